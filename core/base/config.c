@@ -1,0 +1,126 @@
+#include "core/base/config.h"
+
+#include <fnmatch.h>
+
+#include "core/base/error.h"
+#include "core/base/path.h"
+
+enum expected {
+	GROUP,
+	FLAG,
+	AMOUNT,
+	TEXT,
+	DIRS_OR_FLAG
+};
+
+/* Every setting, by its keys joined with slashes; `*` stands for any one key. */
+static const struct setting {
+	const char *pattern;
+	enum expected expected;
+} known_settings[] = {
+	{ "sources", GROUP },
+	{ "sources/*", DIRS_OR_FLAG },
+};
+
+static const char *const expectations[] = {
+	[GROUP] = "an object",
+	[FLAG] = "true or false",
+	[AMOUNT] = "a number that is not negative",
+	[TEXT] = "a string",
+	[DIRS_OR_FLAG] = "a directory, a list of directories, or false",
+};
+
+static bool is_string_list(const json_object *value)
+{
+	for (size_t i = 0; i < sfs_json_count(value); i++)
+		if (!sfs_json_is_string(sfs_json_at(value, i)))
+			return false;
+	return sfs_json_is_array(value);
+}
+
+static bool meets(const json_object *value, enum expected expected)
+{
+	const bool is_flag = json_object_is_type(value, json_type_boolean);
+
+	switch (expected) {
+	case GROUP:
+		return sfs_json_is_object(value);
+	case FLAG:
+		return is_flag;
+	case AMOUNT:
+		return (json_object_is_type(value, json_type_int) ||
+			json_object_is_type(value, json_type_double)) &&
+		       json_object_get_double(value) >= 0;
+	case TEXT:
+		return sfs_json_is_string(value);
+	case DIRS_OR_FLAG:
+		return is_flag || sfs_json_is_string(value) || is_string_list(value);
+	}
+	return false;
+}
+
+static const struct setting *find_setting(const char *route)
+{
+	for (size_t i = 0; i < SFS_COUNT(known_settings); i++)
+		if (!fnmatch(known_settings[i].pattern, route, FNM_PATHNAME))
+			return &known_settings[i];
+	return NULL;
+}
+
+/* `route` is what the table is matched against, and `label` the same as the user would write it. */
+static int check_group(const json_object *group, const char *route, const char *label)
+{
+	int err = 0;
+
+	SFS_JSON_MEMBERS (member, group) {
+		char *key = sfs_path_safe_name(sfs_str(sfs_json_key(member)));
+		char *inner_route = sfs_format("%s%s%s", route, *route ? "/" : "", key);
+		char *inner_label =
+			sfs_format("%s%s%s", label, *label ? "." : "", sfs_json_key(member));
+		const struct setting *setting = find_setting(inner_route);
+
+		if (!setting)
+			err = sfs_fail(EINVAL, "there is no setting \"%s\"", inner_label);
+		else if (!meets(sfs_json_value(member), setting->expected))
+			err = sfs_fail(EINVAL, "\"%s\" must be %s", inner_label,
+				       expectations[setting->expected]);
+		else
+			err = check_group(sfs_json_value(member), inner_route, inner_label);
+		free(key);
+		free(inner_route);
+		free(inner_label);
+		if (err)
+			break;
+	}
+	return err;
+}
+
+int sfs_config_load(struct sfs_config *config)
+{
+	if (!config->store)
+		config->store = sfs_path_in_xdg("XDG_DATA_HOME", ".local/share", "sesfs");
+	if (!config->cache)
+		config->cache = sfs_path_in_xdg("XDG_CACHE_HOME", ".cache", "sesfs");
+	if (!config->path)
+		config->path = sfs_path_in_xdg("XDG_CONFIG_HOME", ".config", "sesfs/config.json");
+
+	int err = sfs_json_load(&config->settings, config->path);
+
+	if (err)
+		return err == -ENOENT || err == -ENOTDIR ? 0 : err;
+	if (!sfs_json_is_object(config->settings))
+		err = sfs_fail(EINVAL, "the settings must be an object");
+	else
+		err = check_group(config->settings, "", "");
+	return err ? sfs_fail_within(err, "%s", config->path) : 0;
+}
+
+void sfs_config_release(struct sfs_config *config)
+{
+	free(config->store);
+	free(config->cache);
+	free(config->path);
+	json_object_put(config->settings);
+	sfs_strings_release(&config->sources);
+	*config = (struct sfs_config){ 0 };
+}

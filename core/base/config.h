@@ -1,0 +1,21 @@
+/* Where sesfs keeps its files, and the user's settings. */
+#ifndef SFS_BASE_CONFIG_H
+#define SFS_BASE_CONFIG_H
+
+#include "core/base/json.h"
+
+/* Owns all its fields. Read-only once in use, and then safe from any thread. */
+struct sfs_config {
+	char *store, *cache;
+	char *path;	       /* of config.json, which need not exist */
+	json_object *settings; /* its content, checked against the table in config.c; or NULL */
+	struct sfs_strings sources; /* FORMAT=DIR, from the command line */
+	bool no_discover;
+	bool read_only; /* nothing may be written to the store */
+};
+
+/* Fills in whatever `config` still lacks, and reads the settings. The error names the bad key. */
+int sfs_config_load(struct sfs_config *config);
+void sfs_config_release(struct sfs_config *config);
+
+#endif

@@ -1,0 +1,218 @@
+#include "core/base/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "core/base/utf8.h"
+
+enum {
+	COMPACT = -1,
+	INDENT = 2
+};
+
+json_object *sfs_json_new_str(struct sfs_str text)
+{
+	json_object *value = json_object_new_string_len(text.len ? text.data : "", (int)text.len);
+
+	if (!value)
+		sfs_out_of_memory();
+	return value;
+}
+
+void sfs_json_push(json_object *array, json_object *value)
+{
+	if (!array || json_object_array_add(array, value) < 0)
+		sfs_out_of_memory();
+}
+
+json_object *sfs_json_new_strings(const struct sfs_strings *list)
+{
+	json_object *array = json_object_new_array();
+
+	SFS_EACH (text, list)
+		sfs_json_push(array, sfs_json_new_str(sfs_str(*text)));
+	return array;
+}
+
+void sfs_json_set(json_object *object, const char *key, json_object *value)
+{
+	if (!object || json_object_object_add(object, key, value) < 0)
+		sfs_out_of_memory();
+}
+
+void sfs_json_set_text(json_object *object, const char *key, const char *text)
+{
+	if (text && *text)
+		sfs_json_set(object, key, sfs_json_new_str(sfs_str(text)));
+}
+
+static void add_escape(struct sfs_buf *out, int32_t character)
+{
+	static const char plain[] = "\"\\\n\t\r";
+	const char *known = character > 0 && character < 0x80 ? strchr(plain, character) : NULL;
+
+	if (known) {
+		const char escape[] = { '\\', "\"\\ntr"[known - plain] };
+
+		sfs_buf_add(out, escape, sizeof(escape));
+	} else {
+		sfs_buf_printf(out, "\\u%04x", character < 0 ? 0xfffd : (unsigned)character);
+	}
+}
+
+void sfs_json_add_str(struct sfs_buf *out, struct sfs_str text)
+{
+	size_t plain = 0;
+
+	sfs_buf_putc(out, '"');
+	while (plain < text.len) {
+		const unsigned char c = (unsigned char)text.data[plain];
+
+		if (c >= ' ' && c < 0x7f && c != '"' && c != '\\') {
+			plain++;
+			continue;
+		}
+
+		struct sfs_str rest = sfs_str_skip(text, plain);
+		const int32_t character = sfs_utf8_take(&rest);
+
+		if (character >= 0xa0) {
+			plain = text.len - rest.len;
+			continue;
+		}
+		sfs_buf_add(out, text.data, plain);
+		add_escape(out, character);
+		text = rest;
+		plain = 0;
+	}
+	sfs_buf_add_str(out, text);
+	sfs_buf_putc(out, '"');
+}
+
+static void add_number(struct sfs_buf *out, double number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.15g", number);
+	if (strtod(text, NULL) != number)
+		snprintf(text, sizeof(text), "%.17g", number);
+	sfs_buf_puts(out, isfinite(number) ? text : "null");
+}
+
+/* A parsed number keeps its spelling, if that is one JSON allows. */
+static void add_double(struct sfs_buf *out, const json_object *value)
+{
+	const char *spelling = json_object_get_userdata((json_object *)value);
+
+	if (spelling && sfs_json_is_strict(sfs_str(spelling)))
+		sfs_buf_puts(out, spelling);
+	else
+		add_number(out, json_object_get_double(value));
+}
+
+static void add_scalar(struct sfs_buf *out, const json_object *value)
+{
+	if (sfs_json_is_string(value))
+		sfs_json_add_str(out, sfs_json_as_str(value));
+	else if (json_object_is_type(value, json_type_double))
+		add_double(out, value);
+	else if (json_object_is_type(value, json_type_boolean))
+		sfs_buf_puts(out, json_object_get_boolean(value) ? "true" : "false");
+	else if (!value)
+		sfs_buf_puts(out, "null");
+	else if (json_object_get_int64(value) < 0)
+		sfs_buf_printf(out, "%" PRId64, json_object_get_int64(value));
+	else
+		sfs_buf_printf(out, "%" PRIu64, json_object_get_uint64(value));
+}
+
+static void add_break(struct sfs_buf *out, int indent)
+{
+	if (indent != COMPACT)
+		sfs_buf_printf(out, "\n%*s", indent, "");
+}
+
+/* Recursion is bounded by SFS_NESTING_MAX. json-c's own printer writes into the tree it prints. */
+static void add_value(struct sfs_buf *out, const json_object *value, int indent)
+{
+	const int inner = indent == COMPACT ? COMPACT : indent + INDENT;
+	const bool is_array = sfs_json_is_array(value);
+	size_t count = 0;
+
+	if (!is_array && !sfs_json_is_object(value)) {
+		add_scalar(out, value);
+		return;
+	}
+	sfs_buf_putc(out, is_array ? '[' : '{');
+	for (; count < sfs_json_count(value); count++) {
+		sfs_json_add_comma(out);
+		add_break(out, inner);
+		add_value(out, sfs_json_at(value, count), inner);
+	}
+	SFS_JSON_MEMBERS (member, value) {
+		sfs_json_add_comma(out);
+		add_break(out, inner);
+		sfs_json_add_str(out, sfs_str(sfs_json_key(member)));
+		sfs_buf_puts(out, indent == COMPACT ? ":" : ": ");
+		add_value(out, sfs_json_value(member), inner);
+		count++;
+	}
+	if (count)
+		add_break(out, indent);
+	sfs_buf_putc(out, is_array ? ']' : '}');
+}
+
+void sfs_json_add(struct sfs_buf *out, const json_object *value)
+{
+	add_value(out, value, COMPACT);
+}
+
+void sfs_json_add_pretty(struct sfs_buf *out, const json_object *value)
+{
+	add_value(out, value, 0);
+	sfs_buf_putc(out, '\n');
+}
+
+void sfs_json_add_comma(struct sfs_buf *out)
+{
+	if (out->len && out->data[out->len - 1] != '{' && out->data[out->len - 1] != '[')
+		sfs_buf_putc(out, ',');
+}
+
+void sfs_json_add_key(struct sfs_buf *out, const char *key)
+{
+	sfs_json_add_comma(out);
+	sfs_json_add_str(out, sfs_str(key));
+	sfs_buf_putc(out, ':');
+}
+
+void sfs_json_put_str(struct sfs_buf *out, const char *key, struct sfs_str text)
+{
+	sfs_json_add_key(out, key);
+	sfs_json_add_str(out, text);
+}
+
+void sfs_json_put_text(struct sfs_buf *out, const char *key, const char *text)
+{
+	if (text)
+		sfs_json_put_str(out, key, sfs_str(text));
+}
+
+void sfs_json_put_int(struct sfs_buf *out, const char *key, int64_t number)
+{
+	sfs_json_add_key(out, key);
+	sfs_buf_printf(out, "%" PRId64, number);
+}
+
+void sfs_json_put_number(struct sfs_buf *out, const char *key, double number)
+{
+	sfs_json_add_key(out, key);
+	add_number(out, number);
+}
+
+void sfs_json_put_flag(struct sfs_buf *out, const char *key, bool flag)
+{
+	sfs_json_add_key(out, key);
+	sfs_buf_puts(out, flag ? "true" : "false");
+}

@@ -1,0 +1,52 @@
+#include "core/formats/claude_code/claude_code.h"
+
+#include "core/base/path.h"
+
+static void discover(struct sfs_strings *dirs)
+{
+	const char *chosen = sfs_env("CLAUDE_CONFIG_DIR");
+
+	sfs_strings_adopt(dirs, chosen ? sfs_path_absolute(chosen) : sfs_path_in_home(".claude"));
+}
+
+static bool recognise(const char *dir)
+{
+	return sfs_holds_dir(dir, "projects");
+}
+
+/* The levels are PROJECT/SESSION/subagents, and workflows add more below. */
+static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
+{
+	struct sfs_str stem = sfs_str(entry->path);
+	const bool is_subagent = sfs_str_starts(sfs_str(entry->name), "agent-");
+
+	if (entry->is_dir && entry->depth == 1)
+		return !sfs_same(entry->name, "memory");
+	if (entry->is_dir)
+		return entry->depth != 2 || sfs_same(entry->name, "subagents");
+	if (sfs_str_take_end(&stem, ".jsonl") && (entry->depth == 1 || is_subagent)) {
+		struct sfs_source *source = sfs_scan_add(scan, entry->path);
+
+		if (is_subagent)
+			sfs_strings_adopt(&source->side_files,
+					  sfs_format("%.*s.meta.json", SFS_STR_ARG(stem)));
+	}
+	return false;
+}
+
+static void scan_projects(struct sfs_scan *scan)
+{
+	char *projects = sfs_path_join(scan->root, "projects");
+
+	sfs_scan_dir(scan, projects, visit);
+	free(projects);
+}
+
+const struct sfs_format sfs_claude_code = {
+	.name = "claude-code",
+	.title = "Claude Code",
+	.discover = discover,
+	.recognise = recognise,
+	.scan = scan_projects,
+	.read = sfs_claude_code_read,
+};

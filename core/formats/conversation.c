@@ -1,0 +1,309 @@
+#include "core/formats/conversation.h"
+
+#include "core/formats/records.h"
+
+struct sfs_building {
+	struct sfs_map positions;  /* id to index in `items` */
+	struct sfs_map links;	   /* hash of a record's own id to a message's id */
+	struct sfs_map call_names; /* hash of a call's id to one of `tool_names` */
+	struct sfs_map tool_names; /* hash of a name to its one copy */
+	struct sfs_arena strings;
+	sfs_id last_linked;
+	bool gap_due;
+	char *path;
+	uint64_t line;
+};
+
+struct sfs_conversation *sfs_conversation_new(struct sfs_shared_fd *spool, sfs_measure_fn measure)
+{
+	struct sfs_conversation *conversation = sfs_alloc(sizeof(*conversation));
+
+	conversation->spool.file = spool;
+	conversation->measure = measure;
+	conversation->building = sfs_alloc(sizeof(*conversation->building));
+	return conversation;
+}
+
+void sfs_conversation_freeze(struct sfs_conversation *conversation)
+{
+	struct sfs_building *building = conversation->building;
+
+	sfs_feed_free(conversation->feed);
+	conversation->feed = NULL;
+	if (!building)
+		return;
+	sfs_map_release(&building->positions);
+	sfs_map_release(&building->links);
+	sfs_map_release(&building->call_names);
+	sfs_map_release(&building->tool_names);
+	sfs_arena_release(&building->strings);
+	free(building->path);
+	free(building);
+	conversation->building = NULL;
+}
+
+void sfs_conversation_free(struct sfs_conversation *conversation)
+{
+	if (!conversation)
+		return;
+	sfs_conversation_freeze(conversation);
+	sfs_meta_release(&conversation->meta);
+	sfs_strings_release(&conversation->parts);
+	free(conversation->items.items);
+	SFS_EACH (label, &conversation->labels)
+		free(label->name);
+	free(conversation->labels.items);
+	sfs_problems_release(&conversation->problems);
+	sfs_spool_release(&conversation->spool);
+	free(conversation);
+}
+
+sfs_id sfs_native_id(struct sfs_str native, unsigned index)
+{
+	return native.len ? sfs_id_from_hash(sfs_hash(index, native)) : 0;
+}
+
+static struct sfs_item *find(const struct sfs_conversation *conversation, sfs_id id)
+{
+	const struct sfs_map_slot *slot = sfs_map_find(&conversation->building->positions, id);
+
+	return slot ? &conversation->items.items[slot->number] : NULL;
+}
+
+const struct sfs_item *sfs_conversation_find(const struct sfs_conversation *conversation, sfs_id id)
+{
+	return find(conversation, id);
+}
+
+static void pair_calls(struct sfs_building *building, struct sfs_message *message)
+{
+	SFS_EACH (call, &message->calls) {
+		struct sfs_map_slot *name =
+			sfs_map_insert(&building->tool_names, sfs_key(call->name));
+
+		if (!name->pointer)
+			name->pointer =
+				sfs_arena_copy(&building->strings, call->name, strlen(call->name));
+		sfs_map_put(&building->call_names, sfs_key(call->id), name->pointer);
+	}
+	if (message->tool_call_id && !message->tool_name)
+		sfs_set_string(&message->tool_name,
+			       sfs_map_get(&building->call_names, sfs_key(message->tool_call_id)));
+}
+
+/* Writes the message out, takes from it what the session as a whole shows, and releases it. */
+static void store(struct sfs_conversation *conversation, struct sfs_item *item,
+		  struct sfs_message *message)
+{
+	struct sfs_meta *meta = &conversation->meta;
+
+	*item = sfs_item_describe(message, conversation->peek ? NULL : conversation->measure);
+	sfs_spool_add(&conversation->spool, item, message);
+	if (!meta->created)
+		meta->created = message->time;
+	meta->updated = SFS_MAX(meta->updated, message->time);
+	if (message->model && !sfs_same(meta->model, message->model))
+		sfs_set_string(&meta->model, message->model);
+	sfs_usage_add(&meta->usage, &message->usage);
+	sfs_meta_note_prompt(meta, message);
+	sfs_message_release(message);
+}
+
+static sfs_id insert(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	const struct sfs_item *taken = find(conversation, message->id);
+	sfs_id id = message->id;
+
+	if (!id || taken) {
+		const uint64_t fingerprint = sfs_message_fingerprint(message);
+
+		while (!id || taken) {
+			if (taken && taken->parent == message->parent &&
+			    taken->fingerprint == fingerprint) {
+				sfs_message_release(message);
+				return id;
+			}
+			id = sfs_id_from_hash(sfs_hash_number(fingerprint ^ id, message->parent));
+			taken = find(conversation, id);
+		}
+	}
+	message->id = id;
+	sfs_map_insert(&conversation->building->positions, id)->number = conversation->items.count;
+	SFS_PUSH(&conversation->items, (struct sfs_item){ 0 });
+	store(conversation, &conversation->items.items[conversation->items.count - 1], message);
+	return id;
+}
+
+static sfs_id insert_gap(struct sfs_conversation *conversation, sfs_id parent)
+{
+	struct sfs_message gap = { .parent = parent, .role = SFS_SYSTEM, .kind = SFS_GAP };
+
+	sfs_buf_puts(&gap.content, "A record is missing or damaged here; errors.log says why.");
+	return insert(conversation, &gap);
+}
+
+sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	struct sfs_building *building = conversation->building;
+
+	if (!find(conversation, message->parent))
+		message->parent = 0;
+	if (building->gap_due)
+		message->parent = insert_gap(conversation, message->parent);
+	building->gap_due = false;
+	pair_calls(building, message);
+	return insert(conversation, message);
+}
+
+sfs_id sfs_conversation_append(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	message->parent = conversation->tip;
+	conversation->tip = sfs_conversation_put(conversation, message);
+	return conversation->tip;
+}
+
+sfs_id sfs_conversation_append_state(struct sfs_conversation *conversation, enum sfs_kind kind,
+				     json_object *state, sfs_time time)
+{
+	struct sfs_message message = { .role = SFS_STATE, .kind = kind, .time = time };
+
+	sfs_json_add(&message.content, state);
+	json_object_put(state);
+	return sfs_conversation_append(conversation, &message);
+}
+
+bool sfs_conversation_get(struct sfs_message *out, struct sfs_conversation *conversation, sfs_id id)
+{
+	const struct sfs_item *item = find(conversation, id);
+	const int err = item ? sfs_spool_get(out, &conversation->spool, item) : 0;
+
+	if (!conversation->spool.err)
+		conversation->spool.err = err;
+	return item && !err;
+}
+
+void sfs_conversation_revise(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	struct sfs_message old = { 0 };
+
+	if (!sfs_conversation_get(&old, conversation, message->id)) {
+		sfs_message_release(message);
+		return;
+	}
+	sfs_usage_subtract(&conversation->meta.usage, &old.usage);
+	message->parent = old.parent;
+	sfs_message_release(&old);
+	pair_calls(conversation->building, message);
+	store(conversation, find(conversation, message->id), message);
+}
+
+uint32_t sfs_conversation_span(const struct sfs_conversation *conversation, sfs_id first,
+			       sfs_id last)
+{
+	const struct sfs_item *start = find(conversation, first);
+	uint32_t count = 0;
+
+	for (const struct sfs_item *item = find(conversation, last); start && item && item >= start;
+	     item = find(conversation, item->parent)) {
+		count += item->role != SFS_STATE;
+		if (item == start)
+			return count;
+	}
+	return 0;
+}
+
+void sfs_conversation_link(struct sfs_conversation *conversation, struct sfs_str native, sfs_id id)
+{
+	if (native.len)
+		sfs_map_insert(&conversation->building->links, sfs_hash(0, native))->number = id;
+	conversation->building->last_linked = id;
+}
+
+bool sfs_conversation_linked(const struct sfs_conversation *conversation, struct sfs_str native,
+			     sfs_id *out)
+{
+	const struct sfs_map_slot *slot =
+		sfs_map_find(&conversation->building->links, sfs_hash(0, native));
+
+	if (slot)
+		*out = slot->number;
+	return slot != NULL;
+}
+
+sfs_id sfs_conversation_follow(struct sfs_conversation *conversation, struct sfs_str native)
+{
+	const struct sfs_building *building = conversation->building;
+	sfs_id id = building->last_linked;
+
+	if (!native.len)
+		return 0;
+	/* At the very start, the parent is in the session that this one continues. */
+	if (!sfs_conversation_linked(conversation, native, &id) && id && !building->gap_due)
+		sfs_conversation_damage(conversation,
+					"the record that this one follows is missing");
+	return id;
+}
+
+static void set_label(struct sfs_conversation *conversation, struct sfs_label wanted,
+		      const char *name)
+{
+	size_t count = 0;
+
+	SFS_EACH (label, &conversation->labels) {
+		if (label->is_branch == wanted.is_branch &&
+		    (wanted.is_branch ? sfs_same(label->name, name) : label->id == wanted.id))
+			free(label->name);
+		else
+			conversation->labels.items[count++] = *label;
+	}
+	conversation->labels.count = count;
+	sfs_set_string(&wanted.name, name);
+	if (wanted.name)
+		SFS_PUSH(&conversation->labels, wanted);
+}
+
+void sfs_conversation_bookmark(struct sfs_conversation *conversation, const char *name, sfs_id id)
+{
+	set_label(conversation, (struct sfs_label){ .id = id }, name);
+}
+
+void sfs_conversation_name_branch(struct sfs_conversation *conversation, const char *name,
+				  sfs_id id)
+{
+	set_label(conversation, (struct sfs_label){ .id = id, .is_branch = true }, name);
+}
+
+void sfs_conversation_at(struct sfs_conversation *conversation, const char *path, uint64_t line)
+{
+	if (!sfs_same(conversation->building->path, path))
+		sfs_set_string(&conversation->building->path, path);
+	conversation->building->line = line;
+}
+
+void sfs_conversation_warn(struct sfs_conversation *conversation, const char *cause)
+{
+	const struct sfs_building *building = conversation->building;
+
+	sfs_problems_add(&conversation->problems, building->path ? building->path : "",
+			 building->line, cause);
+}
+
+void sfs_conversation_damage(struct sfs_conversation *conversation, const char *cause)
+{
+	sfs_conversation_warn(conversation, cause);
+	conversation->building->gap_due = true;
+}
+
+int sfs_conversation_settle(struct sfs_conversation *conversation)
+{
+	/* The gap stays due: the next message to arrive will hang from this same one. */
+	conversation->shown_tip = conversation->building->gap_due && conversation->tip
+					  ? insert_gap(conversation, conversation->tip)
+					  : conversation->tip;
+
+	const int err = sfs_spool_flush(&conversation->spool);
+
+	if (conversation->spool.file)
+		sfs_buf_release(&conversation->spool.pending);
+	return err;
+}

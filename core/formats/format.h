@@ -1,0 +1,49 @@
+/* The table of agents. A new agent is one folder of its own and one row in format.c. */
+#ifndef SFS_FORMATS_FORMAT_H
+#define SFS_FORMATS_FORMAT_H
+
+#include "core/formats/conversation.h"
+#include "core/formats/scan.h"
+
+struct sfs_format {
+	const char *name;  /* as in --source NAME=DIR */
+	const char *title; /* as people call the agent */
+
+	/* Adds the agent's usual directories, existing or not, honouring its variables and
+	 * settings. */
+	void (*discover)(struct sfs_strings *dirs);
+
+	/* For an agent that keeps a store in each project: its name there. Otherwise NULL. */
+	const char *project_store;
+
+	/* Whether `dir` is at the level that scan() takes. */
+	bool (*recognise)(const char *dir);
+
+	/*
+	 * Reports each session under `scan->root`. It runs on every change to the directories that
+	 * it lists, so it opens no transcript.
+	 */
+	void (*scan)(struct sfs_scan *scan);
+
+	/*
+	 * Reads one session. A damaged record is a gap, not a failure. After a failure, the session
+	 * stays as it was last read, and the error goes to errors.log.
+	 */
+	int (*read)(struct sfs_conversation *conversation, const struct sfs_source *source);
+};
+
+/* Ends with NULL. */
+extern const struct sfs_format *const sfs_formats[];
+
+const struct sfs_format *sfs_format_find(struct sfs_str name);
+
+/* `dir`, or what the user meant if it is a level too high or too low. The caller frees it. */
+char *sfs_format_locate(const struct sfs_format *format, const char *dir);
+
+/*
+ * Reads `source` into a new conversation, or reads on into one that can be extended. In the second
+ * case, -ESTALE means that the file was rewritten; after any failure, start with a new one.
+ */
+int sfs_format_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+
+#endif

@@ -1,0 +1,39 @@
+/* For tests of the readers. What these return as text is kept until the test ends. */
+#ifndef SFS_TESTS_READING_H
+#define SFS_TESTS_READING_H
+
+#include "core/formats/format.h"
+#include "tests/support/support.h"
+
+struct reading {
+	struct sfs_source source;
+	struct sfs_conversation *conversation;
+};
+
+/* The ids of the sessions under `dir`, sorted and joined by spaces. */
+const char *session_ids(const char *format, const char *dir);
+
+/* Scans `dir` and reads the session `id`, which must be there. */
+struct reading read_session(const char *format, const char *dir, const char *id);
+
+/* Reads on after the files have changed. False if it had to start again. */
+bool read_on(struct reading *reading);
+void reading_release(struct reading *reading);
+
+/*
+ * The path to `tip` on one line, messages joined by " | ", each as
+ * role/kind!: (reasoning) content {tool arguments} <media type>, where ! marks an error.
+ */
+const char *path_to(const struct reading *reading, sfs_id tip);
+const char *active_path(const struct reading *reading);
+
+/* Every path but the active one, joined by newlines. */
+const char *other_paths(const struct reading *reading);
+
+/* Message `n` of the active path, from 1, state included. The caller releases it. */
+struct sfs_message message_at(const struct reading *reading, size_t n);
+
+/* Each problem as "line: cause", joined by newlines. */
+const char *problems_of(const struct reading *reading);
+
+#endif

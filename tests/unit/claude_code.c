@@ -1,0 +1,272 @@
+#include "tests/support/reading.h"
+
+#define FILE_PATH "claude/projects/-demo/s1.jsonl"
+
+static void record(const char *type, const char *uuid, const char *parent, const char *rest)
+{
+	append_json(
+		FILE_PATH,
+		keep(sfs_format("{'type':'%s','uuid':'%s','parentUuid':%s%s%s,'cwd':'/srv/demo',"
+				"'sessionId':'s1','timestamp':'2026-03-04T05:06:07Z',%s}\n",
+				type, uuid, parent ? "'" : "", parent ? parent : "null",
+				parent ? "'" : "", rest)));
+}
+
+static void prompt(const char *uuid, const char *parent, const char *text)
+{
+	record("user", uuid, parent, keep(sfs_format("'message':{'content':'%s'}", text)));
+}
+
+static void reply_line(const char *uuid, const char *parent, const char *api_id, int output,
+		       const char *block)
+{
+	record("assistant", uuid, parent,
+	       keep(sfs_format("'message':{'id':'%s','model':'m','content':[%s],"
+			       "'usage':{'input_tokens':10,'output_tokens':%d}}",
+			       api_id, block, output)));
+}
+
+static void reply(const char *uuid, const char *parent, const char *text)
+{
+	reply_line(uuid, parent, uuid, 1, keep(sfs_format("{'type':'text','text':'%s'}", text)));
+}
+
+static void call(const char *uuid, const char *parent, const char *api_id, const char *name)
+{
+	reply_line(uuid, parent, api_id, 1,
+		   keep(sfs_format("{'type':'tool_use','id':'t-%s','name':'%s','input':{}}", name,
+				   name)));
+}
+
+static void result(const char *uuid, const char *parent, const char *name, const char *text)
+{
+	record("user", uuid, parent,
+	       keep(sfs_format("'toolUseResult':{'stdout':'second copy'},'message':{'content':["
+			       "{'type':'tool_result','tool_use_id':'t-%s','content':'%s'}]}",
+			       name, text)));
+}
+
+static struct reading read_s1(void)
+{
+	return read_session("claude-code", "claude", "s1");
+}
+
+static void expect_paths(const char *active, const char *others)
+{
+	struct reading reading = read_s1();
+
+	assert_string_equal(active_path(&reading), active);
+	assert_string_equal(other_paths(&reading), others);
+	reading_release(&reading);
+}
+
+TEST(the_lines_of_a_reply_are_one_message_and_its_usage_counts_once)
+{
+	prompt("u1", NULL, "go");
+	reply_line("a1", "u1", "api", 2, "{'type':'thinking','thinking':'hm'}");
+	reply_line("a2", "a1", "api", 2, "{'type':'text','text':'ok'}");
+	call("a3", "a2", "api", "Ls");
+	result("r1", "a3", "Ls", "x");
+	reply_line("a4", "a3", "api", 9,
+		   "{'type':'tool_use','id':'t-Cat','name':'Cat','input':{}}");
+
+	struct reading reading = read_s1();
+	struct sfs_message tool = message_at(&reading, 3);
+
+	assert_string_equal(
+		active_path(&reading),
+		"user: go | assistant: (hm) ok {Ls {}} | tool: x | assistant: {Cat {}}");
+	assert_int_equal(reading.conversation->meta.usage.input, 10);
+	assert_int_equal(reading.conversation->meta.usage.output, 9);
+	assert_string_equal(tool.tool_name, "Ls");
+	sfs_message_release(&tool);
+	reading_release(&reading);
+}
+
+TEST(parallel_calls_and_progress_are_no_branches)
+{
+	prompt("u1", NULL, "go");
+	call("a1", "u1", "api", "A");
+	call("a2", "a1", "api", "B");
+	record("progress", "p1", "a1", "'data':{'message':'hidden'}");
+	result("r2", "a2", "B", "b");
+	result("r1", "a1", "A", "a");
+	record("progress", "p2", "p1", "'data':{}");
+	reply("a3", "r2", "done");
+	record("system", "y1", "a3", "'subtype':'turn_duration'");
+	prompt("u2", "y1", "more");
+	expect_paths("user: go | assistant: {A {}} {B {}} | tool: b | tool: a | assistant: done | "
+		     "user: more",
+		     "");
+}
+
+TEST(a_rewind_is_a_branch)
+{
+	prompt("u1", NULL, "one");
+	reply("a1", "u1", "1");
+	prompt("u2", "a1", "two");
+	reply("a2", "u2", "2");
+	prompt("u3", "a1", "three");
+	expect_paths("user: one | assistant: 1 | user: three",
+		     "user: one | assistant: 1 | user: two | assistant: 2");
+}
+
+TEST(a_reply_given_again_is_a_branch)
+{
+	prompt("u1", NULL, "one");
+	reply("a1", "u1", "first");
+	reply("a2", "u1", "second");
+	expect_paths("user: one | assistant: second", "user: one | assistant: first");
+}
+
+TEST(a_compaction_continues_the_history_and_knows_its_kept_tail)
+{
+	prompt("u1", NULL, "one");
+	reply("a1", "u1", "1");
+	prompt("u2", "a1", "two");
+	reply("a2", "u2", "2");
+	record("system", "b", NULL,
+	       "'subtype':'compact_boundary','logicalParentUuid':'a1','compactMetadata':"
+	       "{'preservedSegment':{'headUuid':'u2','anchorUuid':'s','tailUuid':'a2'}}");
+	record("user", "s", "b", "'isCompactSummary':true,'message':{'content':'so far'}");
+	prompt("u3", "a2", "three");
+
+	struct reading reading = read_s1();
+	struct sfs_message summary = message_at(&reading, 5);
+
+	assert_string_equal(active_path(&reading),
+			    "user: one | assistant: 1 | user: two | assistant: 2 | "
+			    "user/compaction: so far | user: three");
+	assert_int_equal(summary.keeps, 2);
+	sfs_message_release(&summary);
+	reading_release(&reading);
+}
+
+TEST(a_missing_parent_leaves_a_gap_and_keeps_the_history)
+{
+	prompt("u1", NULL, "one");
+	reply("a1", "u1", "1");
+	prompt("u2", "lost", "two");
+	expect_paths("user: one | assistant: 1 | system/gap: | user: two", "");
+}
+
+TEST(a_repeated_uuid_neither_doubles_nor_loops)
+{
+	prompt("u1", "a1", "one");
+	reply("a1", "u1", "1");
+	prompt("u1", "a1", "one");
+	prompt("a1", "a1", "other words");
+	expect_paths("user: one | assistant: 1 | user: other words", "");
+}
+
+TEST(injected_text_is_marked_and_does_not_name_the_session)
+{
+	prompt("u1", NULL, "<command-name>/clear</command-name>");
+	record("user", "u2", "u1", "'isMeta':true,'message':{'content':'a caveat'}");
+	record("user", "u3", "u2",
+	       "'message':{'content':[{'type':'text','text':'<ide_opened_file>x'},"
+	       "{'type':'text','text':'Why, tell me?'},{'type':'image','source':"
+	       "{'type':'base64','media_type':'image/png','data':'aGk='}}]}");
+	record("attachment", "q", "u3",
+	       "'attachment':{'type':'queued_command','prompt':'and this'}");
+
+	struct reading reading = read_s1();
+
+	assert_string_equal(
+		active_path(&reading),
+		"user/injected: <command-name>/clear</command-name> | user/injected: a caveat | "
+		"user/injected: <ide_opened_file>x | user: Why, tell me? <image/png> | user: and "
+		"this");
+	assert_contains(keep(sfs_meta_default_name(&reading.conversation->meta)),
+			"2026-03-04-why-tell-me-");
+	reading_release(&reading);
+}
+
+TEST(a_damaged_line_costs_that_line)
+{
+	prompt("u1", NULL, "one");
+	append_json(FILE_PATH, "{'type':'assistant','uuid':'a1','mess\n");
+	prompt("u2", "a1", "two \\ud83d");
+
+	struct reading reading = read_s1();
+
+	assert_string_equal(active_path(&reading),
+			    "user: one | system/gap: | user: two \xef\xbf\xbd");
+	assert_string_equal(problems_of(&reading), "2: bad JSON: it is cut short");
+	reading_release(&reading);
+}
+
+TEST(a_growing_file_is_read_on_and_a_rewritten_one_anew)
+{
+	prompt("u1", NULL, "one");
+	append_json(FILE_PATH, "{'type':'user','uuid':'u2','parentUuid':'u1',");
+
+	struct reading reading = read_s1();
+
+	assert_string_equal(active_path(&reading), "user: one");
+	append_json(FILE_PATH, "'message':{'content':'two'}}\n");
+	assert_true(read_on(&reading));
+	assert_string_equal(active_path(&reading), "user: one | user: two");
+	write_file(FILE_PATH, "");
+	prompt("u9", NULL, "other");
+	assert_false(read_on(&reading));
+	assert_string_equal(active_path(&reading), "user: other");
+	reading_release(&reading);
+}
+
+TEST(the_best_kind_of_title_wins)
+{
+	prompt("u1", NULL, "one");
+	append_json(FILE_PATH, "{'type':'custom-title','customTitle':'Old'}\n"
+			       "{'type':'custom-title','customTitle':'Mine'}\n"
+			       "{'type':'ai-title','aiTitle':'Theirs'}\n"
+			       "{'type':'file-history-snapshot','messageId':'u1'}\n");
+
+	struct reading reading = read_s1();
+
+	assert_string_equal(reading.conversation->meta.title, "Mine");
+	reading_release(&reading);
+}
+
+TEST(subagents_of_every_generation_are_sessions)
+{
+	const char *line = "{'type':'user','uuid':'x','parentUuid':null,'isSidechain':true,"
+			   "'sessionId':'s1','message':{'content':'task'}}\n";
+
+	prompt("u1", NULL, "one");
+	record("user", "inline", NULL, "'isSidechain':true,'message':{'content':'inner'}");
+	reply("a1", "u1", "1");
+	write_json("claude/projects/-demo/agent-flat.jsonl", line);
+	write_json("claude/projects/-demo/s1/subagents/workflows/w/agent-deep.jsonl", line);
+	write_json("claude/projects/-demo/s1/subagents/journal.jsonl", line);
+	write_json("claude/projects/-demo/memory/agent-no.jsonl", line);
+	assert_string_equal(session_ids("claude-code", "claude"), "deep flat inline s1");
+	expect_paths("user: one | assistant: 1", "");
+
+	struct reading reading = read_session("claude-code", "claude", "inline");
+
+	assert_string_equal(active_path(&reading), "user: inner");
+	assert_true(reading.conversation->meta.subagent);
+	assert_string_equal(reading.conversation->meta.parent, "s1");
+	reading_release(&reading);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST_ENTRY(the_lines_of_a_reply_are_one_message_and_its_usage_counts_once),
+		TEST_ENTRY(parallel_calls_and_progress_are_no_branches),
+		TEST_ENTRY(a_rewind_is_a_branch),
+		TEST_ENTRY(a_reply_given_again_is_a_branch),
+		TEST_ENTRY(a_compaction_continues_the_history_and_knows_its_kept_tail),
+		TEST_ENTRY(a_missing_parent_leaves_a_gap_and_keeps_the_history),
+		TEST_ENTRY(a_repeated_uuid_neither_doubles_nor_loops),
+		TEST_ENTRY(injected_text_is_marked_and_does_not_name_the_session),
+		TEST_ENTRY(a_damaged_line_costs_that_line),
+		TEST_ENTRY(a_growing_file_is_read_on_and_a_rewritten_one_anew),
+		TEST_ENTRY(the_best_kind_of_title_wins),
+		TEST_ENTRY(subagents_of_every_generation_are_sessions),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
