@@ -3,6 +3,7 @@
 #define SFS_FORMATS_FORMAT_H
 
 #include "core/formats/conversation.h"
+#include "core/formats/export.h"
 #include "core/formats/scan.h"
 
 struct sfs_format {
@@ -30,6 +31,19 @@ struct sfs_format {
 	 * stays as it was last read, and the error goes to errors.log.
 	 */
 	int (*read)(struct sfs_conversation *conversation, const struct sfs_source *source);
+
+	/* Optional. Writes a new session; call it through sfs_export_run(). */
+	int (*export)(struct sfs_export *export);
+
+	/*
+	 * Optional, together. resume() adds what follows `program` in `launch->argv`, and whatever
+	 * else the launch needs; call it through sfs_launch_plan().
+	 */
+	const char *program;
+	int (*resume)(struct sfs_launch *launch);
+
+	/* If the agent deletes history: a sentence on when, and which setting prevents it. */
+	const char *retention;
 };
 
 /* Ends with NULL. */

@@ -1,0 +1,197 @@
+#include "core/formats/export.h"
+
+#include "core/base/base64.h"
+#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/formats/format.h"
+#include "core/formats/normalise.h"
+
+static void take_setting(char **slot, const json_object *settings, const char *key)
+{
+	if (json_object_object_get_ex(settings, key, NULL))
+		sfs_set_string(slot, sfs_json_text(settings, key));
+}
+
+static void note_tip(struct sfs_export *export)
+{
+	sfs_set_string(&export->provider, export->meta->provider);
+	sfs_set_string(&export->model, export->meta->model);
+	SFS_EACH (message, export->messages) {
+		json_object *settings = NULL;
+
+		if (message->role != SFS_STATE)
+			export->tip = message->id;
+		if (message->model)
+			sfs_set_string(&export->model, message->model);
+		if (message->kind != SFS_SETTINGS ||
+		    sfs_json_parse(&settings, sfs_buf_str(&message->content)))
+			continue;
+		take_setting(&export->provider, settings, "provider");
+		take_setting(&export->model, settings, "model");
+		take_setting(&export->thinking_level, settings, "thinking_level");
+		json_object_put(settings);
+	}
+}
+
+int sfs_export_run(const struct sfs_format *format, struct sfs_export *export)
+{
+	const char *cwd = export->cwd ? export->cwd : export->meta->cwd;
+
+	if (!format->export)
+		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", format->title);
+	export->format = format;
+	export->now = sfs_now();
+	export->directory = cwd ? sfs_strdup(cwd) : sfs_path_absolute(".");
+	export->cwd = export->directory;
+	note_tip(export);
+	sfs_export_normalise(export);
+	if (!export->messages->count)
+		return sfs_fail(ENODATA, "there are no messages to export");
+	return format->export(export);
+}
+
+void sfs_export_release(struct sfs_export *export)
+{
+	free(export->directory);
+	free(export->provider);
+	free(export->model);
+	free(export->thinking_level);
+	free(export->id);
+	free(export->path);
+	sfs_strings_release(&export->warnings);
+	*export = (struct sfs_export){ 0 };
+}
+
+void sfs_export_warn(struct sfs_export *export, const char *format, ...)
+{
+	struct sfs_buf text = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	sfs_buf_vprintf(&text, format, args);
+	va_end(args);
+	sfs_strings_add_once(&export->warnings, sfs_buf_str(&text).data);
+	sfs_buf_release(&text);
+}
+
+void sfs_export_cannot_hold(struct sfs_export *export, const char *what)
+{
+	sfs_export_warn(export, "%s cannot hold %s", export->format->title, what);
+}
+
+void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *message,
+				 const char *kept_prefix)
+{
+	for (size_t i = 0; i < message->attachments.count;) {
+		const char *type = message->attachments.items[i].media_type;
+
+		if (kept_prefix && sfs_str_starts(sfs_str(type), kept_prefix)) {
+			i++;
+			continue;
+		}
+		sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
+				export->format->title, type, sfs_role_name(message->role));
+		sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
+			       message->content.len ? "\n\n" : "", type);
+		sfs_message_drop_attachment(message, i);
+	}
+}
+
+void sfs_export_cut_to_context(struct sfs_export *export)
+{
+	struct sfs_messages *all = export->messages;
+	struct sfs_messages context = { 0 };
+	size_t end = all->count;
+
+	while (end && all->items[end - 1].kind != SFS_COMPACTION)
+		end--;
+	if (!end)
+		return;
+
+	struct sfs_message *summary = &all->items[end - 1];
+	const size_t first = end - 1 - summary->keeps;
+
+	summary->keeps = 0;
+	summary->time = all->items[first].time;
+	*sfs_messages_add(&context) = *summary;
+	*summary = (struct sfs_message){ .kind = SFS_COMPACTION };
+	for (size_t i = first; i < all->count; i++) {
+		if (all->items[i].kind != SFS_COMPACTION) {
+			*sfs_messages_add(&context) = all->items[i];
+			all->items[i] = (struct sfs_message){ 0 };
+		}
+	}
+	if (first)
+		sfs_export_cannot_hold(export, "the messages that a summary replaced");
+	sfs_messages_release(all);
+	*all = context;
+}
+
+bool sfs_export_is_native(const struct sfs_export *export)
+{
+	return sfs_same(export->meta->agent, export->format->name);
+}
+
+int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str data)
+{
+	free(export->path);
+	export->path = path;
+	return sfs_file_write(path, data, SFS_WRITE_DURABLE | SFS_WRITE_NEW);
+}
+
+void sfs_export_put_base64(struct sfs_buf *out, const char *key,
+			   const struct sfs_attachment *attachment)
+{
+	sfs_json_add_key(out, key);
+	sfs_buf_putc(out, '"');
+	sfs_base64_encode(out, sfs_buf_str(&attachment->data));
+	sfs_buf_putc(out, '"');
+}
+
+void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
+			     const struct sfs_attachment *attachment)
+{
+	struct sfs_buf url = { 0 };
+
+	sfs_buf_printf(&url, "data:%s;base64,", attachment->media_type);
+	sfs_base64_encode(&url, sfs_buf_str(&attachment->data));
+	sfs_json_put_str(out, key, sfs_buf_str(&url));
+	sfs_buf_release(&url);
+}
+
+int sfs_launch_plan(const struct sfs_format *format, struct sfs_launch *launch)
+{
+	if (!format->resume)
+		return sfs_fail(ENOTSUP, "sesfs cannot start %s on a session", format->title);
+	if (*launch->id == '-')
+		return sfs_fail(ENOTSUP, "%s would take this session's id for an option",
+				format->title);
+	sfs_strings_add(&launch->argv, format->program);
+	return format->resume(launch);
+}
+
+void sfs_launch_release(struct sfs_launch *launch)
+{
+	sfs_strings_release(&launch->prepare);
+	sfs_strings_release(&launch->argv);
+	sfs_strings_release(&launch->environment);
+}
+
+bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_launch *launch)
+{
+	struct sfs_strings usual = { 0 };
+	char *root = sfs_path_absolute(launch->root);
+
+	format->discover(&usual);
+
+	const bool is_usual = sfs_strings_have(&usual, root);
+
+	sfs_strings_release(&usual);
+	free(root);
+	return is_usual;
+}
+
+void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value)
+{
+	sfs_strings_adopt(&launch->environment, sfs_format("%s=%s", variable, value));
+}
