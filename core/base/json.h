@@ -97,6 +97,7 @@ struct sfs_str sfs_json_raw_get(struct sfs_str object, const char *key);
 json_object *sfs_json_new_str(struct sfs_str text);
 json_object *sfs_json_new_strings(const struct sfs_strings *list);
 void sfs_json_push(json_object *array, json_object *value);
+json_object *sfs_json_copy(const json_object *value); /* a tree of its own, for another thread */
 void sfs_json_set(json_object *object, const char *key, json_object *value);
 void sfs_json_set_text(json_object *object, const char *key, const char *text);
 

@@ -20,6 +20,15 @@ json_object *sfs_json_new_str(struct sfs_str text)
 	return value;
 }
 
+json_object *sfs_json_copy(const json_object *value)
+{
+	json_object *copy = NULL;
+
+	if (value && json_object_deep_copy((json_object *)value, &copy, NULL) < 0)
+		sfs_out_of_memory();
+	return copy;
+}
+
 void sfs_json_push(json_object *array, json_object *value)
 {
 	if (!array || json_object_array_add(array, value) < 0)

@@ -1,0 +1,316 @@
+#include "core/journal/ledger.h"
+
+#include "core/base/error.h"
+#include "core/journal/message_json.h"
+
+enum {
+	LOGGED_MAX = 200
+};
+
+static struct sfs_stored *find_message(const struct sfs_ledger *ledger, sfs_id id)
+{
+	const struct sfs_map_slot *slot = sfs_map_find(&ledger->positions, id);
+
+	return slot ? &ledger->messages.items[slot->number] : NULL;
+}
+
+const struct sfs_stored *sfs_ledger_message(const struct sfs_ledger *ledger, sfs_id id)
+{
+	return find_message(ledger, id);
+}
+
+const struct sfs_register *sfs_ledger_register(const struct sfs_ledger *ledger, const char *group,
+					       const char *name)
+{
+	if (!ledger->registers.count)
+		return NULL;
+
+	char *key = sfs_format("%s/%s", group, name);
+	const struct sfs_register *reg = sfs_map_get(&ledger->by_key, sfs_key(key));
+
+	free(key);
+	return reg;
+}
+
+json_object *sfs_ledger_value(const struct sfs_ledger *ledger, const char *group, const char *name)
+{
+	const struct sfs_register *reg = sfs_ledger_register(ledger, group, name);
+
+	return reg ? sfs_register_winner(reg)->value : NULL;
+}
+
+static void describe_loss(struct sfs_message *out)
+{
+	*out = (struct sfs_message){ .role = SFS_SYSTEM, .kind = SFS_GAP };
+	sfs_buf_puts(&out->content,
+		     "A journal entry is missing or damaged here; sesfs check says which.");
+}
+
+static struct sfs_item lost_item(const struct sfs_ledger *ledger)
+{
+	struct sfs_message gap;
+
+	describe_loss(&gap);
+
+	const struct sfs_item item = sfs_item_describe(&gap, ledger->measure);
+
+	sfs_message_release(&gap);
+	return item;
+}
+
+static void add_stored(struct sfs_ledger *ledger, struct sfs_stored stored)
+{
+	stored.item.flags |= SFS_ITEM_IN_JOURNAL;
+	sfs_map_insert(&ledger->positions, stored.item.id)->number = ledger->messages.count;
+	SFS_PUSH(&ledger->messages, stored);
+}
+
+/* Stands a gap in for a message that others name but whose entry is gone. */
+static void require_message(struct sfs_ledger *ledger, sfs_id id, sfs_id parent)
+{
+	if (!id || find_message(ledger, id))
+		return;
+
+	struct sfs_stored stand_in = { .item = lost_item(ledger) };
+
+	stand_in.item.id = id;
+	stand_in.item.parent = parent;
+	if (parent && !find_message(ledger, parent))
+		stand_in.item.parent =
+			ledger->messages.count
+				? ledger->messages.items[ledger->messages.count - 1].item.id
+				: 0;
+	add_stored(ledger, stand_in);
+}
+
+static void note_said(struct sfs_meta *said, const struct sfs_message *message)
+{
+	sfs_usage_add(&said->usage, &message->usage);
+	if (message->model)
+		sfs_set_string(&said->model, message->model);
+}
+
+static int parse_message(struct sfs_message *out, const json_object *object, struct sfs_str entry)
+{
+	const bool needs_raw = sfs_json_get(object, "extra") != NULL;
+
+	return sfs_message_from_stored(
+		out, object, needs_raw ? sfs_json_raw_get(entry, "message") : SFS_STR(""));
+}
+
+/* A message without a role is a copy, and shares the text of its origin. */
+static int describe(struct sfs_item *out, struct sfs_ledger *ledger, const struct sfs_entry *entry,
+		    const json_object *object)
+{
+	const sfs_id origin = sfs_id_parse(sfs_json_str(object, "origin"));
+	struct sfs_message message = { 0 };
+
+	if (origin && !sfs_json_get(object, "role")) {
+		const struct sfs_stored *original = find_message(ledger, origin);
+
+		*out = original ? original->item : lost_item(ledger);
+		out->flags &= (uint8_t)~SFS_ITEM_SAVED;
+		out->origin = origin;
+		return 0;
+	}
+
+	const int err = parse_message(&message, object, entry->text);
+
+	if (!err) {
+		*out = sfs_item_describe(&message, ledger->measure);
+		out->origin = origin;
+		out->offset = entry->offset;
+		out->length = (uint32_t)entry->text.len;
+		sfs_meta_note_prompt(&ledger->said, &message);
+		if (!origin && !sfs_json_get(object, "edits") && !sfs_json_flag(object, "adopted"))
+			note_said(&ledger->said, &message);
+	}
+	sfs_message_release(&message);
+	return err;
+}
+
+static int take_message(struct sfs_ledger *ledger, const struct sfs_entry *entry,
+			const json_object *object)
+{
+	const sfs_id id = sfs_id_parse(sfs_json_str(object, "id"));
+	const sfs_id parent = sfs_id_parse(sfs_json_str(object, "parent"));
+	const char *saved_to = sfs_json_text(object, "save");
+	struct sfs_stored *earlier = find_message(ledger, id);
+	struct sfs_stored stored = { .saved_to = saved_to ? sfs_key(saved_to) : 0 };
+
+	if (!id || id == parent)
+		return sfs_fail(EINVAL, "a message has no valid id");
+	if (earlier && earlier->item.length && !sfs_json_flag(object, "revises"))
+		return 0;
+
+	const int err = describe(&stored.item, ledger, entry, object);
+
+	if (err)
+		return err;
+	stored.item.id = id;
+	stored.item.parent = earlier ? earlier->item.parent : parent;
+	stored.item.flags |= SFS_ITEM_IN_JOURNAL | (saved_to ? SFS_ITEM_SAVED : 0);
+	if (earlier) {
+		*earlier = stored;
+		ledger->revisions++;
+	} else {
+		require_message(ledger, parent, sfs_id_parse(sfs_json_str(object, "above")));
+		add_stored(ledger, stored);
+	}
+	return 0;
+}
+
+static const char *intern(struct sfs_ledger *ledger, const char *word)
+{
+	struct sfs_map_slot *slot = sfs_map_insert(&ledger->words, sfs_key(word));
+
+	if (!slot->pointer)
+		slot->pointer = sfs_arena_copy(&ledger->strings, word, strlen(word));
+	return slot->pointer;
+}
+
+static const char *logged_value(struct sfs_ledger *ledger, const json_object *value)
+{
+	struct sfs_str text = sfs_json_as_str(value);
+
+	if (json_object_is_type(value, json_type_boolean))
+		return json_object_get_boolean(value) ? "true" : "false";
+	if (!text.data)
+		text = sfs_json_str(value, "name");
+	return text.data && text.len <= LOGGED_MAX
+		       ? sfs_arena_copy(&ledger->strings, text.data, text.len)
+		       : NULL;
+}
+
+static struct sfs_register *open_register(struct sfs_ledger *ledger, const char *key,
+					  uint64_t clock)
+{
+	struct sfs_map_slot *slot = sfs_map_insert(&ledger->by_key, sfs_key(key));
+
+	if (!slot->pointer) {
+		struct sfs_register *reg = sfs_alloc(sizeof(*reg));
+
+		reg->key = sfs_strdup(key);
+		reg->first_clock = clock;
+		slot->pointer = reg;
+		SFS_PUSH(&ledger->registers, reg);
+	}
+	return slot->pointer;
+}
+
+static bool is_replaced(const struct sfs_head *head, const json_object *replaces)
+{
+	SFS_JSON_EACH (sum, replaces)
+		if (sfs_str_is(sfs_json_as_str(sum), sfs_hex(head->sum, SFS_SUM_DIGITS).text))
+			return true;
+	return false;
+}
+
+static void take_write(struct sfs_ledger *ledger, struct sfs_head head, const char *what,
+		       const json_object *write)
+{
+	struct sfs_register *reg = open_register(ledger, sfs_json_text(write, "key"), head.clock);
+	const struct sfs_log_line line = {
+		.time = head.time,
+		.what = what,
+		.key = reg->key,
+		.before = reg->heads.count ? logged_value(ledger, sfs_register_winner(reg)->value)
+					   : NULL,
+		.after = logged_value(ledger, sfs_json_get(write, "value")),
+	};
+	size_t count = 0;
+
+	SFS_PUSH(&ledger->log, line);
+	SFS_EACH (old, &reg->heads) {
+		if (is_replaced(old, sfs_json_get(write, "replaces")))
+			json_object_put(old->value);
+		else
+			reg->heads.items[count++] = *old;
+	}
+	reg->heads.count = count;
+	head.value = json_object_get(sfs_json_get(write, "value"));
+	SFS_PUSH(&reg->heads, head);
+	if (sfs_str_starts(sfs_str(reg->key), "tip/"))
+		require_message(ledger, sfs_id_parse(sfs_json_as_str(head.value)),
+				ledger->messages.count
+					? ledger->messages.items[ledger->messages.count - 1].item.id
+					: 0);
+}
+
+static int take_entry(void *context, const struct sfs_entry *entry)
+{
+	struct sfs_ledger *ledger = context;
+	const json_object *message = sfs_json_get(entry->object, "message");
+	const char *what = sfs_json_text(entry->object, "what");
+	const int err = message ? take_message(ledger, entry, message) : 0;
+	const struct sfs_head head = { .sum = entry->frame.sum,
+				       .clock = entry->frame.clock,
+				       .time = sfs_json_time(entry->object, "time") };
+
+	ledger->digest = sfs_hash_number(ledger->digest, entry->frame.sum);
+	if (!what)
+		return err;
+	SFS_JSON_EACH (write, sfs_json_get(entry->object, "set"))
+		if (sfs_json_str(write, "key").len)
+			take_write(ledger, head, intern(ledger, what), write);
+	if (sfs_same(what, "switch") || sfs_same(what, "discard"))
+		ledger->last_switch = head.clock;
+	if (message) {
+		ledger->writes++;
+		ledger->said.updated = SFS_MAX(ledger->said.updated, head.time);
+	}
+	ledger->last_change = SFS_MAX(ledger->last_change, head.time);
+	return err;
+}
+
+static void forget_entries(void *context)
+{
+	sfs_ledger_release(context);
+}
+
+struct sfs_journal_reader sfs_ledger_reader(struct sfs_ledger *ledger)
+{
+	return (struct sfs_journal_reader){ .restart = forget_entries,
+					    .entry = take_entry,
+					    .context = ledger };
+}
+
+void sfs_ledger_release(struct sfs_ledger *ledger)
+{
+	SFS_EACH (reg, &ledger->registers) {
+		SFS_EACH (head, &(*reg)->heads)
+			json_object_put(head->value);
+		free((*reg)->heads.items);
+		free((*reg)->key);
+		free(*reg);
+	}
+	free(ledger->registers.items);
+	free(ledger->messages.items);
+	free(ledger->log.items);
+	sfs_meta_release(&ledger->said);
+	sfs_map_release(&ledger->positions);
+	sfs_map_release(&ledger->by_key);
+	sfs_map_release(&ledger->words);
+	sfs_arena_release(&ledger->strings);
+	*ledger = (struct sfs_ledger){ .measure = ledger->measure,
+				       .revisions = ledger->revisions + 1 };
+}
+
+int sfs_ledger_load(struct sfs_message *out, int journal_fd, const struct sfs_item *item)
+{
+	struct sfs_buf text = { 0 };
+	json_object *entry = NULL;
+	int err = 0;
+
+	if (item->length)
+		err = sfs_journal_load(&entry, &text, journal_fd, item->offset, item->length);
+	else
+		describe_loss(out);
+	if (entry)
+		err = parse_message(out, sfs_json_get(entry, "message"), sfs_buf_str(&text));
+	if (err)
+		sfs_message_release(out);
+	json_object_put(entry);
+	sfs_buf_release(&text);
+	return err;
+}

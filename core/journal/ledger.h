@@ -1,0 +1,73 @@
+/*
+ * What a journal's entries add up to: messages, and registers. A register is a key with a value,
+ * such as a branch's tip. A write to one names the writes it replaces, so after a merge a register
+ * can have several heads, of which the last in the journal's order wins.
+ */
+#ifndef SFS_JOURNAL_LEDGER_H
+#define SFS_JOURNAL_LEDGER_H
+
+#include "core/journal/item.h"
+#include "core/journal/journal.h"
+#include "core/journal/meta.h"
+
+struct sfs_head {
+	uint64_t sum, clock;
+	sfs_time time;
+	json_object *value; /* NULL for null */
+};
+
+struct sfs_register {
+	char *key;
+	SFS_ARRAY(struct sfs_head) heads; /* never empty; the winner is last */
+	uint64_t first_clock;
+};
+
+struct sfs_stored {
+	struct sfs_item item; /* with a length of 0, it stands in for a message that was lost */
+	uint64_t saved_to;    /* sfs_key() of the branch that a save made it for, or 0 */
+};
+
+/* One write to a register, for log.txt. Values that are not short text are NULL. */
+struct sfs_log_line {
+	sfs_time time;
+	const char *what, *key, *before, *after;
+};
+
+/* Set `measure` and zero the rest. Owns everything in it. */
+struct sfs_ledger {
+	sfs_measure_fn measure;
+
+	SFS_ARRAY(struct sfs_stored) messages; /* parents come first */
+	SFS_ARRAY(struct sfs_register *) registers;
+	SFS_ARRAY(struct sfs_log_line) log;
+	struct sfs_meta said; /* usage, model, first prompt and time of the messages written here */
+	uint64_t writes;      /* changes that brought a message */
+	uint64_t
+		last_switch; /* the clock of the last change of `current` that the user asked for */
+	uint64_t digest;     /* of the set of entries */
+	uint64_t revisions;  /* grows whenever an earlier message changes */
+	sfs_time last_change;
+
+	struct sfs_map positions, by_key, words;
+	struct sfs_arena strings;
+};
+
+/* The reader that keeps `ledger` up with a journal. */
+struct sfs_journal_reader sfs_ledger_reader(struct sfs_ledger *ledger);
+void sfs_ledger_release(struct sfs_ledger *ledger); /* leaves it empty and usable */
+
+/* Results are valid until the journal is next read. */
+const struct sfs_stored *sfs_ledger_message(const struct sfs_ledger *ledger, sfs_id id);
+const struct sfs_register *sfs_ledger_register(const struct sfs_ledger *ledger, const char *group,
+					       const char *name);
+json_object *sfs_ledger_value(const struct sfs_ledger *ledger, const char *group, const char *name);
+
+static inline const struct sfs_head *sfs_register_winner(const struct sfs_register *reg)
+{
+	return &reg->heads.items[reg->heads.count - 1];
+}
+
+/* Reads a stored message into the empty `out`. Safe from any thread. */
+int sfs_ledger_load(struct sfs_message *out, int journal_fd, const struct sfs_item *item);
+
+#endif

@@ -1,0 +1,231 @@
+#include "core/session/commands.h"
+
+#include "core/base/error.h"
+#include "core/session/land.h"
+
+static int begin_at(struct sfs_change *change, struct sfs_position *out,
+		    struct sfs_session *session, const char *what, const char *position)
+{
+	const int err = sfs_change_begin(change, session, what);
+
+	return err ? err : sfs_change_position(out, change, position);
+}
+
+static int begin_named(struct sfs_change *change, const struct sfs_ref **out,
+		       struct sfs_session *session, const char *what, const char *name)
+{
+	struct sfs_position head;
+	const int err = begin_at(change, &head, session, what, SFS_HEAD);
+
+	if (err)
+		return err;
+	*out = sfs_state_named(change->state, sfs_str(name));
+	return *out ? 0 : sfs_fail(ENOENT, "there is no branch or bookmark \"%s\"", name);
+}
+
+static int check_unused(const struct sfs_state *state, const char *name)
+{
+	if (sfs_state_named(state, sfs_str(name)))
+		return sfs_fail(EEXIST, "a branch or bookmark is already called \"%s\"", name);
+	return sfs_check_ref_name(name);
+}
+
+static void set_current(struct sfs_change *change, const struct sfs_ref *ref)
+{
+	sfs_change_set(change, "session", "current", sfs_json_new_str(sfs_str(ref->key)));
+}
+
+int sfs_session_fork(struct sfs_session *session, const char *position, const char *name,
+		     bool bookmark)
+{
+	struct sfs_change change;
+	struct sfs_position at;
+	int err = begin_at(&change, &at, session, bookmark ? "bookmark" : "fork", position);
+
+	if (!err)
+		err = check_unused(change.state, name);
+	if (!err) {
+		const struct sfs_ref ref = {
+			.name = sfs_strdup(name),
+			.from = at.ref && !at.ref->is_bookmark ? at.ref->key
+							       : change.state->current->key,
+			.is_bookmark = bookmark,
+		};
+
+		sfs_change_new_ref(&change, ref, at.tip);
+		free(ref.name);
+	}
+	return sfs_change_end(&change, err);
+}
+
+static void move(struct sfs_change *change, struct sfs_position at, const struct sfs_node *tip)
+{
+	struct sfs_landing landing;
+
+	sfs_change_adopt(change, tip);
+	if (at.ref && at.ref->is_bookmark) {
+		sfs_change_set_tip(change, at.ref, sfs_node_id(tip));
+		return;
+	}
+	sfs_landing_choose(&landing, change, at, sfs_path_contains(tip, at.tip), NULL,
+			   sfs_random());
+	sfs_landing_finish(&landing, change, tip, sfs_node_id(tip));
+	sfs_landing_release(&landing);
+}
+
+int sfs_session_move(struct sfs_session *session, const char *position, struct sfs_str target)
+{
+	const struct sfs_node *tip = NULL;
+	struct sfs_change change;
+	struct sfs_position at;
+	int err = begin_at(&change, &at, session, "move", position);
+
+	if (!err && sfs_state_resolve(&tip, change.state, at.tip, target))
+		err = sfs_fail(EINVAL, "%s", sfs_error_text(-ENOENT));
+	if (!err && tip != at.tip && tip != sfs_path_last(at.tip))
+		move(&change, at, tip);
+	return sfs_change_end(&change, err);
+}
+
+int sfs_session_switch(struct sfs_session *session, const char *name)
+{
+	const struct sfs_ref *ref = NULL;
+	struct sfs_change change;
+	int err = begin_named(&change, &ref, session, "switch", name);
+
+	if (!err && ref->is_bookmark)
+		err = sfs_fail(EINVAL, "\"%s\" is a bookmark, and only a branch can be current",
+			       name);
+	if (!err && ref != change.state->current)
+		set_current(&change, ref);
+	return sfs_change_end(&change, err);
+}
+
+static int check_not_main(const struct sfs_ref *ref)
+{
+	return sfs_same(ref->key, SFS_MAIN) ? sfs_fail(EPERM, "main cannot be renamed or discarded")
+					    : 0;
+}
+
+int sfs_session_rename_ref(struct sfs_session *session, const char *name, const char *new_name)
+{
+	const struct sfs_ref *ref = NULL;
+	struct sfs_change change;
+	int err = begin_named(&change, &ref, session, "rename", name);
+
+	if (!err)
+		err = check_not_main(ref);
+	if (!err)
+		err = check_unused(change.state, new_name);
+	if (!err) {
+		struct sfs_ref renamed = *ref;
+
+		renamed.name = sfs_strdup(new_name);
+		renamed.via =
+			NULL; /* a branch that has been named is not overwritten by the next save */
+		sfs_change_describe_ref(&change, &renamed);
+		free(renamed.name);
+	}
+	return sfs_change_end(&change, err);
+}
+
+int sfs_session_discard(struct sfs_session *session, const char *name)
+{
+	const struct sfs_ref *ref = NULL;
+	struct sfs_change change;
+	int err = begin_named(&change, &ref, session, "discard", name);
+
+	if (!err)
+		err = check_not_main(ref);
+	if (!err) {
+		const struct sfs_ref *from = sfs_state_ref(change.state, ref->from);
+
+		/* The log is then the way back, and shows only what the journal has held. */
+		if (!sfs_ledger_register(&session->ledger, "tip", ref->key))
+			sfs_change_set(
+				&change, "last", ref->key,
+				sfs_json_new_str(sfs_str(sfs_id_text(sfs_node_id(ref->tip)).text)));
+		sfs_change_set(&change, "tip", ref->key, NULL);
+		if (ref == change.state->current)
+			set_current(&change,
+				    from && !from->is_bookmark ? from : change.state->refs.items);
+	}
+	return sfs_change_end(&change, err);
+}
+
+static struct sfs_word message_key(const struct sfs_node *node)
+{
+	struct sfs_word key = { "@" };
+
+	memcpy(key.text + 1, sfs_id_text(sfs_node_id(node)).text, SFS_ID_DIGITS + 1);
+	return key;
+}
+
+const char *sfs_session_note(const struct sfs_session *session, const struct sfs_position *position)
+{
+	if (position->ref)
+		return position->ref->note;
+	return sfs_json_as_str(
+		       sfs_ledger_value(&session->ledger, "note", message_key(position->tip).text))
+		.data;
+}
+
+int sfs_session_set_note(struct sfs_session *session, const char *position, struct sfs_str text)
+{
+	struct sfs_change change;
+	struct sfs_position at;
+	const int err = begin_at(&change, &at, session, "note", position);
+
+	if (!err && !sfs_str_is(text, sfs_session_note(session, &at)))
+		sfs_change_set(&change, "note", at.ref ? at.ref->key : message_key(at.tip).text,
+			       text.len ? sfs_json_new_str(text) : NULL);
+	return sfs_change_end(&change, err);
+}
+
+int sfs_session_set_meta(struct sfs_session *session, const json_object *fields)
+{
+	struct sfs_change change;
+	struct sfs_position head;
+	const int err = begin_at(&change, &head, session, "meta", SFS_HEAD);
+
+	if (!err) {
+		struct sfs_meta wanted;
+
+		sfs_meta_copy(&wanted, &change.state->meta);
+		SFS_JSON_MEMBERS (field, fields)
+			sfs_meta_set(&wanted, sfs_json_key(field), sfs_json_value(field));
+
+		json_object *before = sfs_meta_to_json(&change.state->meta);
+		json_object *after = sfs_meta_to_json(&wanted);
+
+		SFS_JSON_MEMBERS (field, fields) {
+			const char *key = sfs_json_key(field);
+
+			if (!json_object_equal(sfs_json_get(before, key), sfs_json_get(after, key)))
+				sfs_change_set(&change, "meta", key,
+					       json_object_get(sfs_json_get(after, key)));
+		}
+		json_object_put(before);
+		json_object_put(after);
+		sfs_meta_release(&wanted);
+	}
+	return sfs_change_end(&change, err);
+}
+
+int sfs_session_place(struct sfs_session *session, const char *name, bool trashed)
+{
+	struct sfs_change change;
+	int err = sfs_change_begin(&change, session, "name");
+
+	if (!err && name && !sfs_same(name, change.state->meta.name)) {
+		err = sfs_check_name(name);
+		if (!err)
+			sfs_change_set(&change, "meta", "name", sfs_json_new_str(sfs_str(name)));
+	}
+	if (!err && trashed != change.state->meta.trashed) {
+		change.what = trashed ? "trash" : "restore";
+		sfs_change_set(&change, "session", "trashed",
+			       trashed ? json_object_new_uint64(session->ledger.writes) : NULL);
+	}
+	return sfs_change_end(&change, err);
+}

@@ -1,0 +1,106 @@
+/*
+ * A session's messages as a tree. Nodes never change and live as long as their graph, so the tip
+ * of a path is a snapshot of it. One thread at a time adds; everything else is safe from any.
+ */
+#ifndef SFS_SESSION_GRAPH_H
+#define SFS_SESSION_GRAPH_H
+
+#include "core/base/file.h"
+#include "core/journal/item.h"
+
+/* Totals over the path up to and including a node. */
+enum sfs_total {
+	SFS_TEXT_BYTES,
+	SFS_JSON_BYTES,
+	SFS_TEXT_LINES,
+	SFS_TOKENS,
+	SFS_TOTALS
+};
+
+/* NULL is the empty path, and every function here takes it. */
+struct sfs_node {
+	struct sfs_item item;
+	const struct sfs_node *parent;
+	const struct sfs_node *jump; /* a farther ancestor, which makes every search logarithmic */
+
+	/* The nearest of each at or above this node. */
+	const struct sfs_node *compaction, *settings, *plan;
+
+	uint64_t totals[SFS_TOTALS];
+	uint64_t text_hash; /* of the path, as far as Markdown shows it */
+	uint32_t details_hash;
+	uint32_t depth; /* nodes on the path, from 1 */
+	uint32_t n;	/* messages on it: the same, less the state */
+};
+
+enum {
+	SFS_NUMBER_WIDTH = 5
+}; /* a message's number is padded to this in a file's name */
+
+struct sfs_graph;
+
+/* Holds both files, either of which may be NULL. `attachments` is the journal's directory of them.
+ */
+struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *journal,
+				const char *attachments);
+struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph);
+void sfs_graph_drop(struct sfs_graph *graph);
+
+/* A node with an id that is already there takes its place in later searches. */
+SFS_NONNULL const struct sfs_node *
+sfs_graph_add(struct sfs_graph *graph, const struct sfs_item *item, const struct sfs_node *parent);
+const struct sfs_node *sfs_graph_find(struct sfs_graph *graph, sfs_id id);
+size_t sfs_graph_size(struct sfs_graph *graph);
+
+/* Reads a node's message into the empty `out`; `parent` is then the message before it. */
+int sfs_graph_load(struct sfs_message *out, const struct sfs_graph *graph,
+		   const struct sfs_node *node);
+int sfs_graph_load_attachment(struct sfs_attachment *attachment, const struct sfs_graph *graph,
+			      const struct sfs_node *node);
+int sfs_graph_load_whole(struct sfs_message *out, const struct sfs_graph *graph,
+			 const struct sfs_node *node); /* both */
+
+static inline uint32_t sfs_path_length(const struct sfs_node *tip)
+{
+	return tip ? tip->n : 0;
+}
+
+static inline uint64_t sfs_path_total(const struct sfs_node *tip, enum sfs_total total)
+{
+	return tip ? tip->totals[total] : 0;
+}
+
+static inline sfs_id sfs_node_id(const struct sfs_node *node)
+{
+	return node ? node->item.id : 0;
+}
+
+/* The same for a message and all its copies. */
+static inline sfs_id sfs_node_identity(const struct sfs_node *node)
+{
+	return node->item.origin ? node->item.origin : node->item.id;
+}
+
+const struct sfs_node *sfs_path_message(const struct sfs_node *tip, uint64_t n); /* or NULL */
+const struct sfs_node *sfs_path_last(const struct sfs_node *tip); /* its last message */
+
+/* The first node whose total is above `value`: the message that holds that byte or line. */
+const struct sfs_node *sfs_path_seek(const struct sfs_node *tip, enum sfs_total total,
+				     uint64_t value);
+
+bool sfs_path_contains(const struct sfs_node *tip, const struct sfs_node *node);
+const struct sfs_node *sfs_path_common(const struct sfs_node *a, const struct sfs_node *b);
+
+/* Borrowed nodes. The holder frees `items`. */
+struct sfs_nodes {
+	const struct sfs_node **items;
+	size_t count, capacity;
+};
+
+/* Add the nodes after `above`, which is on the path, up to `tip`, oldest first. */
+void sfs_path_nodes(struct sfs_nodes *out, const struct sfs_node *above,
+		    const struct sfs_node *tip);
+void sfs_path_messages(struct sfs_nodes *out, const struct sfs_node *above,
+		       const struct sfs_node *tip);
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * Where a change lands. Writes only lengthen main; the agent's branches, bookmarks and "@"
+ * positions take no messages; what one of them cannot take goes to an edit-N, which becomes
+ * current.
+ */
+#ifndef SFS_SESSION_LAND_H
+#define SFS_SESSION_LAND_H
+
+#include "core/session/change.h"
+
+/* The branch that a change goes to. The holder calls sfs_landing_release(). */
+struct sfs_landing {
+	struct sfs_position origin; /* where it was written */
+	const struct sfs_ref *ref;  /* NULL if the branch is new */
+	const struct sfs_node *tip; /* what the change starts from */
+	char *key, *via;
+};
+
+/* Finds `position` for a change that needs the session out of the trash. */
+int sfs_change_position(struct sfs_position *out, struct sfs_change *change, const char *position);
+
+/*
+ * `lengthens` says that the change only adds at the end. A later change through the same `file`
+ * reuses the edit-N that this one makes; with a NULL `file`, none does. `seed` gives a new key.
+ */
+void sfs_landing_choose(struct sfs_landing *out, const struct sfs_change *change,
+			struct sfs_position origin, bool lengthens, const char *file,
+			uint64_t seed);
+
+/*
+ * Moves or makes the branch. `kept` is the last old node on the new path; messages after it that
+ * this leaves on no branch become NAME.1.
+ */
+void sfs_landing_finish(const struct sfs_landing *landing, struct sfs_change *change,
+			const struct sfs_node *kept, sfs_id tip);
+void sfs_landing_release(struct sfs_landing *landing);
+
+/* Writes the registers that say what `ref` is; its tip is not among them. */
+void sfs_change_describe_ref(struct sfs_change *change, const struct sfs_ref *ref);
+void sfs_change_set_tip(struct sfs_change *change, const struct sfs_ref *ref, sfs_id tip);
+
+/* Makes a branch or bookmark at `tip`, adopting its path. `ref->key` is made up if NULL. */
+void sfs_change_new_ref(struct sfs_change *change, struct sfs_ref ref, const struct sfs_node *tip);
+
+/* The first of PREFIX1, PREFIX2... that no ref is called. The caller frees it. */
+char *sfs_state_unused_name(const struct sfs_state *state, const char *prefix);
+
+#endif

@@ -1,0 +1,203 @@
+/*
+ * Branches and bookmarks from the registers, which docs/journal.md lists. The result depends only
+ * on the set of entries, so two machines that have exchanged theirs agree.
+ */
+#include "core/session/weave.h"
+
+#include "core/base/path.h"
+
+static const struct sfs_node *node_named(struct sfs_graph *graph, const json_object *id)
+{
+	return sfs_graph_find(graph, sfs_id_parse(sfs_json_as_str(id)));
+}
+
+bool sfs_head_survives(const struct sfs_register *reg, const struct sfs_head *head,
+		       struct sfs_graph *graph)
+{
+	if (!head->value || head == sfs_register_winner(reg))
+		return false;
+	for (const struct sfs_head *later = head + 1; later <= sfs_register_winner(reg); later++)
+		if (later->value && sfs_path_contains(node_named(graph, later->value),
+						      node_named(graph, head->value)))
+			return false;
+	return true;
+}
+
+static void describe(struct sfs_ref *ref, const struct sfs_ledger *ledger, const char *key)
+{
+	const struct sfs_register *reg = sfs_ledger_register(ledger, "ref", key);
+	const json_object *about = reg ? sfs_register_winner(reg)->value : NULL;
+
+	if (!about || sfs_same(key, SFS_MAIN))
+		return;
+	sfs_set_string(&ref->name, sfs_json_text(about, "name"));
+	sfs_set_string(&ref->from, sfs_json_text(about, "from"));
+	if (sfs_register_winner(reg)->clock > ledger->last_switch)
+		sfs_set_string(&ref->via, sfs_json_text(about, "via"));
+	ref->is_bookmark = sfs_json_flag(about, "bookmark");
+	ref->clock = ref->is_mirror ? 0 : reg->first_clock;
+}
+
+static void add_ref(struct sfs_state *state, const struct sfs_ledger *ledger, struct sfs_ref ref)
+{
+	const struct sfs_register *note = sfs_ledger_register(ledger, "note", ref.key);
+
+	describe(&ref, ledger, ref.key);
+	if (note) {
+		sfs_set_string(&ref.note, sfs_json_as_text(sfs_register_winner(note)->value));
+		ref.noted = sfs_register_winner(note)->time;
+	}
+	SFS_PUSH(&state->refs, ref);
+}
+
+static bool is_agents_key(const struct sfs_state *state, const char *key)
+{
+	return sfs_same(key, SFS_MAIN) ? !sfs_same(state->meta.agent, SFS_OWN_AGENT)
+				       : sfs_str_starts(sfs_str(key), "agent:") ||
+						 sfs_str_starts(sfs_str(key), "label:");
+}
+
+/* A ref as its key alone describes it. */
+static struct sfs_ref bare_ref(const struct sfs_state *state, const char *key,
+			       const struct sfs_head *head)
+{
+	const char *colon = strchr(key, ':');
+
+	return (struct sfs_ref){
+		.key = sfs_strdup(key),
+		.name = colon || sfs_same(key, SFS_MAIN) ? sfs_strdup(colon ? colon + 1 : key)
+							 : NULL,
+		.tip = node_named(state->graph, head->value),
+		.moved = head->time,
+		.is_bookmark = sfs_str_starts(sfs_str(key), "label:"),
+		.is_mirror = is_agents_key(state, key),
+	};
+}
+
+static void add_survivors(struct sfs_state *state, const struct sfs_ledger *ledger,
+			  const struct sfs_register *reg, const char *key)
+{
+	SFS_EACH (head, &reg->heads) {
+		if (!sfs_head_survives(reg, head, state->graph))
+			continue;
+
+		struct sfs_ref ref = bare_ref(state, key, head);
+
+		describe(&ref, ledger, key);
+		sfs_set_string(&ref.from, key);
+		sfs_set_string(&ref.via, NULL);
+		free(ref.key);
+		ref.key = sfs_format(
+			"~%s", sfs_hex(sfs_hash(head->sum, sfs_str(key)), SFS_SUM_DIGITS).text);
+		ref.is_mirror = false;
+		ref.clock = head->clock;
+		/* Once it has been written to, it has registers of its own. */
+		if (sfs_ledger_register(ledger, "tip", ref.key))
+			sfs_ref_release(&ref);
+		else
+			add_ref(state, ledger, ref);
+	}
+}
+
+static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *ledger,
+			     bool has_source)
+{
+	SFS_EACH (each, &ledger->registers) {
+		const struct sfs_head *winner = sfs_register_winner(*each);
+		struct sfs_str key = sfs_str((*each)->key);
+		const bool is_tip = sfs_str_take(&key, "tip/");
+
+		/* Without the agent's file, its branches stand where the journal last saw them. */
+		if (!is_tip && (has_source || !sfs_str_take(&key, "seen/") ||
+				sfs_ledger_register(ledger, "tip", key.data)))
+			continue;
+		if (winner->value && key.len && key.data[0] != '@' &&
+		    !sfs_state_ref(state, key.data))
+			add_ref(state, ledger, bare_ref(state, key.data, winner));
+		if (is_tip)
+			add_survivors(state, ledger, *each, key.data);
+	}
+}
+
+static int compare_refs(const void *first, const void *second)
+{
+	const struct sfs_ref *a = first;
+	const struct sfs_ref *b = second;
+
+	if (sfs_same(a->key, SFS_MAIN) || sfs_same(b->key, SFS_MAIN))
+		return sfs_same(a->key, SFS_MAIN) ? -1 : 1;
+	if (a->clock != b->clock)
+		return SFS_COMPARE(a->clock, b->clock);
+	return !a->clock && a->moved != b->moved ? SFS_COMPARE(a->moved, b->moved)
+						 : strcmp(a->key, b->key);
+}
+
+static void make_name_valid(struct sfs_ref *ref)
+{
+	char *safe = sfs_path_safe_name(ref->name ? sfs_str(ref->name) : SFS_STR("recovered"));
+
+	if (!ref->name || sfs_check_ref_name(ref->name)) {
+		free(ref->name);
+		ref->name = sfs_format("%s%s", sfs_check_ref_name(safe) ? "_" : "", safe);
+	}
+	free(safe);
+}
+
+/* Of two refs with one name, the later gets a suffix that no ref has. */
+static void make_names_unique(struct sfs_refs *refs)
+{
+	struct sfs_map wanted = { 0 };
+	struct sfs_map given = { 0 };
+
+	SFS_EACH (ref, refs) {
+		make_name_valid(ref);
+		sfs_map_mark(&wanted, sfs_key(ref->name));
+	}
+	SFS_EACH (ref, refs) {
+		if (sfs_map_mark(&given, sfs_key(ref->name)))
+			continue;
+
+		char *base = ref->name;
+
+		ref->name = NULL;
+		for (unsigned suffix = 1; !ref->name || !sfs_map_mark(&wanted, sfs_key(ref->name));
+		     suffix++) {
+			free(ref->name);
+			ref->name = sfs_format("%s.%u", base, suffix);
+		}
+		free(base);
+	}
+	sfs_map_release(&wanted);
+	sfs_map_release(&given);
+}
+
+void sfs_resolve_refs(struct sfs_state *state, const struct sfs_refs *mirrors,
+		      const struct sfs_ledger *ledger)
+{
+	const struct sfs_register *current = sfs_ledger_register(ledger, "session", "current");
+
+	SFS_EACH (mirror, mirrors) {
+		struct sfs_ref ref = *mirror;
+
+		if (mirror != mirrors->items && sfs_ledger_register(ledger, "tip", mirror->key))
+			continue; /* discarded, or a bookmark that has been moved */
+		ref.key = sfs_strdup(ref.key);
+		ref.name = sfs_strdup(ref.name);
+		ref.from = sfs_strdup(ref.from);
+		add_ref(state, ledger, ref);
+	}
+	add_journal_refs(state, ledger, mirrors->count > 0);
+	if (!sfs_state_ref(state, SFS_MAIN))
+		add_ref(state, ledger,
+			bare_ref(state, SFS_MAIN,
+				 &(struct sfs_head){ .time = state->meta.created }));
+	SFS_SORT(&state->refs, compare_refs);
+	make_names_unique(&state->refs);
+	if (current) {
+		state->current =
+			sfs_state_ref(state, sfs_json_as_text(sfs_register_winner(current)->value));
+		state->switched = sfs_register_winner(current)->time;
+	}
+	if (!state->current || state->current->is_bookmark)
+		state->current = state->refs.items;
+}

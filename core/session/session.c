@@ -1,0 +1,116 @@
+#include "core/session/session.h"
+
+#include "core/base/path.h"
+#include "core/session/weave.h"
+
+struct sfs_session *sfs_session_new(const struct sfs_config *config, const char *id,
+				    sfs_measure_fn measure)
+{
+	struct sfs_session *session = sfs_alloc(sizeof(*session));
+	char *path = sfs_session_path(config->store, id, SFS_JOURNAL_NAME);
+
+	session->config = config;
+	session->id = sfs_strdup(id);
+	session->attachments = sfs_session_path(config->store, id, "attachments");
+	session->ledger.measure = measure;
+	session->weave = sfs_alloc(sizeof(*session->weave));
+	sfs_journal_init(&session->journal, path, sfs_ledger_reader(&session->ledger));
+	free(path);
+	return session;
+}
+
+void sfs_session_free(struct sfs_session *session)
+{
+	if (!session)
+		return;
+	sfs_state_drop(session->state);
+	sfs_weave_release(session->weave);
+	sfs_journal_release(&session->journal);
+	sfs_ledger_release(&session->ledger);
+	free(session->weave);
+	free(session->attachments);
+	free(session->id);
+	free(session);
+}
+
+void sfs_session_follow(struct sfs_session *session, const struct sfs_conversation *conversation,
+			const struct sfs_source *source)
+{
+	session->conversation = conversation;
+	session->source = source;
+	session->weave->source_changed = true;
+}
+
+static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger)
+{
+	const json_object *trashed_after = sfs_ledger_value(ledger, "session", "trashed");
+
+	SFS_EACH (reg, &ledger->registers) {
+		struct sfs_str key = sfs_str((*reg)->key);
+
+		if (sfs_str_take(&key, "meta/"))
+			sfs_meta_set(meta, key.data, sfs_register_winner(*reg)->value);
+	}
+	if (ledger->said.model && (!meta->model || ledger->said.updated >= meta->updated))
+		sfs_set_string(&meta->model, ledger->said.model);
+	if (!meta->first_prompt)
+		sfs_set_string(&meta->first_prompt, ledger->said.first_prompt);
+	sfs_usage_add(&meta->usage, &ledger->said.usage);
+	meta->updated = SFS_MAX(meta->updated, ledger->said.updated);
+
+	/* A message that whoever trashed it had not seen brings a session back. */
+	meta->trashed = trashed_after && ledger->writes <= json_object_get_uint64(trashed_after);
+	meta->purged = sfs_ledger_register(ledger, "session", "purged") != NULL;
+}
+
+static void find_meta(struct sfs_meta *meta, const struct sfs_session *session)
+{
+	const json_object *about = sfs_ledger_value(&session->ledger, "session", "about");
+
+	if (session->conversation)
+		sfs_meta_copy(meta, &session->conversation->meta);
+	else
+		SFS_JSON_MEMBERS (member, about)
+			sfs_meta_set(meta, sfs_json_key(member), sfs_json_value(member));
+	apply_journal(meta, &session->ledger);
+	sfs_set_string(&meta->id, session->id);
+	if (!meta->agent)
+		meta->agent = sfs_strdup(SFS_OWN_AGENT);
+	if (!meta->created && session->ledger.log.count)
+		meta->created = session->ledger.log.items[0].time;
+	if (!meta->name || sfs_check_name(meta->name)) {
+		free(meta->name);
+		meta->name = sfs_meta_default_name(meta);
+	}
+}
+
+void sfs_session_restate(struct sfs_session *session)
+{
+	if (!sfs_weave_update(session->weave, session))
+		return;
+
+	struct sfs_state *state = sfs_alloc(sizeof(*state));
+	struct sfs_meta *meta = &state->meta;
+
+	atomic_init(&state->owners, 1);
+	state->graph = sfs_graph_hold(session->weave->graph);
+	state->has_journal = session->journal.entries > 0;
+	find_meta(meta, session);
+	sfs_resolve_refs(state, &session->weave->mirrors, &session->ledger);
+	SFS_EACH (ref, &state->refs)
+		if (!ref->is_bookmark)
+			meta->updated = SFS_MAX(meta->updated, ref->moved);
+	meta->messages = sfs_path_length(state->current->tip);
+	state->changed = SFS_MAX(meta->updated, session->ledger.last_change);
+	sfs_state_drop(session->state);
+	session->state = state;
+}
+
+int sfs_session_refresh(struct sfs_session *session)
+{
+	const int err = sfs_journal_read(&session->journal);
+
+	if (!err)
+		sfs_session_restate(session);
+	return err;
+}

@@ -1,0 +1,75 @@
+/* A session at one moment. It never changes, so it is safe from any thread while it is held. */
+#ifndef SFS_SESSION_STATE_H
+#define SFS_SESSION_STATE_H
+
+#include "core/journal/meta.h"
+#include "core/session/graph.h"
+
+#define SFS_MAIN "main"
+#define SFS_OWN_AGENT "sesfs"
+
+/* A branch or a bookmark. */
+struct sfs_ref {
+	char *key; /* stays when it is renamed */
+	char *name;
+	char *from; /* the key of the branch it came from, or NULL */
+	char *via;  /* for an edit-N: the file whose save made it, if a later save may reuse it */
+	char *note;
+	const struct sfs_node *tip;
+	sfs_time moved, noted;
+	uint64_t clock; /* of its making */
+	bool is_bookmark;
+	bool is_mirror; /* follows the agent's file alone */
+};
+
+struct sfs_refs {
+	struct sfs_ref *items;
+	size_t count, capacity;
+};
+
+struct sfs_state {
+	atomic_uint owners;
+	struct sfs_graph *graph;
+	struct sfs_meta meta;
+	struct sfs_refs refs; /* main first, then in order of making */
+	const struct sfs_ref *current;
+	sfs_time switched, changed; /* when `current`, and when anything, last changed */
+	bool has_journal;
+};
+
+struct sfs_state *sfs_state_hold(struct sfs_state *state);
+void sfs_state_drop(struct sfs_state *state); /* accepts NULL */
+
+const struct sfs_ref *sfs_state_ref(const struct sfs_state *state, const char *key);
+const struct sfs_ref *sfs_state_named(const struct sfs_state *state, struct sfs_str name);
+
+/*
+ * A position is named by a string: SFS_HEAD for whichever branch is current, a ref's key, or "@"
+ * and the id of a node.
+ */
+#define SFS_HEAD ""
+
+struct sfs_position {
+	const struct sfs_ref *ref; /* NULL for "@" */
+	const struct sfs_node *tip;
+	sfs_time moved;
+};
+
+/* -ENOENT if it is gone. */
+int sfs_state_position(struct sfs_position *out, const struct sfs_state *state,
+		       const char *position);
+
+/* What a user means by a number on the path to `tip` (0 is its start), an id, or a ref's name. */
+int sfs_state_resolve(const struct sfs_node **out, const struct sfs_state *state,
+		      const struct sfs_node *tip, struct sfs_str text);
+
+/* -EINVAL, with the reason, unless `name` may be given to a branch or a bookmark. */
+int sfs_check_ref_name(const char *name);
+
+/* The same for a session or a tag, which may be all digits or begin with @. */
+int sfs_check_name(const char *name);
+
+void sfs_ref_release(struct sfs_ref *ref);
+void sfs_refs_release(struct sfs_refs *refs);
+
+#endif

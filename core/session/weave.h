@@ -1,0 +1,37 @@
+/* Private to core/session: joins the journal's messages and the agent's into one graph. */
+#ifndef SFS_SESSION_WEAVE_H
+#define SFS_SESSION_WEAVE_H
+
+#include "core/session/session.h"
+
+/* Empty when zeroed. */
+struct sfs_weave {
+	struct sfs_graph *graph;
+	struct sfs_refs
+		mirrors; /* the agent's branches and bookmarks; main first, if there are any */
+	bool source_changed;
+
+	/* What the graph was made from. It holds both files, so neither address can be reused. */
+	const struct sfs_shared_fd *spool, *journal;
+	uint64_t revisions, digest;
+	size_t stored;
+	struct sfs_nodes of_source; /* one for each of the conversation's items */
+};
+
+/* Returns whether anything has changed. */
+bool sfs_weave_update(struct sfs_weave *weave, const struct sfs_session *session);
+void sfs_weave_release(struct sfs_weave *weave);
+
+/* Lists the paths and labels of `conversation`, whose items became `nodes`. */
+void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conversation,
+		      const struct sfs_nodes *nodes);
+
+/* Fills in the refs of a new state, from the agent's and the journal's. */
+void sfs_resolve_refs(struct sfs_state *state, const struct sfs_refs *mirrors,
+		      const struct sfs_ledger *ledger);
+
+/* Whether a head of a tip's register lost to a concurrent one, and lives on as a ref of its own. */
+bool sfs_head_survives(const struct sfs_register *reg, const struct sfs_head *head,
+		       struct sfs_graph *graph);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * Writing messages. No close of a file is known to be the last, so each commits all that the file
+ * has been given so far; a receipt lets it replace what the one before committed, ids kept.
+ */
+#ifndef SFS_SESSION_WRITE_H
+#define SFS_SESSION_WRITE_H
+
+#include "core/session/land.h"
+
+/* Empty when zeroed. */
+struct sfs_receipt {
+	/* Of an append. */
+	SFS_ARRAY(sfs_id) ids;
+	char *branch;
+
+	/* Of a save. */
+	uint64_t seed;
+	struct sfs_state *before;
+	json_object *undo; /* register to the value it had */
+	uint64_t digest;   /* of the journal afterwards */
+};
+
+void sfs_receipt_release(struct sfs_receipt *receipt);
+
+/* Appends messages or state. They stay the caller's, and get their ids. `receipt` may be NULL. */
+int sfs_session_append(struct sfs_session *session, const char *position,
+		       struct sfs_messages *messages, struct sfs_receipt *receipt);
+
+/* The same as a step of a larger change. */
+int sfs_change_append(struct sfs_change *change, const char *position,
+		      struct sfs_messages *messages);
+
+/* One message of a saved file: `node` untouched, `message` new, or `node` edited into `message`. */
+struct sfs_step {
+	const struct sfs_node *node;
+	struct sfs_message *message; /* owned */
+};
+
+struct sfs_steps {
+	struct sfs_step *items;
+	size_t count, capacity;
+};
+
+/* Takes over what `message` holds, if it is not NULL. */
+void sfs_steps_add(struct sfs_steps *steps, const struct sfs_node *node,
+		   struct sfs_message *message);
+void sfs_steps_release(struct sfs_steps *steps);
+
+/* Turns the saved text into the whole new path, given the present one. */
+typedef int (*sfs_planner)(struct sfs_steps *out, const struct sfs_state *state,
+			   const struct sfs_node *tip, const void *saved);
+
+/* Unchanged: nothing. Added at the end: append. Otherwise: fork at the first change. */
+int sfs_session_save(struct sfs_session *session, const char *position, const char *file,
+		     sfs_planner plan, const void *saved, struct sfs_receipt *receipt);
+
+#endif
