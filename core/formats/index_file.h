@@ -1,0 +1,14 @@
+/* For exporters whose agent lists its sessions in one JSON file. */
+#ifndef SFS_FORMATS_INDEX_FILE_H
+#define SFS_FORMATS_INDEX_FILE_H
+
+#include "core/formats/export.h"
+
+/*
+ * Adds `row` to the index at `path`, by rename and leaving the other rows' bytes as they are.
+ * `brackets` is "[]" or "{}". A damaged index is left alone, and `export->path` is then removed.
+ */
+int sfs_export_add_row(struct sfs_export *export, const char *path, const char *brackets,
+		       struct sfs_str row);
+
+#endif
