@@ -2,6 +2,24 @@
 
 #include <inttypes.h>
 
+#include "core/base/path.h"
+
+const char *discovered(const char *format)
+{
+	struct sfs_strings dirs = { 0 };
+	struct sfs_buf text = { 0 };
+
+	sfs_format_find(sfs_str(format))->discover(&dirs);
+	SFS_EACH (dir, &dirs) {
+		const char *rest = sfs_path_within(*dir, sfs_env("HOME"));
+
+		sfs_buf_printf(&text, "%s%s%s", text.len ? " " : "", rest ? "~/" : "",
+			       rest ? rest : *dir);
+	}
+	sfs_strings_release(&dirs);
+	return keep(sfs_buf_detach(&text));
+}
+
 static struct reading read_source(const struct sfs_source *source)
 {
 	struct reading reading = { .conversation = sfs_conversation_new(NULL, NULL) };

@@ -10,6 +10,9 @@ struct reading {
 	struct sfs_conversation *conversation;
 };
 
+/* The directories that the format discovers, joined by spaces, with ~ for the home. */
+const char *discovered(const char *format);
+
 /* The ids of the sessions under `dir`, sorted and joined by spaces. */
 const char *session_ids(const char *format, const char *dir);
 
