@@ -19,6 +19,7 @@ bool sfs_flat_read(struct sfs_message *out, struct sfs_conversation *conversatio
 		return false;
 	}
 	if (!sfs_role_parse(role, &out->role) || out->role == SFS_STATE) {
+		sfs_conversation_warn(conversation, "a message has an unknown role");
 		out->role = SFS_SYSTEM;
 		out->kind = SFS_INJECTED;
 	}

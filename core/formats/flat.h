@@ -6,8 +6,8 @@
 #include "core/formats/format.h"
 
 /*
- * Fills the empty `out` from `role`, `content`, `tool_calls`, `tool_call_id` and `name`. A role of
- * the agent's own gives injected text. Without a role, it notes the damage and returns false.
+ * Fills the empty `out` from `role`, `content`, `tool_calls`, `tool_call_id` and `name`. An unknown
+ * role gives injected text and a warning. Without a role, it notes the damage and returns false.
  */
 bool sfs_flat_read(struct sfs_message *out, struct sfs_conversation *conversation,
 		   const json_object *record);

@@ -133,6 +133,17 @@ TEST(bare_lines_chain_in_file_order_and_go_by_their_time)
 	assert_string_equal(session_ids("logician", "store"), "s");
 }
 
+TEST(an_unknown_type_or_role_loses_no_text)
+{
+	entry("Message", "1", "", "'message':{'role':'critic','content':'hm'}");
+
+	struct reading reading = read_session("logician", "store", "s");
+
+	assert_string_equal(active_path(&reading), "system/injected: hm");
+	assert_string_equal(problems_of(&reading), "1: a message has an unknown role");
+	reading_release(&reading);
+}
+
 TEST(a_repeated_id_loses_nothing_and_the_later_line_wins)
 {
 	say("1", "", "user", "go");
@@ -151,6 +162,7 @@ int main(void)
 		TEST_ENTRY(settings_come_once_and_unknown_entries_are_links),
 		TEST_ENTRY(labels_are_bookmarks_and_summaries_know_what_they_keep),
 		TEST_ENTRY(bare_lines_chain_in_file_order_and_go_by_their_time),
+		TEST_ENTRY(an_unknown_type_or_role_loses_no_text),
 		TEST_ENTRY(a_repeated_id_loses_nothing_and_the_later_line_wins),
 	};
 

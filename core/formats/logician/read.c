@@ -165,6 +165,8 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	const struct sfs_str parent = sfs_json_str(record, "parentId");
 	struct entry entry = { state, conversation, record,
 			       sfs_json_str(record, type ? "id" : "entryId") };
+	void (*read)(const struct entry *entry) =
+		sfs_json_get(record, "message") ? read_message : NULL;
 	char *stamp = NULL;
 
 	if (!type && !entry.id.len && sfs_json_int(record, "timestamp")) {
@@ -178,7 +180,9 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 				    : entry.reader->last;
 	for (size_t i = 0; i < SFS_COUNT(entry_types); i++)
 		if (sfs_same(type, entry_types[i].type))
-			entry_types[i].read(&entry);
+			read = entry_types[i].read;
+	if (read)
+		read(&entry);
 	sfs_conversation_link(conversation, entry.id, conversation->tip);
 	entry.reader->last = conversation->tip;
 	entry.reader->entries++;

@@ -169,7 +169,7 @@ static void read_details(const struct reader *reader, struct sfs_meta *meta,
 	meta->hidden = sfs_json_time(details, "archived_at") != 0;
 	if (sfs_json_is(details, "title_source", "manual"))
 		sfs_set_string(&meta->title, sfs_json_text(details, "title"));
-	else if (!reader->continues_compaction) /* whose title is cut from a fixed sentence */
+	else if (!sfs_json_is(details, "title_source", "auto")) /* which is the first user text */
 		sfs_flat_offer_title(meta, sfs_json_text(details, "title"));
 	if (reader->continues_compaction && meta->parent)
 		sfs_set_string(&meta->fork_reason, "compaction");
@@ -224,10 +224,10 @@ static void find_owner(struct sfs_conversation *conversation, const char *dir)
 
 /* A fork does not say where it left its parent, but it copies the ids up to there. */
 static void note_last_shared(struct sfs_conversation *conversation, const struct sfs_source *source,
-			     const char *parent_name)
+			     const char *siblings, const char *parent_name)
 {
 	struct sfs_conversation *parent = sfs_conversation_new(NULL, NULL);
-	char *log = sfs_format("%s/%s/" SFS_VIBE_LOG, source->root, parent_name);
+	char *log = sfs_format("%s/%s/" SFS_VIBE_LOG, siblings, parent_name);
 	struct reader reader = { .source = source };
 	const struct sfs_item *item = sfs_conversation_find(conversation, conversation->tip);
 
@@ -240,17 +240,20 @@ static void note_last_shared(struct sfs_conversation *conversation, const struct
 	free(log);
 }
 
-static void find_fork_point(struct sfs_conversation *conversation, const struct sfs_source *source)
+static void find_fork_point(struct sfs_conversation *conversation, const struct sfs_source *source,
+			    const char *dir)
 {
+	char *siblings = sfs_path_parent(dir);
 	char *suffix = sfs_format("_%.*s", SHORT_ID_LEN, conversation->meta.parent);
 	struct sfs_strings names = { 0 };
 
-	sfs_list_dir(&names, source->root);
+	sfs_list_dir(&names, siblings);
 	SFS_EACH (name, &names)
 		if (sfs_str_ends(sfs_str(*name), suffix))
-			note_last_shared(conversation, source, *name);
+			note_last_shared(conversation, source, siblings, *name);
 	sfs_strings_release(&names);
 	free(suffix);
+	free(siblings);
 }
 
 static int read_folder(struct reader *reader, struct sfs_conversation *conversation,
@@ -274,7 +277,7 @@ static int read_folder(struct reader *reader, struct sfs_conversation *conversat
 	if (!err && !resumed) {
 		find_owner(conversation, dir);
 		if (meta->parent && !meta->subagent && !meta->fork_reason && !conversation->partial)
-			find_fork_point(conversation, source);
+			find_fork_point(conversation, source, dir);
 	}
 	json_object_put(details);
 	free(details_path);
