@@ -47,24 +47,27 @@ static uint64_t load_word(const char *bytes)
 	return word;
 }
 
-size_t sfs_utf8_valid_len(struct sfs_str text)
+size_t sfs_ascii_len(struct sfs_str text)
 {
 	size_t len = 0;
 
-	while (len < text.len) {
-		if (text.len - len >= 8 && !(load_word(text.data + len) & EACH_BYTE(0x80))) {
-			len += 8;
-		} else if ((unsigned char)text.data[len] < 0x80) {
-			len++;
-		} else {
-			struct sfs_str rest = sfs_str_skip(text, len);
-
-			if (sfs_utf8_take(&rest) < 0)
-				break;
-			len = text.len - rest.len;
-		}
-	}
+	while (text.len - len >= 8 && !(load_word(text.data + len) & EACH_BYTE(0x80)))
+		len += 8;
+	while (len < text.len && (unsigned char)text.data[len] < 0x80)
+		len++;
 	return len;
+}
+
+size_t sfs_utf8_valid_len(struct sfs_str text)
+{
+	for (struct sfs_str rest = text;;) {
+		rest = sfs_str_skip(rest, sfs_ascii_len(rest));
+
+		const size_t len = text.len - rest.len;
+
+		if (!rest.len || sfs_utf8_take(&rest) < 0)
+			return len;
+	}
 }
 
 struct sfs_str sfs_utf8_clip(struct sfs_str text, size_t max)

@@ -10,7 +10,8 @@
 int32_t sfs_utf8_take(struct sfs_str *text);
 void sfs_utf8_add(struct sfs_buf *out, int32_t character);
 
-/* How many bytes at the start are well formed. */
+/* How many bytes at the start are ASCII, and how many are well formed. */
+size_t sfs_ascii_len(struct sfs_str text);
 size_t sfs_utf8_valid_len(struct sfs_str text);
 
 /* The longest start of `text` within `max` bytes that cuts no character in half. */

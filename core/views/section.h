@@ -1,0 +1,21 @@
+/* Private to core/views: the body of one message of a saved Markdown file. */
+#ifndef SFS_VIEWS_SECTION_H
+#define SFS_VIEWS_SECTION_H
+
+#include "core/views/markdown.h"
+
+/*
+ * Makes `message` say what `body` says. It comes either empty but for its role, or loaded with the
+ * message that the body was rendered from; whatever the user left alone then keeps every byte.
+ * `line` is that of the body's start.
+ */
+int sfs_section_apply(struct sfs_message *message, bool is_loaded, struct sfs_str body,
+		      uint64_t line);
+
+/*
+ * Whether `*text` starts with the lines of `rendered`, but for what editors do by themselves.
+ * If so, they are taken off it.
+ */
+bool sfs_take_rendered(struct sfs_str *text, struct sfs_str rendered);
+
+#endif
