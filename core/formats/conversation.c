@@ -7,6 +7,7 @@ struct sfs_building {
 	struct sfs_map links;	   /* hash of a record's own id to a message's id */
 	struct sfs_map call_names; /* hash of a call's id to one of `tool_names` */
 	struct sfs_map tool_names; /* hash of a name to its one copy */
+	struct sfs_map choices;	   /* id to the hashes of the model settings in force there */
 	struct sfs_arena strings;
 	sfs_id last_linked;
 	bool gap_due;
@@ -36,6 +37,7 @@ void sfs_conversation_freeze(struct sfs_conversation *conversation)
 	sfs_map_release(&building->links);
 	sfs_map_release(&building->call_names);
 	sfs_map_release(&building->tool_names);
+	sfs_map_release(&building->choices);
 	sfs_arena_release(&building->strings);
 	free(building->path);
 	free(building);
@@ -49,6 +51,7 @@ void sfs_conversation_free(struct sfs_conversation *conversation)
 	sfs_conversation_freeze(conversation);
 	sfs_meta_release(&conversation->meta);
 	sfs_strings_release(&conversation->parts);
+	sfs_strings_release(&conversation->borrowed);
 	free(conversation->items.items);
 	SFS_EACH (label, &conversation->labels)
 		free(label->name);
@@ -170,6 +173,46 @@ sfs_id sfs_conversation_append_state(struct sfs_conversation *conversation, enum
 	sfs_json_add(&message.content, state);
 	json_object_put(state);
 	return sfs_conversation_append(conversation, &message);
+}
+
+static void *choice_at_tip(const struct sfs_conversation *conversation)
+{
+	void *hashes = NULL;
+
+	for (const struct sfs_item *item = find(conversation, conversation->tip); item && !hashes;
+	     item = find(conversation, item->parent))
+		hashes = sfs_map_get(&conversation->building->choices, item->id);
+	return hashes;
+}
+
+void sfs_conversation_choose_model(struct sfs_conversation *conversation,
+				   struct sfs_model_choice choice, sfs_time time)
+{
+	static const char *const keys[] = { "provider", "model", "thinking_level" };
+	const char *const values[] = { choice.provider, choice.model, choice.thinking_level };
+	uint64_t hashes[SFS_COUNT(keys)] = { 0 };
+	void *in_force = choice_at_tip(conversation);
+	json_object *changes = NULL;
+
+	if (in_force)
+		memcpy(hashes, in_force, sizeof(hashes));
+	for (size_t i = 0; i < SFS_COUNT(keys); i++) {
+		if (!values[i] || !*values[i] || hashes[i] == sfs_key(values[i]))
+			continue;
+		hashes[i] = sfs_key(values[i]);
+		changes = changes ? changes : json_object_new_object();
+		sfs_json_set_text(changes, keys[i], values[i]);
+	}
+	if (changes) {
+		in_force = sfs_arena_alloc(&conversation->building->strings, sizeof(hashes));
+		memcpy(in_force, hashes, sizeof(hashes));
+		sfs_conversation_append_state(conversation, SFS_SETTINGS, changes, time);
+	}
+	if (choice.provider && !sfs_same(choice.provider, conversation->meta.provider))
+		sfs_set_string(&conversation->meta.provider, choice.provider);
+	/* Noting it at every tip keeps the next walk short. */
+	if (conversation->tip)
+		sfs_map_put(&conversation->building->choices, conversation->tip, in_force);
 }
 
 bool sfs_conversation_get(struct sfs_message *out, struct sfs_conversation *conversation, sfs_id id)

@@ -23,6 +23,7 @@ struct sfs_conversation {
 	struct sfs_meta meta; /* times, usage, model and first prompt follow from the messages */
 	sfs_id tip;	      /* the end of the active path */
 	struct sfs_strings parts; /* sessions inside this one's file: each is a source's `part` */
+	struct sfs_strings borrowed; /* other sessions' files that hold the start of this one */
 
 	/* Only the session's id, place and first prompt are wanted, so a reader may stop early. */
 	bool peek;
@@ -60,6 +61,15 @@ sfs_id sfs_conversation_append(struct sfs_conversation *conversation, struct sfs
 /* Appends SFS_SETTINGS or SFS_PLAN, and releases `state`. */
 sfs_id sfs_conversation_append_state(struct sfs_conversation *conversation, enum sfs_kind kind,
 				     json_object *state, sfs_time time);
+
+/* What a session runs with. NULL leaves a setting as it is. */
+struct sfs_model_choice {
+	const char *provider, *model, *thinking_level;
+};
+
+/* Appends SFS_SETTINGS with those that differ from what is in force at the tip, if any do. */
+void sfs_conversation_choose_model(struct sfs_conversation *conversation,
+				   struct sfs_model_choice choice, sfs_time time);
 
 /* Replaces the message that has this one's id, keeping its place, and releases `message`. */
 void sfs_conversation_revise(struct sfs_conversation *conversation, struct sfs_message *message);

@@ -5,6 +5,7 @@
 #include "core/base/path.h"
 #include "core/formats/format.h"
 #include "core/formats/normalise.h"
+#include "core/journal/message_json.h"
 
 static void take_setting(char **slot, const json_object *settings, const char *key)
 {
@@ -114,9 +115,9 @@ void sfs_export_cut_to_context(struct sfs_export *export)
 	summary->keeps = 0;
 	summary->time = all->items[first].time;
 	*sfs_messages_add(&context) = *summary;
-	*summary = (struct sfs_message){ .kind = SFS_COMPACTION };
+	*summary = (struct sfs_message){ 0 };
 	for (size_t i = first; i < all->count; i++) {
-		if (all->items[i].kind != SFS_COMPACTION) {
+		if (i != end - 1) {
 			*sfs_messages_add(&context) = all->items[i];
 			all->items[i] = (struct sfs_message){ 0 };
 		}
@@ -157,6 +158,40 @@ void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
 	sfs_base64_encode(&url, sfs_buf_str(&attachment->data));
 	sfs_json_put_str(out, key, sfs_buf_str(&url));
 	sfs_buf_release(&url);
+}
+
+void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export)
+{
+	sfs_export_open(out, "sesfs", NULL);
+	sfs_json_put_text(out, "parent", export->meta->id);
+	sfs_message_put_id(out, "forked_from", export->tip);
+	sfs_buf_putc(out, '}');
+}
+
+void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object)
+{
+	const json_object *origin = sfs_json_get(object, "sesfs");
+
+	if (!sfs_json_str(origin, "parent").len)
+		return;
+	sfs_set_string(&meta->parent, sfs_json_text(origin, "parent"));
+	sfs_set_string(&meta->forked_from, sfs_json_text(origin, "forked_from"));
+}
+
+void sfs_export_open(struct sfs_buf *out, const char *key, const char *type)
+{
+	if (key)
+		sfs_json_add_key(out, key);
+	else if (out->len && out->data[out->len - 1] != '\n')
+		sfs_json_add_comma(out);
+	sfs_buf_putc(out, '{');
+	sfs_json_put_text(out, "type", type);
+}
+
+void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json)
+{
+	sfs_json_add_key(out, key);
+	sfs_buf_puts(out, json);
 }
 
 int sfs_launch_plan(const struct sfs_format *format, struct sfs_launch *launch)

@@ -18,7 +18,8 @@ struct sfs_export {
 	 * - only replies have calls, and each reply has text, a call or an attachment;
 	 * - a call's id is unique, its id and name are of [A-Za-z0-9_-], its arguments an object;
 	 * - a reply is followed by one result for each call, in order, and there are no others;
-	 * - a compaction's `keeps` fits the list, and parts no call from its result.
+	 * - a compaction's `keeps` fits the list, parts no call from its result, and takes in no
+	 *   other compaction.
 	 */
 	struct sfs_messages *messages;
 	const char *root; /* the agent's directory, which need not exist */
@@ -71,6 +72,19 @@ void sfs_export_put_base64(struct sfs_buf *out, const char *key,
 			   const struct sfs_attachment *attachment);
 void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
 			     const struct sfs_attachment *attachment);
+
+/*
+ * For a format with no field that can name another agent's session, and whose loader passes over
+ * unknown ones: adds the member "sesfs", and reads it back from the object that holds it.
+ */
+void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export);
+void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object);
+
+/* Opens an object, as an element or as the member `key`, and gives it its "type" unless NULL. */
+void sfs_export_open(struct sfs_buf *out, const char *key, const char *type);
+
+/* Adds one member whose value is already JSON text. */
+void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json);
 
 /* How to continue a session. Set the first three fields, which stay the caller's; zero the rest. */
 struct sfs_launch {

@@ -178,6 +178,17 @@ static uint32_t recount_keeps(const struct normaliser *self, size_t index)
 	return (uint32_t)(self->out.count - self->slots[first].placed);
 }
 
+/* Only the last summary bounds the context, so one that it keeps is just more text. */
+static void demote_kept_summaries(struct sfs_messages *list, uint32_t keeps)
+{
+	for (size_t i = list->count - keeps; i < list->count; i++) {
+		if (list->items[i].kind == SFS_COMPACTION) {
+			list->items[i].kind = SFS_INJECTED;
+			list->items[i].keeps = 0;
+		}
+	}
+}
+
 static void spell_out_calls(struct sfs_message *message)
 {
 	SFS_EACH (call, &message->calls) {
@@ -202,6 +213,7 @@ static void place(struct normaliser *self, size_t index)
 	if (message->kind == SFS_COMPACTION) {
 		message->role = message->role == SFS_SYSTEM ? SFS_SYSTEM : SFS_USER;
 		message->keeps = recount_keeps(self, index);
+		demote_kept_summaries(&self->out, message->keeps);
 	}
 	if (message->role != SFS_ASSISTANT)
 		spell_out_calls(message);

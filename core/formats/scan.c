@@ -100,7 +100,7 @@ uint64_t sfs_source_stamp(const struct sfs_source *source)
 	if (stat(source->path, &st) < 0)
 		return 0;
 
-	uint64_t stamp = sfs_hash_stat(0, &st);
+	uint64_t stamp = sfs_hash_stat(source->index_entry, &st);
 
 	SFS_EACH (path, &source->side_files)
 		if (!stat(*path, &st))
@@ -114,7 +114,8 @@ void sfs_source_copy(struct sfs_source *out, const struct sfs_source *source)
 				    .root = sfs_strdup(source->root),
 				    .path = sfs_strdup(source->path),
 				    .part = sfs_strdup(source->part),
-				    .version = source->version };
+				    .version = source->version,
+				    .index_entry = source->index_entry };
 	sfs_strings_add_all(&out->side_files, &source->side_files);
 }
 

@@ -21,6 +21,9 @@ struct sfs_source {
 	 * If it is 0, sesfs goes by the files' sizes and times.
 	 */
 	uint64_t version;
+
+	/* A hash of what a shared index says of this session. It joins the sizes and times. */
+	uint64_t index_entry;
 };
 
 struct sfs_sources {
