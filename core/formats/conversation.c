@@ -66,6 +66,14 @@ sfs_id sfs_native_id(struct sfs_str native, unsigned index)
 	return native.len ? sfs_id_from_hash(sfs_hash(index, native)) : 0;
 }
 
+uint64_t sfs_usage_key_at(sfs_time time, const struct sfs_usage *usage)
+{
+	if (!time || sfs_usage_is_empty(usage))
+		return 0;
+	return sfs_hash_number(sfs_hash_number((uint64_t)time, usage->input + usage->cache_read),
+			       usage->output);
+}
+
 static struct sfs_item *find(const struct sfs_conversation *conversation, sfs_id id)
 {
 	const struct sfs_map_slot *slot = sfs_map_find(&conversation->building->positions, id);

@@ -47,6 +47,9 @@ void sfs_conversation_free(struct sfs_conversation *conversation);
 /* A message's id from the agent's own. `index` tells apart the messages made from one record. */
 sfs_id sfs_native_id(struct sfs_str native, unsigned index);
 
+/* For a format whose forks renew every id but keep the times. 0 if there is no usage or time. */
+uint64_t sfs_usage_key_at(sfs_time time, const struct sfs_usage *usage);
+
 /*
  * Adds `message` under `message->parent`, releases it, and returns its id.
  * An id of 0 is derived from the parent and the content, so the same message put twice is one.

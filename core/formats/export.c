@@ -80,21 +80,27 @@ void sfs_export_cannot_hold(struct sfs_export *export, const char *what)
 	sfs_export_warn(export, "%s cannot hold %s", export->format->title, what);
 }
 
+void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
+				size_t index)
+{
+	const char *type = message->attachments.items[index].media_type;
+
+	sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
+			export->format->title, type, sfs_role_name(message->role));
+	sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
+		       message->content.len ? "\n\n" : "", type);
+	sfs_message_drop_attachment(message, index);
+}
+
 void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *message,
 				 const char *kept_prefix)
 {
 	for (size_t i = 0; i < message->attachments.count;) {
-		const char *type = message->attachments.items[i].media_type;
-
-		if (kept_prefix && sfs_str_starts(sfs_str(type), kept_prefix)) {
+		if (kept_prefix &&
+		    sfs_str_starts(sfs_str(message->attachments.items[i].media_type), kept_prefix))
 			i++;
-			continue;
-		}
-		sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
-				export->format->title, type, sfs_role_name(message->role));
-		sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
-			       message->content.len ? "\n\n" : "", type);
-		sfs_message_drop_attachment(message, i);
+		else
+			sfs_export_drop_attachment(export, message, i);
 	}
 }
 
@@ -229,4 +235,14 @@ bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_
 void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value)
 {
 	sfs_strings_adopt(&launch->environment, sfs_format("%s=%s", variable, value));
+}
+
+void sfs_launch_name_root(const struct sfs_format *format, struct sfs_launch *launch,
+			  const char *variable)
+{
+	char *root = sfs_path_absolute(launch->root);
+
+	if (!sfs_launch_root_is_usual(format, launch))
+		sfs_launch_set(launch, variable, root);
+	free(root);
 }

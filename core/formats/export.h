@@ -56,6 +56,8 @@ void sfs_export_cannot_hold(struct sfs_export *export, const char *what);
  */
 void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *message,
 				 const char *kept_prefix);
+void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
+				size_t index);
 
 /* For an agent without compaction: cuts the list to the last summary, what it keeps and the rest.
  */
@@ -104,5 +106,9 @@ void sfs_launch_release(struct sfs_launch *launch);
 /* For a format's resume(): whether the agent finds `launch->root` without being told. */
 bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_launch *launch);
 void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value);
+
+/* Sets `variable` to the root, unless that is the usual one. */
+void sfs_launch_name_root(const struct sfs_format *format, struct sfs_launch *launch,
+			  const char *variable);
 
 #endif

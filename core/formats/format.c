@@ -4,14 +4,17 @@
 #include "core/base/path.h"
 
 #include "core/formats/claude_code/claude_code.h"
+#include "core/formats/codex/codex.h"
 #include "core/formats/logician/logician.h"
 #include "core/formats/nanocoder/nanocoder.h"
+#include "core/formats/pi/pi.h"
 #include "core/formats/tars/tars.h"
 #include "core/formats/vibe/vibe.h"
 #include "core/formats/vlinder/vlinder.h"
 
 const struct sfs_format *const sfs_formats[] = {
-	&sfs_claude_code, &sfs_vibe, &sfs_tars, &sfs_nanocoder, &sfs_logician, &sfs_vlinder, NULL,
+	&sfs_claude_code, &sfs_codex,	 &sfs_pi,      &sfs_vibe, &sfs_tars,
+	&sfs_nanocoder,	  &sfs_logician, &sfs_vlinder, NULL,
 };
 
 const struct sfs_format *sfs_format_find(struct sfs_str name)

@@ -7,5 +7,9 @@
 extern const struct sfs_format sfs_claude_code;
 
 int sfs_claude_code_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+int sfs_claude_code_export(struct sfs_export *export);
+
+/* Starts the id of an exported reply. Its usage key follows, so that the copy is counted once. */
+#define SFS_CLAUDE_CODE_COPIED_REPLY "msg_sesfs_"
 
 #endif

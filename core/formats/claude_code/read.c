@@ -181,13 +181,22 @@ static bool extend_reply(struct place *place, const struct sfs_message *line,
 	return fits;
 }
 
+static uint64_t reply_key(const json_object *record, const json_object *api)
+{
+	struct sfs_str id = sfs_json_str(api, "id");
+	uint64_t key;
+
+	if (sfs_str_take(&id, SFS_CLAUDE_CODE_COPIED_REPLY) && sfs_hex_parse(id, 16, &key))
+		return key;
+	return sfs_hash(0, id.len ? id : sfs_json_str(record, "uuid"));
+}
+
 static void read_reply(struct place *place, const json_object *api)
 {
 	struct reader *reader = place->reader;
 	const json_object *content = sfs_json_get(api, "content");
 	const struct sfs_usage usage = sfs_usage_from_json(sfs_json_get(api, "usage"));
-	const struct sfs_str api_id = sfs_json_str(api, "id");
-	const uint64_t key = sfs_hash(0, api_id.len ? api_id : sfs_json_str(place->record, "uuid"));
+	const uint64_t key = reply_key(place->record, api);
 	const sfs_id first = number_at(&reader->replies, key);
 	struct sfs_message line = { .role = SFS_ASSISTANT };
 
@@ -348,10 +357,12 @@ static void read_context(struct sfs_meta *meta, const json_object *record)
 	if (meta->subagent && !meta->parent)
 		sfs_set_string(&meta->parent, sfs_json_text(record, "sessionId"));
 	if (!meta->subagent && sfs_json_text(fork, "sessionId")) {
+		const struct sfs_str uuid = sfs_json_str(fork, "messageUuid");
+		const sfs_id exported = sfs_id_parse(uuid);
+
 		sfs_set_string(&meta->parent, sfs_json_text(fork, "sessionId"));
-		sfs_set_string(
-			&meta->forked_from,
-			sfs_id_text(sfs_native_id(sfs_json_str(fork, "messageUuid"), 0)).text);
+		sfs_set_string(&meta->forked_from,
+			       sfs_id_text(exported ? exported : sfs_native_id(uuid, 0)).text);
 	}
 }
 
@@ -434,6 +445,7 @@ int sfs_claude_code_read(struct sfs_conversation *conversation, const struct sfs
 	if (source->part && !meta->parent)
 		meta->parent = sfs_strndup(id.data, id.len);
 	SFS_EACH (path, &source->side_files)
-		read_subagent_details(meta, *path);
+		if (reader->is_subagent_file)
+			read_subagent_details(meta, *path);
 	return sfs_records_follow(conversation, source->path, &records);
 }

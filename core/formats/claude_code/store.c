@@ -1,5 +1,6 @@
 #include "core/formats/claude_code/claude_code.h"
 
+#include "core/base/error.h"
 #include "core/base/path.h"
 
 static void discover(struct sfs_strings *dirs)
@@ -12,6 +13,23 @@ static void discover(struct sfs_strings *dirs)
 static bool recognise(const char *dir)
 {
 	return sfs_holds_dir(dir, "projects");
+}
+
+/* Large results lie in files of their own, and the transcript has only their start. */
+static void add_tool_results(struct sfs_scan *scan, struct sfs_source *source, struct sfs_str stem)
+{
+	char *dir = sfs_format("%.*s/tool-results", SFS_STR_ARG(stem));
+	struct sfs_strings names = { 0 };
+
+	if (sfs_is_dir(dir)) {
+		sfs_scan_watch(scan, dir);
+		sfs_list_dir(&names, dir);
+	}
+	SFS_EACH (name, &names)
+		if (sfs_holds_file(dir, *name))
+			sfs_strings_adopt(&source->side_files, sfs_path_join(dir, *name));
+	sfs_strings_release(&names);
+	free(dir);
 }
 
 /* The levels are PROJECT/SESSION/subagents, and workflows add more below. */
@@ -30,6 +48,8 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 		if (is_subagent)
 			sfs_strings_adopt(&source->side_files,
 					  sfs_format("%.*s.meta.json", SFS_STR_ARG(stem)));
+		else
+			add_tool_results(scan, source, stem);
 	}
 	return false;
 }
@@ -42,6 +62,16 @@ static void scan_projects(struct sfs_scan *scan)
 	free(projects);
 }
 
+static int resume(struct sfs_launch *launch)
+{
+	if (!sfs_str_starts(sfs_str(sfs_path_name(launch->path)), launch->id))
+		return sfs_fail(ENOTSUP, "Claude Code does not resume a subagent");
+	sfs_strings_add(&launch->argv, "--resume");
+	sfs_strings_add(&launch->argv, launch->id);
+	sfs_launch_name_root(&sfs_claude_code, launch, "CLAUDE_CONFIG_DIR");
+	return 0;
+}
+
 const struct sfs_format sfs_claude_code = {
 	.name = "claude-code",
 	.title = "Claude Code",
@@ -49,4 +79,9 @@ const struct sfs_format sfs_claude_code = {
 	.recognise = recognise,
 	.scan = scan_projects,
 	.read = sfs_claude_code_read,
+	.export = sfs_claude_code_export,
+	.program = "claude",
+	.resume = resume,
+	.retention = "Claude Code deletes sessions after 30 days; raise \"cleanupPeriodDays\" in "
+		     "its settings.json to prevent that",
 };
