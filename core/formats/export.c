@@ -171,6 +171,7 @@ void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export)
 	sfs_export_open(out, "sesfs", NULL);
 	sfs_json_put_text(out, "parent", export->meta->id);
 	sfs_message_put_id(out, "forked_from", export->tip);
+	sfs_json_put_text(out, "cwd", export->cwd);
 	sfs_buf_putc(out, '}');
 }
 

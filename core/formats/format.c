@@ -5,6 +5,7 @@
 
 #include "core/formats/claude_code/claude_code.h"
 #include "core/formats/codex/codex.h"
+#include "core/formats/gemini_cli/gemini_cli.h"
 #include "core/formats/logician/logician.h"
 #include "core/formats/nanocoder/nanocoder.h"
 #include "core/formats/pi/pi.h"
@@ -13,8 +14,8 @@
 #include "core/formats/vlinder/vlinder.h"
 
 const struct sfs_format *const sfs_formats[] = {
-	&sfs_claude_code, &sfs_codex,	 &sfs_pi,      &sfs_vibe, &sfs_tars,
-	&sfs_nanocoder,	  &sfs_logician, &sfs_vlinder, NULL,
+	&sfs_claude_code, &sfs_codex,	  &sfs_pi,	 &sfs_gemini_cli, &sfs_vibe,
+	&sfs_tars,	  &sfs_nanocoder, &sfs_logician, &sfs_vlinder,	  NULL,
 };
 
 const struct sfs_format *sfs_format_find(struct sfs_str name)
