@@ -8,13 +8,14 @@
 #include "core/formats/gemini_cli/gemini_cli.h"
 #include "core/formats/logician/logician.h"
 #include "core/formats/nanocoder/nanocoder.h"
+#include "core/formats/opencode/opencode.h"
 #include "core/formats/pi/pi.h"
 #include "core/formats/tars/tars.h"
 #include "core/formats/vibe/vibe.h"
 #include "core/formats/vlinder/vlinder.h"
 
 const struct sfs_format *const sfs_formats[] = {
-	&sfs_claude_code, &sfs_codex,	  &sfs_pi,	 &sfs_gemini_cli, &sfs_vibe,
+	&sfs_claude_code, &sfs_codex,	  &sfs_pi,	 &sfs_gemini_cli, &sfs_opencode, &sfs_vibe,
 	&sfs_tars,	  &sfs_nanocoder, &sfs_logician, &sfs_vlinder,	  NULL,
 };
 
