@@ -1,0 +1,66 @@
+#include "tests/support/reading.h"
+
+#define FILE_PATH "pi/sessions/--demo--/2026_s1.jsonl"
+#define HEADER "{'type':'session','version':3,'id':'s1','cwd':'/demo'}\n"
+#define ENTRY(type, id, parent, rest) \
+	"{'type':'" type "','id':'" id "','parentId':'" parent "'," rest "}\n"
+#define SAY(id, parent, text) \
+	ENTRY("message", id, parent, "'message':{'role':'user','content':'" text "'}")
+
+static struct reading read_text(const char *text)
+{
+	write_json(FILE_PATH, text);
+	return read_session("pi", "pi", "s1");
+}
+
+TEST(the_last_entry_of_any_type_picks_the_branch_and_labels_are_bookmarks)
+{
+	struct reading reading =
+		read_text(HEADER SAY("a", "", "one") SAY("b", "a", "two") SAY("c", "a", "three"));
+
+	append_json(FILE_PATH, ENTRY("label", "d", "b", "'targetId':'a','label':'start'"));
+	assert_true(read_on(&reading));
+	assert_string_equal(active_path(&reading), "user: one | user: two");
+	assert_string_equal(other_paths(&reading), "user: one | user: three");
+	assert_string_equal(reading.conversation->labels.items[0].name, "start");
+	reading_release(&reading);
+}
+
+TEST(repeated_ids_and_headers_make_no_cycle_and_a_missing_parent_is_a_gap)
+{
+	struct reading reading = read_text(HEADER SAY("a", "", "one") SAY(
+		"b", "a", "two") HEADER SAY("a", "b", "three") SAY("c", "gone", "four"));
+
+	assert_string_equal(active_path(&reading),
+			    "user: one | user: two | user: three | system/gap: | user: four");
+	reading_release(&reading);
+}
+
+TEST(ids_survive_the_migration_from_version_1)
+{
+	struct reading reading =
+		read_text("{'type':'session','id':'s1','modelId':'m'}\n"
+			  "{'type':'message','message':{'role':'user','content':'one'}}\n"
+			  "{'type':'compaction','summary':'sum','firstKeptEntryIndex':1}\n");
+	struct sfs_message summary = message_at(&reading, 2);
+
+	assert_int_equal(summary.keeps, 1);
+	reading_release(&reading);
+	reading = read_text(
+		"{'type':'session','version':3,'id':'s1','modelId':'m'}\n" SAY("x", "", "one")
+			ENTRY("compaction", "y", "x", "'summary':'sum','firstKeptEntryId':'x'"));
+	assert_int_equal(reading.conversation->tip, summary.id);
+	sfs_message_release(&summary);
+	reading_release(&reading);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST_ENTRY(the_last_entry_of_any_type_picks_the_branch_and_labels_are_bookmarks),
+		TEST_ENTRY(repeated_ids_and_headers_make_no_cycle_and_a_missing_parent_is_a_gap),
+		TEST_ENTRY(ids_survive_the_migration_from_version_1),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

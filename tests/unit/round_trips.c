@@ -1,0 +1,89 @@
+#include "tests/support/reading.h"
+
+static struct sfs_message *add(struct sfs_messages *list, enum sfs_role role, const char *text)
+{
+	struct sfs_message *message = sfs_messages_add(list);
+
+	message->role = role;
+	sfs_buf_puts(&message->content, text);
+	return message;
+}
+
+/* A gap, an empty reply, calls without ids, and a result that comes late. */
+static void make_awkward(struct sfs_messages *list)
+{
+	sfs_message_attach(add(list, SFS_USER, "go \"é\""), "image/png", SFS_STR("png"));
+	add(list, SFS_SYSTEM, "gap")->kind = SFS_GAP;
+	add(list, SFS_ASSISTANT, "");
+	sfs_message_add_call(add(list, SFS_ASSISTANT, "ok"), NULL, "a b", NULL);
+	add(list, SFS_USER, "wait");
+	add(list, SFS_TOOL, "7");
+}
+
+static void make_compacted(struct sfs_messages *list)
+{
+	add(list, SFS_USER, "old");
+	add(list, SFS_ASSISTANT, "kept");
+	add(list, SFS_USER, "sum")->kind = SFS_COMPACTION;
+	list->items[2].keeps = 1;
+	add(list, SFS_USER, "new");
+}
+
+static void round_trip(const char *format, void (*make)(struct sfs_messages *list),
+		       const char *expected)
+{
+	struct sfs_meta meta = { 0 };
+	struct sfs_messages messages = { 0 };
+	struct sfs_export export = { &meta, &messages, scratch(format), "/srv/demo" };
+	struct sfs_buf shown = { 0 };
+
+	sfs_set_string(&meta.id, "origin");
+	sfs_set_string(&meta.title, "A title");
+	make(&messages);
+	assert_ok(sfs_export_run(sfs_format_find(sfs_str(format)), &export));
+
+	struct reading reading = read_session(format, format, export.id);
+	struct sfs_str rest = sfs_str(active_path(&reading));
+
+	for (struct sfs_str message; sfs_str_split(&rest, '|', &message);)
+		if (!sfs_str_contains(message, "state/settings"))
+			sfs_buf_printf(&shown, "%.*s;", SFS_STR_ARG(sfs_str_trim(message)));
+	assert_string_equal(sfs_buf_str(&shown).data, expected);
+	assert_string_equal(other_paths(&reading), "");
+	assert_string_equal(problems_of(&reading), "");
+	assert_string_equal(reading.conversation->meta.parent, "origin");
+	assert_string_equal(reading.conversation->meta.title, "A title");
+	assert_string_equal(reading.conversation->meta.cwd, "/srv/demo");
+	sfs_buf_release(&shown);
+	reading_release(&reading);
+	sfs_export_release(&export);
+	sfs_messages_release(&messages);
+	sfs_meta_release(&meta);
+}
+
+static const char *const formats[] = { "gemini-cli", "claude-code", "codex", "pi", "opencode" };
+
+TEST(awkward_input_comes_back_as_a_conversation_that_a_model_takes)
+{
+	for (size_t i = 0; i < SFS_COUNT(formats); i++)
+		round_trip(formats[i], make_awkward,
+			   "user: go \"é\" <image/png>;assistant: ok {a_b {}};tool: 7;user: wait;");
+}
+
+TEST(a_compaction_is_kept_or_else_applied)
+{
+	round_trip(formats[0], make_compacted, "user: sum;assistant: kept;user: new;");
+	for (size_t i = 1; i < SFS_COUNT(formats); i++)
+		round_trip(formats[i], make_compacted,
+			   "user: old;assistant: kept;user/compaction: sum;user: new;");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST_ENTRY(awkward_input_comes_back_as_a_conversation_that_a_model_takes),
+		TEST_ENTRY(a_compaction_is_kept_or_else_applied),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
