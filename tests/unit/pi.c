@@ -54,12 +54,22 @@ TEST(ids_survive_the_migration_from_version_1)
 	reading_release(&reading);
 }
 
+TEST(a_message_in_an_entry_of_unknown_type_is_kept)
+{
+	struct reading reading = read_text(
+		HEADER ENTRY("Message", "a", "", "'message':{'role':'user','content':'one'}"));
+
+	assert_string_equal(active_path(&reading), "user: one");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(the_last_entry_of_any_type_picks_the_branch_and_labels_are_bookmarks),
 		TEST_ENTRY(repeated_ids_and_headers_make_no_cycle_and_a_missing_parent_is_a_gap),
 		TEST_ENTRY(ids_survive_the_migration_from_version_1),
+		TEST_ENTRY(a_message_in_an_entry_of_unknown_type_is_kept),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -194,7 +194,7 @@ static void shorten(struct sfs_buf *name, const char *projects)
 	SFS_EACH (folder, &existing)
 		if (name->len == PROJECT_NAME_MAX + 1 &&
 		    sfs_str_starts(sfs_str(*folder), name->data))
-			sfs_buf_puts(name, *folder + name->len);
+			sfs_buf_add_str(name, sfs_str_skip(sfs_str(*folder), name->len));
 	if (name->len == PROJECT_NAME_MAX + 1)
 		sfs_buf_puts(name, sfs_hex(hash, 8).text);
 	sfs_strings_release(&existing);

@@ -7,7 +7,7 @@
 #include "core/formats/records.h"
 
 enum {
-	HEADER_START_MAX = 16 /* bytes of byte-order mark and blank lines before a header */
+	HEADER_START_MAX = 1024 /* bytes of blank or damaged lines before a header */
 };
 
 struct reader {

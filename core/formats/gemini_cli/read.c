@@ -100,6 +100,10 @@ static void read_message(struct reader *reader, struct sfs_conversation *convers
 	struct entry *known = entry.key ? find_entry(reader, entry.key) : NULL;
 	const bool is_reply = own->role == SFS_ASSISTANT;
 
+	if (own->role == SFS_SYSTEM && !sfs_json_is(record, "type", "info") &&
+	    !sfs_json_is(record, "type", "warning") && !own->is_error)
+		sfs_conversation_warn(conversation,
+				      "a message of unknown type is shown as a notice");
 	own->usage_key = sfs_usage_key_at(own->time, &own->usage);
 	if (keeps >= 0) {
 		own->kind = SFS_COMPACTION;
@@ -158,7 +162,7 @@ static size_t match_list(struct match *matches, const struct reader *reader,
 		const struct entry entry = describe_entry(sfs_json_at(list, i), &made.items[0]);
 		const struct entry *old = entry.key ? find_entry(reader, entry.key) : NULL;
 
-		for (size_t j = limit; !old && j--;)
+		for (size_t j = limit; reader->list.items && !old && j--;)
 			if (reader->list.items[j].signature == entry.signature)
 				old = &reader->list.items[j];
 		if (old) {

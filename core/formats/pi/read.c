@@ -166,7 +166,7 @@ static void read_entry(const struct reader *reader, struct sfs_conversation *con
 
 	if (sfs_str_is(type, "message") && !sfs_json_text(body, "role")) {
 		sfs_conversation_damage(conversation, "a message has no role");
-	} else if (sfs_str_is(type, "message")) {
+	} else if (sfs_json_text(body, "role")) {
 		read_message(message, body);
 	} else if (sfs_str_is(type, "compaction") || sfs_str_is(type, "branch_summary")) {
 		message->kind =
