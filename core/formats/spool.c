@@ -34,6 +34,11 @@ static void pack_message(struct sfs_buf *out, const struct sfs_message *message)
 	}
 }
 
+static int damaged(void)
+{
+	return sfs_fail(EIO, "the cache is damaged; it is safe to delete");
+}
+
 static void unpack_call(struct sfs_message *out, struct sfs_unpacker *in)
 {
 	struct sfs_call call;
@@ -59,7 +64,12 @@ static void unpack_attachment(struct sfs_message *out, struct sfs_unpacker *in)
 static int unpack_message(struct sfs_message *out, struct sfs_str record,
 			  const struct sfs_item *item)
 {
-	struct sfs_unpacker in = { record };
+	uint32_t check;
+	struct sfs_unpacker in = { sfs_str_head(record, record.len - sizeof(check)) };
+
+	memcpy(&check, record.data + in.rest.len, sizeof(check));
+	if (check != (uint32_t)sfs_hash(0, in.rest))
+		return damaged();
 
 	*out = (struct sfs_message){ .id = item->id,
 				     .parent = item->parent,
@@ -85,7 +95,7 @@ static int unpack_message(struct sfs_message *out, struct sfs_str record,
 	if (!in.failed)
 		return 0;
 	sfs_message_release(out);
-	return sfs_fail(EIO, "the cache is damaged; it is safe to delete");
+	return damaged();
 }
 
 void sfs_spool_add(struct sfs_spool *spool, struct sfs_item *item, struct sfs_message *message)
@@ -100,6 +110,11 @@ void sfs_spool_add(struct sfs_spool *spool, struct sfs_item *item, struct sfs_me
 	const size_t start = spool->pending.len;
 
 	pack_message(&spool->pending, message);
+
+	const uint32_t check =
+		(uint32_t)sfs_hash(0, sfs_str_skip(sfs_buf_str(&spool->pending), start));
+
+	sfs_buf_add(&spool->pending, &check, sizeof(check));
 	item->offset = spool->written + start;
 	item->length = (uint32_t)(spool->pending.len - start);
 	if (spool->pending.len >= FLUSH_SIZE)
@@ -144,7 +159,14 @@ int sfs_spool_load(struct sfs_message *out, int fd, const struct sfs_item *item)
 int sfs_spool_load_attachment(struct sfs_attachment *attachment, int fd)
 {
 	sfs_buf_clear(&attachment->data);
-	return sfs_read_exactly(&attachment->data, fd, attachment->offset, attachment->size);
+
+	const int err =
+		sfs_read_exactly(&attachment->data, fd, attachment->offset, attachment->size);
+
+	return err || sfs_same(sfs_digest(sfs_buf_str(&attachment->data)).text,
+			       attachment->digest.text)
+		       ? err
+		       : damaged();
 }
 
 void sfs_spool_release(struct sfs_spool *spool)

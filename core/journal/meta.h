@@ -24,7 +24,7 @@ struct sfs_meta {
 	struct sfs_usage usage;
 	uint32_t messages; /* on the current branch */
 	bool subagent, pinned, hidden;
-	bool trashed, purged;
+	bool trashed, purged, journaled;
 };
 
 void sfs_meta_copy(struct sfs_meta *out, const struct sfs_meta *meta); /* into an empty one */

@@ -94,8 +94,8 @@ void sfs_session_restate(struct sfs_session *session)
 
 	atomic_init(&state->owners, 1);
 	state->graph = sfs_graph_hold(session->weave->graph);
-	state->has_journal = session->journal.entries > 0;
 	find_meta(meta, session);
+	meta->journaled = session->journal.entries > 0;
 	sfs_resolve_refs(state, &session->weave->mirrors, &session->ledger);
 	SFS_EACH (ref, &state->refs)
 		if (!ref->is_bookmark)

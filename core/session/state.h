@@ -34,7 +34,6 @@ struct sfs_state {
 	struct sfs_refs refs; /* main first, then in order of making */
 	const struct sfs_ref *current;
 	sfs_time switched, changed; /* when `current`, and when anything, last changed */
-	bool has_journal;
 };
 
 struct sfs_state *sfs_state_hold(struct sfs_state *state);

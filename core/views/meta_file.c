@@ -75,7 +75,7 @@ int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state)
 	sfs_json_put_int(&compact, "context_tokens", (int64_t)(tokens - compacted));
 	sfs_json_put_flag(&compact, "open", is_open(tip));
 	sfs_json_put_text(&compact, "current", state->current->name);
-	sfs_json_put_flag(&compact, "kept", state->has_journal);
+	sfs_json_put_flag(&compact, "kept", state->meta.journaled);
 	sfs_buf_putc(&compact, '}');
 
 	const int err = sfs_json_parse(&object, sfs_buf_str(&compact));

@@ -1,0 +1,139 @@
+/*
+ * The summaries, kept between runs. Each carries the stamps of what it was made from, so the file
+ * can be stale, missing or another process's without harm.
+ */
+#include "core/index/private.h"
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/index/parsed.h"
+
+enum entry_type {
+	HOLDING = 1,
+	RECORD
+};
+
+static char *file_path(const struct sfs_catalog *catalog)
+{
+	return sfs_path_join(catalog->config->cache, "catalog");
+}
+
+static void pack_summary(struct sfs_buf *out, const struct sfs_summary *summary)
+{
+	sfs_pack_number(out, summary->version);
+	sfs_pack_number(out, summary->exact);
+	sfs_meta_pack(out, &summary->meta);
+	sfs_problems_pack(out, &summary->problems);
+}
+
+static struct sfs_summary *unpack_summary(struct sfs_unpacker *in)
+{
+	const uint64_t version = sfs_unpack_number(in);
+	struct sfs_summary *summary = sfs_summary_new(NULL, version, sfs_unpack_number(in));
+
+	sfs_meta_unpack(&summary->meta, in);
+	sfs_problems_unpack(&summary->problems, in);
+	if (!in->failed && summary->meta.id && summary->meta.name)
+		return summary;
+	sfs_summary_drop(summary);
+	return NULL;
+}
+
+static void unpack_holding(struct sfs_catalog *catalog, struct sfs_unpacker *in,
+			   struct sfs_summary *summary)
+{
+	struct sfs_holding *holding = sfs_alloc(sizeof(*holding));
+
+	holding->summary = summary;
+	holding->key = sfs_unpack_number(in);
+	holding->stamp = holding->read_stamp = sfs_unpack_number(in);
+	sfs_unpack_strings(in, &holding->parts);
+	sfs_map_put(&catalog->holdings, holding->key, holding);
+}
+
+/* Its version shows whether the agent's side is still the same; this, whether the journal is. */
+static void unpack_record(struct sfs_catalog *catalog, struct sfs_unpacker *in,
+			  struct sfs_summary *summary)
+{
+	struct sfs_record *record = sfs_map_get(&catalog->records, sfs_key(summary->meta.id));
+	const uint64_t journal_stamp = sfs_unpack_number(in);
+
+	if (record && record->journal_stamp == journal_stamp)
+		sfs_record_set_summary(record, summary);
+	else
+		sfs_summary_drop(summary);
+}
+
+void sfs_catalog_load(struct sfs_catalog *catalog)
+{
+	char *path = file_path(catalog);
+	struct sfs_buf bytes = { 0 };
+	uint64_t hash;
+
+	if (!sfs_file_read(&bytes, path, SFS_RECORD_MAX) && bytes.len >= sizeof(hash)) {
+		struct sfs_unpacker in = { sfs_str_head(sfs_buf_str(&bytes),
+							bytes.len - sizeof(hash)) };
+
+		memcpy(&hash, bytes.data + in.rest.len, sizeof(hash));
+		if (hash != sfs_hash(sfs_cache_version(), in.rest))
+			in.rest.len = 0;
+		while (in.rest.len) {
+			const uint64_t type = sfs_unpack_number(&in);
+			struct sfs_summary *summary = unpack_summary(&in);
+
+			if (summary)
+				(type == HOLDING ? unpack_holding : unpack_record)(catalog, &in,
+										   summary);
+		}
+	}
+	sfs_buf_release(&bytes);
+	free(path);
+}
+
+static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
+{
+	SFS_MAP_EACH (slot, &catalog->holdings) {
+		const struct sfs_holding *holding = slot->pointer;
+
+		if (!holding->summary || holding->failure)
+			continue;
+		sfs_pack_number(out, HOLDING);
+		pack_summary(out, holding->summary);
+		sfs_pack_number(out, holding->key);
+		sfs_pack_number(out, holding->read_stamp);
+		sfs_pack_strings(out, &holding->parts);
+	}
+	SFS_MAP_EACH (slot, &catalog->records) {
+		const struct sfs_record *record = slot->pointer;
+
+		if (!record->journal_stamp || !record->summary || !record->summary->meta.journaled)
+			continue;
+		sfs_pack_number(out, RECORD);
+		pack_summary(out, record->summary);
+		sfs_pack_number(out, record->journal_stamp);
+	}
+}
+
+void sfs_catalog_save(struct sfs_catalog *catalog)
+{
+	struct sfs_buf bytes = { 0 };
+
+	pthread_mutex_lock(&catalog->lock);
+
+	const bool changed = catalog->unsaved;
+
+	catalog->unsaved = false;
+	if (changed)
+		pack_all(&bytes, catalog);
+	pthread_mutex_unlock(&catalog->lock);
+	if (!changed)
+		return;
+
+	const uint64_t hash = sfs_hash(sfs_cache_version(), sfs_buf_str(&bytes));
+	char *path = file_path(catalog);
+
+	sfs_buf_add(&bytes, &hash, sizeof(hash));
+	sfs_file_write(path, sfs_buf_str(&bytes), 0);
+	sfs_buf_release(&bytes);
+	free(path);
+}

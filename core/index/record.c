@@ -1,0 +1,331 @@
+/* Loading a session, keeping it up with its files, and letting it go. */
+#include "core/index/private.h"
+
+#include "core/base/error.h"
+#include "core/base/os.h"
+#include "core/index/parsed.h"
+#include "core/views/measure.h"
+
+enum {
+	NODES_MAX = 300000, /* in memory over all sessions, at about 300 bytes each */
+	SESSION_WEIGHT = 20,
+};
+
+/* A session this fresh is likely to grow, so what is needed to read on is kept. */
+#define STILL_WARM (600 * SFS_SECOND)
+
+static uint32_t count_messages(const struct sfs_conversation *conversation)
+{
+	sfs_id wanted = conversation->shown_tip;
+	uint32_t count = 0;
+
+	for (size_t i = conversation->items.count; wanted && i--;) {
+		const struct sfs_item *item = &conversation->items.items[i];
+
+		if (item->id == wanted) {
+			count += item->role != SFS_STATE;
+			wanted = item->parent;
+		}
+	}
+	return count;
+}
+
+static struct sfs_summary *summarise(const struct sfs_conversation *conversation, uint64_t version)
+{
+	struct sfs_summary *summary =
+		sfs_summary_new(&conversation->meta, version, !conversation->partial);
+
+	summary->meta.messages = count_messages(conversation);
+	sfs_problems_add_all(&summary->problems, &conversation->problems);
+	return summary;
+}
+
+void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
+		      const struct sfs_conversation *conversation, int err)
+{
+	struct sfs_summary *summary =
+		err ? NULL : summarise(conversation, sfs_version(key, stamp, 0));
+
+	pthread_mutex_lock(&catalog->lock);
+
+	struct sfs_holding *holding = sfs_map_get(&catalog->holdings, key);
+	const struct sfs_summary *old = holding ? holding->summary : NULL;
+
+	if (holding && holding->stamp == stamp) {
+		holding->read_stamp = stamp;
+		sfs_set_string(&holding->failure, err ? sfs_error_text(err) : NULL);
+		catalog->generation += err != 0;
+		if (summary && !(old && old->exact && old->version == summary->version)) {
+			if (conversation->parts.count != holding->parts.count) {
+				holding->root->dirty = true;
+				sfs_watch_wake(catalog->watch);
+			}
+			sfs_strings_release(&holding->parts);
+			sfs_strings_add_all(&holding->parts, &conversation->parts);
+			sfs_holding_set_summary(catalog, holding, sfs_summary_hold(summary));
+			catalog->unsaved = true;
+		}
+	}
+	sfs_catalog_unlock(catalog);
+	sfs_summary_drop(summary);
+}
+
+static void set_conversation(struct sfs_record *record, struct sfs_conversation *conversation)
+{
+	if (conversation != record->conversation)
+		sfs_conversation_free(record->conversation);
+	record->conversation = conversation;
+	sfs_session_follow(record->session, conversation, conversation ? &record->source : NULL);
+}
+
+static bool is_warm(const struct sfs_record *record, const struct sfs_conversation *conversation)
+{
+	return record->conversation || sfs_now() - conversation->meta.updated < STILL_WARM;
+}
+
+/* After a failure the session stays as it was last read, by this process or another. */
+static int read_source(struct sfs_record *record, bool same_source)
+{
+	const struct sfs_config *config = record->catalog->config;
+	struct sfs_conversation *conversation = record->conversation;
+	const bool extensible = conversation && conversation->feed && same_source;
+	int err = 0;
+
+	if (extensible && !sfs_format_read(conversation, &record->source)) {
+		set_conversation(record, conversation);
+		return 0;
+	}
+	conversation = sfs_parsed_load(config, record->source_key, record->source_stamp);
+	if (!conversation)
+		err = sfs_parsed_make(&conversation, config, &record->source, record->source_key,
+				      record->source_stamp);
+	record->saved_stamp = record->source_stamp;
+	if (conversation && !is_warm(record, conversation))
+		sfs_conversation_freeze(conversation);
+	if (err && record->conversation && !extensible)
+		return err;
+	if (err) {
+		char *cause = sfs_strdup(sfs_error_text(err));
+
+		conversation = sfs_parsed_load(config, record->source_key, 0);
+		sfs_error_set(-err, "%s", cause);
+		free(cause);
+	}
+	set_conversation(record, conversation);
+	return err;
+}
+
+static int follow_source(struct sfs_record *record)
+{
+	struct sfs_catalog *catalog = record->catalog;
+
+	pthread_mutex_lock(&catalog->lock);
+
+	const uint64_t key = record->best ? record->best->key : 0;
+	const uint64_t stamp = record->best ? record->best->stamp : 0;
+	const bool same_source = key == record->source_key;
+	const bool changed =
+		!same_source || stamp != record->source_stamp || (key && !record->conversation);
+
+	if (changed && record->best) {
+		sfs_source_release(&record->source);
+		sfs_source_copy(&record->source, &record->best->source);
+	}
+	pthread_mutex_unlock(&catalog->lock);
+	if (!changed)
+		return 0;
+	record->source_key = key;
+	record->source_stamp = stamp;
+	if (!key) {
+		set_conversation(record, NULL);
+		return 0;
+	}
+
+	const int err = read_source(record, same_source);
+
+	sfs_note_reading(catalog, key, stamp, record->conversation, err);
+	return record->conversation ? 0 : err;
+}
+
+static void unlink_loaded(struct sfs_record *record)
+{
+	struct sfs_catalog *catalog = record->catalog;
+
+	if (!record->weight)
+		return;
+	*(record->older ? &record->older->newer : &catalog->oldest) = record->newer;
+	*(record->newer ? &record->newer->older : &catalog->newest) = record->older;
+	catalog->weight -= record->weight;
+	catalog->loaded--;
+	record->weight = 0;
+}
+
+static void link_loaded(struct sfs_record *record, size_t weight)
+{
+	struct sfs_catalog *catalog = record->catalog;
+
+	unlink_loaded(record);
+	record->older = catalog->newest;
+	record->newer = NULL;
+	*(catalog->newest ? &catalog->newest->newer : &catalog->oldest) = record;
+	catalog->newest = record;
+	record->weight = weight;
+	catalog->weight += weight;
+	catalog->loaded++;
+}
+
+void sfs_record_unload(struct sfs_record *record)
+{
+	if (record->conversation && record->conversation->feed &&
+	    record->saved_stamp != record->source_stamp)
+		sfs_parsed_update(record->conversation, record->source_stamp);
+	sfs_state_drop(record->published);
+	sfs_session_free(record->session);
+	sfs_conversation_free(record->conversation);
+	sfs_source_release(&record->source);
+	record->published = NULL;
+	record->session = NULL;
+	record->conversation = NULL;
+	record->source_key = record->source_stamp = 0;
+	pthread_mutex_lock(&record->catalog->lock);
+	unlink_loaded(record);
+	pthread_mutex_unlock(&record->catalog->lock);
+}
+
+/* Gives a record to let go, locked, or NULL. Needs the catalog's lock, so it only tries theirs. */
+static struct sfs_record *pick_surplus(struct sfs_catalog *catalog)
+{
+	if (catalog->weight <= NODES_MAX && catalog->loaded <= catalog->loaded_max)
+		return NULL;
+	for (struct sfs_record *record = catalog->oldest; record && record != catalog->newest;
+	     record = record->newer)
+		if (!pthread_mutex_trylock(&record->lock))
+			return record;
+	return NULL;
+}
+
+static void let_surplus_go(struct sfs_catalog *catalog)
+{
+	for (;;) {
+		pthread_mutex_lock(&catalog->lock);
+
+		struct sfs_record *record = pick_surplus(catalog);
+
+		pthread_mutex_unlock(&catalog->lock);
+		if (!record)
+			return;
+		sfs_record_unload(record);
+		pthread_mutex_unlock(&record->lock);
+	}
+}
+
+/* Needs both locks. */
+static void publish(struct sfs_record *record)
+{
+	const struct sfs_session *session = record->session;
+	const uint64_t version =
+		sfs_version(record->source_key, record->source_stamp, session->journal.stamp);
+	const bool had_journal = record->journal_stamp != 0;
+
+	if (session->state == record->published && version == record->published_version)
+		return;
+	sfs_state_drop(record->published);
+	record->published = sfs_state_hold(session->state);
+	record->published_version = version;
+	record->journal_stamp = session->journal.stamp;
+	if (record->summary && record->summary->version == version && record->summary->exact)
+		return;
+	if (session->state->meta.journaled) {
+		struct sfs_summary *summary = sfs_summary_new(&session->state->meta, version, true);
+
+		sfs_problems_add_all(&summary->problems, &session->journal.problems);
+		sfs_record_set_summary(record, summary);
+		record->catalog->unsaved = true;
+	} else if (had_journal || record->journal_stamp) {
+		sfs_record_set_summary(
+			record, record->best ? sfs_summary_hold(record->best->summary) : NULL);
+	}
+}
+
+void sfs_record_unlock(struct sfs_record *record)
+{
+	struct sfs_catalog *catalog = record->catalog;
+	const struct sfs_state *state = record->session->state;
+	const bool is_live = record->conversation && record->conversation->feed;
+	const size_t nodes = state ? sfs_graph_size(state->graph) : 0;
+
+	pthread_mutex_lock(&catalog->lock);
+	if (state && !record->failure)
+		publish(record);
+	link_loaded(record,
+		    SESSION_WEIGHT + nodes * (is_live || (state && state->meta.journaled) ? 2 : 1));
+
+	const bool has_surplus =
+		catalog->weight > NODES_MAX || catalog->loaded > catalog->loaded_max;
+
+	/* The observer hears before the next thread gets the session, so no reply can outrun it. */
+	sfs_catalog_unlock(catalog);
+	pthread_mutex_unlock(&record->lock);
+	if (has_surplus)
+		let_surplus_go(catalog);
+}
+
+int sfs_record_lock(struct sfs_session **out, struct sfs_record *record)
+{
+	struct sfs_catalog *catalog = record->catalog;
+
+	pthread_mutex_lock(&record->lock);
+	if (!record->session)
+		record->session = sfs_session_new(catalog->config, record->id, sfs_measure);
+
+	const int source_err = follow_source(record);
+	int err = sfs_session_refresh(record->session);
+
+	if (err || record->failure) {
+		pthread_mutex_lock(&catalog->lock);
+		sfs_set_string(&record->failure, err ? sfs_error_text(err) : NULL);
+		catalog->generation++;
+		pthread_mutex_unlock(&catalog->lock);
+	}
+	if (!err && !record->session->state->meta.journaled)
+		err = source_err;
+	*out = err ? NULL : record->session;
+	if (err)
+		sfs_record_unlock(record);
+	return err;
+}
+
+int sfs_record_state(struct sfs_state **out, struct sfs_record *record)
+{
+	struct sfs_session *session;
+	const int err = sfs_record_lock(&session, record);
+
+	*out = NULL;
+	if (err)
+		return err;
+	if ((session->conversation || session->state->meta.journaled) &&
+	    !session->state->meta.purged)
+		*out = sfs_state_hold(session->state);
+	sfs_record_unlock(record);
+	return *out ? 0 : sfs_fail(ENOENT, "the session is gone");
+}
+
+void sfs_record_refresh(struct sfs_record *record)
+{
+	struct sfs_session *session;
+
+	if (!sfs_record_lock(&session, record))
+		sfs_record_unlock(record);
+}
+
+void sfs_record_forget(struct sfs_record *record)
+{
+	pthread_mutex_lock(&record->lock);
+
+	char *path = sfs_parsed_path(record->catalog->config, record->source_key);
+
+	sfs_os.unlink(path);
+	sfs_record_unload(record);
+	pthread_mutex_unlock(&record->lock);
+	free(path);
+}

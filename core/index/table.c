@@ -1,0 +1,261 @@
+/* The catalog's tables: which holding stands for which session, and what each session is called. */
+#include "core/index/private.h"
+
+struct sfs_summary *sfs_summary_new(const struct sfs_meta *meta, uint64_t version, bool exact)
+{
+	struct sfs_summary *summary = sfs_alloc(sizeof(*summary));
+
+	atomic_init(&summary->owners, 1);
+	if (meta)
+		sfs_meta_copy(&summary->meta, meta);
+	if (meta && !meta->name)
+		summary->meta.name = sfs_meta_default_name(meta);
+	summary->version = version;
+	summary->exact = exact;
+	return summary;
+}
+
+struct sfs_summary *sfs_summary_hold(struct sfs_summary *summary)
+{
+	if (summary)
+		atomic_fetch_add(&summary->owners, 1);
+	return summary;
+}
+
+void sfs_summary_drop(struct sfs_summary *summary)
+{
+	if (!summary || atomic_fetch_sub(&summary->owners, 1) != 1)
+		return;
+	sfs_meta_release(&summary->meta);
+	sfs_problems_release(&summary->problems);
+	free(summary);
+}
+
+uint64_t sfs_source_key(const struct sfs_source *source)
+{
+	return sfs_hash(sfs_hash(sfs_key(source->format->name), sfs_str(source->path)),
+			sfs_str(source->part));
+}
+
+uint64_t sfs_name_key(enum sfs_shelf shelf, const char *name)
+{
+	return sfs_hash(shelf, sfs_str(name));
+}
+
+uint64_t sfs_version(uint64_t source_key, uint64_t source_stamp, uint64_t journal_stamp)
+{
+	return sfs_hash_number(source_key ^ source_stamp, journal_stamp);
+}
+
+uint64_t sfs_record_version(const struct sfs_record *record)
+{
+	const struct sfs_holding *best = record->best;
+
+	return sfs_version(best ? best->key : 0, best ? best->stamp : 0, record->journal_stamp);
+}
+
+struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id)
+{
+	struct sfs_map_slot *slot = sfs_map_insert(&catalog->records, sfs_key(id));
+
+	if (!slot->pointer) {
+		struct sfs_record *record = sfs_alloc(sizeof(*record));
+
+		record->catalog = catalog;
+		record->id = sfs_strdup(id);
+		pthread_mutex_init(&record->lock, NULL);
+		slot->pointer = record;
+	}
+	return slot->pointer;
+}
+
+void sfs_record_touch(struct sfs_record *record)
+{
+	struct sfs_catalog *catalog = record->catalog;
+
+	catalog->generation++;
+	if (catalog->observer && !record->to_tell) {
+		record->to_tell = true;
+		SFS_PUSH(&catalog->untold, record);
+	}
+}
+
+void sfs_catalog_unlock(struct sfs_catalog *catalog)
+{
+	struct sfs_record **records = catalog->untold.count ? catalog->untold.items : NULL;
+	const size_t count = catalog->untold.count;
+
+	for (size_t i = 0; i < count; i++)
+		records[i]->to_tell = false;
+	if (records)
+		memset(&catalog->untold, 0, sizeof(catalog->untold));
+	pthread_mutex_unlock(&catalog->lock);
+	for (size_t i = 0; i < count; i++)
+		catalog->observer(catalog->observer_context, records[i]);
+	free(records);
+}
+
+static enum sfs_shelf shelf_for(const struct sfs_summary *summary)
+{
+	const struct sfs_meta *meta = summary ? &summary->meta : NULL;
+
+	if (!meta || meta->purged)
+		return SFS_NOWHERE;
+	if (meta->trashed)
+		return SFS_TRASH;
+	if (summary->exact && !meta->messages && !meta->journaled)
+		return SFS_NOWHERE;
+	return meta->subagent ? SFS_SUBAGENTS : SFS_ALL;
+}
+
+static bool is_senior(const struct sfs_record *a, const struct sfs_record *b)
+{
+	const sfs_time first = a->summary->meta.created;
+	const sfs_time second = b->summary->meta.created;
+
+	return first != second ? first < second : strcmp(a->id, b->id) < 0;
+}
+
+/* Of two sessions with one name the older keeps it, in whichever order they are found. */
+static void claim_name(struct sfs_record *record)
+{
+	struct sfs_map *names = &record->catalog->names;
+
+	sfs_set_string(&record->name, record->summary->meta.name);
+	for (;;) {
+		struct sfs_map_slot *slot =
+			sfs_map_insert(names, sfs_name_key(record->shelf, record->name));
+		struct sfs_record *holder = slot->pointer;
+
+		if (!holder || is_senior(record, holder)) {
+			slot->pointer = record;
+			if (!holder)
+				return;
+			record = holder;
+			sfs_record_touch(record);
+		}
+
+		char *taken = record->name;
+
+		record->name = sfs_format("%s-%s", taken, sfs_hex(sfs_key(record->id), 8).text);
+		free(taken);
+	}
+}
+
+static void count_as_child(struct sfs_record *record, int step)
+{
+	const char *parent_id = record->summary ? record->summary->meta.parent : NULL;
+
+	if (!parent_id || sfs_same(parent_id, record->id) ||
+	    (record->shelf != SFS_ALL && record->shelf != SFS_SUBAGENTS))
+		return;
+
+	struct sfs_record *parent = sfs_record_at(record->catalog, parent_id);
+
+	parent->children += (size_t)step;
+	sfs_record_touch(parent);
+}
+
+static bool has_same_shape(const struct sfs_meta *a, const struct sfs_meta *b)
+{
+	for (size_t i = 0; i < a->tags.count && a->tags.count == b->tags.count; i++)
+		if (!sfs_same(a->tags.items[i], b->tags.items[i]))
+			return false;
+	return a->tags.count == b->tags.count && sfs_same(a->name, b->name) &&
+	       sfs_same(a->cwd, b->cwd) && sfs_same(a->parent, b->parent) &&
+	       sfs_same(a->agent, b->agent);
+}
+
+void sfs_record_set_summary(struct sfs_record *record, struct sfs_summary *summary)
+{
+	struct sfs_summary *old = record->summary;
+	const enum sfs_shelf shelf = shelf_for(summary);
+
+	sfs_record_touch(record);
+	if (shelf == record->shelf &&
+	    (shelf == SFS_NOWHERE || has_same_shape(&old->meta, &summary->meta))) {
+		record->summary = summary;
+		sfs_summary_drop(old);
+		return;
+	}
+	count_as_child(record, -1);
+	if (record->shelf != SFS_NOWHERE)
+		sfs_map_remove(&record->catalog->names, sfs_name_key(record->shelf, record->name));
+	record->summary = summary;
+	record->shelf = shelf;
+	record->catalog->shape++;
+	if (shelf != SFS_NOWHERE)
+		claim_name(record);
+	count_as_child(record, 1);
+	sfs_summary_drop(old);
+}
+
+static bool is_better(const struct sfs_holding *a, const struct sfs_holding *b)
+{
+	const sfs_time first = a->summary->meta.updated;
+	const sfs_time second = b->summary->meta.updated;
+
+	return first != second ? first > second : strcmp(a->source.path, b->source.path) > 0;
+}
+
+/* A session without a journal is all that its best holding says. */
+static void choose_best(struct sfs_record *record)
+{
+	record->best = NULL;
+	SFS_EACH (holding, &record->holdings)
+		if (!record->best || is_better(*holding, record->best))
+			record->best = *holding;
+	if (record->journal_stamp)
+		sfs_record_touch(record);
+	else
+		sfs_record_set_summary(
+			record, record->best ? sfs_summary_hold(record->best->summary) : NULL);
+}
+
+static void leave_record(struct sfs_holding *holding)
+{
+	struct sfs_record *record = holding->record;
+	size_t count = 0;
+
+	if (!record)
+		return;
+	SFS_EACH (other, &record->holdings)
+		if (*other != holding)
+			record->holdings.items[count++] = *other;
+	record->holdings.count = count;
+	holding->record = NULL;
+	choose_best(record);
+}
+
+void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
+			     struct sfs_summary *summary)
+{
+	struct sfs_record *record = sfs_record_at(catalog, summary->meta.id);
+
+	if (holding->record != record) {
+		leave_record(holding);
+		holding->record = record;
+		SFS_PUSH(&record->holdings, holding);
+	}
+	sfs_summary_drop(holding->summary);
+	holding->summary = summary;
+	choose_best(record);
+}
+
+void sfs_holding_destroy(struct sfs_holding *holding)
+{
+	sfs_source_release(&holding->source);
+	sfs_summary_drop(holding->summary);
+	sfs_strings_release(&holding->parts);
+	free(holding->failure);
+	free(holding);
+}
+
+void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding)
+{
+	leave_record(holding);
+	sfs_map_remove(&catalog->holdings, holding->key);
+	sfs_holding_destroy(holding);
+	catalog->unsaved = true;
+	catalog->generation++;
+}
