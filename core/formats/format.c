@@ -28,6 +28,21 @@ const struct sfs_format *sfs_format_find(struct sfs_str name)
 	return *format;
 }
 
+int sfs_format_named(const struct sfs_format **out, struct sfs_str name)
+{
+	struct sfs_buf known = { 0 };
+
+	*out = sfs_format_find(name);
+	if (*out)
+		return 0;
+	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
+		sfs_buf_printf(&known, "%s%s", known.len ? ", " : "", (*format)->name);
+	sfs_error_set(EINVAL, "there is no format \"%.*s\"; there are %s", SFS_STR_ARG(name),
+		      sfs_buf_str(&known).data);
+	sfs_buf_release(&known);
+	return -EINVAL;
+}
+
 char *sfs_format_locate(const struct sfs_format *format, const char *dir)
 {
 	struct sfs_strings names = { 0 };

@@ -50,6 +50,7 @@ struct sfs_format {
 extern const struct sfs_format *const sfs_formats[];
 
 const struct sfs_format *sfs_format_find(struct sfs_str name);
+int sfs_format_named(const struct sfs_format **out, struct sfs_str name); /* the error lists them */
 
 /* `dir`, or what the user meant if it is a level too high or too low. The caller frees it. */
 char *sfs_format_locate(const struct sfs_format *format, const char *dir);

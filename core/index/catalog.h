@@ -102,6 +102,9 @@ void sfs_record_unlock(struct sfs_record *record);
 /* The session as it is now, for the caller to drop. -ENOENT if it is gone. */
 int sfs_record_state(struct sfs_state **out, struct sfs_record *record);
 
+/* Brings its row up to date with what another process has written. Costs one stat if nothing. */
+void sfs_record_check(struct sfs_record *record);
+
 /* Forgets what is in memory and in the cache, so that the session is read anew. */
 void sfs_record_forget(struct sfs_record *record);
 
@@ -116,6 +119,7 @@ struct sfs_source_report {
 
 struct sfs_report {
 	SFS_ARRAY(struct sfs_source_report) sources;
+	size_t shelved[SFS_TRASH + 1];
 	size_t unread; /* sessions whose summary is not exact yet */
 	bool polling;  /* inotify has run out */
 };

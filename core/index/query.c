@@ -193,8 +193,12 @@ void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog)
 					count_holding(&source, slot->pointer);
 		SFS_PUSH(&out->sources, source);
 	}
-	SFS_MAP_EACH (slot, &catalog->names)
-		out->unread += !((const struct sfs_record *)slot->pointer)->summary->exact;
+	SFS_MAP_EACH (slot, &catalog->names) {
+		const struct sfs_record *record = slot->pointer;
+
+		out->shelved[record->shelf]++;
+		out->unread += !record->summary->exact;
+	}
 	pthread_mutex_unlock(&catalog->lock);
 }
 

@@ -29,31 +29,15 @@ static void add_root(struct sfs_catalog *catalog, const struct sfs_format *forma
 	free(given);
 }
 
-static int find_format(const struct sfs_format **out, struct sfs_str name)
-{
-	struct sfs_buf known = { 0 };
-
-	*out = sfs_format_find(name);
-	if (*out)
-		return 0;
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
-		sfs_buf_printf(&known, "%s%s", known.len ? ", " : "", (*format)->name);
-	sfs_error_set(EINVAL, "there is no format \"%.*s\"; there are %s", SFS_STR_ARG(name),
-		      sfs_buf_str(&known).data);
-	sfs_buf_release(&known);
-	return -EINVAL;
-}
-
 static int add_named(struct sfs_catalog *catalog, const char *argument)
 {
 	const struct sfs_format *format;
 	struct sfs_str dir = sfs_str(argument);
 	struct sfs_str name = { 0 };
 
-	if (!sfs_str_split(&dir, '=', &name) || !dir.len)
-		return sfs_fail(EINVAL, "--source takes FORMAT=DIR, such as claude-code=~/.claude");
+	sfs_str_split(&dir, '=', &name);
 
-	const int err = find_format(&format, name);
+	const int err = sfs_format_named(&format, name);
 
 	if (!err)
 		add_root(catalog, format, dir.data, true);
@@ -65,7 +49,7 @@ static int add_configured(struct sfs_catalog *catalog)
 	SFS_JSON_MEMBERS (member, sfs_json_get(catalog->config->settings, "sources")) {
 		const json_object *dirs = sfs_json_value(member);
 		const struct sfs_format *format;
-		const int err = find_format(&format, sfs_str(sfs_json_key(member)));
+		const int err = sfs_format_named(&format, sfs_str(sfs_json_key(member)));
 
 		if (err)
 			return sfs_fail_within(err, "%s: \"sources\"", catalog->config->path);

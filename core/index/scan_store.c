@@ -51,6 +51,21 @@ void sfs_check_journal(struct sfs_catalog *catalog, const char *id)
 		sfs_record_refresh(record);
 }
 
+void sfs_record_check(struct sfs_record *record)
+{
+	char *path = sfs_session_path(record->catalog->config->store, record->id, SFS_JOURNAL_NAME);
+	const uint64_t stamp = sfs_journal_stamp(path);
+
+	pthread_mutex_lock(&record->catalog->lock);
+
+	const bool changed = stamp != record->journal_stamp;
+
+	pthread_mutex_unlock(&record->catalog->lock);
+	if (changed)
+		sfs_record_refresh(record);
+	free(path);
+}
+
 static void refresh(void *records, size_t index)
 {
 	sfs_record_refresh(((struct sfs_record **)records)[index]);

@@ -174,8 +174,10 @@ int sfs_session_set_note(struct sfs_session *session, const char *position, stru
 {
 	struct sfs_change change;
 	struct sfs_position at;
-	const int err = begin_at(&change, &at, session, "note", position);
+	int err = begin_at(&change, &at, session, "note", position);
 
+	if (!err && text.len && memchr(text.data, '\0', text.len))
+		err = sfs_fail(EINVAL, "a note cannot hold NUL");
 	if (!err && !sfs_str_is(text, sfs_session_note(session, &at)))
 		sfs_change_set(&change, "note", at.ref ? at.ref->key : message_key(at.tip).text,
 			       text.len ? sfs_json_new_str(text) : NULL);

@@ -61,6 +61,17 @@ static int next_section(struct splitter *splitter, struct section *out)
 	return started;
 }
 
+int sfs_check_headings(struct sfs_str text, uint64_t first_line)
+{
+	struct splitter splitter = { text, first_line };
+	struct section section;
+	int result;
+
+	while ((result = next_section(&splitter, &section)) > 0)
+		continue;
+	return result;
+}
+
 /* Loads `node`, and says whether `*body` starts with its lines, which are then taken off. */
 static int match(struct sfs_message *out, struct sfs_str *body, const struct sfs_state *state,
 		 const struct sfs_node *node)

@@ -25,7 +25,8 @@ int sfs_parse_transcript(struct sfs_messages *out, const struct sfs_state *state
 			 struct sfs_str text);
 int sfs_parse_jsonl(struct sfs_messages *out, struct sfs_str text, uint64_t first_line);
 
-/* Refuses what is not UTF-8. */
+/* These refuse what is not UTF-8, and a heading with an unknown role. */
 int sfs_check_text(struct sfs_str text, uint64_t first_line);
+int sfs_check_headings(struct sfs_str text, uint64_t first_line);
 
 #endif

@@ -316,14 +316,27 @@ static struct sfs_text *splice(struct sfs_text *old, struct sfs_text *fresh,
 	return text;
 }
 
+/* The last message of `old`, as `fresh` has it; or NULL. */
+static const struct sfs_node *find_joint(const struct sfs_text *old, const struct sfs_text *fresh)
+{
+	const bool are_paths = old->is_path && fresh->is_path && fresh->pieces.count;
+	const struct sfs_node *node =
+		are_paths ? sfs_path_message(fresh->pieces.items[0].last, old->last_n) : NULL;
+
+	return node && node->item.id == old->last_id ? node : NULL;
+}
+
+bool sfs_text_leads_to(const struct sfs_text *old, const struct sfs_text *fresh)
+{
+	return find_joint(old, fresh) != NULL;
+}
+
 static struct sfs_text *follow_path(struct sfs_text *old, struct sfs_text *fresh)
 {
 	const struct sfs_node *was = sfs_path_last(old->pieces.items[0].last);
-	const struct sfs_node *now =
-		fresh->pieces.count ? sfs_path_message(fresh->pieces.items[0].last, old->last_n)
-				    : NULL;
+	const struct sfs_node *now = find_joint(old, fresh);
 
-	if (!was || !now || now->item.id != old->last_id)
+	if (!was || !now)
 		return sfs_text_hold(old);
 	if (!old->is_followed &&
 	    (path_hash(old, was) == path_hash(old, now) ||

@@ -42,4 +42,7 @@ int sfs_text_read(struct sfs_buf *out, struct sfs_text *text, uint64_t offset, s
  */
 struct sfs_text *sfs_text_follow(struct sfs_text *old, struct sfs_text *fresh);
 
+/* Whether `fresh` is a path that still has the last message of `old`, so that more may follow. */
+bool sfs_text_leads_to(const struct sfs_text *old, const struct sfs_text *fresh);
+
 #endif

@@ -1,0 +1,63 @@
+#include "fs/cli/commands.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "fs/tree/draft.h"
+
+static int copy_input(struct sfs_draft *draft)
+{
+	char chunk[64 * 1024];
+	ssize_t len;
+	int err = 0;
+
+	while (!err && (len = read(STDIN_FILENO, chunk, sizeof(chunk))) != 0)
+		if (len > 0 || errno != EINTR)
+			err = len < 0 ? sfs_fail_errno("cannot read the input")
+				      : sfs_draft_write(draft, 0,
+							(struct sfs_str){ chunk, (size_t)len });
+	return err;
+}
+
+static int run(struct sfs_cli *cli)
+{
+	const char *role = sfs_cli_option(cli, "role");
+	const char *text = sfs_cli_operand(cli, 1);
+
+	if (role && !sfs_same(role, "user") && !sfs_same(role, "assistant") &&
+	    !sfs_same(role, "system"))
+		return sfs_cli_misuse(cli, "--role takes user, assistant or system");
+
+	char *path = role ? sfs_format("%s/append/%s", cli->operands.items[0], role)
+			  : sfs_strdup(cli->operands.items[0]);
+	struct sfs_draft *draft = NULL;
+	struct sfs_file *file;
+	int err = sfs_cli_find_file(&file, cli, path, "transcript.md");
+
+	if (!err)
+		err = sfs_draft_open(&draft, file, O_APPEND);
+	if (!err)
+		err = text ? sfs_draft_write(draft, 0, sfs_str(text)) : copy_input(draft);
+	if (!err)
+		err = sfs_draft_commit(draft);
+	sfs_draft_free(draft);
+	sfs_file_drop(file);
+	free(path);
+	return err;
+}
+
+static const struct sfs_option options[] = {
+	{ "role", 0, "ROLE", "make it one message, verbatim, from user, assistant or system" },
+	{ 0 }
+};
+
+const struct sfs_command sfs_append_command = {
+	"append",
+	"PATH [TEXT]",
+	1,
+	2,
+	"append TEXT or the standard input, as >> would",
+	"make 2>&1 | sesfs append last --role user",
+	options,
+	run,
+};

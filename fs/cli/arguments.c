@@ -1,0 +1,116 @@
+#include "fs/cli/cli.h"
+
+#include <stdio.h>
+
+const struct sfs_option sfs_common_options[] = {
+	{ "store", 0, "DIR", "keep journals here, not in ~/.local/share/sesfs" },
+	{ "source", 0, "FORMAT=DIR", "read an agent's sessions from DIR; may be repeated" },
+	{ "no-discover", 0, NULL, "do not look in the agents' usual places" },
+	{ "help", 'h', NULL, "show how to use a command" },
+	{ 0 },
+};
+
+int sfs_cli_misuse(const struct sfs_cli *cli, const char *format, ...)
+{
+	struct sfs_buf text = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	sfs_buf_vprintf(&text, format, args);
+	va_end(args);
+	sfs_say("%s", text.data);
+	fprintf(stderr, "Try `sesfs %s --help`.\n", cli->command->name);
+	sfs_buf_release(&text);
+	return SFS_EXIT_USAGE;
+}
+
+static const struct sfs_option *find_in(const struct sfs_option *option, struct sfs_str word,
+					const char **near)
+{
+	const bool is_long = sfs_str_take(&word, "--");
+
+	for (; option && option->name; option++) {
+		if (is_long ? sfs_str_is(word, option->name)
+			    : word.len == 2 && word.data[1] == option->letter)
+			return option;
+		if (is_long && sfs_is_near(word.data, option->name))
+			*near = option->name;
+	}
+	return NULL;
+}
+
+/* Takes one option, and its value, off `*argv`. */
+static int take_option(struct sfs_cli *cli, char *const **argv)
+{
+	const char *word = *(*argv)++;
+	const char *equals = word[1] == '-' ? strchr(word, '=') : NULL;
+	const struct sfs_str name =
+		equals ? (struct sfs_str){ word, (size_t)(equals - word) } : sfs_str(word);
+	const char *near = NULL;
+	struct sfs_given given = { find_in(cli->command->options, name, &near),
+				   equals ? equals + 1 : NULL };
+
+	if (!given.option)
+		given.option = find_in(sfs_common_options, name, &near);
+	if (!given.option && word[1] != '-' && cli->command->takes_dashes) {
+		SFS_PUSH(&cli->operands, word);
+		return 0;
+	}
+	if (!given.option)
+		return sfs_cli_misuse(cli, "%s has no option %.*s%s%s%s", cli->command->name,
+				      SFS_STR_ARG(name), near ? "; did you mean --" : "",
+				      near ? near : "", near ? "?" : "");
+	if (!given.option->value && given.value)
+		return sfs_cli_misuse(cli, "--%s takes no value", given.option->name);
+	if (!given.value)
+		given.value = !given.option->value ? "" : **argv ? *(*argv)++ : NULL;
+	if (!given.value)
+		return sfs_cli_misuse(cli, "--%s needs a value: %s", given.option->name,
+				      given.option->value);
+	SFS_PUSH(&cli->given, given);
+	return 0;
+}
+
+int sfs_cli_parse(struct sfs_cli *cli, char *const *argv)
+{
+	const struct sfs_command *command = cli->command;
+
+	for (bool options_end = false; *argv;) {
+		if (options_end || (*argv)[0] != '-' || !(*argv)[1]) {
+			SFS_PUSH(&cli->operands, *argv++);
+		} else if (sfs_same(*argv, "--")) {
+			options_end = true;
+			argv++;
+		} else if (take_option(cli, &argv)) {
+			return SFS_EXIT_USAGE;
+		}
+	}
+	if (!sfs_cli_option(cli, "help") &&
+	    (cli->operands.count < command->least || cli->operands.count > command->most))
+		return sfs_cli_misuse(cli, "usage: sesfs %s %s", command->name, command->operands);
+	return 0;
+}
+
+const char *sfs_cli_option(const struct sfs_cli *cli, const char *name)
+{
+	const char *value = NULL;
+
+	SFS_EACH (given, &cli->given)
+		if (sfs_same(given->option->name, name))
+			value = given->value;
+	return value;
+}
+
+int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli, const char *name)
+{
+	const char *value = sfs_cli_option(cli, name);
+
+	if (value && !sfs_str_to_number(sfs_str(value), out))
+		return sfs_cli_misuse(cli, "--%s takes a whole number, not \"%s\"", name, value);
+	return 0;
+}
+
+const char *sfs_cli_operand(const struct sfs_cli *cli, size_t index)
+{
+	return index < cli->operands.count ? cli->operands.items[index] : NULL;
+}

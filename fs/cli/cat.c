@@ -1,0 +1,140 @@
+#include "fs/cli/commands.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "core/index/live.h"
+
+enum {
+	CHUNK = 1024 * 1024
+};
+
+/* Prints `*text` from `*offset` to its end. */
+static int print_rest(const struct sfs_file *file, struct sfs_text **text, uint64_t *offset)
+{
+	struct sfs_buf chunk = { 0 };
+	int err = 0;
+
+	while (!err && *offset < sfs_text_size(*text)) {
+		sfs_buf_clear(&chunk);
+		err = sfs_file_pread(&chunk, file, text, *offset, CHUNK);
+		if (!err)
+			err = sfs_print(sfs_buf_str(&chunk));
+		*offset += chunk.len;
+	}
+	sfs_buf_release(&chunk);
+	return err;
+}
+
+static void wake(void *event, SFS_UNUSED struct sfs_record *record)
+{
+	eventfd_write(*(const int *)event, 1);
+}
+
+/* Moves `*text` on to the file's present content. After a fork or a switch, that is printed anew.
+ */
+static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_t *offset)
+{
+	struct sfs_text *fresh;
+	struct sfs_attr attr;
+	const int err = sfs_file_stat(&attr, &fresh, file);
+
+	if (err)
+		return err;
+
+	struct sfs_text *next = sfs_text_follow(*text, fresh);
+
+	if (next == *text && !sfs_text_leads_to(*text, fresh)) {
+		sfs_say("the file has changed; printing it anew");
+		sfs_text_drop(next);
+		next = sfs_text_hold(fresh);
+		*offset = 0;
+	}
+	sfs_text_drop(*text);
+	sfs_text_drop(fresh);
+	*text = next;
+	return print_rest(file, text, offset);
+}
+
+static int follow(struct sfs_cli *cli, const struct sfs_file *file, struct sfs_text **text,
+		  uint64_t *offset)
+{
+	int event = eventfd(0, EFD_CLOEXEC);
+	struct pollfd sources[] = { { event, POLLIN }, { STDOUT_FILENO, 0 } };
+	eventfd_t ignored;
+
+	if (event < 0)
+		return sfs_fail_errno("cannot wait for changes");
+	sfs_catalog_observe(cli->catalog, wake, &event);
+
+	int err = sfs_catalog_go_live(cli->catalog, 0);
+
+	while (!err) {
+		if (fflush(stdout) == EOF || poll(sources, SFS_COUNT(sources), -1) < 0 ||
+		    sources[1].revents)
+			err = -EPIPE;
+		else if (!eventfd_read(event, &ignored))
+			err = catch_up(file, text, offset);
+	}
+	sfs_catalog_stop(cli->catalog);
+	sfs_catalog_observe(cli->catalog, NULL, NULL);
+	close(event);
+	return err;
+}
+
+static int print_file(struct sfs_cli *cli, const struct sfs_file *file)
+{
+	struct sfs_buf content = { 0 };
+	struct sfs_text *text;
+	struct sfs_attr attr;
+	uint64_t offset = 0;
+	int err = sfs_file_stat(&attr, &text, file);
+
+	if (!err && !text) {
+		err = sfs_file_read_whole(&content, file);
+		text = sfs_text_of_bytes(&content);
+	}
+	if (!err)
+		err = print_rest(file, &text, &offset);
+	if (!err && cli->config.is_live && sfs_file_is_generated(file))
+		err = follow(cli, file, &text, &offset);
+	sfs_text_drop(text);
+	return err;
+}
+
+static int run(struct sfs_cli *cli)
+{
+	int err = 0;
+
+	cli->config.is_live = sfs_cli_option(cli, "follow") != NULL;
+	if (cli->config.is_live && cli->operands.count > 1)
+		return sfs_cli_misuse(cli, "--follow takes one PATH");
+	for (size_t i = 0; !err && i < cli->operands.count; i++) {
+		struct sfs_file *file;
+
+		err = sfs_cli_find_file(&file, cli, cli->operands.items[i], "transcript.md");
+		if (!err) {
+			err = print_file(cli, file);
+			if (err < 0)
+				sfs_fail_within(err, "%s", cli->operands.items[i]);
+		}
+		sfs_file_drop(file);
+	}
+	return err;
+}
+
+static const struct sfs_option options[] = { { "follow", 'f', NULL, "go on printing as it grows" },
+					     { 0 } };
+
+const struct sfs_command sfs_cat_command = {
+	"cat",
+	"PATH...",
+	1,
+	SFS_ANY_NUMBER,
+	"print a file of the tree, or a session's transcript",
+	"sesfs cat latest/slices/chat,last-5.md",
+	options,
+	run,
+};

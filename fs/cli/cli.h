@@ -1,0 +1,118 @@
+/* What the commands share. A command is one file with one sfs_command, and one row in main.c. */
+#ifndef SFS_CLI_CLI_H
+#define SFS_CLI_CLI_H
+
+#include "core/base/error.h"
+#include "fs/tree/tree.h"
+
+struct sfs_option {
+	const char *name;  /* without the dashes */
+	char letter;	   /* or 0 */
+	const char *value; /* what its value is called, or NULL for a flag */
+	const char *help;
+};
+
+struct sfs_cli;
+
+struct sfs_command {
+	const char *name;
+	const char *operands; /* as in the usage line */
+	size_t least, most;   /* how many */
+	const char *summary, *example;
+	const struct sfs_option *options; /* ending with a zeroed one; or NULL */
+
+	/* Returns 0, or an error, which is then printed; or SFS_EXIT_FAILED, having said why
+	 * itself. */
+	int (*run)(struct sfs_cli *cli);
+
+	bool takes_dashes; /* a word such as -x that is no option is an operand */
+};
+
+enum {
+	SFS_EXIT_FAILED = 1,
+	SFS_EXIT_USAGE = 2
+};
+
+#define SFS_ANY_NUMBER SIZE_MAX
+
+struct sfs_given {
+	const struct sfs_option *option;
+	const char *value; /* "" for a flag */
+};
+
+/* One run of the program. It owns what its functions open. */
+struct sfs_cli {
+	const struct sfs_command *command;
+	SFS_ARRAY(const char *) operands;
+	SFS_ARRAY(struct sfs_given) given;
+	struct sfs_config config;
+	struct sfs_catalog *catalog; /* both NULL until sfs_cli_open() */
+	struct sfs_tree *tree;
+};
+
+/* Both end with NULL or a zeroed row. */
+extern const struct sfs_command *const sfs_commands[];
+extern const struct sfs_option sfs_common_options[];
+
+/* arguments.c */
+int sfs_cli_parse(struct sfs_cli *cli, char *const *argv);
+const char *sfs_cli_option(const struct sfs_cli *cli,
+			   const char *name); /* its last value, or NULL */
+int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli,
+		   const char *name);				      /* leaves `*out` if absent */
+const char *sfs_cli_operand(const struct sfs_cli *cli, size_t index); /* or NULL */
+
+/* Prints a mistake in the command line, and returns SFS_EXIT_USAGE. */
+int sfs_cli_misuse(const struct sfs_cli *cli, const char *format, ...) SFS_PRINTF(2, 3);
+
+/* help.c */
+void sfs_print_overview(void);
+void sfs_print_help(const struct sfs_command *command);
+bool sfs_is_near(const char *typed, const char *word); /* a likely slip of the fingers */
+
+/* places.c. Opening loads the settings and finds the sessions; the other two do it if need be. */
+int sfs_cli_configure(struct sfs_cli *cli);
+int sfs_cli_open(struct sfs_cli *cli);
+int sfs_cli_complete(struct sfs_cli *cli); /* opens, and reads every session not yet counted */
+
+/*
+ * Finds a PATH: one of the tree, a real one inside a mount, or one that starts with a session's
+ * name, id, id prefix or `last`. The caller drops it.
+ */
+int sfs_cli_find(struct sfs_file **out, struct sfs_cli *cli, const char *path);
+
+/* The same for a file; a session or a position stands for its file `usual`. */
+int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *path,
+		      const char *usual);
+
+/* The same for something in a session, whose record and position are then the file's. */
+int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char *path);
+
+/* mounts.c: the mount points of the sesfs mounts that are this user's. */
+void sfs_find_mounts(struct sfs_strings *out);
+char *sfs_resolve_mount_point(const char *dir); /* NULL gives the default; the caller frees it */
+int sfs_unmount(const char *mount_point, bool lazily);
+
+/* terminal.c */
+enum sfs_colour {
+	SFS_NORMAL,
+	SFS_BOLD,
+	SFS_DIM,
+	SFS_RED,
+	SFS_GREEN,
+	SFS_YELLOW,
+	SFS_CYAN
+};
+
+const char *sfs_colour(enum sfs_colour colour); /* "" unless stdout is a terminal that wants it */
+size_t sfs_terminal_columns(void);		/* 0 unless stdout is a terminal */
+int sfs_print(struct sfs_str text);		/* to stdout */
+int sfs_print_buf(struct sfs_buf *text);	/* and releases it */
+void sfs_say(const char *format, ...) SFS_PRINTF(1, 2); /* "sesfs: …" to stderr, made harmless */
+void sfs_add_cell(struct sfs_buf *out, const char *text, size_t columns); /* cut or padded to fit */
+struct sfs_word sfs_age(sfs_time time);					  /* "2 hours ago" */
+
+/* A sfs_progress_fn whose context is a label. It draws on stderr, if that is a terminal. */
+void sfs_show_progress(void *label, size_t done, size_t total);
+
+#endif

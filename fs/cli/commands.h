@@ -1,0 +1,15 @@
+#ifndef SFS_CLI_COMMANDS_H
+#define SFS_CLI_COMMANDS_H
+
+#include "fs/cli/cli.h"
+
+extern const struct sfs_command sfs_mount_command;
+extern const struct sfs_command sfs_unmount_command;
+extern const struct sfs_command sfs_status_command;
+extern const struct sfs_command sfs_list_command;
+extern const struct sfs_command sfs_ls_command;
+extern const struct sfs_command sfs_cat_command;
+extern const struct sfs_command sfs_append_command;
+extern const struct sfs_command sfs_fork_command;
+
+#endif

@@ -1,0 +1,192 @@
+#include "fs/cli/commands.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/statfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/path.h"
+#include "fs/fuse/mount.h"
+
+struct startup {
+	const char *mount_point;
+	int report_to; /* the pipe to the process that waits for the mount, or -1 */
+};
+
+static int check_device(void)
+{
+	if (access("/dev/fuse", F_OK) < 0)
+		return sfs_fail(
+			ENODEV,
+			"/dev/fuse is missing. Run `sudo modprobe fuse`, or give a container "
+			"`--device /dev/fuse --cap-add SYS_ADMIN`.\n"
+			"Without a mount, `sesfs list`, `ls`, `cat` and `search` still work");
+	if (access("/dev/fuse", R_OK | W_OK) < 0)
+		return sfs_fail(EACCES, "you may not open /dev/fuse; its usual mode is restored by "
+					"`sudo chmod 666 /dev/fuse`");
+	return 0;
+}
+
+static int clear_stale(const char *dir)
+{
+	struct sfs_strings mounts = { 0 };
+	struct statfs ignored;
+
+	sfs_find_mounts(&mounts);
+
+	const bool is_ours = sfs_strings_have(&mounts, dir);
+
+	sfs_strings_release(&mounts);
+	if (!is_ours)
+		return 0;
+	if (!statfs(dir, &ignored) || (errno != ENOTCONN && errno != ECONNABORTED))
+		return sfs_fail(
+			EBUSY,
+			"%s is already mounted. Use it as it is, or first run `sesfs unmount %s`",
+			dir, dir);
+	sfs_say("clearing the stale mount on %s, left by a sesfs that was killed", dir);
+	return sfs_unmount(dir, true);
+}
+
+static int prepare_mount_point(const struct sfs_config *config, const char *dir)
+{
+	struct sfs_strings names = { 0 };
+	char *store = sfs_resolve_mount_point(config->store);
+	char *cache = sfs_resolve_mount_point(config->cache);
+	int err = clear_stale(dir);
+
+	if (!err && (sfs_path_within(store, dir) || sfs_path_within(cache, dir)))
+		err = sfs_fail(EINVAL,
+			       "the store and the cache cannot be inside the mount; choose another "
+			       "directory than %s",
+			       dir);
+	if (!err)
+		err = sfs_make_dirs(dir, false);
+	if (!err)
+		err = sfs_list_dir(&names, dir);
+	if (!err && names.count)
+		err = sfs_fail(ENOTEMPTY,
+			       "%s is in use: a mount would hide the files in it. Name an empty "
+			       "directory, as in `sesfs mount ~/history`",
+			       dir);
+	sfs_strings_release(&names);
+	free(store);
+	free(cache);
+	return err;
+}
+
+static void greet(const char *dir, struct sfs_catalog *catalog)
+{
+	struct sfs_report report;
+
+	sfs_catalog_report(&report, catalog);
+	if (report.shelved[SFS_ALL])
+		sfs_say("%zu session%s in %s; its README.md shows the way", report.shelved[SFS_ALL],
+			report.shelved[SFS_ALL] == 1 ? "" : "s", dir);
+	else
+		sfs_say("mounted on %s. No agent's history was found; `sesfs status` shows where "
+			"it looked.\n"
+			"To make a first session:\n  cd %s\n  mkdir all/first\n  echo 'Hello' >> "
+			"all/first/transcript.md",
+			dir, dir);
+	if (report.polling)
+		sfs_say("inotify has run out, so changes show after a few seconds; raise "
+			"fs.inotify.max_user_watches to cure that");
+	sfs_report_release(&report);
+}
+
+static void on_ready(void *context, struct sfs_catalog *catalog)
+{
+	struct startup *startup = context;
+
+	greet(startup->mount_point, catalog);
+	if (chdir("/") < 0)
+		sfs_say("warning: the directory that sesfs was started in stays in use");
+	if (startup->report_to < 0)
+		return;
+
+	const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = STDIN_FILENO; nowhere >= 0 && fd <= STDERR_FILENO; fd++)
+		dup2(nowhere, fd);
+	sfs_close(nowhere);
+	if (write(startup->report_to, "", 1) < 0)
+		sfs_error_clear(); /* nobody is waiting any more, which is no reason to stop */
+	close(startup->report_to);
+}
+
+/* In the parent, gives the command's result once the child is serving or has failed. */
+static int detach(struct startup *startup, bool *is_parent)
+{
+	int ends[2];
+	char ready;
+
+	fflush(NULL);
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return sfs_fail_errno("cannot start the mount");
+
+	const pid_t child = fork();
+
+	*is_parent = child != 0;
+	close(ends[*is_parent]);
+	if (!child) {
+		/* Whatever else was inherited may be a pipe that somebody is waiting to see closed.
+		 */
+		startup->report_to = dup2(ends[1], STDERR_FILENO + 1);
+		closefrom(STDERR_FILENO + 2);
+		return setsid() < 0 ? sfs_fail_errno("cannot start the mount") : 0;
+	}
+
+	const int result = child < 0 ? sfs_fail_errno("cannot start the mount")
+			   : read(ends[0], &ready, 1) == 1 ? 0
+							   : SFS_EXIT_FAILED;
+
+	close(ends[0]);
+	if (result == SFS_EXIT_FAILED)
+		waitpid(child, NULL, 0);
+	return result;
+}
+
+static int run(struct sfs_cli *cli)
+{
+	char *dir = sfs_resolve_mount_point(sfs_cli_operand(cli, 0));
+	struct startup startup = { dir, -1 };
+	const struct sfs_mount_options mount = { .mount_point = dir,
+						 .ready = on_ready,
+						 .context = &startup };
+	bool is_parent = false;
+
+	cli->config.is_live = true;
+	cli->config.read_only = sfs_cli_option(cli, "read-only") != NULL;
+
+	int err = sfs_cli_configure(cli);
+
+	if (!err)
+		err = check_device();
+	if (!err)
+		err = prepare_mount_point(&cli->config, dir);
+	if (!err && !sfs_cli_option(cli, "foreground"))
+		err = detach(&startup, &is_parent);
+	if (!err && !is_parent)
+		err = sfs_mount_run(&cli->config, &mount);
+	free(dir);
+	return err;
+}
+
+static const struct sfs_option options[] = {
+	{ "foreground", 'f', NULL, "stay in the foreground until unmounted" },
+	{ "read-only", 0, NULL, "refuse every write" },
+	{ 0 },
+};
+
+const struct sfs_command sfs_mount_command = {
+	"mount",
+	"[DIR]",
+	0,
+	1,
+	"mount every session on DIR, by default ~/sessions",
+	"sesfs mount && grep -r 'connection refused' ~/sessions/all",
+	options,
+	run,
+};

@@ -1,0 +1,165 @@
+/* From what the user typed to a file of the tree. */
+#include "fs/cli/cli.h"
+
+#include "core/base/path.h"
+
+int sfs_cli_configure(struct sfs_cli *cli)
+{
+	const char *store = sfs_cli_option(cli, "store");
+
+	if (cli->config.path)
+		return 0;
+	if (store && !*store)
+		return sfs_cli_misuse(cli, "--store needs a directory");
+	if (store)
+		cli->config.store = sfs_path_absolute(store);
+	cli->config.no_discover = sfs_cli_option(cli, "no-discover") != NULL;
+	SFS_EACH (given, &cli->given) {
+		struct sfs_str dir = sfs_str(given->value);
+		const struct sfs_format *format;
+		struct sfs_str name = { 0 };
+
+		if (!sfs_same(given->option->name, "source"))
+			continue;
+		if (!sfs_str_split(&dir, '=', &name) || !dir.len)
+			return sfs_cli_misuse(
+				cli, "--source takes FORMAT=DIR, such as claude-code=~/.claude");
+		if (sfs_format_named(&format, name))
+			return sfs_cli_misuse(cli, "%s", sfs_error_text(-EINVAL));
+
+		char *absolute = sfs_path_absolute(dir.data);
+
+		if (!sfs_is_dir(absolute))
+			sfs_say("warning: --source %s: %s is no directory yet", format->name,
+				absolute);
+		sfs_strings_adopt(&cli->config.sources,
+				  sfs_format("%s=%s", format->name, absolute));
+		free(absolute);
+	}
+	return sfs_config_load(&cli->config);
+}
+
+int sfs_cli_open(struct sfs_cli *cli)
+{
+	int err = sfs_cli_configure(cli);
+
+	if (!err && !cli->catalog)
+		err = sfs_catalog_open(&cli->catalog, &cli->config);
+	if (!err && !cli->tree)
+		cli->tree = sfs_tree_new(cli->catalog, NULL);
+	return err;
+}
+
+int sfs_cli_complete(struct sfs_cli *cli)
+{
+	char label[] = "Reading";
+	const int err = sfs_cli_open(cli);
+
+	if (!err)
+		sfs_catalog_complete(cli->catalog, sfs_show_progress, label);
+	return err;
+}
+
+/* The part of a real path that lies inside a mount, or NULL. */
+static char *inside_mount(const char *path)
+{
+	struct sfs_strings mounts = { 0 };
+	char *inside = NULL;
+
+	sfs_find_mounts(&mounts);
+
+	char *real = mounts.count ? realpath(path, NULL) : NULL;
+
+	SFS_EACH (mount_point, &mounts)
+		if (real && !inside && sfs_path_within(real, *mount_point))
+			inside = sfs_strdup(sfs_path_within(real, *mount_point));
+	sfs_strings_release(&mounts);
+	free(real);
+	return inside;
+}
+
+static int find_record(struct sfs_record **out, struct sfs_catalog *catalog, const char *word)
+{
+	if (sfs_same(word, "last") || sfs_same(word, "latest"))
+		return sfs_catalog_recent(out, 1, catalog)
+			       ? 0
+			       : sfs_fail(ENOENT, "there are no sessions yet");
+	*out = sfs_catalog_named(catalog, SFS_ALL, word);
+	if (!*out)
+		*out = sfs_catalog_named(catalog, SFS_SUBAGENTS, word);
+	if (!*out && !sfs_catalog_by_id(catalog, word))
+		*out = sfs_catalog_named(catalog, SFS_TRASH, word);
+	return *out ? 0 : sfs_catalog_by_prefix(out, catalog, word);
+}
+
+/* Writes out a first part that stands for a session. */
+static int expand(char **out, struct sfs_cli *cli, const char *path)
+{
+	char *first = sfs_strndup(path, strcspn(path, "/"));
+	struct sfs_file *top = NULL;
+	struct sfs_record *record;
+	struct sfs_row row = { 0 };
+	int err = sfs_tree_walk(&top, cli->tree, first, false)
+			  ? find_record(&record, cli->catalog, first)
+			  : 0;
+
+	if (!err && !top) {
+		sfs_record_row(&row, record);
+		*out = sfs_format("%s/%s%s", sfs_shelf_name(row.shelf), row.name,
+				  path + strlen(first));
+	} else if (!err) {
+		*out = sfs_strdup(path);
+	}
+	sfs_row_release(&row);
+	sfs_file_drop(top);
+	free(first);
+	return err;
+}
+
+int sfs_cli_find(struct sfs_file **out, struct sfs_cli *cli, const char *path)
+{
+	/* Damage, and subagents inside a session's file, are found only by reading. */
+	const bool needs_all =
+		sfs_same(path, "errors.log") || sfs_str_starts(sfs_str(path), "subagents");
+	int err = needs_all ? sfs_cli_complete(cli) : sfs_cli_open(cli);
+	char *inside = err ? NULL : inside_mount(path);
+
+	*out = NULL;
+	if (!err && !inside)
+		err = expand(&inside, cli, path);
+	if (!err) {
+		sfs_error_clear();
+		err = sfs_tree_walk(out, cli->tree, inside, true);
+		if (err)
+			sfs_fail_within(err, "%s", path);
+	}
+	free(inside);
+	return err;
+}
+
+int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *path,
+		      const char *usual)
+{
+	const int err = sfs_cli_find(out, cli, path);
+
+	if (err || !S_ISDIR(sfs_file_mode(*out)))
+		return err;
+	sfs_file_drop(*out);
+
+	char *inner = sfs_path_join(path, usual);
+	const bool found = !sfs_cli_find(out, cli, inner);
+
+	free(inner);
+	return found ? 0 : sfs_fail(EISDIR, "%s is a directory; `sesfs ls` lists it", path);
+}
+
+int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char *path)
+{
+	const int err = sfs_cli_find(out, cli, path);
+
+	if (err || sfs_file_record(*out))
+		return err;
+	sfs_file_drop(*out);
+	*out = NULL;
+	return sfs_fail(EINVAL, "%s is not a session, nor inside one", path);
+}

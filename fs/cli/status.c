@@ -1,0 +1,128 @@
+#include "fs/cli/commands.h"
+
+#include <inttypes.h>
+
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+#include "fs/tree/status.h"
+
+enum {
+	LABEL_COLUMNS = 13,
+	PATH_COLUMNS = 1000
+};
+
+static void add_row(struct sfs_buf *out, const char *label, const char *text)
+{
+	sfs_add_cell(out, label, LABEL_COLUMNS);
+	sfs_utf8_add_line(out, sfs_str(text), PATH_COLUMNS);
+}
+
+static void add_count(struct sfs_buf *out, const json_object *object, const char *key,
+		      const char *noun, const char *before)
+{
+	const int64_t count = sfs_json_int(object, key);
+
+	if (count || sfs_same(key, "sessions"))
+		sfs_buf_printf(out, "%s%" PRId64 " %s%s", before, count, noun,
+			       count != 1 && sfs_str_ends(sfs_str(key), "s") ? "s" : "");
+}
+
+static void add_mount(struct sfs_buf *out, const char *dir)
+{
+	char *path = sfs_path_join(dir, "status.json");
+	json_object *status;
+
+	add_row(out, "mounted on", dir);
+	if (sfs_json_load(&status, path))
+		sfs_buf_puts(out, " (stale: `sesfs mount` clears it)");
+	if (sfs_json_flag(status, "read_only"))
+		sfs_buf_puts(out, " (read-only)");
+	if (sfs_json_is(status, "watching", "polling"))
+		sfs_buf_puts(out, " (polling: inotify has run out of watches)");
+	sfs_buf_putc(out, '\n');
+	json_object_put(status);
+	free(path);
+}
+
+static void add_source(struct sfs_buf *out, const json_object *source)
+{
+	const bool exists = sfs_json_flag(source, "exists");
+
+	sfs_buf_puts(out, sfs_colour(exists ? SFS_NORMAL : SFS_DIM));
+	add_row(out, sfs_json_text(source, "format"), sfs_json_text(source, "dir"));
+	if (exists)
+		add_count(out, source, "sessions", "session", ": ");
+	else
+		sfs_buf_puts(out, ": not there");
+	add_count(out, source, "subagents", "subagent", ", ");
+	add_count(out, source, "empty", "without messages", ", ");
+	sfs_buf_printf(out, "%s\n", sfs_colour(SFS_NORMAL));
+	SFS_JSON_EACH (skipped, sfs_json_get(source, "skipped")) {
+		char *text = sfs_format("skipped %s: %s", sfs_json_text(skipped, "path"),
+					sfs_json_text(skipped, "cause"));
+
+		add_row(out, "", text);
+		sfs_buf_putc(out, '\n');
+		free(text);
+	}
+}
+
+static void count_problem(void *count, SFS_UNUSED sfs_time time,
+			  SFS_UNUSED const struct sfs_problem *problem)
+{
+	++*(size_t *)count;
+}
+
+static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object *status,
+		     const struct sfs_strings *mounts)
+{
+	size_t problems = 0;
+
+	SFS_EACH (dir, mounts)
+		add_mount(out, *dir);
+	if (!mounts->count)
+		sfs_buf_puts(out, "not mounted\n");
+	add_row(out, "store", cli->config.store);
+	sfs_buf_putc(out, '\n');
+	add_row(out, "cache", cli->config.cache);
+	sfs_buf_puts(out, "\n\n");
+	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
+		add_source(out, source);
+	add_count(out, status, "sessions", "session", "\n");
+	add_count(out, status, "subagents", "subagent", ", ");
+	add_count(out, status, "trashed", "in the trash", ", ");
+	sfs_buf_putc(out, '\n');
+	sfs_catalog_problems(cli->catalog, count_problem, &problems);
+	if (problems)
+		sfs_buf_printf(out, "%zu damaged or missing record%s: see `sesfs cat errors.log`\n",
+			       problems, problems == 1 ? "" : "s");
+}
+
+static int run(struct sfs_cli *cli)
+{
+	struct sfs_strings mounts = { 0 };
+	struct sfs_buf out = { 0 };
+	const int err = sfs_cli_complete(cli);
+
+	if (err)
+		return err;
+
+	json_object *status = sfs_status(cli->catalog, NULL);
+
+	sfs_find_mounts(&mounts);
+	sfs_json_set(status, "mounts", sfs_json_new_strings(&mounts));
+	if (sfs_cli_option(cli, "json"))
+		sfs_json_add_pretty(&out, status);
+	else
+		describe(&out, cli, status, &mounts);
+	json_object_put(status);
+	sfs_strings_release(&mounts);
+	return sfs_print_buf(&out);
+}
+
+static const struct sfs_option options[] = { { "json", 0, NULL, "print JSON" }, { 0 } };
+
+const struct sfs_command sfs_status_command = {
+	"status",	"",	 0,  0, "show the mounts, the sources, and what was skipped",
+	"sesfs status", options, run
+};

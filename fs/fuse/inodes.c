@@ -1,0 +1,227 @@
+/* The inodes that the kernel knows. A node id is the address of one. */
+#include "fs/fuse/server.h"
+
+enum {
+	WRITER_WAIT_MS = 1000
+};
+
+struct tracked {
+	SFS_ARRAY(struct sfs_inode *) inodes;
+};
+
+struct sfs_inode *sfs_inode_at(const struct sfs_server *server, fuse_ino_t id)
+{
+	return id == FUSE_ROOT_ID
+		       ? server->root
+		       : (struct sfs_inode *)(uintptr_t)id; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+fuse_ino_t sfs_inode_id(const struct sfs_server *server, const struct sfs_inode *inode)
+{
+	return inode == server->root ? FUSE_ROOT_ID : (uintptr_t)inode;
+}
+
+static void track(struct sfs_server *server, struct sfs_inode *inode)
+{
+	const struct sfs_record *record = sfs_file_record(inode->file);
+
+	if (inode->is_tracked || !record)
+		return;
+
+	struct sfs_map_slot *slot = sfs_map_insert(&server->tracked, (uintptr_t)record);
+	struct tracked *tracked = slot->pointer ? slot->pointer : sfs_alloc(sizeof(*tracked));
+
+	slot->pointer = tracked;
+	SFS_PUSH(&tracked->inodes, inode);
+	inode->is_tracked = true;
+}
+
+static void untrack(struct sfs_server *server, struct sfs_inode *inode)
+{
+	const uintptr_t key = (uintptr_t)sfs_file_record(inode->file);
+	struct tracked *tracked = inode->is_tracked ? sfs_map_get(&server->tracked, key) : NULL;
+
+	inode->is_tracked = false;
+	for (size_t i = 0; tracked && i < tracked->inodes.count; i++)
+		if (tracked->inodes.items[i] == inode)
+			tracked->inodes.items[i] = tracked->inodes.items[--tracked->inodes.count];
+	if (tracked && !tracked->inodes.count) {
+		sfs_map_remove(&server->tracked, key);
+		free(tracked->inodes.items);
+		free(tracked);
+	}
+}
+
+void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wanted)
+{
+	pthread_mutex_lock(&server->lock);
+	(wanted ? track : untrack)(server, inode);
+	pthread_mutex_unlock(&server->lock);
+}
+
+struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file)
+{
+	const mode_t kind = sfs_file_mode(file) & S_IFMT;
+
+	pthread_mutex_lock(&server->lock);
+
+	struct sfs_map_slot *slot = sfs_map_insert(&server->named, sfs_file_ino(file));
+	struct sfs_inode *inode = slot->pointer;
+
+	if (!inode || inode->kind != kind) {
+		inode = slot->pointer = sfs_alloc(sizeof(*inode));
+		inode->ino = sfs_file_ino(file);
+		inode->kind = kind;
+		pthread_mutex_init(&inode->lock, NULL);
+		sfs_map_put(&server->inodes, (uintptr_t)inode, inode);
+	}
+
+	struct sfs_file *earlier = inode->file;
+
+	inode->file = sfs_file_hold(file);
+	inode->holds++;
+	if (sfs_file_is_session(file))
+		track(server, inode);
+	pthread_mutex_unlock(&server->lock);
+	sfs_file_drop(earlier);
+	return inode;
+}
+
+static void unname(struct sfs_server *server, uint64_t ino, const struct sfs_inode *only)
+{
+	if (!only || sfs_map_get(&server->named, ino) == only)
+		sfs_map_remove(&server->named, ino);
+}
+
+void sfs_inode_unname(struct sfs_server *server, uint64_t ino, const struct sfs_inode *only)
+{
+	pthread_mutex_lock(&server->lock);
+	unname(server, ino, only);
+	pthread_mutex_unlock(&server->lock);
+}
+
+static void destroy(struct sfs_inode *inode)
+{
+	sfs_text_drop(inode->text);
+	sfs_file_drop(inode->file);
+	pthread_mutex_destroy(&inode->lock);
+	free(inode);
+}
+
+void sfs_inode_drop(struct sfs_server *server, struct sfs_inode *inode, uint64_t holds)
+{
+	pthread_mutex_lock(&server->lock);
+	inode->holds -= SFS_MIN(holds, inode->holds);
+
+	const bool is_last = !inode->holds && inode != server->root;
+
+	if (is_last) {
+		unname(server, inode->ino, inode);
+		untrack(server, inode);
+		sfs_map_remove(&server->inodes, (uintptr_t)inode);
+	}
+	pthread_mutex_unlock(&server->lock);
+	if (is_last)
+		destroy(inode);
+}
+
+struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id)
+{
+	pthread_mutex_lock(&server->lock);
+
+	struct sfs_file *file = sfs_file_hold(sfs_inode_at(server, id)->file);
+
+	pthread_mutex_unlock(&server->lock);
+	return file;
+}
+
+void sfs_await_writer(struct sfs_server *server, uint64_t ino, pid_t thread, bool awaited)
+{
+	const int64_t now = sfs_ticks();
+	size_t count = 0;
+
+	pthread_mutex_lock(&server->lock);
+	SFS_EACH (retry, &server->retries)
+		if (retry->until > now && (retry->ino != ino || retry->thread != thread))
+			server->retries.items[count++] = *retry;
+	server->retries.count = count;
+	if (awaited)
+		SFS_PUSH(&server->retries,
+			 ((struct sfs_retry){ ino, thread, now + WRITER_WAIT_MS }));
+	pthread_mutex_unlock(&server->lock);
+}
+
+bool sfs_is_writer_awaited(struct sfs_server *server, uint64_t ino)
+{
+	bool awaited = false;
+
+	pthread_mutex_lock(&server->lock);
+	SFS_EACH (retry, &server->retries)
+		awaited |= retry->ino == ino && retry->until > sfs_ticks();
+	pthread_mutex_unlock(&server->lock);
+	return awaited;
+}
+
+void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id)
+{
+	fuse_lowlevel_notify_inval_inode(server->session, id, -1, 0);
+}
+
+/* The kernel may remember a session's directory under a name that it no longer has. */
+static void check_name(const struct sfs_server *server, const struct sfs_file *session,
+		       const struct sfs_row *row)
+{
+	const struct sfs_file *shelf = sfs_file_parent(session);
+	const struct sfs_inode *dir = sfs_map_get(&server->named, sfs_file_ino(shelf));
+
+	if (dir && (row->shelf == SFS_NOWHERE || !sfs_same(row->name, sfs_file_name(session)) ||
+		    !sfs_same(sfs_shelf_name(row->shelf), sfs_file_name(shelf))))
+		sfs_notify_name_gone(server->notifier, sfs_inode_id(server, dir),
+				     sfs_file_name(session));
+}
+
+void sfs_record_changed(void *context, struct sfs_record *record)
+{
+	struct sfs_server *server = context;
+	SFS_ARRAY(fuse_ino_t) ids = { 0 };
+	struct sfs_row row;
+
+	sfs_record_row(&row, record);
+	pthread_mutex_lock(&server->lock);
+
+	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)record);
+
+	for (size_t i = 0; tracked && i < tracked->inodes.count; i++) {
+		const struct sfs_inode *inode = tracked->inodes.items[i];
+
+		SFS_PUSH(&ids, sfs_inode_id(server, inode));
+		if (sfs_file_is_session(inode->file))
+			check_name(server, inode->file, &row);
+		else
+			sfs_notify_watchers(server->notifier, inode->file);
+	}
+	pthread_mutex_unlock(&server->lock);
+	SFS_EACH (id, &ids)
+		sfs_inode_invalidate(server, *id);
+	free(ids.items);
+	sfs_row_release(&row);
+}
+
+void sfs_inodes_init(struct sfs_server *server)
+{
+	pthread_mutex_init(&server->lock, NULL);
+	server->root = sfs_inode_for(server, sfs_tree_root(server->tree));
+}
+
+void sfs_inodes_release(struct sfs_server *server)
+{
+	SFS_MAP_EACH (slot, &server->inodes) {
+		untrack(server, slot->pointer);
+		destroy(slot->pointer);
+	}
+	sfs_map_release(&server->inodes);
+	sfs_map_release(&server->named);
+	sfs_map_release(&server->tracked);
+	free(server->retries.items);
+	pthread_mutex_destroy(&server->lock);
+}

@@ -1,0 +1,115 @@
+#include "fs/fuse/mount.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/index/live.h"
+#include "fs/fuse/server.h"
+
+enum {
+	WORKERS_MAX = 64,
+	READ_AHEAD_WAIT_MS = 1000
+};
+
+static int open_session(struct sfs_server *server, const struct sfs_mount_options *options)
+{
+	char *text =
+		sfs_format("-ofsname=sesfs,subtype=sesfs,noatime%s%s%s",
+			   server->config->read_only ? ",ro" : "", options->fuse_options ? "," : "",
+			   options->fuse_options ? options->fuse_options : "");
+	char program[] = "sesfs";
+	char *argv[] = { program, text, NULL };
+	struct fuse_args args = FUSE_ARGS_INIT(2, argv);
+
+	server->session = fuse_session_new(&args, &sfs_operations, sizeof(sfs_operations), server);
+	fuse_opt_free_args(&args);
+	free(text);
+	return server->session ? 0 : sfs_fail(EINVAL, "libfuse refused the mount options");
+}
+
+/* A signal has to reach the thread that runs the loop, so the others start with them blocked. */
+static int start_threads(struct sfs_server *server, struct sfs_catalog *catalog)
+{
+	sigset_t all;
+	sigset_t before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
+	int err = sfs_notifier_start(server);
+
+	if (!err)
+		err = sfs_catalog_go_live(catalog, READ_AHEAD_WAIT_MS);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return err;
+}
+
+static int serve(struct sfs_server *server, struct sfs_catalog *catalog,
+		 const struct sfs_mount_options *options)
+{
+	struct fuse_loop_config *loop = fuse_loop_cfg_create();
+
+	if (!loop)
+		sfs_out_of_memory();
+	fuse_loop_cfg_set_max_threads(loop, WORKERS_MAX);
+	options->ready(options->context, catalog);
+
+	const int result = fuse_session_loop_mt(server->session, loop);
+
+	fuse_loop_cfg_destroy(loop);
+	return result < 0 ? sfs_fail(-result, "the mount failed: %s", strerror(-result)) : 0;
+}
+
+static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalog,
+			   const struct sfs_mount_options *options)
+{
+	if (fuse_set_signal_handlers(server->session))
+		return sfs_fail(EIO, "cannot handle signals");
+	sfs_catalog_observe(catalog, sfs_record_changed, server);
+
+	int err = start_threads(server, catalog);
+
+	if (!err && fuse_session_mount(server->session, options->mount_point))
+		err = sfs_fail(EPERM, "cannot mount on %s", options->mount_point);
+	else if (!err)
+		err = serve(server, catalog, options);
+
+	/* Unmounting comes first: it fails any request that one of the other threads is waiting on.
+	 */
+	fuse_session_unmount(server->session);
+	sfs_catalog_stop(catalog);
+	sfs_notifier_stop(server->notifier);
+	sfs_catalog_observe(catalog, NULL, NULL);
+	fuse_remove_signal_handlers(server->session);
+	return err;
+}
+
+int sfs_mount_run(const struct sfs_config *config, const struct sfs_mount_options *options)
+{
+	struct sfs_server server = {
+		.config = config, .pid = getpid(), .uid = getuid(), .gid = getgid()
+	};
+	struct sfs_catalog *catalog = NULL;
+
+	server.notifier = sfs_notifier_new(config->read_only ? NULL : options->mount_point);
+
+	int err = open_session(&server, options);
+
+	if (!err)
+		err = sfs_catalog_open(&catalog, config);
+	if (!err) {
+		server.tree = sfs_tree_new(catalog, options->mount_point);
+		server.listings = sfs_listings_new();
+		sfs_inodes_init(&server);
+		err = mount_and_serve(&server, catalog, options);
+		sfs_inodes_release(&server);
+		sfs_listings_free(server.listings);
+		sfs_tree_free(server.tree);
+	}
+	if (server.session)
+		fuse_session_destroy(server.session);
+	sfs_catalog_close(catalog);
+	sfs_notifier_free(server.notifier);
+	return err;
+}

@@ -1,0 +1,195 @@
+/*
+ * Two things must not be done from a handler. Invalidating a name waits for requests in its
+ * directory, so a thread does it. And a change made by the daemon raises no inotify event, unless
+ * the file is touched through the mount; a process of its own does that, because a thread that is
+ * waiting for its own process to answer cannot be killed.
+ */
+#include "fs/fuse/server.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/path.h"
+
+enum {
+	GATHER_MS = 50
+};
+
+struct gone_name {
+	fuse_ino_t dir;
+	char *name;
+};
+
+struct sfs_notifier {
+	char *mount_point;
+	int toucher; /* a socket that takes one path a message */
+	pid_t toucher_pid;
+	struct fuse_session *session;
+	pthread_t thread;
+
+	pthread_mutex_t lock;
+	pthread_cond_t has_work;
+	bool is_running;
+	SFS_ARRAY(struct gone_name) names;
+	struct sfs_map files; /* held, by inode number */
+};
+
+static _Noreturn void touch_paths(int from)
+{
+	const struct timespec mtime_only[] = { { .tv_nsec = UTIME_OMIT },
+					       { .tv_nsec = UTIME_NOW } };
+	char path[PATH_MAX];
+
+	dup2(from, STDIN_FILENO);
+	closefrom(STDOUT_FILENO);
+	for (ssize_t len; (len = recv(STDIN_FILENO, path, sizeof(path) - 1, 0)) > 0;) {
+		path[len] = '\0';
+		utimensat(AT_FDCWD, path, mtime_only, AT_SYMLINK_NOFOLLOW);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+struct sfs_notifier *sfs_notifier_new(const char *mount_point)
+{
+	struct sfs_notifier *notifier = sfs_alloc(sizeof(*notifier));
+	int ends[2] = { -1, -1 };
+
+	notifier->mount_point = sfs_strdup(mount_point);
+	pthread_mutex_init(&notifier->lock, NULL);
+	pthread_cond_init(&notifier->has_work, NULL);
+	if (mount_point && !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
+		notifier->toucher_pid = fork();
+		if (!notifier->toucher_pid)
+			touch_paths(ends[1]);
+	}
+	sfs_close(ends[1]);
+	notifier->toucher = ends[0];
+	return notifier;
+}
+
+void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name)
+{
+	pthread_mutex_lock(&notifier->lock);
+	if (notifier->is_running)
+		SFS_PUSH(&notifier->names, ((struct gone_name){ dir, sfs_strdup(name) }));
+	pthread_cond_signal(&notifier->has_work);
+	pthread_mutex_unlock(&notifier->lock);
+}
+
+void sfs_notify_watchers(struct sfs_notifier *notifier, struct sfs_file *file)
+{
+	pthread_mutex_lock(&notifier->lock);
+	if (notifier->is_running && notifier->toucher >= 0 &&
+	    !sfs_map_get(&notifier->files, sfs_file_ino(file))) {
+		sfs_map_put(&notifier->files, sfs_file_ino(file), sfs_file_hold(file));
+		pthread_cond_signal(&notifier->has_work);
+	}
+	pthread_mutex_unlock(&notifier->lock);
+}
+
+static void touch(const struct sfs_notifier *notifier, const struct sfs_file *file)
+{
+	char *inside = sfs_file_path(file);
+	char *path = sfs_path_join(notifier->mount_point, inside);
+
+	send(notifier->toucher, path, strlen(path), MSG_DONTWAIT | MSG_NOSIGNAL);
+	free(path);
+	free(inside);
+}
+
+/* These two are called, and return, with the lock held. */
+static void invalidate_names(struct sfs_notifier *notifier)
+{
+	while (notifier->names.count) {
+		const struct gone_name gone = notifier->names.items[--notifier->names.count];
+		const bool is_running = notifier->is_running;
+
+		pthread_mutex_unlock(&notifier->lock);
+		if (is_running)
+			fuse_lowlevel_notify_inval_entry(notifier->session, gone.dir, gone.name,
+							 strlen(gone.name));
+		free(gone.name);
+		pthread_mutex_lock(&notifier->lock);
+	}
+}
+
+static void touch_files(struct sfs_notifier *notifier)
+{
+	pthread_mutex_unlock(&notifier->lock);
+	poll(NULL, 0, GATHER_MS);
+	pthread_mutex_lock(&notifier->lock);
+
+	struct sfs_map files = notifier->files;
+	const bool is_running = notifier->is_running;
+
+	notifier->files = (struct sfs_map){ 0 };
+	pthread_mutex_unlock(&notifier->lock);
+	SFS_MAP_EACH (slot, &files) {
+		if (is_running)
+			touch(notifier, slot->pointer);
+		sfs_file_drop(slot->pointer);
+	}
+	sfs_map_release(&files);
+	pthread_mutex_lock(&notifier->lock);
+}
+
+static void *notify(void *context)
+{
+	struct sfs_notifier *notifier = context;
+
+	pthread_mutex_lock(&notifier->lock);
+	while (notifier->is_running || notifier->names.count || notifier->files.count) {
+		if (notifier->names.count)
+			invalidate_names(notifier);
+		else if (notifier->files.count)
+			touch_files(notifier);
+		else
+			pthread_cond_wait(&notifier->has_work, &notifier->lock);
+	}
+	pthread_mutex_unlock(&notifier->lock);
+	return NULL;
+}
+
+int sfs_notifier_start(struct sfs_server *server)
+{
+	struct sfs_notifier *notifier = server->notifier;
+
+	notifier->session = server->session;
+	notifier->is_running = true;
+
+	const int cause = pthread_create(&notifier->thread, NULL, notify, notifier);
+
+	if (cause)
+		notifier->is_running = false;
+	return cause ? sfs_fail(cause, "cannot start a thread: %s", strerror(cause)) : 0;
+}
+
+void sfs_notifier_stop(struct sfs_notifier *notifier)
+{
+	pthread_mutex_lock(&notifier->lock);
+
+	const bool was_running = notifier->is_running;
+
+	notifier->is_running = false;
+	pthread_cond_signal(&notifier->has_work);
+	pthread_mutex_unlock(&notifier->lock);
+	if (was_running)
+		pthread_join(notifier->thread, NULL);
+}
+
+void sfs_notifier_free(struct sfs_notifier *notifier)
+{
+	sfs_close(notifier->toucher);
+	if (notifier->toucher_pid > 0)
+		waitpid(notifier->toucher_pid, NULL, 0);
+	free(notifier->names.items);
+	free(notifier->mount_point);
+	pthread_cond_destroy(&notifier->has_work);
+	pthread_mutex_destroy(&notifier->lock);
+	free(notifier);
+}

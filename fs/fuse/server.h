@@ -1,0 +1,133 @@
+/*
+ * Private to fs/fuse. How the kernel's caches are kept exact:
+ *
+ * 1. Only a session's directory, and a few fixed ones, may be remembered by name. Everything else
+ *    is looked up each time, so no handler ever has to wait for a name to be invalidated.
+ * 2. Attributes may be remembered. When a session changes, those of its directory and open files
+ * are invalidated before the change is acknowledged, which never blocks.
+ * 3. A directory's listing is remembered until its mtime changes, which it does with the listing.
+ * 4. A file's pages are remembered. An inode that cached readers hold keeps their version, plus
+ *    appends; if the file changes in any other way, or is opened for writing, its name moves on to
+ *    a new inode with the same st_ino. While it has a writer, every open bypasses the cache.
+ *
+ * Locks are taken in this order: a handle's, an inode's, the tree's and catalog's, the server's.
+ */
+#ifndef SFS_FUSE_SERVER_H
+#define SFS_FUSE_SERVER_H
+
+#include <fuse_lowlevel.h>
+#include <pthread.h>
+
+#include "fs/tree/tree.h"
+
+#define SFS_FOREVER 86400.0 /* as a timeout, in seconds */
+
+struct sfs_inode {
+	uint64_t ino;
+	mode_t kind;
+
+	/* Guarded by the server's lock. */
+	struct sfs_file *file;
+	uint64_t holds; /* the kernel's lookups, and handlers at work */
+	bool is_tracked;
+
+	/* For a generated file; guarded by `lock`. */
+	pthread_mutex_t lock;
+	struct sfs_text *text; /* what its cached readers have */
+	struct sfs_attr attr;  /* as last told to the kernel, for the version `told` */
+	uint64_t told;
+	uint64_t paged; /* the version that the kernel's pages are known to be of, or 0 */
+	unsigned opens, cached_readers, writers;
+};
+
+/* A writer that was sent to look a name up again. The kernel does so only once, so no reader may be
+ * in its way. */
+struct sfs_retry {
+	uint64_t ino;
+	pid_t thread;
+	int64_t until;
+};
+
+struct sfs_server {
+	struct fuse_session *session;
+	struct sfs_tree *tree;
+	const struct sfs_config *config;
+	struct sfs_inode *root;
+	struct sfs_notifier *notifier;
+	struct sfs_listings *listings;
+	pid_t pid;
+	uid_t uid;
+	gid_t gid;
+
+	pthread_mutex_t lock;
+	struct sfs_map inodes;	/* every one, by address */
+	struct sfs_map named;	/* by st_ino: the one that a lookup gives */
+	struct sfs_map tracked; /* by record: those to invalidate when it changes */
+	SFS_ARRAY(struct sfs_retry) retries;
+};
+
+/* inodes.c. An inode or a file that is returned is held for the caller. */
+void sfs_inodes_init(struct sfs_server *server);
+void sfs_inodes_release(struct sfs_server *server);
+struct sfs_inode *sfs_inode_at(const struct sfs_server *server, fuse_ino_t id); /* borrowed */
+fuse_ino_t sfs_inode_id(const struct sfs_server *server, const struct sfs_inode *inode);
+struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file);
+void sfs_inode_drop(struct sfs_server *server, struct sfs_inode *inode, uint64_t holds);
+struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id);
+void sfs_inode_unname(struct sfs_server *server, uint64_t ino,
+		      const struct sfs_inode *only); /* or any, if NULL */
+void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wanted);
+void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id); /* its attributes */
+void sfs_await_writer(struct sfs_server *server, uint64_t ino, pid_t thread, bool awaited);
+bool sfs_is_writer_awaited(struct sfs_server *server, uint64_t ino);
+void sfs_record_changed(void *server, struct sfs_record *record);
+
+/* attributes.c */
+struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const struct sfs_attr *attr);
+int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
+		   bool for_writer);
+void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err); /* drops `file` */
+
+/* Brings `attr`, and the readers' text, up to the file's content, which it gives. Needs the inode's
+ * lock. */
+int sfs_inode_renew(struct sfs_inode *inode, const struct sfs_file *file, struct sfs_text **fresh);
+int sfs_inode_stat(struct sfs_attr *out, struct sfs_inode *inode, const struct sfs_file *file);
+
+/* Whether a request comes from this very process, which would wait for itself. */
+bool sfs_is_own_request(fuse_req_t req);
+
+/* notifier.c: tells the kernel, later and from elsewhere, what a handler must not wait to tell it.
+ */
+struct sfs_notifier *sfs_notifier_new(const char *mount_point); /* forks, so before any thread */
+int sfs_notifier_start(struct sfs_server *server);
+void sfs_notifier_stop(struct sfs_notifier *notifier);
+void sfs_notifier_free(struct sfs_notifier *notifier);
+void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name);
+void sfs_notify_watchers(struct sfs_notifier *notifier, struct sfs_file *file);
+
+/* readdir.c */
+struct sfs_listings *sfs_listings_new(void);
+void sfs_listings_free(struct sfs_listings *listings);
+void sfs_op_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+		    struct fuse_file_info *info);
+void sfs_op_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+			struct fuse_file_info *info);
+
+/* handles.c */
+void sfs_op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
+void sfs_op_create(fuse_req_t req, fuse_ino_t dir, const char *name, mode_t mode,
+		   struct fuse_file_info *info);
+void sfs_op_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+		 struct fuse_file_info *info);
+void sfs_op_write(fuse_req_t req, fuse_ino_t id, const char *data, size_t size, off_t offset,
+		  struct fuse_file_info *info);
+void sfs_op_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
+void sfs_op_fsync(fuse_req_t req, fuse_ino_t id, int data_only, struct fuse_file_info *info);
+void sfs_op_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
+int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size);
+void sfs_handle_stat(const struct fuse_file_info *info,
+		     struct sfs_attr *attr); /* as that open sees it */
+
+extern const struct fuse_lowlevel_ops sfs_operations;
+
+#endif

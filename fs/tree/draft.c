@@ -1,0 +1,247 @@
+#include "fs/tree/draft.h"
+
+#include <fcntl.h>
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/utf8.h"
+#include "core/views/parse.h"
+#include "fs/tree/types.h"
+
+#define HOLE_MAX (16 * SFS_MIB) /* that a write or a truncate may open past the end */
+
+struct sfs_draft {
+	struct sfs_file *file;
+	bool appends; /* `text` is then what is to be added, and otherwise the whole file */
+	bool at_end;  /* writes ignore their offset */
+	bool loaded, dirty;
+	int failure; /* of a write: what is held is not what the writer meant */
+	struct sfs_buf text;
+	size_t checked; /* of appended text, in whole lines */
+	uint64_t line;	/* the number of the line that starts there */
+	struct sfs_receipt receipt;
+};
+
+int sfs_draft_open(struct sfs_draft **out, struct sfs_file *file, int flags)
+{
+	const struct sfs_file_type *type = file->type;
+
+	*out = NULL;
+	if (file->tree->config->read_only)
+		return sfs_fail(EROFS, "the mount is read-only");
+	if (!type->save && !type->append)
+		return sfs_fail(EACCES, "%s is read-only", file->name);
+
+	struct sfs_draft *draft = sfs_alloc(sizeof(*draft));
+
+	draft->file = sfs_file_hold(file);
+	draft->at_end = flags & O_APPEND;
+	draft->appends = (type->flags & SFS_ONLY_APPENDS) ||
+			 (type->append && draft->at_end && !(flags & O_TRUNC));
+	draft->loaded = draft->appends || (flags & O_TRUNC);
+	draft->line = 1;
+	*out = draft;
+	return 0;
+}
+
+void sfs_draft_free(struct sfs_draft *draft)
+{
+	if (!draft)
+		return;
+	sfs_receipt_release(&draft->receipt);
+	sfs_buf_release(&draft->text);
+	sfs_file_drop(draft->file);
+	free(draft);
+}
+
+bool sfs_draft_content(const struct sfs_draft *draft, struct sfs_str *out)
+{
+	*out = sfs_buf_str(&draft->text);
+	return draft->loaded && !draft->appends;
+}
+
+static int refuse(const struct sfs_draft *draft, int err)
+{
+	return err ? sfs_refuse(err, draft->file, NULL, sfs_buf_str(&draft->text)) : 0;
+}
+
+static int hand_over(struct sfs_draft *draft, struct sfs_str text, uint64_t first_line)
+{
+	const struct sfs_file_type *type = draft->file->type;
+	struct sfs_writing writing = { .file = draft->file,
+				       .first_line = first_line,
+				       .receipt = &draft->receipt };
+	struct sfs_buf converted = { 0 };
+
+	if (!(type->flags & SFS_ONLY_APPENDS) && !sfs_str_take(&text, SFS_UTF8_BOM) &&
+	    sfs_is_utf16(text)) {
+		sfs_utf8_from_file(&converted, text);
+		text = sfs_buf_str(&converted);
+	}
+	writing.text = text;
+
+	int err = sfs_check_text(text, first_line);
+
+	if (!err)
+		err = sfs_record_lock(&writing.session, draft->file->record);
+	if (!err) {
+		err = (draft->appends ? type->append : type->save)(&writing);
+		sfs_record_unlock(draft->file->record);
+	}
+	sfs_buf_release(&converted);
+	return err;
+}
+
+static bool takes_lines(const struct sfs_draft *draft)
+{
+	return draft->appends && (draft->file->type->flags & SFS_APPENDS_LINES);
+}
+
+int sfs_draft_commit(struct sfs_draft *draft)
+{
+	if (!draft->dirty)
+		return 0;
+	draft->dirty = false;
+	if (draft->failure)
+		return draft->failure;
+	if (!draft->text.len)
+		return 0;
+	sfs_error_clear();
+
+	const int err = refuse(draft, hand_over(draft, sfs_buf_str(&draft->text),
+						takes_lines(draft) ? draft->line : 1));
+
+	if (!err && takes_lines(draft))
+		sfs_buf_clear(&draft->text);
+	return err;
+}
+
+/* A shell's `echo` reports a failed write but not a failed close, so whole lines are judged at
+ * once. */
+static int take_whole_lines(struct sfs_draft *draft, size_t written)
+{
+	const struct sfs_str all = sfs_buf_str(&draft->text);
+	const char *newline = memrchr(all.data + all.len - written, '\n', written);
+
+	if (!newline || sfs_is_utf16(all))
+		return 0;
+
+	const struct sfs_str lines =
+		sfs_str_skip(sfs_str_head(all, (size_t)(newline - all.data) + 1), draft->checked);
+	const uint64_t first_line = draft->line;
+
+	draft->line += sfs_str_count(lines, '\n');
+	if (takes_lines(draft)) {
+		const int err = refuse(draft, hand_over(draft, lines, first_line));
+
+		sfs_buf_drop_front(&draft->text, err ? all.len : lines.len);
+		return err;
+	}
+	draft->checked += lines.len;
+	draft->failure = sfs_check_text(lines, first_line);
+	if (!draft->failure && draft->file->type->check_appended)
+		draft->failure = draft->file->type->check_appended(lines, first_line);
+	return refuse(draft, draft->failure);
+}
+
+static int load(struct sfs_draft *draft)
+{
+	if (!draft->loaded && !draft->failure)
+		draft->failure = refuse(draft, sfs_file_read_whole(&draft->text, draft->file));
+	draft->loaded = true;
+	return draft->failure;
+}
+
+static int grow_to(struct sfs_draft *draft, uint64_t hole_end, size_t more)
+{
+	const size_t len = draft->text.len;
+
+	if (hole_end > len + HOLE_MAX || hole_end + more > SFS_DRAFT_MAX) {
+		draft->failure =
+			hole_end > len + HOLE_MAX
+				? sfs_fail(EFBIG,
+					   "a write or a truncate cannot reach more than %zu MiB "
+					   "past the end",
+					   HOLE_MAX / SFS_MIB)
+				: sfs_fail(EFBIG, "an open file cannot be given more than %zu MiB",
+					   SFS_DRAFT_MAX / SFS_MIB);
+		return refuse(draft, draft->failure);
+	}
+	if (hole_end + more > len) {
+		memset(sfs_buf_reserve(&draft->text, hole_end + more - len), 0,
+		       hole_end - SFS_MIN(hole_end, len));
+		sfs_buf_set_len(&draft->text, hole_end + more);
+	}
+	return 0;
+}
+
+int sfs_draft_write(struct sfs_draft *draft, uint64_t offset, struct sfs_str data)
+{
+	int err = load(draft);
+
+	if (err || !data.len)
+		return err;
+	if (draft->at_end)
+		offset = draft->text.len;
+	draft->dirty = true;
+	err = grow_to(draft, offset, data.len);
+	if (err)
+		return err;
+	memcpy(draft->text.data + offset, data.data, data.len);
+	if (offset + data.len < draft->text.len || offset < draft->checked)
+		return 0;
+	if (draft->appends)
+		return take_whole_lines(draft, data.len);
+	return (draft->file->type->flags & SFS_SAVES_LINE) && sfs_str_ends(data, "\n")
+		       ? sfs_draft_commit(draft)
+		       : 0;
+}
+
+int sfs_draft_truncate(struct sfs_draft *draft, uint64_t size)
+{
+	/* Whoever truncates a file that they opened to append to means to replace it. */
+	if (draft->appends && !(draft->file->type->flags & SFS_ONLY_APPENDS)) {
+		const int err = sfs_draft_commit(draft);
+
+		if (err)
+			return err;
+		sfs_buf_clear(&draft->text);
+		draft->appends = draft->loaded = false;
+	}
+	draft->loaded |= size == 0;
+
+	int err = load(draft);
+
+	if (!err)
+		err = grow_to(draft, size, 0);
+	if (err)
+		return err;
+	draft->dirty |= size != draft->text.len;
+	draft->checked = 0;
+	draft->line = 1;
+	sfs_buf_set_len(&draft->text, size);
+	return 0;
+}
+
+static int write_whole(struct sfs_file *file, struct sfs_str text, int flags)
+{
+	struct sfs_draft *draft;
+	int err = sfs_draft_open(&draft, file, flags);
+
+	if (!err)
+		err = sfs_draft_write(draft, 0, text);
+	if (!err)
+		err = sfs_draft_commit(draft);
+	sfs_draft_free(draft);
+	return err;
+}
+
+int sfs_file_save(struct sfs_file *file, struct sfs_str text)
+{
+	return write_whole(file, text, O_TRUNC);
+}
+
+int sfs_file_append(struct sfs_file *file, struct sfs_str text)
+{
+	return write_whole(file, text, O_APPEND);
+}

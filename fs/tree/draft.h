@@ -1,0 +1,30 @@
+/*
+ * What one open file has been given. Each commit covers all of it and replaces the commit before.
+ * A refusal changes nothing, keeps the text, and is written to errors.log.
+ * Use a draft from one thread at a time.
+ */
+#ifndef SFS_TREE_DRAFT_H
+#define SFS_TREE_DRAFT_H
+
+#include "fs/tree/tree.h"
+
+struct sfs_draft;
+
+/* Takes open(2)'s O_APPEND and O_TRUNC. -EACCES if the file is not writable. */
+int sfs_draft_open(struct sfs_draft **out, struct sfs_file *file, int flags);
+void sfs_draft_free(struct sfs_draft *draft); /* commits nothing; accepts NULL */
+
+int sfs_draft_write(struct sfs_draft *draft, uint64_t offset, struct sfs_str data);
+int sfs_draft_truncate(struct sfs_draft *draft, uint64_t size);
+
+/* On disk on return. It does nothing unless something was written since the last. */
+int sfs_draft_commit(struct sfs_draft *draft);
+
+/* The file as its writer sees it. False if that is as everybody does. */
+bool sfs_draft_content(const struct sfs_draft *draft, struct sfs_str *out);
+
+/* Opens, writes and commits in one step. */
+int sfs_file_save(struct sfs_file *file, struct sfs_str text);
+int sfs_file_append(struct sfs_file *file, struct sfs_str text);
+
+#endif

@@ -1,0 +1,127 @@
+/* errors.log: refusals, which the store keeps, and the damage that the catalog knows of. */
+#include "fs/tree/types.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/os.h"
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+
+enum {
+	LOG_MAX = 256 * 1024,
+	FIELD_COLUMNS = 1000
+};
+
+static void add_line(struct sfs_buf *out, sfs_time time, const char *path, const char *cause)
+{
+	sfs_buf_printf(out, "%s  ", sfs_time_seconds(time).text);
+	sfs_utf8_add_line(out, sfs_str(path), FIELD_COLUMNS);
+	sfs_buf_puts(out, ": ");
+	sfs_utf8_add_line(out, sfs_str(cause), FIELD_COLUMNS);
+	sfs_buf_putc(out, '\n');
+}
+
+/* Gives the path of the copy, which the caller frees, or NULL. */
+static char *keep_text(const struct sfs_file *file, struct sfs_str text)
+{
+	char *path = sfs_format("%s/refused/%s/%s-%.8s-%s", file->tree->config->store,
+				sfs_record_id(file->record), sfs_time_date(sfs_now()).text,
+				sfs_digest(text).text, file->name);
+
+	if (!sfs_file_write(path, text, SFS_WRITE_DURABLE))
+		return path;
+	free(path);
+	return NULL;
+}
+
+static bool write_line(const struct sfs_config *config, struct sfs_str line)
+{
+	char *path = sfs_path_join(config->store, "errors.log");
+	char *older = sfs_format("%s.old", path);
+	struct stat st;
+
+	if (!stat(path, &st) && st.st_size > LOG_MAX)
+		sfs_os.renameat2(AT_FDCWD, path, AT_FDCWD, older, 0);
+
+	const int fd = sfs_make_parent(path, true)
+			       ? -1
+			       : sfs_os.open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+	const bool written = fd >= 0 && write(fd, line.data, line.len) == (ssize_t)line.len;
+
+	sfs_close(fd);
+	free(older);
+	free(path);
+	return written;
+}
+
+int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sfs_str text)
+{
+	struct sfs_tree *tree = file->tree;
+	char *cause = sfs_strdup(sfs_error_text(err));
+	char *dir = sfs_file_path(file);
+	char *path = !name ? sfs_strdup(dir) : *dir ? sfs_path_join(dir, name) : sfs_strdup(name);
+	char *kept = text.len && file->record ? keep_text(file, text) : NULL;
+	char *sentence =
+		kept ? sfs_format("%s; your text is kept in %s", cause, kept)
+		     : sfs_format("%s%s", cause, text.len ? "; your text could not be kept" : "");
+	struct sfs_buf line = { 0 };
+
+	add_line(&line, sfs_now(), path, sentence);
+	if (tree->config->read_only || !write_line(tree->config, sfs_buf_str(&line))) {
+		pthread_mutex_lock(&tree->lock);
+		if (tree->unsaved_errors.len > LOG_MAX)
+			sfs_buf_clear(&tree->unsaved_errors);
+		sfs_buf_add_str(&tree->unsaved_errors, sfs_buf_str(&line));
+		pthread_mutex_unlock(&tree->lock);
+	}
+	sfs_error_set(-err, "%s", sentence);
+	sfs_buf_release(&line);
+	free(sentence);
+	free(kept);
+	free(path);
+	free(dir);
+	free(cause);
+	return err;
+}
+
+static void add_problem(void *lines, sfs_time time, const struct sfs_problem *problem)
+{
+	struct sfs_buf line = { 0 };
+	struct sfs_str cause = sfs_str(problem->cause);
+	char *place = problem->line ? sfs_format("%s: line %" PRIu64, problem->path, problem->line)
+				    : sfs_strdup(problem->path);
+
+	if (sfs_str_take(&cause, problem->path))
+		sfs_str_take(&cause, ": ");
+	add_line(&line, time, place, cause.data);
+	sfs_strings_adopt(lines, sfs_buf_detach(&line));
+	free(place);
+}
+
+static int render_errors(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_tree *tree = scene->file->tree;
+	char *path = sfs_path_join(tree->config->store, "errors.log");
+	struct sfs_strings damage = { 0 };
+	struct sfs_buf log = { 0 };
+	struct stat st;
+
+	sfs_catalog_problems(tree->catalog, add_problem, &damage);
+	sfs_strings_sort(&damage);
+	for (size_t i = 0; i < damage.count; i++)
+		if (!i || !sfs_same(damage.items[i], damage.items[i - 1]))
+			sfs_buf_puts(&log, damage.items[i]);
+	if (!sfs_file_read(&log, path, (size_t)LOG_MAX * 2) && !stat(path, &st))
+		scene->mtime = sfs_time_from_timespec(st.st_mtim);
+	pthread_mutex_lock(&tree->lock);
+	sfs_buf_add_str(&log, sfs_buf_str(&tree->unsaved_errors));
+	pthread_mutex_unlock(&tree->lock);
+	sfs_strings_release(&damage);
+	free(path);
+	return sfs_render_bytes(out, &log, 0);
+}
+
+const struct sfs_file_type sfs_errors_type = { "errors.log", S_IFREG, .render = render_errors };

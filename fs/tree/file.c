@@ -1,0 +1,345 @@
+#include "fs/tree/types.h"
+
+#include <fcntl.h>
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/path.h"
+
+enum {
+	ROOT_INO = 1,
+	NANOS_PER_MILLI = 1000000
+};
+
+struct sfs_tree *sfs_tree_new(struct sfs_catalog *catalog, const char *mount_point)
+{
+	struct sfs_tree *tree = sfs_alloc(sizeof(*tree));
+
+	tree->catalog = catalog;
+	tree->config = sfs_catalog_config(catalog);
+	tree->mount_point = sfs_strdup(mount_point);
+	tree->started = sfs_now();
+	pthread_mutex_init(&tree->lock, NULL);
+	tree->root = sfs_alloc(sizeof(*tree->root));
+	*tree->root = (struct sfs_file){
+		.owners = 1, .type = &sfs_root_type, .tree = tree, .ino = ROOT_INO, .fd = -1
+	};
+	return tree;
+}
+
+void sfs_tree_free(struct sfs_tree *tree)
+{
+	if (!tree)
+		return;
+	sfs_file_drop(tree->root);
+	sfs_asides_release(tree);
+	sfs_groups_free(tree->groups);
+	sfs_buf_release(&tree->unsaved_errors);
+	pthread_mutex_destroy(&tree->lock);
+	free(tree->mount_point);
+	free(tree);
+}
+
+struct sfs_file *sfs_tree_root(const struct sfs_tree *tree)
+{
+	return tree->root;
+}
+
+/* Kept to 63 bits, since some programs hold inode numbers signed. A session's is that of its id
+ * alone. */
+uint64_t sfs_child_ino(const struct sfs_file *dir, const char *key)
+{
+	return sfs_hash(dir ? dir->ino : 0, sfs_str(key)) >> 1 | 2;
+}
+
+struct sfs_file *sfs_file_new(struct sfs_file *dir, const struct sfs_file_type *type,
+			      const char *name, const char *key)
+{
+	struct sfs_file *file = sfs_alloc(sizeof(*file));
+
+	*file = (struct sfs_file){
+		.owners = 1,
+		.type = type,
+		.tree = dir->tree,
+		.parent = sfs_file_hold(dir),
+		.name = sfs_strdup(name),
+		.ino = sfs_child_ino(dir, key),
+		.record = dir->record,
+		.position = sfs_strdup(dir->position),
+		.target = sfs_strdup(type->target),
+		.fd = -1,
+	};
+	return file;
+}
+
+struct sfs_file *sfs_file_hold(struct sfs_file *file)
+{
+	atomic_fetch_add(&file->owners, 1);
+	return file;
+}
+
+void sfs_file_drop(struct sfs_file *file)
+{
+	while (file && atomic_fetch_sub(&file->owners, 1) == 1) {
+		struct sfs_file *parent = file->parent;
+
+		sfs_close(file->fd);
+		free(file->name);
+		free(file->position);
+		free(file->target);
+		free(file);
+		file = parent;
+	}
+}
+
+uint64_t sfs_file_ino(const struct sfs_file *file)
+{
+	return file->ino;
+}
+
+mode_t sfs_file_mode(const struct sfs_file *file)
+{
+	const struct sfs_file_type *type = file->type;
+	const bool writable = (type->save || type->append) && !file->tree->config->read_only;
+
+	if (sfs_file_is_scratch(file))
+		return file->scratch_mode;
+	if (type->kind == S_IFREG)
+		return S_IFREG | (writable ? 0600 : 0400);
+	return type->kind | (type->kind == S_IFLNK ? 0777 : 0700);
+}
+
+const char *sfs_file_name(const struct sfs_file *file)
+{
+	return file->name;
+}
+
+const struct sfs_file *sfs_file_parent(const struct sfs_file *file)
+{
+	return file->parent;
+}
+
+const char *sfs_file_target(const struct sfs_file *file)
+{
+	return file->target;
+}
+
+struct sfs_record *sfs_file_record(const struct sfs_file *file)
+{
+	return file->record;
+}
+
+const char *sfs_file_position(const struct sfs_file *file)
+{
+	return file->position;
+}
+
+bool sfs_file_is_session(const struct sfs_file *file)
+{
+	return file->type == &sfs_session_type;
+}
+
+bool sfs_file_is_shelf(const struct sfs_file *file)
+{
+	return file->type->lookup == sfs_all_type.lookup;
+}
+
+bool sfs_file_is_followed(const struct sfs_file *file)
+{
+	return file->type->name && file->type->save;
+}
+
+bool sfs_file_is_scratch(const struct sfs_file *file)
+{
+	return file->type == &sfs_scratch_type;
+}
+
+bool sfs_file_is_generated(const struct sfs_file *file)
+{
+	return file->type->render != NULL;
+}
+
+char *sfs_file_path(const struct sfs_file *file)
+{
+	struct sfs_row row = { 0 };
+
+	if (!file->parent)
+		return sfs_strdup("");
+	if (sfs_file_is_session(file))
+		sfs_record_row(&row, file->record);
+
+	char *dir = row.name ? sfs_strdup(sfs_shelf_name(row.shelf)) : sfs_file_path(file->parent);
+	char *path = *dir ? sfs_path_join(dir, row.name ? row.name : file->name)
+			  : sfs_strdup(file->name);
+
+	sfs_row_release(&row);
+	free(dir);
+	return path;
+}
+
+int sfs_scene_open(struct sfs_scene *out, const struct sfs_file *file)
+{
+	int err = 0;
+
+	*out = (struct sfs_scene){ .file = file, .mtime = file->tree->started };
+	if (file->record)
+		err = sfs_record_state(&out->state, file->record);
+	if (out->state)
+		err = sfs_state_position(&out->at, out->state, file->position);
+	if (err)
+		sfs_scene_close(out);
+	else if (out->state)
+		out->mtime = out->at.moved;
+	return err;
+}
+
+void sfs_scene_close(struct sfs_scene *scene)
+{
+	sfs_state_drop(scene->state);
+	scene->state = NULL;
+}
+
+int sfs_render_bytes(struct sfs_text **out, struct sfs_buf *bytes, int err)
+{
+	*out = err ? NULL : sfs_text_of_bytes(bytes);
+	sfs_buf_release(bytes);
+	return err;
+}
+
+static struct timespec to_timespec(sfs_time time, uint64_t nanos)
+{
+	return (struct timespec){ time / SFS_SECOND, time % SFS_SECOND * NANOS_PER_MILLI +
+							     (long)(nanos % NANOS_PER_MILLI) };
+}
+
+static int stat_scratch(struct sfs_attr *out, const struct sfs_file *file)
+{
+	struct stat st;
+
+	if (fstatat(file->fd, "", &st, AT_EMPTY_PATH) < 0)
+		return sfs_fail_errno("%s", file->name);
+	*out = (struct sfs_attr){ .mode = st.st_mode,
+				  .size = (uint64_t)st.st_size,
+				  .mtime = st.st_mtim };
+	return 0;
+}
+
+static int render(struct sfs_text **out, sfs_time *mtime, const struct sfs_file *file)
+{
+	struct sfs_scene scene;
+	int err = sfs_scene_open(&scene, file);
+
+	if (!err)
+		err = file->type->render(out, &scene);
+	*mtime = scene.mtime;
+	sfs_scene_close(&scene);
+	return err;
+}
+
+static int stat_generated(struct sfs_attr *out, struct sfs_text **text, const struct sfs_file *file)
+{
+	sfs_time mtime;
+	int err = render(text, &mtime, file);
+
+	if (err == -EIO && file->record) {
+		sfs_record_forget(file->record);
+		err = render(text, &mtime, file);
+	}
+	if (!err) {
+		out->size = sfs_text_size(*text);
+		out->mtime = to_timespec(mtime, 0);
+		out->is_steady = file->record != NULL;
+	}
+	return err;
+}
+
+/* A directory or a symlink is dated from the catalog alone, so that listing loads no session. */
+static int stat_entry(struct sfs_attr *out, const struct sfs_file *file)
+{
+	struct sfs_catalog *catalog = file->tree->catalog;
+	struct sfs_record *dated = file->dated_by ? file->dated_by : file->record;
+	sfs_time time = file->moved ? file->moved : file->tree->started;
+	struct sfs_row row = { 0 };
+
+	if (!file->record && file->type->kind == S_IFDIR)
+		sfs_catalog_check_store(catalog);
+	else if (!sfs_file_is_session(file) && file->type->kind == S_IFDIR)
+		sfs_record_check(file->record);
+	if (dated)
+		sfs_record_row(&row, dated);
+	if (row.summary && !file->moved)
+		time = row.summary->meta.updated;
+
+	const bool has_asides = file->type->kind == S_IFDIR && sfs_is_aside(file, NULL);
+	const bool is_gone = file->record && row.shelf == SFS_NOWHERE;
+	uint64_t stamp =
+		file->record ? row.version + row.has_children : sfs_catalog_generation(catalog);
+
+	stamp = sfs_hash_number(stamp + (file->type->stamp ? file->type->stamp(file) : 0),
+				has_asides ? sfs_random() : 0);
+	out->size = sfs_str(file->target).len;
+	out->mtime = to_timespec(time, file->type->kind == S_IFDIR ? stamp : 0);
+	out->is_steady = sfs_file_is_session(file) && !has_asides;
+	sfs_row_release(&row);
+	return is_gone ? -ENOENT : 0;
+}
+
+int sfs_file_stat(struct sfs_attr *out, struct sfs_text **text, const struct sfs_file *file)
+{
+	struct sfs_text *content = NULL;
+	int err;
+
+	*out = (struct sfs_attr){ .mode = sfs_file_mode(file) };
+	if (sfs_file_is_scratch(file))
+		err = stat_scratch(out, file);
+	else
+		err = sfs_file_is_generated(file) ? stat_generated(out, &content, file)
+						  : stat_entry(out, file);
+	if (text)
+		*text = content;
+	else
+		sfs_text_drop(content);
+	return err;
+}
+
+int sfs_file_pread(struct sfs_buf *out, const struct sfs_file *file, struct sfs_text **text,
+		   uint64_t offset, size_t len)
+{
+	const size_t start = out->len;
+	int err = sfs_text_read(out, *text, offset, len);
+	struct sfs_text *fresh = NULL;
+	sfs_time mtime;
+
+	if (err != -EIO || !file->record)
+		return err;
+	sfs_record_forget(file->record);
+	if (!render(&fresh, &mtime, file) && sfs_text_version(fresh) == sfs_text_version(*text)) {
+		sfs_text_drop(*text);
+		*text = sfs_text_hold(fresh);
+		sfs_buf_set_len(out, start);
+		err = sfs_text_read(out, *text, offset, len);
+	}
+	sfs_text_drop(fresh);
+	return err ? sfs_refuse(err, file, NULL, SFS_STR("")) : 0;
+}
+
+int sfs_file_read_whole(struct sfs_buf *out, const struct sfs_file *file)
+{
+	struct sfs_text *text;
+	struct sfs_attr attr;
+
+	if (sfs_file_is_scratch(file))
+		return sfs_file_read(out, sfs_scratch_path(file).text, SFS_DRAFT_MAX);
+
+	int err = sfs_file_stat(&attr, &text, file);
+
+	if (!err && !text)
+		err = -EISDIR;
+	if (!err && attr.size > SFS_DRAFT_MAX)
+		err = sfs_fail(EFBIG, "it is longer than the limit of %zu MiB",
+			       SFS_DRAFT_MAX / SFS_MIB);
+	if (!err)
+		err = sfs_file_pread(out, file, &text, 0, attr.size);
+	sfs_text_drop(text);
+	return err;
+}

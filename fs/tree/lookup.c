@@ -1,0 +1,149 @@
+/* Finding and listing names. */
+#include "fs/tree/types.h"
+
+#include "core/base/error.h"
+
+enum {
+	LINKS_MAX = 40
+};
+
+static int make_row(struct sfs_file **out, struct sfs_file *dir, const struct sfs_file_type *row)
+{
+	struct sfs_scene scene;
+
+	if (row->is_present && !row->is_present(dir))
+		return -ENOENT;
+	*out = sfs_file_new(dir, row, row->name, row->name);
+	if (!row->find_target)
+		return 0;
+
+	int err = sfs_scene_open(&scene, *out);
+
+	if (!err)
+		err = row->find_target(&(*out)->target, &scene);
+	sfs_scene_close(&scene);
+	if (err) {
+		sfs_file_drop(*out);
+		*out = NULL;
+	}
+	return err;
+}
+
+int sfs_lookup_generated(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	*out = NULL;
+	if (dir->type->kind != S_IFDIR)
+		return -ENOTDIR;
+	for (const struct sfs_file_type *const *row = dir->type->rows; row && *row; row++)
+		if (sfs_same((*row)->name, name))
+			return make_row(out, dir, *row);
+	return dir->type->lookup ? dir->type->lookup(out, dir, name) : -ENOENT;
+}
+
+int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	*out = NULL;
+	if (sfs_is_aside(dir, name))
+		return -ENOENT;
+
+	const int err = sfs_lookup_generated(out, dir, name);
+
+	return err == -ENOENT && (dir->type->flags & SFS_TAKES_SCRATCH)
+		       ? sfs_scratch_lookup(out, dir, name)
+		       : err;
+}
+
+void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mode_t kind,
+		     const char *name, const char *key)
+{
+	SFS_PUSH(listing,
+		 ((struct sfs_dirent){ sfs_strdup(name), kind, sfs_child_ino(dir, key), !dir }));
+}
+
+static void drop_asides(struct sfs_listing *listing, const struct sfs_file *dir)
+{
+	size_t count = 0;
+
+	SFS_EACH (entry, listing) {
+		if (sfs_is_aside(dir, entry->name))
+			free(entry->name);
+		else
+			listing->items[count++] = *entry;
+	}
+	listing->count = count;
+}
+
+int sfs_dir_list(struct sfs_listing *out, struct sfs_file *dir)
+{
+	if (dir->type->kind != S_IFDIR)
+		return -ENOTDIR;
+	for (const struct sfs_file_type *const *row = dir->type->rows; row && *row; row++)
+		if (!((*row)->flags & SFS_UNLISTED) &&
+		    (!(*row)->is_present || (*row)->is_present(dir)))
+			sfs_listing_add(out, dir, (*row)->kind, (*row)->name, (*row)->name);
+
+	const int err = dir->type->list ? dir->type->list(out, dir) : 0;
+
+	if (sfs_is_aside(dir, NULL))
+		drop_asides(out, dir);
+	if (dir->type->flags & SFS_TAKES_SCRATCH)
+		sfs_scratch_list(out, dir);
+	return err;
+}
+
+void sfs_listing_release(struct sfs_listing *listing)
+{
+	SFS_EACH (entry, listing)
+		free(entry->name);
+	free(listing->items);
+	*listing = (struct sfs_listing){ 0 };
+}
+
+static int step(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	if (*name && !sfs_same(name, ".") && !sfs_same(name, ".."))
+		return sfs_dir_lookup(out, dir, name);
+	*out = sfs_file_hold(sfs_same(name, "..") && dir->parent ? dir->parent : dir);
+	return 0;
+}
+
+static int walk(struct sfs_file **out, struct sfs_file *dir, const char *path, bool follow,
+		unsigned *links)
+{
+	struct sfs_str rest = sfs_str(path);
+	int err = 0;
+
+	follow |= sfs_str_ends(rest, "/");
+	*out = sfs_file_hold(dir);
+	for (struct sfs_str part; !err && sfs_str_split(&rest, '/', &part);) {
+		struct sfs_file *here = *out;
+		char *name = sfs_strndup(part.data, part.len);
+
+		err = step(out, here, name);
+		if (!err && (*out)->target && (rest.len || follow)) {
+			struct sfs_file *link = *out;
+
+			*out = NULL;
+			if (link->target[0] == '/' || ++*links > LINKS_MAX)
+				err = link->target[0] == '/' ? -ENOENT : -ELOOP;
+			else
+				err = walk(out, here, link->target, true, links);
+			sfs_file_drop(link);
+		}
+		sfs_file_drop(here);
+		free(name);
+	}
+	return err;
+}
+
+int sfs_walk_from(struct sfs_file **out, struct sfs_file *dir, const char *path, bool follow)
+{
+	unsigned links = 0;
+
+	return walk(out, dir, path, follow, &links);
+}
+
+int sfs_tree_walk(struct sfs_file **out, struct sfs_tree *tree, const char *path, bool follow)
+{
+	return sfs_walk_from(out, tree->root, path, follow);
+}

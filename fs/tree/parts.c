@@ -1,0 +1,220 @@
+/* The directories of a position that show parts of it: messages/, attachments/, slices/, append/.
+ */
+#include "fs/tree/types.h"
+
+#include <inttypes.h>
+
+#include "core/base/error.h"
+#include "core/views/markdown.h"
+#include "core/views/parse.h"
+#include "core/views/slice.h"
+
+typedef int (*name_fn)(struct sfs_strings *names, const struct sfs_scene *scene,
+		       const struct sfs_node *node);
+
+/* Finds a name that starts with a message's number among those that `name_files` gives that
+ * message. */
+static int lookup_numbered(struct sfs_file **out, struct sfs_file *dir, const char *name,
+			   const struct sfs_file_type *type, name_fn name_files)
+{
+	struct sfs_str rest = sfs_str(name);
+	struct sfs_strings names = { 0 };
+	struct sfs_scene scene;
+	uint64_t n;
+
+	if (!sfs_str_take_number(&rest, &n))
+		return -ENOENT;
+
+	int err = sfs_scene_open(&scene, dir);
+	const struct sfs_node *node = err ? NULL : sfs_path_message(scene.at.tip, n);
+
+	if (node)
+		err = name_files(&names, &scene, node);
+	if (!err && sfs_strings_have(&names, name)) {
+		*out = sfs_file_new(dir, type, name, name);
+		(*out)->n = (uint32_t)n;
+	}
+	sfs_strings_release(&names);
+	sfs_scene_close(&scene);
+	return err || *out ? err : -ENOENT;
+}
+
+static int list_numbered(struct sfs_listing *out, struct sfs_file *dir, name_fn name_files)
+{
+	struct sfs_nodes path = { 0 };
+	struct sfs_scene scene;
+	int err = sfs_scene_open(&scene, dir);
+
+	sfs_path_messages(&path, NULL, scene.at.tip);
+	for (size_t i = 0; !err && i < path.count; i++) {
+		struct sfs_strings names = { 0 };
+
+		err = name_files(&names, &scene, path.items[i]);
+		SFS_EACH (name, &names)
+			sfs_listing_add(out, dir, S_IFREG, *name, *name);
+		sfs_strings_release(&names);
+	}
+	free(path.items);
+	sfs_scene_close(&scene);
+	return err;
+}
+
+static int load_numbered(struct sfs_message *out, const struct sfs_node **node,
+			 struct sfs_scene *scene)
+{
+	*node = sfs_path_message(scene->at.tip, scene->file->n);
+	if (!*node)
+		return -ENOENT;
+	if ((*node)->item.time)
+		scene->mtime = (*node)->item.time;
+	return sfs_graph_load(out, scene->state->graph, *node);
+}
+
+static int render_message(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_message message = { 0 };
+	struct sfs_buf text = { 0 };
+	const struct sfs_node *node;
+	const int err = load_numbered(&message, &node, scene);
+
+	if (!err)
+		sfs_markdown_add_body(&text, &message, node->n);
+	sfs_message_release(&message);
+	return sfs_render_bytes(out, &text, err);
+}
+
+static int save_message(const struct sfs_writing *writing)
+{
+	return sfs_save_with(writing, sfs_plan_message);
+}
+
+static int name_message(struct sfs_strings *names, SFS_UNUSED const struct sfs_scene *scene,
+			const struct sfs_node *node)
+{
+	sfs_strings_adopt(names, sfs_format("%0*" PRIu32 "-%s.md", SFS_NUMBER_WIDTH, node->n,
+					    sfs_role_name(node->item.role)));
+	return 0;
+}
+
+static int lookup_message(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	static const struct sfs_file_type type = { NULL, S_IFREG, SFS_KEEPS_NAME,
+						   .render = render_message, .save = save_message };
+
+	return lookup_numbered(out, dir, name, &type, name_message);
+}
+
+static int list_messages(struct sfs_listing *out, struct sfs_file *dir)
+{
+	return list_numbered(out, dir, name_message);
+}
+
+static int render_attachment(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_message message = { 0 };
+	const struct sfs_node *node;
+	int err = load_numbered(&message, &node, scene);
+
+	*out = NULL;
+	SFS_EACH (attachment, &message.attachments)
+		if (!*out &&
+		    sfs_same(sfs_attachment_name(attachment, node->n).text, scene->file->name))
+			err = sfs_render_bytes(
+				out, &attachment->data,
+				sfs_graph_load_attachment(attachment, scene->state->graph, node));
+	sfs_message_release(&message);
+	return err || *out ? err : -ENOENT;
+}
+
+static int name_attachments(struct sfs_strings *names, const struct sfs_scene *scene,
+			    const struct sfs_node *node)
+{
+	struct sfs_message message = { 0 };
+	const int err =
+		node->item.attachments ? sfs_graph_load(&message, scene->state->graph, node) : 0;
+
+	SFS_EACH (attachment, &message.attachments)
+		sfs_strings_add_once(names, sfs_attachment_name(attachment, node->n).text);
+	sfs_message_release(&message);
+	return err;
+}
+
+static int lookup_attachment(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	static const struct sfs_file_type type = { NULL, S_IFREG, .render = render_attachment };
+
+	return lookup_numbered(out, dir, name, &type, name_attachments);
+}
+
+static int list_attachments(struct sfs_listing *out, struct sfs_file *dir)
+{
+	return list_numbered(out, dir, name_attachments);
+}
+
+static int render_slice(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_str spec = sfs_str(scene->file->name);
+	const enum sfs_style style = sfs_str_take_end(&spec, ".jsonl") ? SFS_JSONL : SFS_MARKDOWN;
+
+	if (style == SFS_MARKDOWN && !sfs_str_take_end(&spec, ".md"))
+		return sfs_fail(ENOENT, "a slice's name ends in .md or .jsonl");
+	return sfs_slice(out, scene->state, scene->at.tip, spec, style);
+}
+
+/* Whether the name parses comes out when the file is stat'ed, which every lookup goes on to do. */
+static int lookup_slice(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	static const struct sfs_file_type type = { NULL, S_IFREG, .render = render_slice };
+
+	*out = sfs_file_new(dir, &type, name, name);
+	return 0;
+}
+
+static const struct sfs_file_type *const slice_examples[] = {
+	SFS_ROW("chat.md", S_IFREG, .render = render_slice),
+	SFS_ROW("user.md", S_IFREG, .render = render_slice),
+	SFS_ROW("last-10.md", S_IFREG, .render = render_slice),
+	NULL,
+};
+
+static int render_nothing(struct sfs_text **out, SFS_UNUSED struct sfs_scene *scene)
+{
+	*out = sfs_text_new(NULL, SFS_MARKDOWN);
+	return 0;
+}
+
+static int append_verbatim(const struct sfs_writing *writing)
+{
+	struct sfs_messages messages = { 0 };
+	struct sfs_message *message = sfs_messages_add(&messages);
+
+	message->role = (enum sfs_role)writing->file->type->detail;
+	sfs_buf_add_str(&message->content, writing->text);
+
+	const int err = sfs_session_append(writing->session, writing->file->position, &messages,
+					   writing->receipt);
+
+	sfs_messages_release(&messages);
+	return err;
+}
+
+#define APPENDER(name, role)                                               \
+	SFS_ROW(name, S_IFREG, SFS_ONLY_APPENDS, .render = render_nothing, \
+		.append = append_verbatim, .detail = (role))
+
+static const struct sfs_file_type *const appenders[] = {
+	APPENDER("user", SFS_USER),
+	APPENDER("assistant", SFS_ASSISTANT),
+	APPENDER("system", SFS_SYSTEM),
+	NULL,
+};
+
+const struct sfs_file_type sfs_messages_type = { "messages", S_IFDIR, SFS_TAKES_SCRATCH,
+						 .lookup = lookup_message, .list = list_messages };
+const struct sfs_file_type sfs_attachments_type = { "attachments", S_IFDIR,
+						    .lookup = lookup_attachment,
+						    .list = list_attachments };
+const struct sfs_file_type sfs_slices_type = { "slices", S_IFDIR, .rows = slice_examples,
+					       .lookup = lookup_slice };
+const struct sfs_file_type sfs_append_type = { "append", S_IFDIR, SFS_TAKES_SCRATCH,
+					       .rows = appenders };

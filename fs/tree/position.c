@@ -1,0 +1,122 @@
+/* A position: the path from the first message to a tip, and the files that show it whole. */
+#include "fs/tree/types.h"
+
+#include "core/session/commands.h"
+#include "core/views/parse.h"
+
+static int render_path(struct sfs_text **out, struct sfs_scene *scene)
+{
+	*out = sfs_text_of_path(scene->state->graph, (enum sfs_style)scene->file->type->detail,
+				scene->at.tip);
+	return 0;
+}
+
+int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan)
+{
+	const struct sfs_file *file = writing->file;
+	const struct sfs_saved saved = { writing->text, file->n };
+
+	if (!sfs_str_trim(writing->text).len)
+		return 0;
+	return sfs_session_save(writing->session, file->position, file->name, plan, &saved,
+				writing->receipt);
+}
+
+static int save_path(const struct sfs_writing *writing)
+{
+	return sfs_save_with(writing, writing->file->type->detail == SFS_JSONL
+					      ? sfs_plan_jsonl
+					      : sfs_plan_transcript);
+}
+
+static int append_markdown(const struct sfs_writing *writing)
+{
+	struct sfs_messages messages = { 0 };
+	int err = sfs_parse_transcript(&messages, writing->session->state, writing->text);
+
+	if (!err && messages.count)
+		err = sfs_session_append(writing->session, writing->file->position, &messages,
+					 writing->receipt);
+	sfs_messages_release(&messages);
+	return err;
+}
+
+static int append_jsonl(const struct sfs_writing *writing)
+{
+	struct sfs_messages messages = { 0 };
+	int err = sfs_parse_jsonl(&messages, writing->text, writing->first_line);
+
+	writing->receipt->ids.count = 0; /* these lines follow the last ones, and replace none */
+	if (!err && messages.count)
+		err = sfs_session_append(writing->session, writing->file->position, &messages,
+					 writing->receipt);
+	sfs_messages_release(&messages);
+	return err;
+}
+
+static int render_tip(struct sfs_text **out, struct sfs_scene *scene)
+{
+	const struct sfs_node *last = sfs_path_last(scene->at.tip);
+	struct sfs_buf text = { 0 };
+
+	if (last)
+		sfs_buf_printf(&text, "%s\n", sfs_id_text(last->item.id).text);
+	return sfs_render_bytes(out, &text, 0);
+}
+
+static int save_tip(const struct sfs_writing *writing)
+{
+	const struct sfs_str target = sfs_str_trim(writing->text);
+
+	return target.len ? sfs_session_move(writing->session, writing->file->position, target) : 0;
+}
+
+static int render_note(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_session *session;
+	struct sfs_buf text = { 0 };
+	const int err = sfs_record_lock(&session, scene->file->record);
+
+	if (!err) {
+		sfs_buf_add_str(&text, sfs_str(sfs_session_note(session, &scene->at)));
+		sfs_record_unlock(scene->file->record);
+	}
+	scene->mtime = scene->at.ref && scene->at.ref->noted ? scene->at.ref->noted : scene->mtime;
+	return sfs_render_bytes(out, &text, err);
+}
+
+static int save_note(const struct sfs_writing *writing)
+{
+	return sfs_session_set_note(writing->session, writing->file->position,
+				    sfs_str_trim(writing->text).len ? writing->text : SFS_STR(""));
+}
+
+const struct sfs_file_type sfs_transcript_type = {
+	"transcript.md",	   S_IFREG,
+	.render = render_path,	   .save = save_path,
+	.append = append_markdown, .check_appended = sfs_check_headings,
+	.detail = SFS_MARKDOWN,
+};
+
+static const struct sfs_file_type jsonl_type = {
+	"messages.jsonl",      S_IFREG,		  SFS_APPENDS_LINES,
+	.render = render_path, .save = save_path, .append = append_jsonl,
+	.detail = SFS_JSONL,
+};
+
+static const struct sfs_file_type *const rows[] = {
+	&sfs_transcript_type,
+	&jsonl_type,
+	&sfs_messages_type,
+	&sfs_append_type,
+	&sfs_slices_type,
+	&sfs_attachments_type,
+	SFS_ROW("tip", S_IFREG, SFS_SAVES_LINE, .render = render_tip, .save = save_tip),
+	SFS_ROW("note", S_IFREG, .render = render_note, .save = save_note),
+	NULL,
+};
+
+const struct sfs_file_type sfs_position_type = { NULL, S_IFDIR, SFS_TAKES_SCRATCH, .rows = rows,
+						 .lookup = sfs_lookup_at };
+const struct sfs_file_type sfs_head_type = { ".head", S_IFDIR, SFS_TAKES_SCRATCH | SFS_UNLISTED,
+					     .rows = rows, .lookup = sfs_lookup_at };

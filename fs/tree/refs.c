@@ -1,0 +1,142 @@
+/* branches/, bookmarks/, current and the "@" positions. */
+#include "fs/tree/types.h"
+
+#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/session/commands.h"
+
+static bool holds_bookmarks(const struct sfs_file *dir)
+{
+	return dir->type == &sfs_bookmarks_type;
+}
+
+static struct sfs_file *new_position(struct sfs_file *dir, const char *name, const char *key,
+				     const char *position)
+{
+	struct sfs_file *file = sfs_file_new(dir, &sfs_position_type, name, key);
+
+	sfs_set_string(&file->position, position);
+	return file;
+}
+
+int sfs_lookup_at(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	const struct sfs_node *node = NULL;
+	struct sfs_scene scene;
+
+	if (name[0] != '@')
+		return -ENOENT;
+
+	int err = sfs_scene_open(&scene, dir);
+
+	if (!err)
+		err = sfs_state_resolve(&node, scene.state, scene.at.tip, sfs_str(name));
+	if (!err && node) {
+		char *position = sfs_format("@%s", sfs_id_text(node->item.id).text);
+		char *key = sfs_format("%s%s", name,
+				       position); /* @12 is another directory after a fork */
+
+		*out = new_position(dir, name, key, position);
+		(*out)->moved = node->item.time;
+		free(position);
+		free(key);
+	}
+	sfs_scene_close(&scene);
+	return err || node ? err : -ENOENT;
+}
+
+static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	struct sfs_scene scene;
+	const int err = sfs_scene_open(&scene, dir);
+	const struct sfs_ref *ref = err ? NULL : sfs_state_named(scene.state, sfs_str(name));
+
+	if (ref && ref->is_bookmark == holds_bookmarks(dir)) {
+		*out = new_position(dir, name, ref->key, ref->key);
+		(*out)->moved = ref->moved;
+	}
+	sfs_scene_close(&scene);
+	return err || *out ? err : -ENOENT;
+}
+
+static int list(struct sfs_listing *out, struct sfs_file *dir)
+{
+	struct sfs_scene scene;
+	const int err = sfs_scene_open(&scene, dir);
+
+	if (err)
+		return err;
+	SFS_EACH (ref, &scene.state->refs)
+		if (ref->is_bookmark == holds_bookmarks(dir))
+			sfs_listing_add(out, dir, S_IFDIR, ref->name, ref->key);
+	sfs_scene_close(&scene);
+	return 0;
+}
+
+static int unlock(const struct sfs_file *file, int err)
+{
+	sfs_record_unlock(file->record);
+	return err;
+}
+
+static int fork_tip(struct sfs_file *dir, const char *name,
+		    SFS_UNUSED const struct sfs_caller *caller)
+{
+	struct sfs_session *session;
+	const int err = sfs_record_lock(&session, dir->record);
+
+	return err ? err
+		   : unlock(dir, sfs_session_fork(session, SFS_HEAD, name, holds_bookmarks(dir)));
+}
+
+static int discard(struct sfs_file *dir, const struct sfs_file *child)
+{
+	struct sfs_session *session;
+	const int err = sfs_record_lock(&session, dir->record);
+
+	return err ? err : unlock(dir, sfs_session_discard(session, child->name));
+}
+
+static int rename_ref(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name)
+{
+	struct sfs_session *session;
+
+	if (new_dir->ino != child->parent->ino)
+		return sfs_fail(EPERM,
+				"a branch or bookmark can be renamed, but not moved elsewhere");
+
+	const int err = sfs_record_lock(&session, child->record);
+
+	return err ? err : unlock(child, sfs_session_rename_ref(session, child->name, new_name));
+}
+
+static int find_current(char **out, const struct sfs_scene *scene)
+{
+	*out = sfs_path_join("branches", scene->state->current->name);
+	return 0;
+}
+
+static int switch_to(const struct sfs_file *link, const char *target)
+{
+	struct sfs_str path = sfs_str(target);
+	struct sfs_session *session;
+
+	while (sfs_str_take_end(&path, "/"))
+		continue;
+
+	char *trimmed = sfs_strndup(path.data, path.len);
+	int err = sfs_record_lock(&session, link->record);
+
+	if (!err)
+		err = unlock(link, sfs_session_switch(session, sfs_path_name(trimmed)));
+	free(trimmed);
+	return err;
+}
+
+#define REFS \
+	.lookup = lookup, .list = list, .mkdir = fork_tip, .rmdir = discard, .rename = rename_ref
+
+const struct sfs_file_type sfs_branches_type = { ".branches", S_IFDIR, SFS_UNLISTED, REFS };
+const struct sfs_file_type sfs_bookmarks_type = { ".bookmarks", S_IFDIR, SFS_UNLISTED, REFS };
+const struct sfs_file_type sfs_current_type = { "current", S_IFLNK, .find_target = find_current,
+						.retarget = switch_to };

@@ -1,0 +1,76 @@
+#include "fs/tree/types.h"
+
+#include "fs/tree/status.h"
+
+static const char readme[] =
+	"# Your agents' conversations, as files\n"
+	"\n"
+	"    all/SESSION/transcript.md   every session; subagents/ has those that an agent "
+	"started\n"
+	"    latest, recent/, by-id/, by-agent/, by-project/, by-tag/   symlinks into all/\n"
+	"    status.json, errors.log     what was found; what was refused or is damaged\n"
+	"\n"
+	"## Read\n"
+	"\n"
+	"    grep -r 'connection refused' all/     meets each message once, whatever its branch\n"
+	"    ls search/'connection refused'/       the same from the index, best first\n"
+	"    cat latest/slices/chat,last-10.md     also 7.md, 10-20.md, line-4812.md, "
+	"errors.jsonl\n"
+	"    cat latest/tree.txt                   the branches; log.txt has every change\n"
+	"    ls latest/@12/                        the session as it was at message 12\n"
+	"\n"
+	"## Write\n"
+	"\n"
+	"    mkdir all/notes                       your first session of your own\n"
+	"    echo hello >> all/notes/transcript.md    append; so does `cmd > append/assistant`\n"
+	"    vim latest/transcript.md              change any message and save: that forks\n"
+	"    mkdir latest/branches/idea            fork; bookmarks/NAME marks the tip\n"
+	"    echo 12 > latest/branches/idea/tip    rewind\n"
+	"    ln -sfn branches/idea latest/current  switch\n"
+	"    rm -r all/notes                       trash; `mv .trash/notes all/` brings it back\n"
+	"\n"
+	"Nothing you write is lost, and the agents' own files are never changed.\n"
+	"\n"
+	"Most names in a session are symlinks, which is why grep -r meets a message only once. So "
+	"search\n"
+	"one project with `grep -r x by-project/NAME/*`, copy a session with `cp -rL`, and expect\n"
+	"`grep -r x SESSION/*` to repeat itself. `man 5 sesfs` has the rest.\n";
+
+static int render_readme(struct sfs_text **out, SFS_UNUSED struct sfs_scene *scene)
+{
+	*out = sfs_text_new(NULL, SFS_MARKDOWN);
+	sfs_text_add_bytes(*out, sfs_str(readme));
+	return 0;
+}
+
+static int render_status(struct sfs_text **out, struct sfs_scene *scene)
+{
+	json_object *status =
+		sfs_status(scene->file->tree->catalog, scene->file->tree->mount_point);
+	struct sfs_buf text = { 0 };
+
+	sfs_json_add_pretty(&text, status);
+	json_object_put(status);
+	return sfs_render_bytes(out, &text, 0);
+}
+
+static const struct sfs_file_type readme_type = { "README.md", S_IFREG, .render = render_readme };
+static const struct sfs_file_type status_type = { "status.json", S_IFREG, .render = render_status };
+
+static const struct sfs_file_type *const rows[] = {
+	&readme_type,
+	&sfs_all_type,
+	&sfs_subagents_type,
+	&sfs_latest_type,
+	&sfs_recent_type,
+	&sfs_by_id_type,
+	&sfs_by_agent_type,
+	&sfs_by_project_type,
+	&sfs_by_tag_type,
+	&status_type,
+	&sfs_errors_type,
+	&sfs_trash_type,
+	NULL,
+};
+
+const struct sfs_file_type sfs_root_type = { .kind = S_IFDIR, .rows = rows };

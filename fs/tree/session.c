@@ -1,0 +1,137 @@
+/*
+ * A session's directory. Only three entries are regular files; the rest are symlinks to unlisted
+ * names, so that `grep -r` meets each message once. Those for the current branch lead into .head,
+ * whose inode numbers stay the same when a save makes another branch current.
+ */
+#include "fs/tree/types.h"
+
+#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/session/commands.h"
+#include "core/views/meta_file.h"
+#include "core/views/overview.h"
+
+static int render_others(struct sfs_text **out, struct sfs_scene *scene)
+{
+	*out = sfs_other_branches(scene->state);
+	scene->mtime = scene->state->changed;
+	return 0;
+}
+
+static bool has_others(struct sfs_file *dir)
+{
+	struct sfs_state *state;
+
+	if (sfs_record_state(&state, dir->record))
+		return false;
+
+	struct sfs_text *text = sfs_other_branches(state);
+	const bool has_any = sfs_text_size(text) > 0;
+
+	sfs_text_drop(text);
+	sfs_state_drop(state);
+	return has_any;
+}
+
+static int render_meta(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_buf text = { 0 };
+
+	scene->mtime = scene->state->changed;
+	return sfs_render_bytes(out, &text, sfs_meta_file_render(&text, scene->state));
+}
+
+static int save_meta(const struct sfs_writing *writing)
+{
+	json_object *fields = NULL;
+
+	if (!sfs_str_trim(writing->text).len)
+		return 0;
+
+	int err = sfs_meta_file_parse(&fields, writing->text);
+
+	if (!err)
+		err = sfs_session_set_meta(writing->session, fields);
+	json_object_put(fields);
+	return err;
+}
+
+static int render_drawing(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_buf text = { 0 };
+
+	scene->mtime = scene->state->changed;
+	return sfs_render_bytes(out, &text, sfs_draw_tree(&text, scene->state));
+}
+
+static int render_log(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_session *session;
+	struct sfs_buf text = { 0 };
+	const int err = sfs_record_lock(&session, scene->file->record);
+
+	if (!err) {
+		sfs_write_log(&text, session);
+		sfs_record_unlock(scene->file->record);
+	}
+	scene->mtime = scene->state->changed;
+	return sfs_render_bytes(out, &text, err);
+}
+
+static bool has_children(struct sfs_file *dir)
+{
+	struct sfs_row row;
+
+	sfs_record_row(&row, dir->record);
+
+	const bool has_any = row.has_children;
+
+	sfs_row_release(&row);
+	return has_any;
+}
+
+static const struct sfs_file_type head_link_type = { .kind = S_IFLNK };
+
+/* Any other file of the current branch can be reached too, unlisted. */
+static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	for (const struct sfs_file_type *const *row = sfs_head_type.rows; *row; row++) {
+		if (sfs_same((*row)->name, name) &&
+		    (!(*row)->is_present || (*row)->is_present(dir))) {
+			*out = sfs_file_new(dir, &head_link_type, name, name);
+			(*out)->target = sfs_path_join(sfs_head_type.name, name);
+			return 0;
+		}
+	}
+	return sfs_lookup_at(out, dir, name);
+}
+
+#define HEAD_LINK(name) SFS_ROW(name, S_IFLNK, .target = ".head/" name)
+#define UNLISTED_LINK(name) SFS_ROW(name, S_IFLNK, .target = "." name)
+
+static const struct sfs_file_type *const rows[] = {
+	&sfs_transcript_type,
+	SFS_ROW("other-branches.md", S_IFREG, .is_present = has_others, .render = render_others),
+	SFS_ROW("meta.json", S_IFREG, .render = render_meta, .save = save_meta),
+	&sfs_current_type,
+	HEAD_LINK("messages.jsonl"),
+	HEAD_LINK("messages"),
+	HEAD_LINK("slices"),
+	HEAD_LINK("append"),
+	UNLISTED_LINK("branches"),
+	UNLISTED_LINK("bookmarks"),
+	SFS_ROW("children", S_IFLNK, .is_present = has_children, .target = ".children"),
+	UNLISTED_LINK("tree.txt"),
+	UNLISTED_LINK("log.txt"),
+	&sfs_head_type,
+	&sfs_branches_type,
+	&sfs_bookmarks_type,
+	&sfs_children_type,
+	SFS_ROW(".tree.txt", S_IFREG, SFS_UNLISTED, .render = render_drawing),
+	SFS_ROW(".log.txt", S_IFREG, SFS_UNLISTED, .render = render_log),
+	NULL,
+};
+
+const struct sfs_file_type sfs_session_type = {
+	.kind = S_IFDIR, .flags = SFS_TAKES_SCRATCH, .rows = rows, .lookup = lookup
+};

@@ -1,0 +1,133 @@
+/* all/, subagents/ and .trash/: the directories that sessions really are in. */
+#include "fs/tree/types.h"
+
+#include <pwd.h>
+
+#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/git/workdir.h"
+#include "core/session/commands.h"
+
+static enum sfs_shelf shelf_of(const struct sfs_file *dir)
+{
+	return sfs_file_is_shelf(dir) ? (enum sfs_shelf)dir->type->detail : SFS_NOWHERE;
+}
+
+static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	struct sfs_catalog *catalog = dir->tree->catalog;
+	struct sfs_record *record = sfs_catalog_named(catalog, shelf_of(dir), name);
+
+	if (!record && name[0] != '.') {
+		sfs_catalog_check_store(catalog);
+		record = sfs_catalog_named(catalog, shelf_of(dir), name);
+	}
+	if (!record)
+		return -ENOENT;
+	*out = sfs_file_new(dir, &sfs_session_type, name, name);
+	(*out)->ino = sfs_child_ino(NULL, sfs_record_id(record));
+	(*out)->record = record;
+	(*out)->position = sfs_strdup(SFS_HEAD);
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct sfs_dirent *)a)->name, ((const struct sfs_dirent *)b)->name);
+}
+
+static int list(struct sfs_listing *out, struct sfs_file *dir)
+{
+	struct sfs_rows rows = { 0 };
+
+	sfs_catalog_rows(&rows, dir->tree->catalog);
+	SFS_EACH (row, &rows)
+		if (row->shelf == shelf_of(dir))
+			sfs_listing_add(out, NULL, S_IFDIR, row->name, sfs_record_id(row->record));
+	sfs_rows_release(&rows);
+	SFS_SORT(out, compare_names);
+	return 0;
+}
+
+static int check_unused(struct sfs_file *dir, const char *name)
+{
+	if (sfs_catalog_named(dir->tree->catalog, shelf_of(dir), name))
+		return sfs_fail(EEXIST, "%s/ already has a session called %s", dir->name, name);
+	return sfs_check_name(name);
+}
+
+static void describe_caller(struct sfs_meta *about, const struct sfs_tree *tree,
+			    const struct sfs_caller *caller)
+{
+	struct passwd account;
+	struct passwd *found = NULL;
+	char strings[4096];
+
+	if (!getpwuid_r(caller->uid, &account, strings, sizeof(strings), &found) && found)
+		sfs_set_string(&about->user, account.pw_name);
+	if (caller->cwd &&
+	    !(tree->mount_point && sfs_path_within(caller->cwd, tree->mount_point))) {
+		sfs_set_string(&about->cwd, caller->cwd);
+		sfs_describe_workdir(about);
+	}
+}
+
+static int make_session(struct sfs_file *dir, const char *name, const struct sfs_caller *caller)
+{
+	struct sfs_meta about = { .name = sfs_strdup(name) };
+	struct sfs_record *record;
+	int err = check_unused(dir, name);
+
+	if (!err) {
+		describe_caller(&about, dir->tree, caller);
+		err = sfs_catalog_create(&record, dir->tree->catalog, &about);
+	}
+	sfs_meta_release(&about);
+	return err;
+}
+
+static int place(const struct sfs_file *child, const char *name, bool trashed)
+{
+	struct sfs_session *session;
+	int err = sfs_record_lock(&session, child->record);
+
+	if (!err) {
+		err = sfs_session_place(session, name, trashed);
+		sfs_record_unlock(child->record);
+	}
+	return err;
+}
+
+static int trash(struct sfs_file *dir, const struct sfs_file *child)
+{
+	if (shelf_of(dir) == SFS_TRASH)
+		return sfs_fail(EPERM, "only `sesfs purge` destroys a session");
+	return place(child, NULL, true);
+}
+
+static int move(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name)
+{
+	const enum sfs_shelf to = shelf_of(new_dir);
+	struct sfs_row row;
+
+	sfs_record_row(&row, child->record);
+
+	const enum sfs_shelf home =
+		row.summary && row.summary->meta.subagent ? SFS_SUBAGENTS : SFS_ALL;
+
+	sfs_row_release(&row);
+	if (to != home && to != SFS_TRASH)
+		return sfs_fail(EPERM, "this session can be in %s/ or .trash/",
+				sfs_shelf_name(home));
+
+	const int err = check_unused(new_dir, new_name);
+
+	return err ? err : place(child, new_name, to == SFS_TRASH);
+}
+
+#define SHELF(shelf) \
+	.lookup = lookup, .list = list, .rmdir = trash, .rename = move, .detail = (shelf)
+
+const struct sfs_file_type sfs_all_type = { "all", S_IFDIR, .mkdir = make_session, SHELF(SFS_ALL) };
+const struct sfs_file_type sfs_subagents_type = { "subagents", S_IFDIR, SHELF(SFS_SUBAGENTS) };
+const struct sfs_file_type sfs_trash_type = { ".trash", S_IFDIR, SFS_UNLISTED, SHELF(SFS_TRASH) };

@@ -1,0 +1,157 @@
+/* Private to fs/tree. Every kind of file is one of these tables; a new file is one row in another.
+ */
+#ifndef SFS_TREE_TYPES_H
+#define SFS_TREE_TYPES_H
+
+#include <pthread.h>
+
+#include "core/session/write.h"
+#include "fs/tree/tree.h"
+
+/* What a file is made from. `state` is NULL outside a session, and `at` zero outside a position. */
+struct sfs_scene {
+	const struct sfs_file *file;
+	struct sfs_state *state;
+	struct sfs_position at;
+	sfs_time mtime; /* a renderer may change it */
+};
+
+/* Text written to a file, with its session locked. */
+struct sfs_writing {
+	const struct sfs_file *file;
+	struct sfs_session *session;
+	struct sfs_str text;
+	uint64_t first_line;
+	struct sfs_receipt *receipt;
+};
+
+enum sfs_type_flag {
+	SFS_UNLISTED = 1 << 0,
+	SFS_TAKES_SCRATCH = 1 << 1, /* a directory in which any other name is an ordinary file */
+	SFS_KEEPS_NAME = 1 << 2,    /* unlinking it is refused */
+	SFS_ONLY_APPENDS = 1 << 3,  /* however it is opened; and the bytes are taken as they are */
+	SFS_APPENDS_LINES = 1 << 4, /* each appended line is committed as it is written */
+	SFS_SAVES_LINE = 1 << 5,    /* it is one line, and is saved as soon as that is whole */
+};
+
+struct sfs_file_type {
+	const char *name; /* as a row; NULL if its directory names it */
+	mode_t kind;
+	unsigned flags;
+
+	/* Optional, for a row that comes and goes. */
+	bool (*is_present)(struct sfs_file *dir);
+
+	/* A symlink has either. */
+	const char *target;
+	int (*find_target)(char **out, const struct sfs_scene *scene);
+	int (*retarget)(const struct sfs_file *file, const char *target);
+
+	/* A regular file. It is writable if it has `save` or `append`. */
+	int (*render)(struct sfs_text **out, struct sfs_scene *scene);
+	int (*save)(const struct sfs_writing *writing);
+	int (*append)(const struct sfs_writing *writing);
+	int (*check_appended)(struct sfs_str lines, uint64_t first_line); /* to refuse early */
+
+	/* A directory: fixed rows, ending with NULL, and whatever these two add. */
+	const struct sfs_file_type *const *rows;
+	int (*lookup)(struct sfs_file **out, struct sfs_file *dir, const char *name);
+	int (*list)(struct sfs_listing *out, struct sfs_file *dir);
+	uint64_t (*stamp)(
+		const struct sfs_file *dir); /* if more than the catalog decides its listing */
+	int (*mkdir)(struct sfs_file *dir, const char *name, const struct sfs_caller *caller);
+	int (*rmdir)(struct sfs_file *dir, const struct sfs_file *child);
+	int (*rename)(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name);
+
+	int detail; /* whatever tells apart types that share their functions */
+};
+
+/* A type written in place, in a table of rows. */
+#define SFS_ROW(...) (&(const struct sfs_file_type){ __VA_ARGS__ })
+
+/* It does not change once its maker has handed it on. */
+struct sfs_file {
+	atomic_uint owners;
+	const struct sfs_file_type *type;
+	struct sfs_tree *tree;
+	struct sfs_file *parent; /* held */
+	char *name;
+	uint64_t ino;
+
+	struct sfs_record *record; /* inherited, like the next */
+	char *position;
+	char *target;
+	struct sfs_record *dated_by; /* for a symlink: the session that it leads to */
+	sfs_time moved;		     /* for a position, whose time is not its session's */
+	uint32_t n;		     /* of the message that it shows */
+	int fd;			     /* of a scratch file, with O_PATH; else -1 */
+	mode_t scratch_mode;
+};
+
+struct sfs_tree {
+	struct sfs_catalog *catalog;
+	const struct sfs_config *config;
+	char *mount_point;
+	struct sfs_file *root;
+	sfs_time started;
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct sfs_map asides;
+	struct sfs_groups *groups;
+	struct sfs_buf unsaved_errors; /* lines that the store could not take */
+};
+
+/* `key` decides the inode number: the name, unless the file can be renamed. */
+SFS_NONNULL struct sfs_file *sfs_file_new(struct sfs_file *dir, const struct sfs_file_type *type,
+					  const char *name, const char *key);
+uint64_t sfs_child_ino(const struct sfs_file *dir, const char *key);
+void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mode_t kind,
+		     const char *name, const char *key);
+
+/* A symlink called `name` to a session's directory, or to `inside` it if that is not NULL. */
+int sfs_link_to_session(struct sfs_file **out, struct sfs_file *dir, const char *name,
+			struct sfs_record *record, const char *inside);
+
+int sfs_scene_open(struct sfs_scene *out, const struct sfs_file *file);
+void sfs_scene_close(struct sfs_scene *scene);
+
+/* For renderers: hands `bytes` over as the text, unless `err`, which it returns. */
+int sfs_render_bytes(struct sfs_text **out, struct sfs_buf *bytes, int err);
+
+/* Looks past scratch files and names that have stepped aside. */
+int sfs_lookup_generated(struct sfs_file **out, struct sfs_file *dir, const char *name);
+int sfs_walk_from(struct sfs_file **out, struct sfs_file *dir, const char *path, bool follow);
+
+/* aside.c: a generated name that was unlinked or renamed away is hidden for a second. */
+void sfs_step_aside(const struct sfs_file *dir, const char *name);
+void sfs_come_back(const struct sfs_file *dir, const char *name); /* NULL for all of them */
+bool sfs_is_aside(const struct sfs_file *dir, const char *name);  /* NULL for any */
+void sfs_asides_release(struct sfs_tree *tree);
+
+/* scratch.c */
+char *sfs_scratch_name(const struct sfs_file *dir, const char *name); /* the real path */
+int sfs_scratch_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name);
+void sfs_scratch_list(struct sfs_listing *out, struct sfs_file *dir);
+
+/* errors.c. Returns `err`. `text` is what was refused, which is then kept; it may be empty. */
+int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sfs_str text);
+
+void sfs_groups_free(struct sfs_groups *groups);
+
+extern const struct sfs_file_type sfs_root_type, sfs_session_type, sfs_position_type, sfs_head_type,
+	sfs_scratch_type;
+extern const struct sfs_file_type sfs_all_type, sfs_subagents_type, sfs_trash_type;
+extern const struct sfs_file_type sfs_latest_type, sfs_recent_type, sfs_by_id_type,
+	sfs_children_type;
+extern const struct sfs_file_type sfs_by_agent_type, sfs_by_project_type, sfs_by_tag_type;
+extern const struct sfs_file_type sfs_errors_type, sfs_branches_type, sfs_bookmarks_type,
+	sfs_current_type;
+extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_attachments_type,
+	sfs_append_type, sfs_slices_type;
+
+int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan);
+
+/* Finds "@12" or "@ID" in a session or a position. */
+int sfs_lookup_at(struct sfs_file **out, struct sfs_file *dir, const char *name);
+
+#endif
