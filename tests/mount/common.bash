@@ -1,0 +1,156 @@
+# Loaded by every shell test. Each test gets a scratch HOME with a mount point in it, and none of
+# the variables that lead sesfs or an editor to the user's own files.
+
+: "${SESFS_BUILD:?set SESFS_BUILD to a build directory, or use tests/run}"
+export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
+
+scratch_home() {
+	local name
+	for name in $(compgen -e); do
+		case $name in
+		PATH | TMPDIR | CI | SESFS_* | BATS_*) ;;
+		*) unset "$name" 2>/dev/null || true ;;
+		esac
+	done
+	HOME=$(mktemp -d "$BATS_TEST_TMPDIR/home.XXXXXX")
+	export HOME PATH="$SESFS_BUILD:$SESFS_BUILD/tests:$PATH" LC_ALL=C.UTF-8 TZ=UTC TERM=xterm
+	export ASAN_OPTIONS="log_path=$BATS_TEST_TMPDIR/sanitizer"
+	export UBSAN_OPTIONS="$ASAN_OPTIONS:print_stacktrace=1" TSAN_OPTIONS=$ASAN_OPTIONS
+	export MNT=$HOME/sessions STORE=$HOME/.local/share/sesfs
+	cd "$HOME" || return
+}
+
+need_fuse() {
+	[ -r /dev/fuse ] && [ -w /dev/fuse ] && command -v fusermount3 >/dev/null && return
+	if [ -n "${CI:-}" ]; then
+		echo "FUSE is not available, and CI must run the mount tests" >&2
+		return 1
+	fi
+	skip "FUSE is not available here"
+}
+
+# Takes the arguments of `sesfs mount`.
+mount_sesfs() {
+	need_fuse
+	timeout 60 sesfs mount "$@" 3>&-
+}
+
+daemon_pid() {
+	jq .pid "${1:-$MNT}/status.json"
+}
+
+# Unmounts whatever the test mounted, and fails if a sanitizer has spoken.
+clean_up() {
+	local dir failed=0
+	cd / || return
+	while read -r dir; do
+		dir=$(printf '%b' "$dir")
+		timeout 30 sesfs unmount "$dir" || {
+			failed=1
+			fusermount3 -uz "$dir"
+		}
+	done < <(awk -v top="$BATS_TEST_TMPDIR/" '$3 == "fuse.sesfs" && index($2, top) == 1 { print $2 }' /proc/mounts)
+	if compgen -G "$BATS_TEST_TMPDIR/sanitizer*" >/dev/null; then
+		cat "$BATS_TEST_TMPDIR"/sanitizer*
+		failed=1
+	fi
+	return "$failed"
+}
+
+setup() {
+	scratch_home
+}
+
+teardown() {
+	clean_up
+}
+
+# equal ACTUAL EXPECTED
+equal() {
+	[ "$1" = "$2" ] && return
+	printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2
+	return 1
+}
+
+# contains TEXT PART
+contains() {
+	[[ $1 == *"$2"* ]] && return
+	printf '"%s" is not in:\n%s\n' "$2" "$1" >&2
+	return 1
+}
+
+# fails COMMAND...: a bare `!` does not stop a test.
+fails() {
+	"$@" || return 0
+	echo "this should have failed: $*" >&2
+	return 1
+}
+
+# eventually COMMAND...: for what a mount learns through inotify.
+eventually() {
+	local _
+	for _ in $(seq 400); do
+		"$@" >/dev/null 2>&1 && return
+		sleep 0.05
+	done
+	"$@"
+}
+
+# The contents of a position's messages, joined by "|".
+said() {
+	jq -sj 'map(.content) | join("|")' "$1/messages.jsonl"
+}
+
+# The names in a directory, sorted and joined by spaces.
+names() {
+	find "$1/" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort | paste -sd' '
+}
+
+# new_session NAME TEXT...: made through the mount, with user and assistant taking turns.
+new_session() {
+	local dir=$MNT/all/$1 roles=(user assistant) turn=0 text
+	shift
+	mkdir "$dir"
+	for text; do
+		printf %s "$text" >"$dir/append/${roles[turn % 2]}"
+		turn=$((turn + 1))
+	done
+}
+
+claude_file() {
+	echo "$HOME/.claude/projects/-srv-demo/$1.jsonl"
+}
+
+# claude_say ID UUID PARENT ROLE TEXT: adds one record to a Claude Code session.
+claude_say() {
+	local file second=0
+	file=$(claude_file "$1")
+	mkdir -p "${file%/*}"
+	[ ! -e "$file" ] || second=$(wc -l <"$file")
+	jq -cn --arg session "$1" --arg uuid "$2" --arg parent "$3" --arg role "$4" --arg text "$5" \
+		--argjson second "$second" '
+		{type: $role, uuid: $uuid, parentUuid: (if $parent == "" then null else $parent end),
+		 sessionId: $session, cwd: "/srv/demo", timestamp: (1772600000 + $second | todate),
+		 message: ({role: $role, content: [{type: "text", text: $text}]} +
+			if $role == "assistant" then
+				{id: ($session + $uuid), model: "demo-1", usage: {input_tokens: 10, output_tokens: 2}}
+			else {} end)}' >>"$file"
+}
+
+# claude_session ID TEXT...: a Claude Code session whose records are m1, m2, ...
+claude_session() {
+	local id=$1 roles=(user assistant) turn=0 parent="" text
+	shift
+	for text; do
+		claude_say "$id" "m$((turn + 1))" "$parent" "${roles[turn % 2]}" "$text"
+		turn=$((turn + 1))
+		parent=m$turn
+	done
+}
+
+# How many lines the journal of a session's directory has.
+journal_lines() {
+	local file
+	file=$STORE/sessions/$(jq -r .id "$1/meta.json")/journal.jsonl
+	if [ -e "$file" ]; then wc -l <"$file"; else echo 0; fi
+}
