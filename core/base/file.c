@@ -204,6 +204,23 @@ int sfs_list_dir(struct sfs_strings *out, const char *path)
 	return 0;
 }
 
+int sfs_remove_temporaries(const char *dir)
+{
+	struct sfs_strings names = { 0 };
+	int err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
+
+	SFS_EACH (name, &names) {
+		char *path = sfs_path_join(dir, *name);
+
+		if (!err && sfs_str_starts(sfs_str(*name), ".sesfs-") &&
+		    sfs_str_ends(sfs_str(*name), ".tmp"))
+			err = sfs_remove_tree(path);
+		free(path);
+	}
+	sfs_strings_release(&names);
+	return err;
+}
+
 bool sfs_is_dir(const char *path)
 {
 	struct stat st;

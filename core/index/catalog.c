@@ -80,9 +80,9 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 	if (!catalog)
 		return;
 	sfs_watch_close(catalog);
+	sfs_catalog_save(catalog);
 	while (catalog->oldest)
 		sfs_record_unload(catalog->oldest);
-	sfs_catalog_save(catalog);
 	free_tables(catalog);
 	pthread_mutex_destroy(&catalog->scan_lock);
 	pthread_mutex_destroy(&catalog->store_lock);

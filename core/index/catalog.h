@@ -108,6 +108,12 @@ void sfs_record_check(struct sfs_record *record);
 /* Forgets what is in memory and in the cache, so that the session is read anew. */
 void sfs_record_forget(struct sfs_record *record);
 
+/* Takes these sessions, which have tombstones, out of the catalog's file and the parsed ones. */
+int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids);
+
+/* Adds the path of each of the agents' files that holds the session. */
+void sfs_record_sources(struct sfs_strings *out, struct sfs_record *record);
+
 /* One of the agents' directories, for `sesfs status`. */
 struct sfs_source_report {
 	const struct sfs_format *format;

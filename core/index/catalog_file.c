@@ -114,7 +114,8 @@ static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
 	}
 }
 
-void sfs_catalog_save(struct sfs_catalog *catalog)
+/* Says whether there was anything to write. */
+static bool save(struct sfs_catalog *catalog)
 {
 	struct sfs_buf bytes = { 0 };
 
@@ -127,7 +128,7 @@ void sfs_catalog_save(struct sfs_catalog *catalog)
 		pack_all(&bytes, catalog);
 	pthread_mutex_unlock(&catalog->lock);
 	if (!changed)
-		return;
+		return false;
 
 	const uint64_t hash = sfs_hash(sfs_cache_version(), sfs_buf_str(&bytes));
 	char *path = file_path(catalog);
@@ -136,4 +137,35 @@ void sfs_catalog_save(struct sfs_catalog *catalog)
 	sfs_file_write(path, sfs_buf_str(&bytes), 0);
 	sfs_buf_release(&bytes);
 	free(path);
+	return true;
+}
+
+void sfs_catalog_save(struct sfs_catalog *catalog)
+{
+	/* Another process may have purged a session whose title this has just written back. */
+	if (save(catalog) && catalog->is_open) {
+		sfs_catalog_check_store(catalog);
+		save(catalog);
+	}
+}
+
+int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids)
+{
+	char *path = file_path(catalog);
+
+	SFS_EACH (id, ids)
+		sfs_record_refresh(sfs_catalog_record(catalog, *id));
+
+	int err = sfs_remove_tree(path);
+
+	if (!err)
+		err = sfs_remove_temporaries(catalog->config->cache);
+	if (!err)
+		err = sfs_parsed_remove(catalog->config, ids);
+	pthread_mutex_lock(&catalog->lock);
+	catalog->unsaved = true;
+	pthread_mutex_unlock(&catalog->lock);
+	sfs_catalog_save(catalog);
+	free(path);
+	return err;
 }

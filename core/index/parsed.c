@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/os.h"
+#include "core/base/path.h"
 #include "core/views/measure.h"
 
 struct footer {
@@ -175,5 +176,35 @@ int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *conf
 		err = parse_into(out, memfd_create("sesfs", MFD_CLOEXEC), source, &unwritable);
 	free(temporary);
 	free(path);
+	return err;
+}
+
+static bool is_of_another(const struct sfs_config *config, const char *name,
+			  const struct sfs_strings *ids)
+{
+	uint64_t key;
+	struct sfs_conversation *conversation =
+		sfs_hex_parse(sfs_str(name), 16, &key) ? sfs_parsed_load(config, key, 0) : NULL;
+	const bool another = conversation && !sfs_strings_have(ids, conversation->meta.id);
+
+	sfs_conversation_free(conversation);
+	return another;
+}
+
+int sfs_parsed_remove(const struct sfs_config *config, const struct sfs_strings *ids)
+{
+	char *dir = sfs_path_join(config->cache, "parsed");
+	struct sfs_strings names = { 0 };
+	int err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
+
+	SFS_EACH (name, &names) {
+		char *path = sfs_path_join(dir, *name);
+
+		if (!err && !is_of_another(config, *name, ids))
+			err = sfs_remove_tree(path);
+		free(path);
+	}
+	sfs_strings_release(&names);
+	free(dir);
 	return err;
 }

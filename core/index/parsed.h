@@ -25,4 +25,7 @@ int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *conf
 /* Adds a new table, after a conversation from sfs_parsed_make() has been extended. */
 int sfs_parsed_update(struct sfs_conversation *conversation, uint64_t stamp);
 
+/* Removes the files of these sessions, and any that does not say whose it is. */
+int sfs_parsed_remove(const struct sfs_config *config, const struct sfs_strings *ids);
+
 #endif

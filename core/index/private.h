@@ -80,7 +80,8 @@ struct sfs_catalog {
 	struct sfs_map holdings, records, names;
 	SFS_ARRAY(struct sfs_record *) untold;
 	uint64_t generation, shape, store_stamp;
-	bool unsaved; /* a summary is not in the cache yet */
+	bool has_suffixes; /* two sessions have wanted one name */
+	bool unsaved;	   /* a summary is not in the cache yet */
 	struct sfs_record *oldest, *newest;
 	size_t weight, loaded, loaded_max;
 	struct sfs_watch *watch; /* set while no other thread runs */
@@ -97,6 +98,7 @@ uint64_t sfs_record_version(const struct sfs_record *record);
 struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id);
 void sfs_record_set_summary(struct sfs_record *record,
 			    struct sfs_summary *summary); /* takes it over */
+bool sfs_record_is_purged(const struct sfs_record *record);
 void sfs_record_touch(struct sfs_record *record);
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary);
@@ -126,7 +128,7 @@ bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root,
 
 /* catalog_file.c */
 void sfs_catalog_load(struct sfs_catalog *catalog);
-void sfs_catalog_save(struct sfs_catalog *catalog);
+void sfs_catalog_save(struct sfs_catalog *catalog); /* hold no lock */
 
 /* watch.c. `root` is NULL for the store. These take a NULL `watch`. */
 int sfs_watch_open(struct sfs_catalog *catalog);

@@ -246,3 +246,11 @@ void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *c
 	}
 	pthread_mutex_unlock(&catalog->lock);
 }
+
+void sfs_record_sources(struct sfs_strings *out, struct sfs_record *record)
+{
+	pthread_mutex_lock(&record->catalog->lock);
+	SFS_EACH (holding, &record->holdings)
+		sfs_strings_add_once(out, (*holding)->source.path);
+	pthread_mutex_unlock(&record->catalog->lock);
+}

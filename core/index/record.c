@@ -115,6 +115,27 @@ static int read_source(struct sfs_record *record, bool same_source)
 	return err;
 }
 
+static bool has_tombstone(const struct sfs_record *record)
+{
+	return sfs_ledger_register(&record->session->ledger, "session", "purged") != NULL;
+}
+
+static void remove_parsed(const struct sfs_record *record)
+{
+	char *path = sfs_parsed_path(record->catalog->config, record->source_key);
+
+	sfs_os.unlink(path);
+	free(path);
+}
+
+/* The agent's file of a purged session is not read, and what was read before is let go. */
+static void shun_source(struct sfs_record *record)
+{
+	remove_parsed(record);
+	set_conversation(record, NULL);
+	sfs_session_restate(record->session);
+}
+
 static int follow_source(struct sfs_record *record)
 {
 	struct sfs_catalog *catalog = record->catalog;
@@ -138,6 +159,11 @@ static int follow_source(struct sfs_record *record)
 	record->source_stamp = stamp;
 	if (!key) {
 		set_conversation(record, NULL);
+		return 0;
+	}
+	/* A failure to read the journal is met again, and reported, by the caller. */
+	if (!sfs_journal_read(&record->session->journal) && has_tombstone(record)) {
+		shun_source(record);
 		return 0;
 	}
 
@@ -281,6 +307,8 @@ int sfs_record_lock(struct sfs_session **out, struct sfs_record *record)
 	const int source_err = follow_source(record);
 	int err = sfs_session_refresh(record->session);
 
+	if (!err && record->conversation && record->session->state->meta.purged)
+		shun_source(record);
 	if (err || record->failure) {
 		pthread_mutex_lock(&catalog->lock);
 		sfs_set_string(&record->failure, err ? sfs_error_text(err) : NULL);
@@ -321,11 +349,7 @@ void sfs_record_refresh(struct sfs_record *record)
 void sfs_record_forget(struct sfs_record *record)
 {
 	pthread_mutex_lock(&record->lock);
-
-	char *path = sfs_parsed_path(record->catalog->config, record->source_key);
-
-	sfs_os.unlink(path);
+	remove_parsed(record);
 	sfs_record_unload(record);
 	pthread_mutex_unlock(&record->lock);
-	free(path);
 }

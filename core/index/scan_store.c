@@ -4,20 +4,11 @@
 #include "core/base/parallel.h"
 #include "core/base/path.h"
 
-static bool is_session_id(const char *name)
-{
-	char *tamed = sfs_session_id(name);
-	const bool same = sfs_same(tamed, name);
-
-	free(tamed);
-	return same;
-}
-
 /* Gives the record if its journal is not as last read. */
 static struct sfs_record *changed_journal(struct sfs_catalog *catalog, const char *id,
 					  bool is_first_look)
 {
-	if (!is_session_id(id))
+	if (!sfs_is_session_id(id))
 		return NULL;
 
 	char *dir = sfs_session_path(catalog->config->store, id, NULL);

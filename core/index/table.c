@@ -137,9 +137,64 @@ static void claim_name(struct sfs_record *record)
 
 		char *taken = record->name;
 
+		record->catalog->has_suffixes = true;
 		record->name = sfs_format("%s-%s", taken, sfs_hex(sfs_key(record->id), 8).text);
 		free(taken);
 	}
+}
+
+/* A name that is given up passes to whoever would have had it, as it would at the next mount. */
+static void release_name(struct sfs_record *record)
+{
+	struct sfs_catalog *catalog = record->catalog;
+	SFS_ARRAY(struct sfs_record *) heirs = { 0 };
+
+	sfs_map_remove(&catalog->names, sfs_name_key(record->shelf, record->name));
+	if (!catalog->has_suffixes)
+		return;
+	SFS_MAP_EACH (slot, &catalog->names) {
+		struct sfs_record *other = slot->pointer;
+
+		if (sfs_str_starts(sfs_str(other->name), record->name) &&
+		    !sfs_same(other->name, other->summary->meta.name))
+			SFS_PUSH(&heirs, other);
+	}
+	SFS_EACH (heir, &heirs)
+		sfs_map_remove(&catalog->names, sfs_name_key((*heir)->shelf, (*heir)->name));
+	SFS_EACH (heir, &heirs) {
+		claim_name(*heir);
+		sfs_record_touch(*heir);
+	}
+	free(heirs.items);
+}
+
+/* Of a purged session's file, only which session it holds is remembered. */
+static void strip_holding(struct sfs_holding *holding, const struct sfs_record *record)
+{
+	struct sfs_summary *full = holding->summary;
+
+	if (!full->meta.agent)
+		return;
+	holding->summary =
+		sfs_summary_new(&(struct sfs_meta){ .id = record->id }, full->version, true);
+	record->catalog->unsaved = true;
+	sfs_summary_drop(full);
+}
+
+/* The cache may know of files in directories that this run does not look at. */
+static void strip_holdings(const struct sfs_record *record)
+{
+	SFS_MAP_EACH (slot, &record->catalog->holdings) {
+		struct sfs_holding *holding = slot->pointer;
+
+		if (holding->summary && sfs_same(holding->summary->meta.id, record->id))
+			strip_holding(holding, record);
+	}
+}
+
+bool sfs_record_is_purged(const struct sfs_record *record)
+{
+	return record->summary && record->summary->meta.purged;
 }
 
 static void count_as_child(struct sfs_record *record, int step)
@@ -172,6 +227,8 @@ void sfs_record_set_summary(struct sfs_record *record, struct sfs_summary *summa
 	const enum sfs_shelf shelf = shelf_for(summary);
 
 	sfs_record_touch(record);
+	if (summary && summary->meta.purged && !sfs_record_is_purged(record))
+		strip_holdings(record);
 	if (shelf == record->shelf &&
 	    (shelf == SFS_NOWHERE || has_same_shape(&old->meta, &summary->meta))) {
 		record->summary = summary;
@@ -180,7 +237,7 @@ void sfs_record_set_summary(struct sfs_record *record, struct sfs_summary *summa
 	}
 	count_as_child(record, -1);
 	if (record->shelf != SFS_NOWHERE)
-		sfs_map_remove(&record->catalog->names, sfs_name_key(record->shelf, record->name));
+		release_name(record);
 	record->summary = summary;
 	record->shelf = shelf;
 	record->catalog->shape++;
@@ -239,6 +296,8 @@ void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *ho
 	}
 	sfs_summary_drop(holding->summary);
 	holding->summary = summary;
+	if (sfs_record_is_purged(record))
+		strip_holding(holding, record);
 	choose_best(record);
 }
 

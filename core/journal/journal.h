@@ -28,6 +28,7 @@ struct sfs_entry {
 	json_object *object;
 };
 
+/* With a zeroed one, entries are checked and counted but never parsed. */
 struct sfs_journal_reader {
 	/* The file has been replaced or merged into: forget every entry, since all come again. */
 	void (*restart)(void *context);

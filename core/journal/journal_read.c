@@ -57,7 +57,7 @@ void sfs_journal_release(struct sfs_journal *journal)
 
 static void restart(struct sfs_journal *journal)
 {
-	if (journal->entries)
+	if (journal->entries && journal->reader.restart)
 		journal->reader.restart(journal->reader.context);
 	sfs_problems_release(&journal->problems);
 	sfs_map_release(&journal->sums);
@@ -220,8 +220,9 @@ static int deliver(struct sfs_journal *journal, const struct survey *survey,
 	if (sfs_map_find(&journal->sums, found->frame.sum))
 		return 0;
 
-	int err = sfs_journal_load(&entry.object, &text, journal->file->fd, found->offset,
-				   found->length);
+	int err = journal->reader.entry ? sfs_journal_load(&entry.object, &text, journal->file->fd,
+							   found->offset, found->length)
+					: 0;
 
 	if (err && err != -EINVAL && err != -EFBIG) {
 		sfs_buf_release(&text);
@@ -232,7 +233,7 @@ static int deliver(struct sfs_journal *journal, const struct survey *survey,
 		sfs_problems_add(&journal->problems, journal->path, found->line,
 				 "the entry before this one is missing");
 	entry.text = sfs_buf_str(&text);
-	if (!err)
+	if (!err && journal->reader.entry)
 		err = journal->reader.entry(journal->reader.context, &entry);
 	if (err)
 		sfs_problems_add(&journal->problems, journal->path, found->line,

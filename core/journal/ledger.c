@@ -36,7 +36,7 @@ json_object *sfs_ledger_value(const struct sfs_ledger *ledger, const char *group
 {
 	const struct sfs_register *reg = sfs_ledger_register(ledger, group, name);
 
-	return reg ? sfs_register_winner(reg)->value : NULL;
+	return reg ? sfs_register_value(reg) : NULL;
 }
 
 static void describe_loss(struct sfs_message *out)
@@ -206,6 +206,48 @@ static bool is_replaced(const struct sfs_head *head, const json_object *replaces
 	return false;
 }
 
+static json_object *join_notes(const struct sfs_register *reg)
+{
+	struct sfs_strings seen = { 0 };
+	struct sfs_buf text = { 0 };
+
+	SFS_EACH (head, &reg->heads)
+		if (*sfs_json_as_text(head->value))
+			sfs_strings_add_once(&seen, sfs_json_as_text(head->value));
+	SFS_EACH (note, &seen) {
+		if (text.len && text.data[text.len - 1] != '\n')
+			sfs_buf_putc(&text, '\n');
+		sfs_buf_puts(&text, *note);
+	}
+
+	json_object *joined = text.len ? sfs_json_new_str(sfs_buf_str(&text)) : NULL;
+
+	sfs_buf_release(&text);
+	sfs_strings_release(&seen);
+	return joined;
+}
+
+static json_object *join_tags(const struct sfs_register *reg)
+{
+	json_object *joined = json_object_new_array();
+
+	SFS_EACH (head, &reg->heads)
+		SFS_JSON_EACH (tag, head->value)
+			sfs_json_push(joined, json_object_get(tag));
+	return joined;
+}
+
+/* What people wrote on two machines at once is all kept, until the next write replaces it. */
+static void join_heads(struct sfs_register *reg)
+{
+	json_object_put(reg->joined);
+	reg->joined = NULL;
+	if (reg->heads.count > 1 && sfs_str_starts(sfs_str(reg->key), "note/"))
+		reg->joined = join_notes(reg);
+	else if (reg->heads.count > 1 && sfs_same(reg->key, "meta/tags"))
+		reg->joined = join_tags(reg);
+}
+
 static void take_write(struct sfs_ledger *ledger, struct sfs_head head, const char *what,
 		       const json_object *write)
 {
@@ -230,6 +272,7 @@ static void take_write(struct sfs_ledger *ledger, struct sfs_head head, const ch
 	reg->heads.count = count;
 	head.value = json_object_get(sfs_json_get(write, "value"));
 	SFS_PUSH(&reg->heads, head);
+	join_heads(reg);
 	if (sfs_str_starts(sfs_str(reg->key), "tip/"))
 		require_message(ledger, sfs_id_parse(sfs_json_as_str(head.value)),
 				ledger->messages.count
@@ -280,6 +323,7 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 	SFS_EACH (reg, &ledger->registers) {
 		SFS_EACH (head, &(*reg)->heads)
 			json_object_put(head->value);
+		json_object_put((*reg)->joined);
 		free((*reg)->heads.items);
 		free((*reg)->key);
 		free(*reg);

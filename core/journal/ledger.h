@@ -1,7 +1,8 @@
 /*
  * What a journal's entries add up to: messages, and registers. A register is a key with a value,
  * such as a branch's tip. A write to one names the writes it replaces, so after a merge a register
- * can have several heads, of which the last in the journal's order wins.
+ * can have several heads, of which the last in the journal's order wins. Notes and tags are the
+ * exception: their heads are joined.
  */
 #ifndef SFS_JOURNAL_LEDGER_H
 #define SFS_JOURNAL_LEDGER_H
@@ -19,6 +20,7 @@ struct sfs_head {
 struct sfs_register {
 	char *key;
 	SFS_ARRAY(struct sfs_head) heads; /* never empty; the winner is last */
+	json_object *joined; /* the value of notes or tags that have several heads, or NULL */
 	uint64_t first_clock;
 };
 
@@ -65,6 +67,11 @@ json_object *sfs_ledger_value(const struct sfs_ledger *ledger, const char *group
 static inline const struct sfs_head *sfs_register_winner(const struct sfs_register *reg)
 {
 	return &reg->heads.items[reg->heads.count - 1];
+}
+
+static inline json_object *sfs_register_value(const struct sfs_register *reg)
+{
+	return reg->joined ? reg->joined : sfs_register_winner(reg)->value;
 }
 
 /* Reads a stored message into the empty `out`. Safe from any thread. */

@@ -238,3 +238,12 @@ char *sfs_session_id(const char *native)
 	return sfs_format("%.*s_%s", (int)SFS_MIN(len, ID_MAX / 2), native,
 			  sfs_hex(sfs_hash(0, whole), 16).text);
 }
+
+bool sfs_is_session_id(const char *name)
+{
+	char *tamed = sfs_session_id(name);
+	const bool same = sfs_same(tamed, name);
+
+	free(tamed);
+	return same;
+}

@@ -51,5 +51,6 @@ char *sfs_meta_default_name(const struct sfs_meta *meta);
 
 /* An agent's id as sesfs uses it: unchanged, unless unfit for a file name. The caller frees it. */
 char *sfs_session_id(const char *native);
+bool sfs_is_session_id(const char *name); /* whether that would leave it unchanged */
 
 #endif

@@ -30,8 +30,17 @@ static int check_unused(const struct sfs_state *state, const char *name)
 	return sfs_check_ref_name(name);
 }
 
+/* The loser of a merge goes when its machine writes on, unless it has a tip of its own by then. */
+static void pin_survivor(struct sfs_change *change, const struct sfs_ref *ref)
+{
+	if (ref && ref->key[0] == '~' &&
+	    !sfs_ledger_register(&change->session->ledger, "tip", ref->key))
+		sfs_change_set_tip(change, ref, sfs_node_id(ref->tip));
+}
+
 static void set_current(struct sfs_change *change, const struct sfs_ref *ref)
 {
+	pin_survivor(change, ref);
 	sfs_change_set(change, "session", "current", sfs_json_new_str(sfs_str(ref->key)));
 }
 
@@ -123,6 +132,7 @@ int sfs_session_rename_ref(struct sfs_session *session, const char *name, const 
 		renamed.name = sfs_strdup(new_name);
 		renamed.via =
 			NULL; /* a branch that has been named is not overwritten by the next save */
+		pin_survivor(&change, ref);
 		sfs_change_describe_ref(&change, &renamed);
 		free(renamed.name);
 	}
@@ -178,9 +188,11 @@ int sfs_session_set_note(struct sfs_session *session, const char *position, stru
 
 	if (!err && text.len && memchr(text.data, '\0', text.len))
 		err = sfs_fail(EINVAL, "a note cannot hold NUL");
-	if (!err && !sfs_str_is(text, sfs_session_note(session, &at)))
+	if (!err && !sfs_str_is(text, sfs_session_note(session, &at))) {
+		pin_survivor(&change, at.ref);
 		sfs_change_set(&change, "note", at.ref ? at.ref->key : message_key(at.tip).text,
 			       text.len ? sfs_json_new_str(text) : NULL);
+	}
 	return sfs_change_end(&change, err);
 }
 

@@ -44,7 +44,7 @@ static void add_ref(struct sfs_state *state, const struct sfs_ledger *ledger, st
 
 	describe(&ref, ledger, ref.key);
 	if (note) {
-		sfs_set_string(&ref.note, sfs_json_as_text(sfs_register_winner(note)->value));
+		sfs_set_string(&ref.note, sfs_json_as_text(sfs_register_value(note)));
 		ref.noted = sfs_register_winner(note)->time;
 	}
 	SFS_PUSH(&state->refs, ref);
@@ -99,6 +99,19 @@ static void add_survivors(struct sfs_state *state, const struct sfs_ledger *ledg
 	}
 }
 
+/* Of two machines that followed one agent's branch, the one that saw more of it is right. */
+static const struct sfs_head *farthest(const struct sfs_register *reg, struct sfs_graph *graph)
+{
+	const struct sfs_head *best = sfs_register_winner(reg);
+
+	SFS_EACH (head, &reg->heads)
+		if (sfs_path_contains(node_named(graph, head->value),
+				      node_named(graph, best->value)) &&
+		    node_named(graph, head->value) != node_named(graph, best->value))
+			best = head;
+	return best;
+}
+
 static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *ledger,
 			     bool has_source)
 {
@@ -111,6 +124,8 @@ static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *l
 		if (!is_tip && (has_source || !sfs_str_take(&key, "seen/") ||
 				sfs_ledger_register(ledger, "tip", key.data)))
 			continue;
+		if (!is_tip)
+			winner = farthest(*each, state->graph);
 		if (winner->value && key.len && key.data[0] != '@' &&
 		    !sfs_state_ref(state, key.data))
 			add_ref(state, ledger, bare_ref(state, key.data, winner));

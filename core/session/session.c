@@ -41,15 +41,30 @@ void sfs_session_follow(struct sfs_session *session, const struct sfs_conversati
 	session->weave->source_changed = true;
 }
 
+/* A session is brought back by a message that nobody who trashed it had seen, or by any restoring.
+ */
+static bool is_trashed(const struct sfs_ledger *ledger)
+{
+	const struct sfs_register *reg = sfs_ledger_register(ledger, "session", "trashed");
+	bool saw_all = false;
+
+	for (size_t i = 0; reg && i < reg->heads.count; i++) {
+		const json_object *writes_seen = reg->heads.items[i].value;
+
+		if (!writes_seen)
+			return false;
+		saw_all |= ledger->writes <= json_object_get_uint64(writes_seen);
+	}
+	return saw_all;
+}
+
 static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger)
 {
-	const json_object *trashed_after = sfs_ledger_value(ledger, "session", "trashed");
-
 	SFS_EACH (reg, &ledger->registers) {
 		struct sfs_str key = sfs_str((*reg)->key);
 
 		if (sfs_str_take(&key, "meta/"))
-			sfs_meta_set(meta, key.data, sfs_register_winner(*reg)->value);
+			sfs_meta_set(meta, key.data, sfs_register_value(*reg));
 	}
 	if (ledger->said.model && (!meta->model || ledger->said.updated >= meta->updated))
 		sfs_set_string(&meta->model, ledger->said.model);
@@ -58,8 +73,7 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 	sfs_usage_add(&meta->usage, &ledger->said.usage);
 	meta->updated = SFS_MAX(meta->updated, ledger->said.updated);
 
-	/* A message that whoever trashed it had not seen brings a session back. */
-	meta->trashed = trashed_after && ledger->writes <= json_object_get_uint64(trashed_after);
+	meta->trashed = is_trashed(ledger);
 	meta->purged = sfs_ledger_register(ledger, "session", "purged") != NULL;
 }
 

@@ -1,0 +1,100 @@
+#include "core/journal/tombstone.h"
+
+#include <fcntl.h>
+
+#include "core/base/path.h"
+#include "core/journal/journal_private.h"
+
+#define PURGED_KEY "session/purged"
+
+enum {
+	TOMBSTONE_MAX = 512
+};
+
+bool sfs_entry_purges(struct sfs_str text)
+{
+	json_object *entry = NULL;
+	bool purges = false;
+
+	if (!sfs_str_contains(text, "\"" PURGED_KEY "\"") || sfs_json_parse(&entry, text))
+		return false;
+	SFS_JSON_EACH (write, sfs_json_get(entry, "set"))
+		purges |= sfs_json_text(entry, "what") && sfs_json_is(write, "key", PURGED_KEY);
+	json_object_put(entry);
+	return purges;
+}
+
+bool sfs_tombstone_exists(const char *store, const char *id)
+{
+	char *path = sfs_session_path(store, id, SFS_JOURNAL_NAME);
+	struct sfs_buf text = { 0 };
+	struct sfs_frame frame;
+	const bool found = !sfs_file_read(&text, path, TOMBSTONE_MAX) &&
+			   sfs_entry_open(sfs_str_trim_end(sfs_buf_str(&text)), &frame) &&
+			   sfs_entry_purges(sfs_buf_str(&text));
+
+	sfs_buf_release(&text);
+	free(path);
+	return found;
+}
+
+static int replace_journal(const char *path)
+{
+	char *members = sfs_format("\"time\":\"%s\",\"what\":\"purge\","
+				   "\"set\":[{\"key\":\"" PURGED_KEY "\",\"value\":true}]",
+				   sfs_time_millis(sfs_now()).text);
+	struct sfs_frame frame = { .version = SFS_JOURNAL_VERSION, .clock = 1 };
+	struct sfs_buf line = { 0 };
+
+	sfs_entry_seal(&line, &frame, sfs_str(members));
+
+	const int err = sfs_file_write(path, sfs_buf_str(&line), SFS_WRITE_DURABLE);
+
+	sfs_buf_release(&line);
+	free(members);
+	return err;
+}
+
+static int remove_the_rest(const char *dir)
+{
+	struct sfs_strings names = { 0 };
+	int err = sfs_list_dir(&names, dir);
+
+	SFS_EACH (name, &names) {
+		char *path = sfs_path_join(dir, *name);
+
+		if (!err && !sfs_same(*name, SFS_JOURNAL_NAME))
+			err = sfs_remove_tree(path);
+		free(path);
+	}
+	sfs_strings_release(&names);
+	return err;
+}
+
+int sfs_tombstone_write(const char *store, const char *id)
+{
+	char *dir = sfs_session_path(store, id, NULL);
+	char *sessions = sfs_path_parent(dir);
+	char *path = sfs_path_join(dir, SFS_JOURNAL_NAME);
+	struct sfs_journal journal;
+	struct stat st;
+
+	/* It is locked but not read, so that no damage or later version can stand in the way. */
+	sfs_journal_init(&journal, path, (struct sfs_journal_reader){ 0 });
+
+	int err = sfs_journal_lock(&journal, true, &st);
+
+	if (!err && !sfs_tombstone_exists(store, id))
+		err = replace_journal(path);
+	/* Other processes look at this directory's time before they trust what they remember. */
+	utimensat(AT_FDCWD, sessions, NULL, 0);
+	if (!err)
+		err = remove_the_rest(dir);
+	if (!err)
+		err = sfs_sync_parent(path);
+	sfs_journal_release(&journal);
+	free(path);
+	free(sessions);
+	free(dir);
+	return err;
+}

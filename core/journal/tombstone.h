@@ -1,0 +1,17 @@
+/* What a purge leaves of a journal: one entry without text, which sets the register session/purged.
+ */
+#ifndef SFS_JOURNAL_TOMBSTONE_H
+#define SFS_JOURNAL_TOMBSTONE_H
+
+#include "core/base/str.h"
+
+/* Whether a whole entry sets that register. */
+bool sfs_entry_purges(struct sfs_str text);
+
+/* Whether the session's journal is a tombstone. It reads only the start of the file. */
+bool sfs_tombstone_exists(const char *store, const char *id);
+
+/* Replaces the journal, if any, under its lock; then empties its directory of all else. */
+int sfs_tombstone_write(const char *store, const char *id);
+
+#endif
