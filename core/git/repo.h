@@ -7,6 +7,7 @@
 #define SFS_GIT_REPO_H
 
 #include "core/base/buf.h"
+#include "core/base/clock.h"
 #include "core/base/git.h"
 #include "core/base/map.h"
 
@@ -19,6 +20,15 @@ enum sfs_repo_access {
 struct sfs_oids {
 	git_oid *items;
 	size_t count, capacity;
+};
+
+/* All that a commit's id depends on. */
+struct sfs_commit_text {
+	const git_oid *tree, *parent; /* no parent if zero */
+	const char *author;
+	sfs_time time;
+	const char *headers; /* whole lines of sesfs's own, or NULL */
+	const char *message;
 };
 
 /* Callers may use the first three fields. */
@@ -39,9 +49,9 @@ void sfs_repo_close(struct sfs_repo *repo); /* drops what was not flushed; accep
 /*
  * Adds an object, unless it is there already. It can be read at once, and is on disk after the next
  * flush, which comes by itself when much has gathered. Add what an object names before the object.
- * This is the only way to add one: libgit2's own calls, such as git_commit_create(), are not.
  */
 int sfs_repo_put(git_oid *out, struct sfs_repo *repo, git_object_t type, struct sfs_str data);
+int sfs_repo_put_commit(git_oid *out, struct sfs_repo *repo, const struct sfs_commit_text *commit);
 
 /* Writes the pending objects, and no others, as one pack, and syncs it. */
 int sfs_repo_flush(struct sfs_repo *repo);
@@ -62,11 +72,22 @@ int sfs_repo_tidy(struct sfs_repo *repo);
 /* Removes from the disk every object that no ref reaches. Close the repository next. */
 int sfs_repo_prune(struct sfs_repo *repo);
 
+/*
+ * Opens STORE/NAME if it is there, deletes the refs of these sessions below each of `roots`, which
+ * ends with NULL, and prunes.
+ */
+int sfs_repo_remove_sessions(const char *store, const char *name, const char *const *roots,
+			     const struct sfs_strings *ids);
+
 /* Adds any text as one part of a ref's name, with %XX for each byte that git would refuse there. */
 void sfs_add_ref_part(struct sfs_buf *out, const char *text);
 
 /* ROOT, a session's id and a slash, such as refs/heads/ID/. The caller frees it. */
 char *sfs_ref_prefix(const char *root, const char *id);
+
+/* Reads exactly one id in hex. */
+bool sfs_oid_parse(git_oid *out, struct sfs_str text);
+struct sfs_word sfs_oid_text(const git_oid *oid);
 
 /* For a sfs_map. */
 static inline uint64_t sfs_oid_key(const git_oid *oid)

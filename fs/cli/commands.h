@@ -11,5 +11,6 @@ extern const struct sfs_command sfs_ls_command;
 extern const struct sfs_command sfs_cat_command;
 extern const struct sfs_command sfs_append_command;
 extern const struct sfs_command sfs_fork_command;
+extern const struct sfs_command sfs_history_command;
 
 #endif

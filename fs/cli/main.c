@@ -7,9 +7,11 @@
 #include "fs/cli/commands.h"
 
 const struct sfs_command *const sfs_commands[] = {
-	&sfs_mount_command,  &sfs_unmount_command, &sfs_status_command,
-	&sfs_list_command,   &sfs_ls_command,	   &sfs_cat_command,
-	&sfs_append_command, &sfs_fork_command,	   NULL,
+	&sfs_mount_command,   &sfs_unmount_command,
+	&sfs_status_command,  &sfs_list_command,
+	&sfs_ls_command,      &sfs_cat_command,
+	&sfs_append_command,  &sfs_fork_command,
+	&sfs_history_command, NULL,
 };
 
 static const struct sfs_command *find_command(const char *name)

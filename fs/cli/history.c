@@ -1,0 +1,90 @@
+#include "fs/cli/commands.h"
+
+#include "core/base/path.h"
+#include "core/git/history.h"
+
+struct records {
+	struct sfs_record **items;
+	size_t count, capacity;
+};
+
+static void add_once(struct records *records, struct sfs_record *record)
+{
+	SFS_EACH (other, records)
+		if (*other == record)
+			return;
+	SFS_PUSH(records, record);
+}
+
+static int choose(struct records *out, struct sfs_cli *cli)
+{
+	struct sfs_rows rows = { 0 };
+	int err = sfs_cli_open(cli);
+
+	for (size_t i = 0; !err && i < cli->operands.count; i++) {
+		struct sfs_file *file = NULL;
+
+		err = sfs_cli_find_session(&file, cli, cli->operands.items[i]);
+		if (!err)
+			add_once(out, sfs_file_record(file));
+		sfs_file_drop(file);
+	}
+	if (!err && !cli->operands.count)
+		sfs_catalog_rows(&rows, cli->catalog);
+	SFS_EACH (row, &rows)
+		if (row->summary->meta.journaled || sfs_cli_option(cli, "all"))
+			SFS_PUSH(out, row->record);
+	sfs_rows_release(&rows);
+	return err;
+}
+
+static void report(void *failed, struct sfs_record *record, int err)
+{
+	sfs_say("%s: %s", sfs_record_id(record), sfs_error_text(err));
+	*(bool *)failed = true;
+}
+
+static void show_progress(SFS_UNUSED void *failed, size_t done, size_t total)
+{
+	static char label[] = "history";
+
+	sfs_show_progress(label, done, total);
+}
+
+static int run(struct sfs_cli *cli)
+{
+	struct records records = { 0 };
+	struct sfs_buf path = { 0 };
+	bool failed = false;
+	int err = choose(&records, cli);
+
+	if (!err)
+		err = sfs_history_update(cli->config.store,
+					 &(struct sfs_history_job){ records.items, records.count,
+								    report, show_progress,
+								    &failed });
+	free(records.items);
+	if (err)
+		return err;
+	if (!records.count)
+		sfs_say("no session has a journal; name a session, or use --all");
+	sfs_buf_printf(&path, "%s/" SFS_HISTORY_NAME "\n", cli->config.store);
+	err = sfs_print_buf(&path);
+	return !err && failed ? SFS_EXIT_FAILED : err;
+}
+
+static const struct sfs_option options[] = {
+	{ "all", 0, NULL, "every session, and not only those with a journal" },
+	{ 0 },
+};
+
+const struct sfs_command sfs_history_command = {
+	"history",
+	"[SESSION...]",
+	0,
+	SFS_ANY_NUMBER,
+	"bring the git history up to date, and print its path",
+	"git -C \"$(sesfs history last)\" log",
+	options,
+	run,
+};
