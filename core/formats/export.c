@@ -7,10 +7,22 @@
 #include "core/formats/normalise.h"
 #include "core/journal/message_json.h"
 
-static void take_setting(char **slot, const json_object *settings, const char *key)
+/* Takes from the settings what exporters can use, and warns of the rest. */
+static void take_settings(struct sfs_export *export, const json_object *settings)
 {
-	if (json_object_object_get_ex(settings, key, NULL))
-		sfs_set_string(slot, sfs_json_text(settings, key));
+	SFS_JSON_MEMBERS (member, settings) {
+		const char *key = sfs_json_key(member);
+		const char *text = sfs_json_as_str(sfs_json_value(member)).data;
+
+		if (sfs_same(key, "provider"))
+			sfs_set_string(&export->provider, text);
+		else if (sfs_same(key, "model"))
+			sfs_set_string(&export->model, text);
+		else if (sfs_same(key, "thinking_level"))
+			sfs_set_string(&export->thinking_level, text);
+		else if (sfs_json_value(member))
+			sfs_export_warn(export, "the setting \"%s\" was left out", key);
+	}
 }
 
 static void note_tip(struct sfs_export *export)
@@ -18,37 +30,47 @@ static void note_tip(struct sfs_export *export)
 	sfs_set_string(&export->provider, export->meta->provider);
 	sfs_set_string(&export->model, export->meta->model);
 	SFS_EACH (message, export->messages) {
-		json_object *settings = NULL;
+		json_object *state = NULL;
 
-		if (message->role != SFS_STATE)
-			export->tip = message->id;
 		if (message->model)
 			sfs_set_string(&export->model, message->model);
-		if (message->kind != SFS_SETTINGS ||
-		    sfs_json_parse(&settings, sfs_buf_str(&message->content)))
+		if (message->role != SFS_STATE)
+			export->tip = message->id;
+		else if (sfs_json_parse(&state, sfs_buf_str(&message->content)))
 			continue;
-		take_setting(&export->provider, settings, "provider");
-		take_setting(&export->model, settings, "model");
-		take_setting(&export->thinking_level, settings, "thinking_level");
-		json_object_put(settings);
+		if (message->kind == SFS_SETTINGS)
+			take_settings(export, state);
+		else if (sfs_json_first_member(state))
+			sfs_export_warn(export, "the plan was left out");
+		json_object_put(state);
 	}
 }
 
-int sfs_export_run(const struct sfs_format *format, struct sfs_export *export)
+int sfs_export_prepare(const struct sfs_format *format, struct sfs_export *export)
 {
 	const char *cwd = export->cwd ? export->cwd : export->meta->cwd;
 
-	if (!format->export)
-		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", format->title);
 	export->format = format;
 	export->now = sfs_now();
 	export->directory = cwd ? sfs_strdup(cwd) : sfs_path_absolute(".");
 	export->cwd = export->directory;
 	note_tip(export);
 	sfs_export_normalise(export);
-	if (!export->messages->count)
-		return sfs_fail(ENODATA, "there are no messages to export");
-	return format->export(export);
+	return export->messages->count ? 0 : sfs_fail(ENODATA, "there are no messages to export");
+}
+
+int sfs_export_run(const struct sfs_format *format, struct sfs_export *export)
+{
+	if (!format->export)
+		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", format->title);
+
+	int err = sfs_export_prepare(format, export);
+
+	if (!err)
+		err = format->export(export);
+	if (!err && export->thinking_level && !export->holds_thinking_level)
+		sfs_export_warn(export, "the thinking level was left out");
+	return err;
 }
 
 void sfs_export_release(struct sfs_export *export)

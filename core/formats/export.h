@@ -36,6 +36,7 @@ struct sfs_export {
 	char *id;
 	char *path; /* of the main file */
 	struct sfs_strings warnings;
+	bool holds_thinking_level;
 };
 
 /* Fails with -ENOTSUP if the format has no exporter, and -ENODATA if there is nothing to write. */
@@ -43,6 +44,9 @@ int sfs_export_run(const struct sfs_format *format, struct sfs_export *export);
 void sfs_export_release(struct sfs_export *export);
 
 /* The rest is for exporters. */
+
+/* All that sfs_export_run() does before it calls the exporter. */
+int sfs_export_prepare(const struct sfs_format *format, struct sfs_export *export);
 
 /* Adds a sentence to the warnings, unless it is there. */
 void sfs_export_warn(struct sfs_export *export, const char *format, ...) SFS_PRINTF(2, 3);

@@ -12,5 +12,7 @@ extern const struct sfs_command sfs_cat_command;
 extern const struct sfs_command sfs_append_command;
 extern const struct sfs_command sfs_fork_command;
 extern const struct sfs_command sfs_history_command;
+extern const struct sfs_command sfs_resume_command;
+extern const struct sfs_command sfs_export_command;
 
 #endif

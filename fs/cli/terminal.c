@@ -51,6 +51,18 @@ int sfs_print_buf(struct sfs_buf *text)
 	return err;
 }
 
+int sfs_print_path(const char *path)
+{
+	struct sfs_buf out = { 0 };
+
+	if (isatty(STDOUT_FILENO))
+		sfs_utf8_add_visible(&out, sfs_str(path));
+	else
+		sfs_buf_puts(&out, path);
+	sfs_buf_putc(&out, '\n');
+	return sfs_print_buf(&out);
+}
+
 void sfs_say(const char *format, ...)
 {
 	struct sfs_buf text = { 0 };

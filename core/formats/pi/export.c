@@ -195,6 +195,7 @@ int sfs_pi_export(struct sfs_export *export)
 {
 	struct writer writer = { .export = export };
 
+	export->holds_thinking_level = sfs_export_is_native(export);
 	export->id = sfs_strdup(sfs_uuid().text);
 	put_header(&writer.out, export);
 	SFS_EACH (message, export->messages)

@@ -1,0 +1,72 @@
+#include "core/views/document.h"
+
+#include "core/base/error.h"
+#include "core/formats/request.h"
+#include "core/session/archive.h"
+#include "core/views/markdown.h"
+
+static int write_markdown(struct sfs_buf *out, struct sfs_export *export,
+			  SFS_UNUSED const struct sfs_session *session)
+{
+	uint32_t n = 0;
+
+	SFS_EACH (message, export->messages) {
+		if (message->role != SFS_STATE)
+			sfs_markdown_add(out, message, ++n);
+		else
+			sfs_export_warn(export, "Markdown cannot hold %s",
+					message->kind == SFS_PLAN ? "the plan" : "settings");
+	}
+	if (!n)
+		return sfs_fail(ENODATA, "there are no messages to export");
+	sfs_buf_drop_front(out, 1); /* the blank line before a heading */
+	return 0;
+}
+
+static int write_openai(struct sfs_buf *out, struct sfs_export *export,
+			SFS_UNUSED const struct sfs_session *session)
+{
+	return sfs_openai_write(out, export);
+}
+
+static int write_anthropic(struct sfs_buf *out, struct sfs_export *export,
+			   SFS_UNUSED const struct sfs_session *session)
+{
+	return sfs_anthropic_write(out, export);
+}
+
+static int write_archive(struct sfs_buf *out, SFS_UNUSED struct sfs_export *export,
+			 const struct sfs_session *session)
+{
+	return sfs_archive_write(out, session);
+}
+
+const struct sfs_document_format sfs_document_formats[] = {
+	{ "markdown", ".md", write_markdown, .links_attachments = true },
+	{ "openai", ".openai.json", write_openai },
+	{ "anthropic", ".anthropic.json", write_anthropic },
+	{ "sesfs", ".sesfs.jsonl", write_archive, .is_whole = true },
+	{ 0 },
+};
+
+const struct sfs_document_format *sfs_document_format_find(const char *name)
+{
+	for (const struct sfs_document_format *format = sfs_document_formats; format->name;
+	     format++)
+		if (sfs_same(format->name, name))
+			return format;
+	return NULL;
+}
+
+int sfs_load_path(struct sfs_messages *out, const struct sfs_graph *graph,
+		  const struct sfs_node *tip)
+{
+	struct sfs_nodes nodes = { 0 };
+	int err = 0;
+
+	sfs_path_nodes(&nodes, NULL, tip);
+	for (size_t i = 0; i < nodes.count && !err; i++)
+		err = sfs_graph_load_whole(sfs_messages_add(out), graph, nodes.items[i]);
+	free(nodes.items);
+	return err;
+}
