@@ -1,6 +1,7 @@
 /*
  * JSON in through json-c, with its traps covered, and out as plain text.
- * Getters take any value, NULL included, never coerce, and return what they borrow from it.
+ * Getters take any value, NULL included, coerce only where they say so, and return what they borrow
+ * from it.
  */
 #ifndef SFS_BASE_JSON_H
 #define SFS_BASE_JSON_H
@@ -37,7 +38,7 @@ const char *sfs_json_text(const json_object *object, const char *key); /* NULL i
 bool sfs_json_is(const json_object *object, const char *key, const char *word);
 bool sfs_json_flag(const json_object *object, const char *key);
 int64_t sfs_json_int(const json_object *object, const char *key);
-uint64_t sfs_json_amount(const json_object *object, const char *key); /* 0 if negative */
+uint64_t sfs_json_amount(const json_object *object, const char *key); /* or text; never negative */
 double sfs_json_number(const json_object *object, const char *key);
 sfs_time sfs_json_time(const json_object *object, const char *key); /* text or a number */
 

@@ -314,6 +314,16 @@ sfs_time sfs_json_time(const json_object *object, const char *key)
 
 uint64_t sfs_json_amount(const json_object *object, const char *key)
 {
+	const char *text = sfs_json_text(object, key);
+	json_object *spelt = NULL;
+
+	if (text && !sfs_json_parse(&spelt, sfs_str(text))) {
+		const double number = as_number(spelt);
+
+		json_object_put(spelt);
+		return number > 0 && number < 9e18 ? (uint64_t)number : 0;
+	}
+
 	const int64_t number = sfs_json_int(object, key);
 
 	return number > 0 ? (uint64_t)number : 0;

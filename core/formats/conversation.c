@@ -1,5 +1,6 @@
 #include "core/formats/conversation.h"
 
+#include "core/base/utf8.h"
 #include "core/formats/records.h"
 
 struct sfs_building {
@@ -44,10 +45,8 @@ void sfs_conversation_freeze(struct sfs_conversation *conversation)
 	conversation->building = NULL;
 }
 
-void sfs_conversation_free(struct sfs_conversation *conversation)
+static void release_all_but_spool(struct sfs_conversation *conversation)
 {
-	if (!conversation)
-		return;
 	sfs_conversation_freeze(conversation);
 	sfs_meta_release(&conversation->meta);
 	sfs_strings_release(&conversation->parts);
@@ -57,6 +56,24 @@ void sfs_conversation_free(struct sfs_conversation *conversation)
 		free(label->name);
 	free(conversation->labels.items);
 	sfs_problems_release(&conversation->problems);
+}
+
+void sfs_conversation_restart(struct sfs_conversation *conversation)
+{
+	release_all_but_spool(conversation);
+	*conversation = (struct sfs_conversation){
+		.peek = conversation->peek,
+		.spool = conversation->spool,
+		.measure = conversation->measure,
+		.building = sfs_alloc(sizeof(*conversation->building)),
+	};
+}
+
+void sfs_conversation_free(struct sfs_conversation *conversation)
+{
+	if (!conversation)
+		return;
+	release_all_but_spool(conversation);
 	sfs_spool_release(&conversation->spool);
 	free(conversation);
 }
@@ -84,6 +101,45 @@ static struct sfs_item *find(const struct sfs_conversation *conversation, sfs_id
 const struct sfs_item *sfs_conversation_find(const struct sfs_conversation *conversation, sfs_id id)
 {
 	return find(conversation, id);
+}
+
+static void repair_buf(struct sfs_buf *text)
+{
+	struct sfs_buf repaired = { 0 };
+
+	if (sfs_utf8_valid_len(sfs_buf_str(text)) == text->len)
+		return;
+	sfs_utf8_repair(&repaired, sfs_buf_str(text));
+	sfs_buf_release(text);
+	*text = repaired;
+}
+
+static void repair_string(char **text)
+{
+	const struct sfs_str bytes = sfs_str(*text);
+	struct sfs_buf repaired = { 0 };
+
+	if (sfs_utf8_valid_len(bytes) == bytes.len)
+		return;
+	sfs_utf8_repair(&repaired, bytes);
+	free(*text);
+	*text = sfs_buf_detach(&repaired);
+}
+
+/* Text from a database or a repository has not been through the checks that files get. */
+static void repair(struct sfs_message *message)
+{
+	repair_buf(&message->content);
+	repair_buf(&message->reasoning);
+	repair_string(&message->model);
+	repair_string(&message->tool_call_id);
+	repair_string(&message->tool_name);
+	repair_string(&message->extra);
+	SFS_EACH (call, &message->calls) {
+		repair_string(&call->id);
+		repair_string(&call->name);
+		repair_string(&call->arguments);
+	}
 }
 
 static void pair_calls(struct sfs_building *building, struct sfs_message *message)
@@ -162,6 +218,7 @@ sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_me
 	if (building->gap_due)
 		message->parent = insert_gap(conversation, message->parent);
 	building->gap_due = false;
+	repair(message);
 	pair_calls(building, message);
 	return insert(conversation, message);
 }
@@ -244,6 +301,7 @@ void sfs_conversation_revise(struct sfs_conversation *conversation, struct sfs_m
 	sfs_usage_subtract(&conversation->meta.usage, &old.usage);
 	message->parent = old.parent;
 	sfs_message_release(&old);
+	repair(message);
 	pair_calls(conversation->building, message);
 	store(conversation, find(conversation, message->id), message);
 }
@@ -309,6 +367,7 @@ static void set_label(struct sfs_conversation *conversation, struct sfs_label wa
 	}
 	conversation->labels.count = count;
 	sfs_set_string(&wanted.name, name);
+	repair_string(&wanted.name);
 	if (wanted.name)
 		SFS_PUSH(&conversation->labels, wanted);
 }
@@ -347,6 +406,7 @@ void sfs_conversation_damage(struct sfs_conversation *conversation, const char *
 
 int sfs_conversation_settle(struct sfs_conversation *conversation)
 {
+	repair_string(&conversation->meta.title);
 	/* The gap stays due: the next message to arrive will hang from this same one. */
 	conversation->shown_tip = conversation->building->gap_due && conversation->tip
 					  ? insert_gap(conversation, conversation->tip)

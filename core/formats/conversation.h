@@ -44,6 +44,9 @@ struct sfs_conversation {
 struct sfs_conversation *sfs_conversation_new(struct sfs_shared_fd *spool, sfs_measure_fn measure);
 void sfs_conversation_free(struct sfs_conversation *conversation);
 
+/* Forgets what has been read, for a reader that has to start again. */
+void sfs_conversation_restart(struct sfs_conversation *conversation);
+
 /* A message's id from the agent's own. `index` tells apart the messages made from one record. */
 sfs_id sfs_native_id(struct sfs_str native, unsigned index);
 
@@ -54,7 +57,7 @@ uint64_t sfs_usage_key_at(sfs_time time, const struct sfs_usage *usage);
  * Adds `message` under `message->parent`, releases it, and returns its id.
  * An id of 0 is derived from the parent and the content, so the same message put twice is one.
  * An id that is taken is derived anew likewise, so a repeated id loses nothing and makes no cycle.
- * A result without a `tool_name` gets that of its call.
+ * A result without a `tool_name` gets that of its call. Text that is not UTF-8 is repaired.
  */
 sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_message *message);
 

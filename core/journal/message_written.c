@@ -71,6 +71,14 @@ static void add_result(struct sfs_messages *results, const json_object *block)
 	*sfs_messages_add(results) = result;
 }
 
+static bool is_text_block(const json_object *block)
+{
+	const struct sfs_str type = sfs_json_str(block, "type");
+
+	return type.len ? sfs_str_ends(type, "text")
+			: json_object_object_get_ex(block, "text", NULL);
+}
+
 static void add_block(struct sfs_message *message, const json_object *block,
 		      struct sfs_messages *results)
 {
@@ -90,7 +98,7 @@ static void add_block(struct sfs_message *message, const json_object *block,
 	} else if (sfs_str_contains(type, "image") || sfs_str_is(type, "document") ||
 		   sfs_str_is(type, "file")) {
 		add_media(message, type.data, block);
-	} else {
+	} else if (sfs_json_get(block, "text") || !is_text_block(block)) {
 		struct sfs_buf text = { 0 };
 
 		sfs_json_add(&text, block);

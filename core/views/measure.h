@@ -6,7 +6,7 @@
 /* Raise it with any change to what readers, views or the measure produce: the cache depends on it.
  */
 enum {
-	SFS_RENDER_VERSION = 1
+	SFS_RENDER_VERSION = 2
 };
 
 /* The sfs_measure_fn of the product. */

@@ -76,6 +76,16 @@ struct reading read_session(const char *format, const char *dir, const char *id)
 	return reading;
 }
 
+struct reading peek_session(const char *format, const char *dir, const char *id)
+{
+	struct reading reading = read_session(format, dir, id);
+
+	sfs_conversation_restart(reading.conversation);
+	reading.conversation->peek = true;
+	assert_ok(sfs_format_read(reading.conversation, &reading.source));
+	return reading;
+}
+
 bool read_on(struct reading *reading)
 {
 	if (reading->conversation->feed &&

@@ -19,6 +19,9 @@ const char *session_ids(const char *format, const char *dir);
 /* Scans `dir` and reads the session `id`, which must be there. */
 struct reading read_session(const char *format, const char *dir, const char *id);
 
+/* The same, as far as a listing needs. */
+struct reading peek_session(const char *format, const char *dir, const char *id);
+
 /* Reads on after the files have changed. False if it had to start again. */
 bool read_on(struct reading *reading);
 void reading_release(struct reading *reading);

@@ -251,6 +251,48 @@ TEST(subagents_of_every_generation_are_sessions)
 	reading_release(&reading);
 }
 
+TEST(a_hook_written_before_its_parent_is_no_gap_unless_the_parent_never_comes)
+{
+	prompt("u1", NULL, "one");
+	record("attachment", "h2", "h1", "'attachment':{}");
+	record("attachment", "h1", "u1", "'attachment':{}");
+	reply("a1", "h2", "1");
+	expect_paths("user: one | assistant: 1", "");
+	record("attachment", "h3", "lost", "'attachment':{}");
+	prompt("u2", "h3", "two");
+	expect_paths("user: one | assistant: 1 | system/gap: | user: two", "");
+}
+
+TEST(a_null_text_says_nothing_and_a_count_in_quotes_is_a_number)
+{
+	record("assistant", "a1", NULL,
+	       "'message':{'content':[{'type':'text','text':null},{'text':null},{'type':'new'}],"
+	       "'usage':{'input_tokens':'12','output_tokens':'many'}}");
+
+	struct reading reading = read_session("claude-code", "claude", "s1");
+
+	assert_string_equal(active_path(&reading), json("assistant: {'type':'new'}"));
+	assert_int_equal(reading.conversation->meta.usage.input, 12);
+	assert_int_equal(reading.conversation->meta.usage.output, 0);
+	reading_release(&reading);
+}
+
+TEST(a_peek_stops_at_the_first_prompt_and_takes_the_time_from_the_end)
+{
+	prompt("u1", NULL, "one");
+	reply("a1", "u1", keep(sfs_format("%100000s", "long")));
+	append_json(FILE_PATH, "{'type':'progress','timestamp':'2026-05-06T07:08:09Z'}\n");
+
+	struct reading reading = peek_session("claude-code", "claude", "s1");
+
+	assert_true(reading.conversation->partial);
+	assert_string_equal(active_path(&reading), "user: one");
+	assert_string_equal(reading.conversation->meta.cwd, "/srv/demo");
+	assert_int_equal(reading.conversation->meta.updated,
+			 sfs_time_parse(SFS_STR("2026-05-06T07:08:09Z")));
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,6 +308,10 @@ int main(void)
 		TEST_ENTRY(a_growing_file_is_read_on_and_a_rewritten_one_anew),
 		TEST_ENTRY(the_best_kind_of_title_wins),
 		TEST_ENTRY(subagents_of_every_generation_are_sessions),
+		TEST_ENTRY(
+			a_hook_written_before_its_parent_is_no_gap_unless_the_parent_never_comes),
+		TEST_ENTRY(a_null_text_says_nothing_and_a_count_in_quotes_is_a_number),
+		TEST_ENTRY(a_peek_stops_at_the_first_prompt_and_takes_the_time_from_the_end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

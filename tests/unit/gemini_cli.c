@@ -1,5 +1,7 @@
 #include "tests/support/reading.h"
 
+#include "core/base/utf8.h"
+
 #define SAY(id, text) "{'id':'" id "','type':'user','content':'" text "'}"
 #define RESULT "[{'functionResponse':{'id':'c','name':'ls','response':{'output':'7'}}}]"
 
@@ -37,12 +39,67 @@ TEST(a_new_list_with_a_summary_is_a_compaction_and_doubles_nothing)
 	       "user: one | user: two | user/compaction: s</state_snapshot>", "");
 }
 
+TEST(calls_in_the_content_win_over_their_second_copy)
+{
+	expect("{'id':'a','type':'gemini','thoughts':[{'subject':'copy'}],'toolCalls':[{'name':'ls'"
+	       "}],"
+	       "'content':[{'text':'why','thought':true},{'functionCall':{'name':'ls'}}]}",
+	       "assistant: (why) {ls {}}", "");
+}
+
+TEST(a_resumed_document_is_one_session_and_a_later_line_has_its_title)
+{
+	write_json("g/tmp/p/chats/session-1.json",
+		   "{'sessionId':'s','messages':[" SAY("a", "old") "]}");
+	write_json("g/tmp/p/.project_root", SFS_UTF8_BOM "/srv/demo\r\n");
+
+	struct reading reading = read_session("gemini-cli", "g", "s");
+
+	assert_string_equal(active_path(&reading), "user: old");
+	assert_string_equal(reading.conversation->meta.cwd, "/srv/demo");
+	reading_release(&reading);
+	expect(SAY("a", "new") "{'$set':{'summary':'Title'}}", "user: new", "");
+	assert_string_equal(session_ids("gemini-cli", "g"), "s");
+	reading = read_session("gemini-cli", "g", "s");
+	assert_string_equal(reading.conversation->meta.title, "Title");
+	reading_release(&reading);
+}
+
+TEST(a_checkpoint_is_a_session_named_by_its_tag)
+{
+	write_json("g/tmp/p/checkpoint-before.json",
+		   "{'history':[{'role':'user','parts':[{'text':'a'}]},{'role':'model','parts':[{'"
+		   "text':'b'}]}]}");
+
+	struct reading reading = read_session("gemini-cli", "g", session_ids("gemini-cli", "g"));
+
+	assert_string_equal(active_path(&reading), "user: a | assistant: b");
+	assert_string_equal(reading.conversation->meta.title, "before");
+	reading_release(&reading);
+}
+
+TEST(a_subagent_lies_in_a_folder_named_after_its_parent)
+{
+	write_json("g/tmp/p/chats/s/c.jsonl",
+		   "{'sessionId':'c','kind':'subagent'}\n" SAY("a", "task"));
+
+	struct reading reading = read_session("gemini-cli", "g", "c");
+
+	assert_true(reading.conversation->meta.subagent);
+	assert_string_equal(reading.conversation->meta.parent, "s");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(a_rewritten_reply_and_its_repeated_result_show_once),
 		TEST_ENTRY(a_rewind_is_a_branch),
 		TEST_ENTRY(a_new_list_with_a_summary_is_a_compaction_and_doubles_nothing),
+		TEST_ENTRY(calls_in_the_content_win_over_their_second_copy),
+		TEST_ENTRY(a_resumed_document_is_one_session_and_a_later_line_has_its_title),
+		TEST_ENTRY(a_checkpoint_is_a_session_named_by_its_tag),
+		TEST_ENTRY(a_subagent_lies_in_a_folder_named_after_its_parent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include "core/formats/opencode/connection.h"
+
 static void run(sqlite3 *db, const char *sql)
 {
 	assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
@@ -71,12 +73,127 @@ TEST(the_second_schema_wins)
 	expect("user: new", "");
 }
 
+/* Stands in for an OpenCode that starts, writes and stops while the first message is being read. */
+static void write_meanwhile(SFS_UNUSED struct sfs_item *item, const struct sfs_message *message)
+{
+	sqlite3 *db;
+
+	if (!sfs_str_is(sfs_buf_str(&message->content), "z"))
+		return;
+	assert_int_equal(sqlite3_open(scratch("o?c/opencode.db"), &db), SQLITE_OK);
+	run(db, "UPDATE part SET data = json_set(data, '$.text', 'y') WHERE id = 'z';"
+		"CREATE TABLE so_that_it_grows(x)");
+	sqlite3_close(db);
+}
+
+TEST(an_idle_database_that_changes_under_the_reader_is_read_again)
+{
+	sqlite3_close(make_database());
+
+	struct reading reading = read_session("opencode", "o?c", "s");
+
+	sfs_conversation_restart(reading.conversation);
+	reading.conversation->measure = write_meanwhile;
+	assert_ok(sfs_format_read(reading.conversation, &reading.source));
+	assert_string_equal(active_path(&reading), "user: y | assistant: a");
+	assert_string_equal(other_paths(&reading), "");
+	reading_release(&reading);
+}
+
+static int query(sqlite3 *db, void *table)
+{
+	return sqlite3_exec(db, keep(sfs_format("SELECT * FROM %s", (char *)table)), NULL, NULL,
+			    NULL);
+}
+
+TEST(no_other_table_can_be_read)
+{
+	sqlite3 *db = make_database();
+	const char *path = scratch("o?c/opencode.db");
+
+	run(db, "CREATE TABLE account(token)");
+	sqlite3_close(db);
+	assert_int_equal(sfs_opencode_with_database(path, query, (char[]){ "part" }), SQLITE_OK);
+	assert_int_equal(sfs_opencode_with_database(path, query, (char[]){ "account" }),
+			 SQLITE_AUTH);
+}
+
+TEST(text_in_a_windows_code_page_is_repaired)
+{
+	sqlite3 *db = make_database();
+
+	run(db, "ALTER TABLE session ADD title; UPDATE session SET title = 'caf\xe9';"
+		"UPDATE part SET data = json_set(data, '$.text', 'th\xe9') WHERE id = 'z'");
+	sqlite3_close(db);
+
+	struct reading reading = read_session("opencode", "o?c", "s");
+
+	assert_string_equal(reading.conversation->meta.title, "café");
+	assert_string_equal(active_path(&reading), "user: thé | assistant: a");
+	reading_release(&reading);
+}
+
+TEST(a_peek_stops_after_the_first_prompt)
+{
+	sqlite3_close(make_database());
+
+	struct reading reading = peek_session("opencode", "o?c", "s");
+
+	assert_true(reading.conversation->partial);
+	assert_string_equal(active_path(&reading), "user: z");
+	reading_release(&reading);
+}
+
+#define EARLY "o?c/project/p/storage/session"
+
+TEST(each_layout_is_read_and_the_newest_copy_wins)
+{
+	write_json(EARLY "/info/s.json", "{'id':'s'}");
+	write_json(EARLY "/message/s/m.json", "{'id':'m','role':'user'}");
+	write_json(EARLY "/part/s/m/1.json", "{'type':'text','text':'early'}");
+	expect("user: early", "");
+	write_json("o?c/storage/session/p/s.json", "{'id':'s'}");
+	write_json("o?c/storage/message/s/z.json",
+		   "{'id':'z','role':'user','time':{'created':1000}}");
+	write_json("o?c/storage/message/s/a.json",
+		   "{'id':'a','role':'assistant','time':{'created':2000}}");
+	write_json("o?c/storage/part/z/1.json", "{'type':'text','text':'later'}");
+	write_json("o?c/storage/part/a/1.json", "{'type':'text','text':'ok'}");
+	expect("user: later | assistant: ok", "");
+	sqlite3_close(make_database());
+	assert_string_equal(session_ids("opencode", "o?c"), "s");
+	expect("user: z | assistant: a", "");
+}
+
+TEST(usage_counts_once_and_a_running_tool_has_no_result_yet)
+{
+	write_json("o?c/exports/s.json",
+		   "{'info':{'id':'s','parentID':'p'},'messages':[{'info':{'id':'m','role':'"
+		   "assistant',"
+		   "'parentID':'x','tokens':{'input':7}},'parts':[{'type':'step-finish','tokens':{'"
+		   "input':7}},"
+		   "{'type':'tool','tool':'sh','state':{'status':'running'}}]}]}");
+
+	struct reading reading = read_session("opencode", "o?c", "s");
+
+	assert_string_equal(active_path(&reading), "assistant: {sh {}}");
+	assert_int_equal(reading.conversation->meta.usage.input, 7);
+	assert_true(reading.conversation->meta.subagent);
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(an_idle_database_is_read_in_order_of_time_and_gains_no_files),
 		TEST_ENTRY(a_part_changed_in_the_log_is_noticed_and_undo_is_a_branch),
 		TEST_ENTRY(the_second_schema_wins),
+		TEST_ENTRY(an_idle_database_that_changes_under_the_reader_is_read_again),
+		TEST_ENTRY(no_other_table_can_be_read),
+		TEST_ENTRY(text_in_a_windows_code_page_is_repaired),
+		TEST_ENTRY(a_peek_stops_after_the_first_prompt),
+		TEST_ENTRY(each_layout_is_read_and_the_newest_copy_wins),
+		TEST_ENTRY(usage_counts_once_and_a_running_tool_has_no_result_yet),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -63,6 +63,35 @@ TEST(a_message_in_an_entry_of_unknown_type_is_kept)
 	reading_release(&reading);
 }
 
+TEST(a_chain_of_any_depth_is_read)
+{
+	enum {
+		DEPTH = 20000
+	};
+	struct sfs_buf text = { 0 };
+
+	sfs_buf_puts(&text, HEADER);
+	for (int i = 0; i < DEPTH; i++)
+		sfs_buf_printf(&text, SAY("%d", "%d", "more"), i + 1, i);
+
+	struct reading reading = read_text(keep(sfs_buf_detach(&text)));
+	const struct sfs_conversation *read = reading.conversation;
+
+	assert_int_equal(sfs_conversation_span(read, read->items.items[0].id, read->tip), DEPTH);
+	reading_release(&reading);
+}
+
+TEST(an_aborted_reply_may_have_no_content)
+{
+	struct reading reading = read_text(HEADER SAY("a", "", "one") ENTRY(
+		"message", "b", "a",
+		"'message':{'role':'assistant','content':null,'stopReason':'aborted','errorMessage'"
+		":'Stopped'}"));
+
+	assert_string_equal(active_path(&reading), "user: one | assistant!: Stopped");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -70,6 +99,8 @@ int main(void)
 		TEST_ENTRY(repeated_ids_and_headers_make_no_cycle_and_a_missing_parent_is_a_gap),
 		TEST_ENTRY(ids_survive_the_migration_from_version_1),
 		TEST_ENTRY(a_message_in_an_entry_of_unknown_type_is_kept),
+		TEST_ENTRY(a_chain_of_any_depth_is_read),
+		TEST_ENTRY(an_aborted_reply_may_have_no_content),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,6 +26,8 @@ struct reader {
 	sfs_id kept_tail; /* of the last compaction; what follows it, follows the summary */
 	sfs_id summary;
 	int title_rank;
+	char *early;	  /* the uuid of a record that came before its parent */
+	uint64_t awaited; /* the hash of that parent's */
 };
 
 static bool is_injected(struct sfs_str text)
@@ -366,6 +368,30 @@ static void read_context(struct sfs_meta *meta, const json_object *record)
 	}
 }
 
+/* A hook's record can be written just before its parent, so that is given one record's grace. */
+static bool comes_early(struct reader *reader, const struct sfs_conversation *conversation,
+			const json_object *record)
+{
+	const struct sfs_str parent = sfs_json_str(record, "parentUuid");
+	sfs_id ignored;
+
+	if (reader->early || !conversation->tip || !parent.len ||
+	    !sfs_json_is(record, "type", "attachment") ||
+	    sfs_json_is(sfs_json_get(record, "attachment"), "type", "queued_command") ||
+	    sfs_conversation_linked(conversation, parent, &ignored))
+		return false;
+	reader->early = sfs_strdup(sfs_json_text(record, "uuid"));
+	reader->awaited = sfs_hash(0, parent);
+	return true;
+}
+
+static void link_early(struct reader *reader, struct sfs_conversation *conversation, sfs_id id)
+{
+	if (reader->early)
+		sfs_conversation_link(conversation, sfs_str(reader->early), id);
+	sfs_set_string(&reader->early, NULL);
+}
+
 static void read_record(void *state, struct sfs_conversation *conversation, json_object *record)
 {
 	struct place place = { .reader = state, .conversation = conversation, .record = record };
@@ -384,6 +410,12 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	if (!is_wanted(state, conversation, record) || is_repeat(state, uuid, message))
 		return;
 	read_context(&conversation->meta, record);
+	if (place.reader->early && place.reader->awaited != sfs_hash(0, uuid)) {
+		sfs_conversation_damage(conversation, "a record before this one is missing");
+		link_early(state, conversation, conversation->tip);
+	}
+	if (comes_early(state, conversation, record))
+		return;
 	place.parent = sfs_conversation_follow(conversation, sfs_json_str(record, "parentUuid"));
 	if (place.parent && place.parent == place.reader->kept_tail && place.reader->summary)
 		place.parent = place.reader->summary;
@@ -398,6 +430,7 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	else
 		read_attachment(&place, sfs_json_get(record, "attachment"));
 	sfs_conversation_link(conversation, uuid, place.parent);
+	link_early(state, conversation, place.parent);
 }
 
 static void release_reader(void *state)
@@ -410,6 +443,7 @@ static void release_reader(void *state)
 	sfs_map_release(&reader->answered);
 	sfs_map_release(&reader->replies);
 	sfs_map_release(&reader->said);
+	free(reader->early);
 }
 
 static const struct sfs_record_reader records = {

@@ -19,6 +19,9 @@ bool sfs_codex_parse_name(struct sfs_codex_name *out, const char *path);
 /* The path of a rollout, wherever it has moved, or NULL. The caller frees it. */
 char *sfs_codex_find_rollout(const char *root, const char *rollout);
 
+/* Whether a rollout is from before headers named a directory, which Codex now requires. */
+bool sfs_codex_is_bare(const char *path);
+
 /* Sets the title, if session_index.jsonl has one for the thread. */
 void sfs_codex_read_title(struct sfs_meta *meta, const char *root);
 

@@ -83,6 +83,15 @@ static json_object *load_header(const char *path)
 	return header;
 }
 
+bool sfs_codex_is_bare(const char *path)
+{
+	json_object *header = load_header(path);
+	const bool is_bare = header && !sfs_json_get(header, "cwd");
+
+	json_object_put(header);
+	return is_bare;
+}
+
 static void describe(struct sfs_meta *meta, const json_object *header)
 {
 	const json_object *git = sfs_json_get(header, "git");

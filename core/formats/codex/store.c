@@ -184,8 +184,8 @@ static void scan_threads(struct sfs_scan *scan)
 
 static int resume(struct sfs_launch *launch)
 {
-	if (sfs_str_ends(sfs_str(launch->path), ".json"))
-		return sfs_fail(ENOTSUP, "Codex no longer reads sessions of its first release");
+	if (sfs_str_ends(sfs_str(launch->path), ".json") || sfs_codex_is_bare(launch->path))
+		return sfs_fail(ENOTSUP, "Codex no longer reads sessions of its first releases");
 	sfs_strings_add(&launch->argv, "resume");
 	sfs_strings_add(&launch->argv, launch->id);
 	sfs_launch_name_root(&sfs_codex, launch, "CODEX_HOME");

@@ -8,7 +8,8 @@
 #include "core/base/path.h"
 
 enum {
-	BUSY_TIMEOUT_MS = 2000
+	BUSY_TIMEOUT_MS = 2000,
+	ATTEMPTS = 5
 };
 
 static sqlite3_vfs *system_vfs;
@@ -91,14 +92,14 @@ int sfs_opencode_fail(sqlite3 *db)
 	return sfs_fail(EIO, "%s", sqlite3_errmsg(db));
 }
 
-int sfs_opencode_with_database(const char *path, int (*work)(sqlite3 *db, void *context),
-			       void *context)
+static int attempt(const char *path, int (*work)(sqlite3 *db, void *context), void *context)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	/* With no log, nobody has it open, and joining in the locking would create files. */
 	const uint64_t before = stamp(path);
-	const bool is_idle = !has_companion(path, "-wal") && !has_companion(path, "-journal");
+	const bool has_log = has_companion(path, "-wal");
+	const bool is_idle = !has_log && !has_companion(path, "-journal");
 	const char *sharing = has_companion(path, "-shm") ? "?readonly_shm=1" : "";
 	char *uri = make_uri(path, is_idle ? "?immutable=1" : sharing);
 	sqlite3 *db = NULL;
@@ -114,7 +115,17 @@ int sfs_opencode_with_database(const char *path, int (*work)(sqlite3 *db, void *
 		err = work(db, context);
 	sqlite3_close(db);
 	free(uri);
-	if (is_idle && stamp(path) != before)
+	if (is_idle ? stamp(path) != before : err && has_log && !has_companion(path, "-wal"))
 		return sfs_fail(ESTALE, "the database changed while it was being read");
+	return err;
+}
+
+int sfs_opencode_with_database(const char *path, int (*work)(sqlite3 *db, void *context),
+			       void *context)
+{
+	int err = -ESTALE;
+
+	for (int i = 0; err == -ESTALE && i < ATTEMPTS; i++)
+		err = attempt(path, work, context);
 	return err;
 }

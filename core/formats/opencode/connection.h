@@ -5,8 +5,8 @@
 #include <sqlite3.h>
 
 /*
- * Runs `work` on one snapshot of the database, and returns what it returns. Fails with -ESTALE if
- * OpenCode started meanwhile, and wrote under it.
+ * Runs `work` on one snapshot of the database, and returns what it returns. If OpenCode starts or
+ * stops under it, `work` runs again, and must forget what it read before.
  */
 int sfs_opencode_with_database(const char *path, int (*work)(sqlite3 *db, void *context),
 			       void *context);

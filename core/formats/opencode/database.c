@@ -99,6 +99,7 @@ struct listing {
 	struct sfs_scan *scan;
 	struct sfs_map *seen;
 	const char *path;
+	size_t found_before;
 };
 
 static int list_generation(sqlite3 *db, const struct listing *listing,
@@ -133,10 +134,23 @@ static int list_generation(sqlite3 *db, const struct listing *listing,
 	return err;
 }
 
+static void forget_earlier_attempt(const struct listing *listing)
+{
+	struct sfs_sources *found = &listing->scan->found;
+
+	while (found->count > listing->found_before) {
+		struct sfs_source *source = &found->items[--found->count];
+
+		sfs_map_remove(listing->seen, sfs_key(source->part));
+		sfs_source_release(source);
+	}
+}
+
 static int list_sessions(sqlite3 *db, void *listing)
 {
 	int err = 0;
 
+	forget_earlier_attempt(listing);
 	for (size_t i = 0; !err && i < SFS_COUNT(generations); i++)
 		err = list_generation(db, listing, &generations[i]);
 	return err;
@@ -144,11 +158,9 @@ static int list_sessions(sqlite3 *db, void *listing)
 
 void sfs_opencode_scan_database(struct sfs_scan *scan, struct sfs_map *seen, const char *path)
 {
-	struct listing listing = { scan, seen, path };
-	int err = sfs_opencode_with_database(path, list_sessions, &listing);
+	struct listing listing = { scan, seen, path, scan->found.count };
+	const int err = sfs_opencode_with_database(path, list_sessions, &listing);
 
-	if (err == -ESTALE)
-		err = sfs_opencode_with_database(path, list_sessions, &listing);
 	if (err)
 		sfs_problems_add(&scan->skipped, path, 0, sfs_error_text(err));
 }
@@ -252,7 +264,7 @@ static int read_messages(sqlite3 *db, struct sfs_opencode_reader *reader,
 
 struct request {
 	struct sfs_conversation *conversation;
-	const char *id;
+	const struct sfs_source *source;
 };
 
 static int read_session(sqlite3 *db, void *context)
@@ -261,10 +273,12 @@ static int read_session(sqlite3 *db, void *context)
 	struct sfs_opencode_reader reader = { .conversation = request->conversation };
 	int err = -ENOENT;
 
+	sfs_conversation_restart(request->conversation);
+	sfs_conversation_at(request->conversation, request->source->path, 0);
 	for (size_t i = 0; err == -ENOENT && i < SFS_COUNT(generations); i++) {
 		sqlite3_stmt *row = select_sessions(db, &generations[i], "WHERE id = ?1");
 
-		if (first_row(row, request->id) == SQLITE_ROW) {
+		if (first_row(row, request->source->part) == SQLITE_ROW) {
 			begin(&reader, row);
 			err = read_messages(db, &reader, &generations[i]);
 			sfs_opencode_end(&reader);
@@ -280,7 +294,7 @@ static int read_session(sqlite3 *db, void *context)
 int sfs_opencode_read_database(struct sfs_conversation *conversation,
 			       const struct sfs_source *source)
 {
-	struct request request = { conversation, source->part };
+	struct request request = { conversation, source };
 	const int err = sfs_opencode_with_database(source->path, read_session, &request);
 
 	return err ? sfs_fail_within(err, "%s", source->path) : 0;

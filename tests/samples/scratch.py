@@ -1,0 +1,111 @@
+"""A copy of the samples, a home of its own and a mount: what both checks start from."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = Any
+TIMEOUT = 120
+
+# What the directory that `--source FORMAT=DIR` takes holds.
+MARKS = {
+    "claude-code": ["projects"],
+    "codex": ["sessions", "archived_sessions"],
+    "pi": ["sessions"],
+    "gemini-cli": ["tmp"],
+    "opencode": ["opencode.db", "storage", "exports"],
+    "vibe": ["session_*/meta.json"],
+    "tars": ["sessions/sessions.json"],
+    "nanocoder": ["sessions.json"],
+    "logician": ["sessions/sessions"],
+}
+
+
+@dataclass(frozen=True)
+class Store:
+    agent: str
+    path: Path
+
+    @property
+    def options(self) -> list[str]:
+        return ["--no-discover", "--source", f"{self.agent}={self.path}"]
+
+
+@dataclass(frozen=True)
+class Home:
+    """Runs programs with none of the variables that lead to the user's own files."""
+
+    path: Path
+    programs: list[Path]
+
+    @property
+    def environment(self) -> dict[str, str]:
+        search = os.pathsep.join([*map(str, self.programs), os.environ["PATH"]])
+        return {"HOME": str(self.path), "PATH": search, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
+
+    def run(self, *command: str | Path, cwd: Path | None = None, text: str = "") -> str:
+        done = subprocess.run(
+            command,
+            env=self.environment,
+            cwd=cwd or self.path,
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=TIMEOUT,
+            check=False,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{' '.join(map(str, command))}: {done.stderr.strip()[-2000:]}")
+        return done.stdout
+
+    @contextlib.contextmanager
+    def mounted(self, store: Store) -> Iterator[Path]:
+        self.run("sesfs", "mount", *store.options)
+        try:
+            yield self.path / "sessions"
+        finally:
+            self.run("sesfs", "unmount", self.path / "sessions")
+
+
+@contextlib.contextmanager
+def new_home(*programs: Path) -> Iterator[Home]:
+    with tempfile.TemporaryDirectory(prefix="sesfs-home-") as path:
+        yield Home(Path(path).resolve(), [program.resolve() for program in programs])
+
+
+@contextlib.contextmanager
+def copied_stores(samples: Path) -> Iterator[list[Store]]:
+    """The stores in a copy of `samples`, which has a folder named after each format."""
+    with tempfile.TemporaryDirectory(prefix="sesfs-samples-") as top:
+        stores = []
+        for agent, marks in MARKS.items():
+            copy = Path(top).resolve() / agent
+            if not (samples / agent).is_dir():
+                continue
+            shutil.copytree(samples / agent, copy, copy_function=shutil.copyfile)
+            for folder, _, _ in sorted(os.walk(copy)):
+                os.chmod(folder, 0o700)
+                if any(any(Path(folder).glob(mark)) for mark in marks):
+                    stores.append(Store(agent, Path(folder)))
+        if not stores:
+            raise SystemExit(f"{samples} has no store in a folder named {', '.join(MARKS)}")
+        yield stores
+
+
+def sessions_in(mount: Path) -> list[Path]:
+    return sorted([*(mount / "all").iterdir(), *(mount / "subagents").iterdir()])
+
+
+def load(path: Path) -> Json:
+    return json.loads(path.read_bytes())
+
+
+def load_lines(path: Path) -> list[Json]:
+    return [json.loads(line) for line in path.read_bytes().split(b"\n") if line]
