@@ -126,17 +126,21 @@ static const struct sfs_node *named_node(const struct sfs_state *state,
  * Text typed after the last message is a new one, as with >>. It stays so at the next save, when
  * the editor's buffer still lacks the heading that the file has gained.
  */
-static bool may_be_followed(const struct sfs_node *node, const struct sfs_node *tip)
+static bool may_be_followed(const struct sfs_node *node, const struct sfs_node *tip,
+			    struct sfs_str after)
 {
-	const struct sfs_node *last = sfs_path_last(tip);
+	const struct sfs_node *next = sfs_path_message(tip, node->n + 1);
+	struct sfs_str heading = { 0 };
 
-	return last &&
-	       (node->n == last->n || (node->n + 1 == last->n && last->item.role == SFS_USER &&
-				       (last->item.flags & SFS_ITEM_SAVED)));
+	sfs_str_split(&after, '\n', &heading);
+	if (!tip || sfs_markdown_classify(heading).id)
+		return false;
+	return !next || (next->item.role == SFS_USER && (next->item.flags & SFS_ITEM_SAVED));
 }
 
 static int add_section(struct sfs_steps *out, const struct sfs_state *state,
-		       const struct sfs_node *tip, const struct section *section, bool ends_file)
+		       const struct sfs_node *tip, const struct section *section,
+		       struct sfs_str after)
 {
 	const struct sfs_node *named = named_node(state, section);
 	/* Without an id, it may still be the message that stands here now. */
@@ -148,7 +152,7 @@ static int add_section(struct sfs_steps *out, const struct sfs_state *state,
 	int result = node ? match(&message, &rest.body, state, node) : 0;
 	const bool matches = result > 0 && node->item.role == section->heading.role;
 
-	if (matches && (!rest.body.len || (named && ends_file && may_be_followed(node, tip)))) {
+	if (matches && (!rest.body.len || (named && may_be_followed(node, tip, after)))) {
 		sfs_steps_add(out, node, NULL);
 		result = rest.body.len ? add_new(out, &rest) : 0;
 	} else if (result >= 0) {
@@ -167,7 +171,7 @@ int sfs_plan_transcript(struct sfs_steps *out, const struct sfs_state *state,
 	int result;
 
 	while ((result = next_section(&splitter, &section)) > 0) {
-		result = add_section(out, state, tip, &section, !splitter.rest.len);
+		result = add_section(out, state, tip, &section, splitter.rest);
 		if (result)
 			break;
 	}

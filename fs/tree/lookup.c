@@ -40,17 +40,43 @@ int sfs_lookup_generated(struct sfs_file **out, struct sfs_file *dir, const char
 	return dir->type->lookup ? dir->type->lookup(out, dir, name) : -ENOENT;
 }
 
+/*
+ * A save through `current` can move that link, and the editor then looks for its backup in the new
+ * branch. Swap and lock files, which start with a dot, are not lent: they would look like a clash.
+ */
+static int find_left_behind(struct sfs_file **out, struct sfs_file *dir, const char *name)
+{
+	const bool is_messages = dir->type == &sfs_messages_type;
+	struct sfs_file *former =
+		name[0] == '.' ? NULL : sfs_just_forked_from(is_messages ? dir->parent : dir);
+
+	if (former && is_messages) {
+		struct sfs_file *position = former;
+
+		sfs_lookup_generated(&former, position, dir->name);
+		sfs_file_drop(position);
+	}
+
+	const int err = former ? sfs_scratch_lookup(out, former, name) : -ENOENT;
+
+	sfs_file_drop(former);
+	return err;
+}
+
 int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	*out = NULL;
 	if (sfs_is_aside(dir, name))
 		return -ENOENT;
 
-	const int err = sfs_lookup_generated(out, dir, name);
+	int err = sfs_lookup_generated(out, dir, name);
 
-	return err == -ENOENT && (dir->type->flags & SFS_TAKES_SCRATCH)
-		       ? sfs_scratch_lookup(out, dir, name)
-		       : err;
+	if (err == -ENOENT && (dir->type->flags & SFS_TAKES_SCRATCH)) {
+		err = sfs_scratch_lookup(out, dir, name);
+		if (err == -ENOENT)
+			err = find_left_behind(out, dir, name);
+	}
+	return err;
 }
 
 void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mode_t kind,

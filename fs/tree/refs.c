@@ -5,6 +5,8 @@
 #include "core/base/path.h"
 #include "core/session/commands.h"
 
+#define JUST_NOW (10 * SFS_SECOND)
+
 static bool holds_bookmarks(const struct sfs_file *dir)
 {
 	return dir->type == &sfs_bookmarks_type;
@@ -57,6 +59,24 @@ static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 	}
 	sfs_scene_close(&scene);
 	return err || *out ? err : -ENOENT;
+}
+
+struct sfs_file *sfs_just_forked_from(const struct sfs_file *position)
+{
+	struct sfs_file *former = NULL;
+	struct sfs_scene scene;
+
+	if (position->parent->type != &sfs_branches_type || sfs_scene_open(&scene, position))
+		return NULL;
+
+	const struct sfs_ref *ref = scene.at.ref;
+	const struct sfs_ref *from = sfs_state_ref(scene.state, ref->from);
+
+	if (from && ref->via && ref == scene.state->current &&
+	    sfs_now() - scene.state->switched < JUST_NOW)
+		former = new_position(position->parent, from->name, from->key, from->key);
+	sfs_scene_close(&scene);
+	return former;
 }
 
 static int list(struct sfs_listing *out, struct sfs_file *dir)

@@ -151,6 +151,9 @@ extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_at
 
 int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan);
 
+/* For the current branch, if a save has only just made it: the branch that was saved. Else NULL. */
+struct sfs_file *sfs_just_forked_from(const struct sfs_file *position);
+
 /* Finds "@12" or "@ID" in a session or a position. */
 int sfs_lookup_at(struct sfs_file **out, struct sfs_file *dir, const char *name);
 

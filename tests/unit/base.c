@@ -1,0 +1,190 @@
+#include "tests/support/support.h"
+
+#include "core/base/base64.h"
+#include "core/base/config.h"
+#include "core/base/limits.h"
+#include "core/base/map.h"
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+#include "core/journal/meta.h"
+
+TEST(every_spelling_of_a_time_is_read)
+{
+	static const char *const same[] = {
+		"2026-03-04T05:06:07Z",
+		"2026-03-04T05:06:07.000123Z",
+		"2026-03-04 05:06:07",
+		"2026-03-04t07:06:07+02:00",
+		"2026/3/4 5:06:07 AM",
+		"20260304T050607Z",
+		"Wed, 04 Mar 2026 00:06:07 -0500",
+		"1772600767",
+		"1772600767000",
+		"1772600767000000",
+	};
+	static const char *const none[] = {
+		"",	      "soon", "2026-02-30T00:00:00Z", "2026-13-01", "2026-03-04T25:00:00Z",
+		"03/04/2026", "12"
+	};
+
+	for (size_t i = 0; i < SFS_COUNT(same); i++)
+		assert_string_equal(sfs_time_text(sfs_time_parse(sfs_str(same[i]))).text, same[0]);
+	for (size_t i = 0; i < SFS_COUNT(none); i++)
+		assert_int_equal(sfs_time_parse(sfs_str(none[i])), 0);
+}
+
+static const char *reprinted(const char *text)
+{
+	struct sfs_buf out = { 0 };
+	json_object *value;
+
+	assert_ok(sfs_json_parse(&value, sfs_str(json(text))));
+	sfs_json_add(&out, value);
+	json_object_put(value);
+	return keep(sfs_buf_detach(&out));
+}
+
+TEST(json_keeps_what_json_c_would_lose)
+{
+	assert_string_equal(reprinted("['\\ud876\\udc00','\\\\ud876\\\\udc00']"),
+			    json("['\xf0\xad\xa0\x80','\\\\ud876\\\\udc00']"));
+	assert_string_equal(reprinted("{'a': 'x\\u0000/y', 'b': 0.10, 'c': null}"),
+			    json("{'a':'x\\u0000/y','b':0.10,'c':null}"));
+	assert_string_equal(reprinted("[NaN]"), "[null]");
+	assert_string_equal(reprinted("12"), "12");
+}
+
+TEST(json_refuses_what_is_not_one_value)
+{
+	char deep[SFS_NESTING_MAX + 2] = "";
+	json_object *value;
+
+	memset(deep, '[', sizeof(deep) - 1);
+	assert_fails(sfs_json_parse(&value, SFS_STR("{} {}")), EINVAL, "more follows");
+	assert_fails(sfs_json_parse(&value, SFS_STR("{\"a\":")), EINVAL, "cut short");
+	assert_fails(sfs_json_parse(&value, SFS_STR("\"\xc0\x80\"")), EINVAL, "not UTF-8");
+	assert_fails(sfs_json_parse(&value, sfs_str(deep)), EFBIG, "nested deeper");
+	assert_fails(sfs_json_parse_file(&value, SFS_STR("{\n\n,}")), EINVAL, "line 3");
+}
+
+TEST(text_is_repaired_and_made_harmless)
+{
+	struct sfs_buf out = { 0 };
+
+	sfs_utf8_repair(&out, SFS_STR("caf\xe9 \x93é\x94 "));
+	sfs_utf8_from_file(&out, SFS_STR("\xff\xfeh\0\x3d\xd8\x00\xde"));
+	assert_int_equal(sfs_utf8_add_line(&out, SFS_STR(" \033[1m\n\n日本語です"), 10), 10);
+	assert_string_equal(out.data, "café “é” h😀␛[1m 日本…");
+	sfs_buf_release(&out);
+}
+
+TEST(base64_comes_back_at_every_length)
+{
+	for (size_t len = 1; len <= 7; len++) {
+		const struct sfs_str data = { "\xff\xfe\0abc\xfb", len };
+		struct sfs_buf text = { 0 };
+		struct sfs_buf back = { 0 };
+
+		sfs_base64_encode(&text, data);
+		assert_int_equal(text.len % 4, 0);
+		assert_true(sfs_base64_decode(&back, sfs_buf_str(&text)));
+		assert_true(sfs_str_equal(sfs_buf_str(&back), data));
+		assert_false(sfs_base64_decode(&back, SFS_STR("a*")));
+		sfs_buf_release(&text);
+		sfs_buf_release(&back);
+	}
+}
+
+TEST(a_map_agrees_with_an_array)
+{
+	enum {
+		KEYS = 200
+	};
+	bool present[KEYS] = { false };
+	struct sfs_map map = { 0 };
+	uint64_t seed = 1;
+
+	for (int step = 0; step < 20000; step++) {
+		const uint32_t key = random_below(&seed, KEYS);
+
+		assert_int_equal(sfs_map_find(&map, key) != NULL, present[key]);
+		present[key] = random_below(&seed, 2);
+		if (present[key])
+			sfs_map_mark(&map, key);
+		else
+			sfs_map_remove(&map, key);
+	}
+	sfs_map_release(&map);
+}
+
+static const char *name_for(const char *id, const char *prompt)
+{
+	struct sfs_meta meta = { .id = sfs_strdup(id),
+				 .created = sfs_time_parse(SFS_STR("2026-03-04T23:30:00-05:00")) };
+	struct sfs_message message = { 0 };
+
+	sfs_buf_puts(&message.content, prompt);
+	sfs_meta_note_prompt(&meta, &message);
+
+	const char *name = keep(sfs_meta_default_name(&meta));
+
+	sfs_message_release(&message);
+	sfs_meta_release(&meta);
+	return name;
+}
+
+TEST(a_session_is_named_by_its_first_words)
+{
+	const char *random = "5e551011-0000-4000-8000-0000000000aa";
+
+	assert_string_equal(name_for(random, "Why doesn't ../Ünï/код build?"),
+			    "2026-03-05-why-doesnt-ünï-код-build-5e551011");
+	assert_string_equal(name_for(random, "/model opus"), "2026-03-05-untitled-5e551011");
+	assert_string_equal(name_for("019b7c00-0000-7000-8000-0000cafe00aa", "a b c d e f g"),
+			    "2026-03-05-a-b-c-d-e-f-cafe00aa");
+}
+
+TEST(names_from_elsewhere_stay_in_their_directory)
+{
+	assert_string_equal(keep(sfs_path_safe_name(SFS_STR("../a/\033b"))), "_._a_␛b");
+	assert_null(strchr(keep(sfs_session_id("../../etc")), '/'));
+	assert_string_not_equal(keep(sfs_session_id("a/b")), keep(sfs_session_id("a/c")));
+	assert_string_equal(keep(sfs_path_absolute("~/a/../b/./c/")), scratch("b/c"));
+}
+
+static int load_settings(const char *text)
+{
+	struct sfs_config config = { 0 };
+
+	write_json(".config/sesfs/config.json", text);
+
+	const int err = sfs_config_load(&config);
+
+	sfs_config_release(&config);
+	return err;
+}
+
+TEST(a_mistake_in_the_settings_names_its_key)
+{
+	assert_ok(load_settings("\xef\xbb\xbf{'sources': {'pi': false, 'codex': ['a']}}\r\n"));
+	assert_fails(load_settings("{'sorces': {}}"), EINVAL, "there is no setting \"sorces\"");
+	assert_fails(load_settings("{'sources': {'pi': 3}}"), EINVAL, "\"sources.pi\" must be");
+	assert_fails(load_settings("{\n'sources' {}}"), EINVAL, "config.json: line 2");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST_ENTRY(every_spelling_of_a_time_is_read),
+		TEST_ENTRY(json_keeps_what_json_c_would_lose),
+		TEST_ENTRY(json_refuses_what_is_not_one_value),
+		TEST_ENTRY(text_is_repaired_and_made_harmless),
+		TEST_ENTRY(base64_comes_back_at_every_length),
+		TEST_ENTRY(a_map_agrees_with_an_array),
+		TEST_ENTRY(a_session_is_named_by_its_first_words),
+		TEST_ENTRY(names_from_elsewhere_stay_in_their_directory),
+		TEST_ENTRY(a_mistake_in_the_settings_names_its_key),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
