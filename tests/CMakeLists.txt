@@ -20,3 +20,5 @@ foreach(source ${tools})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE sesfs-core)
 endforeach()
+
+add_subdirectory(fuzz)

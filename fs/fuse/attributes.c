@@ -62,7 +62,28 @@ int sfs_inode_renew(struct sfs_inode *inode, const struct sfs_file *file, struct
 	return 0;
 }
 
-int sfs_inode_stat(struct sfs_attr *out, struct sfs_inode *inode, const struct sfs_file *file)
+/* Keeps rule 5. The kernel does not remember an answer that an invalidation has overtaken. */
+static void guard_size(struct sfs_attr *attr, const struct sfs_server *server,
+		       struct sfs_inode *inode, struct sfs_asker asker)
+{
+	if (!inode->cached_readers || attr->size == inode->opened_size) {
+		inode->is_size_withheld = false;
+		return;
+	}
+	if (asker.is_cached_open || asker.thread == inode->reader) {
+		inode->reader_size = attr->size;
+		return;
+	}
+	inode->is_size_withheld = true;
+	attr->is_steady = false;
+	if (asker.is_setter)
+		attr->size = inode->reader_size;
+	else
+		sfs_inode_invalidate(server, sfs_inode_id(server, inode));
+}
+
+int sfs_inode_stat(struct sfs_attr *out, const struct sfs_server *server, struct sfs_inode *inode,
+		   const struct sfs_file *file, struct sfs_asker asker)
 {
 	struct sfs_text *fresh = NULL;
 
@@ -76,14 +97,15 @@ int sfs_inode_stat(struct sfs_attr *out, struct sfs_inode *inode, const struct s
 		err = 0; /* an open file outlives its name */
 	*out = inode->attr;
 	out->is_steady &= inode->opens > 0; /* only then is it tracked for certain */
+	guard_size(out, server, inode, asker);
 	pthread_mutex_unlock(&inode->lock);
 	sfs_text_drop(fresh);
 	return err;
 }
 
 /* Gives 1 if the inode is taken by readers of another version, and the name has to move on. */
-static int stat_for_lookup(struct sfs_attr *out, struct sfs_inode *inode,
-			   const struct sfs_file *file, bool for_writer)
+static int stat_for_lookup(struct sfs_attr *out, const struct sfs_server *server,
+			   struct sfs_inode *inode, const struct sfs_file *file, bool for_writer)
 {
 	struct sfs_text *fresh = NULL;
 
@@ -96,6 +118,8 @@ static int stat_for_lookup(struct sfs_attr *out, struct sfs_inode *inode,
 	if (!result && inode->text && (for_writer || inode->text != fresh))
 		result = 1;
 	*out = inode->attr;
+	if (!result)
+		guard_size(out, server, inode, (struct sfs_asker){ .thread = -1 });
 	pthread_mutex_unlock(&inode->lock);
 	sfs_text_drop(fresh);
 	return result;
@@ -109,7 +133,7 @@ int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, stru
 
 	for (;;) {
 		struct sfs_inode *inode = sfs_inode_for(server, file);
-		const int result = stat_for_lookup(&attr, inode, file, for_writer);
+		const int result = stat_for_lookup(&attr, server, inode, file, for_writer);
 
 		if (!result) {
 			const bool is_fixed = S_ISDIR(attr.mode) && !sfs_file_parent(parent);

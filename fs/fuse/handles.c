@@ -56,13 +56,14 @@ static int join_inode(struct sfs_server *server, struct handle *handle, struct f
 		sfs_inode_invalidate(server, sfs_inode_id(server, inode));
 	inode->opens++;
 	inode->writers += handle->draft != NULL;
-	handle->is_cached = !inode->writers && (!inode->text || inode->text == handle->text) &&
+	handle->is_cached = !inode->writers && !inode->cached_readers && !inode->is_size_withheld &&
 			    !sfs_is_writer_awaited(server, inode->ino);
 	if (handle->draft)
 		inode->paged = 0;
 	if (handle->is_cached) {
 		inode->cached_readers++;
-		sfs_text_drop(inode->text);
+		inode->reader = thread;
+		inode->opened_size = inode->reader_size = sfs_text_size(handle->text);
 		inode->text = handle->text;
 		handle->text = NULL;
 	}
@@ -291,6 +292,11 @@ int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size)
 
 	pthread_mutex_unlock(&handle->lock);
 	return err;
+}
+
+bool sfs_handle_is_cached(const struct fuse_file_info *info)
+{
+	return handle_of(info)->is_cached;
 }
 
 void sfs_handle_stat(const struct fuse_file_info *info, struct sfs_attr *attr)

@@ -54,13 +54,19 @@ static void op_forget(fuse_req_t req, fuse_ino_t id, uint64_t count)
 	fuse_reply_none(req);
 }
 
-static void op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+static void reply_attr(fuse_req_t req, fuse_ino_t id, const struct fuse_file_info *info,
+		       bool is_setter)
 {
 	struct sfs_server *server = fuse_req_userdata(req);
 	struct sfs_inode *inode = sfs_inode_at(server, id);
 	struct sfs_file *file = file_at(req, id);
 	struct sfs_attr attr;
-	const int err = sfs_is_own_request(req) ? -EDEADLK : sfs_inode_stat(&attr, inode, file);
+	const struct sfs_asker asker = { fuse_req_ctx(req)->pid,
+					 info && sfs_file_is_generated(file) &&
+						 sfs_handle_is_cached(info),
+					 is_setter };
+	const int err = sfs_is_own_request(req) ? -EDEADLK
+						: sfs_inode_stat(&attr, server, inode, file, asker);
 
 	if (err) {
 		fuse_reply_err(req, -err);
@@ -73,6 +79,11 @@ static void op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *inf
 		fuse_reply_attr(req, &st, attr.is_steady ? SFS_FOREVER : 0);
 	}
 	sfs_file_drop(file);
+}
+
+static void op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+{
+	reply_attr(req, id, info, false);
 }
 
 static struct timespec wanted_time(int fields, int set, int now, struct timespec time)
@@ -131,7 +142,7 @@ static void op_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int f
 	if (err)
 		fuse_reply_err(req, -err);
 	else
-		op_getattr(req, id, info);
+		reply_attr(req, id, info, true);
 }
 
 static void op_access(fuse_req_t req, fuse_ino_t id, int wanted)

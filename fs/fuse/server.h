@@ -9,6 +9,9 @@
  * 4. A file's pages are remembered. An inode that cached readers hold keeps their version, plus
  *    appends; if the file changes in any other way, or is opened for writing, its name moves on to
  *    a new inode with the same st_ino. While it has a writer, every open bypasses the cache.
+ * 5. The kernel raises a file's size before it drops the last page, and a reader who comes between
+ *    the two gets NULs. So an inode has one cached reader at a time, and once the file has grown,
+ *    only the answers to that reader change the kernel's size.
  *
  * Locks are taken in this order: a handle's, an inode's, the tree's and catalog's, the server's.
  */
@@ -38,6 +41,10 @@ struct sfs_inode {
 	uint64_t told;
 	uint64_t paged; /* the version that the kernel's pages are known to be of, or 0 */
 	unsigned opens, cached_readers, writers;
+	pid_t reader;	       /* the thread that made the cached open */
+	uint64_t opened_size;  /* of `text` at that time */
+	uint64_t reader_size;  /* as last told to that reader */
+	bool is_size_withheld; /* the kernel's may be out of date */
 };
 
 /* A writer that was sent to look a name up again. The kernel does so only once, so no reader may be
@@ -91,7 +98,17 @@ void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err); /* drops `
 /* Brings `attr`, and the readers' text, up to the file's content, which it gives. Needs the inode's
  * lock. */
 int sfs_inode_renew(struct sfs_inode *inode, const struct sfs_file *file, struct sfs_text **fresh);
-int sfs_inode_stat(struct sfs_attr *out, struct sfs_inode *inode, const struct sfs_file *file);
+
+/* Who attributes are for, as rule 5 needs to know. */
+struct sfs_asker {
+	pid_t thread;
+	bool is_cached_open;
+	bool is_setter; /* the kernel always takes the size in this answer, and shows it to nobody
+			 */
+};
+
+int sfs_inode_stat(struct sfs_attr *out, const struct sfs_server *server, struct sfs_inode *inode,
+		   const struct sfs_file *file, struct sfs_asker asker);
 
 /* Whether a request comes from this very process, which would wait for itself. */
 bool sfs_is_own_request(fuse_req_t req);
@@ -125,6 +142,7 @@ void sfs_op_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 void sfs_op_fsync(fuse_req_t req, fuse_ino_t id, int data_only, struct fuse_file_info *info);
 void sfs_op_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size);
+bool sfs_handle_is_cached(const struct fuse_file_info *info);
 void sfs_handle_stat(const struct fuse_file_info *info,
 		     struct sfs_attr *attr); /* as that open sees it */
 

@@ -1,0 +1,182 @@
+/* The targets other than the readers. They start from the session "notes" of the fixture store. */
+#include "tests/fuzz/fuzz.h"
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+
+#define NOTES_ID "460ecd33-f453-4dc4-858c-a578b0648960"
+#define NOTES "all/notes/"
+#define NOTES_JOURNAL "sessions/" NOTES_ID "/" SFS_JOURNAL_NAME
+#define JOURNAL "store/" NOTES_JOURNAL
+
+static void open_with(struct sandbox *sandbox, struct sfs_str journal)
+{
+	REQUIRE(!sfs_remove_tree("store") && !sfs_file_write(JOURNAL, journal, 0));
+	sandbox_open(sandbox, NULL);
+}
+
+static void open_notes(struct sandbox *sandbox)
+{
+	static struct sfs_buf journal;
+
+	if (!journal.len)
+		REQUIRE(!sfs_file_read(
+			&journal, SESFS_TESTS_DIR "/fixtures/store-v1/" NOTES_JOURNAL, SFS_MIB));
+	open_with(sandbox, sfs_buf_str(&journal));
+}
+
+/* A line that is no object is sealed as an entry's members, to get it past the checksum. */
+static void seal_lines(struct sfs_buf *out, struct sfs_str input)
+{
+	struct sfs_frame frame = { .version = SFS_JOURNAL_VERSION };
+
+	for (struct sfs_str line; sfs_str_split(&input, '\n', &line);) {
+		if (sfs_str_starts(line, "\"")) {
+			frame.clock++;
+			frame.prev = frame.sum;
+			sfs_entry_seal(out, &frame, line);
+		} else {
+			sfs_buf_add_str(out, line);
+			sfs_buf_puts(out, input.len ? "\n" : "");
+		}
+	}
+}
+
+/* Whatever a journal holds, a message that it accepts can be read back. */
+static void fuzz_journal(struct sfs_str input)
+{
+	struct sfs_buf text = { 0 };
+	struct sandbox sandbox;
+
+	seal_lines(&text, input);
+	open_with(&sandbox, sfs_buf_str(&text));
+	sandbox_inspect(&sandbox);
+	if (!sandbox_write(&sandbox, "by-id/" NOTES_ID "/append/user", SFS_STR("the last word"),
+			   true)) {
+		sandbox_close(&sandbox);
+		sandbox_open(&sandbox, NULL);
+		REQUIRE(!sandbox_read(&text, &sandbox, "by-id/" NOTES_ID "/transcript.md"));
+		REQUIRE(sfs_str_ends(sfs_buf_str(&text), "the last word\n"));
+	}
+	sandbox_close(&sandbox);
+	sfs_buf_release(&text);
+}
+
+/* A refusal changes nothing; and once a file is taken, saving it as it reads is no change. */
+static void write_to(const struct sandbox *sandbox, const char *path, struct sfs_str input,
+		     bool appends)
+{
+	const uint64_t before = sfs_journal_stamp(JOURNAL);
+	struct sfs_buf text = { 0 };
+
+	if (sandbox_write(sandbox, path, input, appends)) {
+		REQUIRE(appends || sfs_journal_stamp(JOURNAL) == before);
+	} else if (!sandbox_read(&text, sandbox, path)) {
+		const uint64_t after = sfs_journal_stamp(JOURNAL);
+
+		REQUIRE(!sandbox_write(sandbox, path, sfs_buf_str(&text), false));
+		REQUIRE(sfs_journal_stamp(JOURNAL) == after);
+	}
+	sfs_buf_release(&text);
+}
+
+static void write_each(const char *const *paths, struct sfs_str input, bool appends)
+{
+	struct sandbox sandbox;
+
+	open_notes(&sandbox);
+	for (const char *const *path = paths; *path; path++)
+		write_to(&sandbox, *path, input, false);
+	if (appends)
+		write_to(&sandbox, paths[0], input, true);
+	sandbox_inspect(&sandbox);
+	sandbox_close(&sandbox);
+}
+
+static void fuzz_markdown(struct sfs_str input)
+{
+	write_each((const char *[]){ NOTES "transcript.md",
+				     NOTES "branches/main/messages/00003-assistant.md", NULL },
+		   input, true);
+}
+
+static void fuzz_jsonl(struct sfs_str input)
+{
+	write_each((const char *[]){ NOTES "messages.jsonl", NULL }, input, true);
+}
+
+static void fuzz_settings(struct sfs_str input)
+{
+	struct sfs_config config = { .path = sfs_strdup("config.json") };
+
+	REQUIRE(!sfs_file_write(config.path, input, 0));
+	sfs_config_load(&config);
+	sfs_config_release(&config);
+	write_each((const char *[]){ NOTES "meta.json", NOTES "settings.json", NOTES "plan.json",
+				     NULL },
+		   input, false);
+}
+
+/* Reading changes nothing, whatever the path. */
+static void read_each_line(const char *dir, const char *suffix, struct sfs_str input)
+{
+	struct sfs_buf text = { 0 };
+	struct sandbox sandbox;
+
+	open_notes(&sandbox);
+
+	const uint64_t before = sfs_journal_stamp(JOURNAL);
+
+	for (struct sfs_str line; sfs_str_split(&input, '\n', &line);) {
+		char *path = sfs_format("%s%.*s%s", dir, SFS_STR_ARG(line), suffix);
+
+		sandbox_read(&text, &sandbox, path);
+		free(path);
+	}
+	REQUIRE(sfs_journal_stamp(JOURNAL) == before);
+	sandbox_close(&sandbox);
+	sfs_buf_release(&text);
+}
+
+static void fuzz_slices(struct sfs_str input)
+{
+	read_each_line(NOTES "slices/", "", input);
+}
+
+static void fuzz_positions(struct sfs_str input)
+{
+	struct sfs_str rest = input;
+	struct sfs_str first = { 0 };
+
+	read_each_line(NOTES, "/transcript.md", input);
+	sfs_str_split(&rest, '\n', &first);
+	write_each((const char *[]){ NOTES "branches/idea/tip", NULL }, first, false);
+}
+
+static void fuzz_queries(struct sfs_str input)
+{
+	read_each_line("search/", "", input);
+}
+
+void fuzz_run(const char *target, struct sfs_str input)
+{
+	static const struct {
+		const char *name;
+		void (*run)(struct sfs_str input);
+	} targets[] = {
+		{ "journal", fuzz_journal }, { "markdown", fuzz_markdown },
+		{ "jsonl", fuzz_jsonl },     { "settings", fuzz_settings },
+		{ "slices", fuzz_slices },   { "positions", fuzz_positions },
+		{ "queries", fuzz_queries },
+	};
+
+	for (size_t i = 0; i < SFS_COUNT(targets); i++) {
+		if (sfs_same(targets[i].name, target)) {
+			targets[i].run(input);
+			return;
+		}
+	}
+	REQUIRE(sfs_format_find(sfs_str(target)));
+	REQUIRE(!sfs_remove_tree("store"));
+	fuzz_reader(target, input);
+}

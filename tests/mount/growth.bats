@@ -1,0 +1,41 @@
+#!/usr/bin/env bats
+# The kernel's page cache, while a file grows.
+
+load common
+
+@test "readers of a growing file never see NULs, whoever else looks at it" {
+	mount_sesfs
+	new_session s "$(seq 30000)"
+	run timeout 120 python3 - "$MNT/all/s" <<'END'
+import os, sys, threading
+
+path = sys.argv[1] + "/messages.jsonl"
+done = threading.Event()
+faults: list[bytes] = []
+
+def follow() -> None:
+    with open(path, "rb", buffering=0) as file:
+        text = b""
+        while not done.wait(0.0002):
+            text += file.readall()
+        text += file.readall()
+    if b"\0" in text or text.count(b"\n") != 301:
+        faults.append(text[-200:])
+
+def look() -> None:
+    while not done.wait(0.0002):
+        os.stat(path)
+
+threads = [threading.Thread(target=job) for job in (follow, follow, look, look)]
+for thread in threads:
+    thread.start()
+for n in range(300):
+    with open(sys.argv[1] + "/append/user", "w") as out:
+        out.write(str(n))
+done.set()
+for thread in threads:
+    thread.join()
+print(len(faults), "faults")
+END
+	equal "$output" "0 faults"
+}
