@@ -18,6 +18,14 @@ static const struct setting {
 	const char *pattern;
 	enum expected expected;
 } known_settings[] = {
+	{ "cache", GROUP },
+	{ "cache/max_mib", AMOUNT },
+	{ "prices", GROUP },
+	{ "prices/*", GROUP },
+	{ "prices/*/input", AMOUNT },
+	{ "prices/*/output", AMOUNT },
+	{ "prices/*/cache_read", AMOUNT },
+	{ "prices/*/cache_write", AMOUNT },
 	{ "sources", GROUP },
 	{ "sources/*", DIRS_OR_FLAG },
 };

@@ -29,6 +29,7 @@ int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config)
 	pthread_mutex_init(&catalog->scan_lock, NULL);
 	pthread_mutex_init(&catalog->store_lock, NULL);
 	pthread_mutex_init(&catalog->lock, NULL);
+	pthread_cond_init(&catalog->index_fell_behind, NULL);
 
 	int err = config->is_live ? sfs_watch_open(catalog) : 0;
 
@@ -42,6 +43,7 @@ int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config)
 	sfs_scan_store(catalog);
 	sfs_catalog_load(catalog);
 	sfs_scan_dirty(catalog);
+	sfs_catalog_forget_deleted(catalog);
 	catalog->is_open = true;
 	return 0;
 }
@@ -72,6 +74,7 @@ static void free_tables(struct sfs_catalog *catalog)
 	sfs_map_release(&catalog->holdings);
 	sfs_map_release(&catalog->records);
 	sfs_map_release(&catalog->names);
+	sfs_map_release(&catalog->deleted);
 	sfs_map_release(&catalog->tried_dirs);
 }
 
@@ -87,6 +90,7 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 	pthread_mutex_destroy(&catalog->scan_lock);
 	pthread_mutex_destroy(&catalog->store_lock);
 	pthread_mutex_destroy(&catalog->lock);
+	pthread_cond_destroy(&catalog->index_fell_behind);
 	free(catalog);
 }
 

@@ -108,7 +108,7 @@ void sfs_record_check(struct sfs_record *record);
 /* Forgets what is in memory and in the cache, so that the session is read anew. */
 void sfs_record_forget(struct sfs_record *record);
 
-/* Takes these sessions, which have tombstones, out of the catalog's file and the parsed ones. */
+/* Takes these sessions, which have tombstones, out of the cache, search index included. */
 int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids);
 
 /* Adds the path of each of the agents' files that holds the session. */

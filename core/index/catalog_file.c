@@ -6,6 +6,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/index/cache.h"
 #include "core/index/parsed.h"
 
 enum entry_type {
@@ -48,6 +49,7 @@ static void unpack_holding(struct sfs_catalog *catalog, struct sfs_unpacker *in,
 	holding->key = sfs_unpack_number(in);
 	holding->stamp = holding->read_stamp = sfs_unpack_number(in);
 	sfs_unpack_strings(in, &holding->parts);
+	holding->source.path = sfs_strdup(sfs_unpack_str(in).data);
 	sfs_map_put(&catalog->holdings, holding->key, holding);
 }
 
@@ -90,18 +92,45 @@ void sfs_catalog_load(struct sfs_catalog *catalog)
 	free(path);
 }
 
+/* One that no scan has found is either deleted, or of a source that this process was not given. */
+static bool is_deleted(const struct sfs_catalog *catalog, const struct sfs_holding *holding)
+{
+	struct stat st;
+
+	if (holding->root)
+		return false;
+	SFS_EACH (root, &catalog->roots)
+		if ((*root)->dir && sfs_path_within(holding->source.path, (*root)->dir))
+			return true;
+	return stat(holding->source.path, &st) < 0;
+}
+
+void sfs_catalog_forget_deleted(struct sfs_catalog *catalog)
+{
+	SFS_ARRAY(struct sfs_holding *) gone = { 0 };
+
+	SFS_MAP_EACH (slot, &catalog->holdings)
+		if (is_deleted(catalog, slot->pointer))
+			SFS_PUSH(&gone, slot->pointer);
+	SFS_EACH (holding, &gone)
+		sfs_holding_remove(catalog, *holding);
+	free(gone.items);
+}
+
 static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
 {
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
 
-		if (!holding->summary || holding->failure)
+		if (!holding->summary || holding->failure ||
+		    sfs_holding_is_purged(catalog, holding))
 			continue;
 		sfs_pack_number(out, HOLDING);
 		pack_summary(out, holding->summary);
 		sfs_pack_number(out, holding->key);
 		sfs_pack_number(out, holding->read_stamp);
 		sfs_pack_strings(out, &holding->parts);
+		sfs_pack_str(out, sfs_str(holding->source.path));
 	}
 	SFS_MAP_EACH (slot, &catalog->records) {
 		const struct sfs_record *record = slot->pointer;
@@ -119,6 +148,7 @@ static bool save(struct sfs_catalog *catalog)
 {
 	struct sfs_buf bytes = { 0 };
 
+	sfs_cache_tidy(catalog);
 	pthread_mutex_lock(&catalog->lock);
 
 	const bool changed = catalog->unsaved;
@@ -162,6 +192,8 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 		err = sfs_remove_temporaries(catalog->config->cache);
 	if (!err)
 		err = sfs_parsed_remove(catalog->config, ids);
+	if (!err)
+		err = sfs_index_purge(catalog->config);
 	pthread_mutex_lock(&catalog->lock);
 	catalog->unsaved = true;
 	pthread_mutex_unlock(&catalog->lock);

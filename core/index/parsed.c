@@ -8,6 +8,10 @@
 #include "core/base/path.h"
 #include "core/views/measure.h"
 
+enum {
+	LAYOUT_VERSION = 1 /* of every file in the cache */
+};
+
 struct footer {
 	uint64_t version, stamp;
 	uint64_t items, items_hash; /* which start the table */
@@ -16,16 +20,24 @@ struct footer {
 
 uint64_t sfs_cache_version(void)
 {
-	const uint64_t facts[] = { SFS_RENDER_VERSION, sizeof(struct sfs_item),
+	const uint64_t facts[] = { LAYOUT_VERSION, SFS_RENDER_VERSION, sizeof(struct sfs_item),
 				   sizeof(struct sfs_meta) };
 
 	return sfs_hash(sfs_key(SESFS_VERSION),
 			(struct sfs_str){ (const char *)facts, sizeof(facts) });
 }
 
-char *sfs_parsed_path(const struct sfs_config *config, uint64_t key)
+static char *path_of(const struct sfs_config *config, uint64_t key)
 {
 	return sfs_format("%s/parsed/%s", config->cache, sfs_hex(key, 16).text);
+}
+
+void sfs_parsed_drop(const struct sfs_config *config, uint64_t key)
+{
+	char *path = path_of(config, key);
+
+	sfs_os.unlink(path);
+	free(path);
 }
 
 static void pack_rest(struct sfs_buf *out, const struct sfs_conversation *conversation)
@@ -118,7 +130,7 @@ static bool read_table(struct sfs_conversation *out, int fd, uint64_t end, uint6
 struct sfs_conversation *sfs_parsed_load(const struct sfs_config *config, uint64_t key,
 					 uint64_t stamp)
 {
-	char *path = sfs_parsed_path(config, key);
+	char *path = path_of(config, key);
 	struct stat st;
 	const int fd = sfs_file_open(path, &st);
 
@@ -160,7 +172,7 @@ static int parse_into(struct sfs_conversation **out, int fd, const struct sfs_so
 int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
 		    const struct sfs_source *source, uint64_t key, uint64_t stamp)
 {
-	char *path = sfs_parsed_path(config, key);
+	char *path = path_of(config, key);
 	char *temporary = sfs_format("%s.%s", path, sfs_hex(sfs_random(), 8).text);
 	bool unwritable;
 

@@ -11,8 +11,7 @@
 /* Tells what this build parses and renders from what any other has. */
 uint64_t sfs_cache_version(void);
 
-/* The caller frees it. */
-char *sfs_parsed_path(const struct sfs_config *config, uint64_t key);
+void sfs_parsed_drop(const struct sfs_config *config, uint64_t key);
 
 /* A frozen conversation, if the cache has one for this `stamp`, or for any if that is 0. */
 struct sfs_conversation *sfs_parsed_load(const struct sfs_config *config, uint64_t key,

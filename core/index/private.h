@@ -66,6 +66,8 @@ struct sfs_catalog {
 	sfs_observer_fn observer;
 	void *observer_context;
 	atomic_bool stopping;
+	atomic_bool has_reader; /* since the indexer last looked */
+	atomic_size_t indexed; /* sessions, when the search index was last seen */
 	bool is_open; /* false during the first scan */
 
 	pthread_mutex_t store_lock; /* lets one thread at a time scan the store */
@@ -82,6 +84,10 @@ struct sfs_catalog {
 	uint64_t generation, shape, store_stamp;
 	bool has_suffixes; /* two sessions have wanted one name */
 	bool unsaved;	   /* a summary is not in the cache yet */
+	struct sfs_map deleted; /* keys of holdings that have gone, but may still be in the cache */
+	uint64_t cache_growth;	/* bytes, since the last sweep */
+	bool index_is_behind;
+	pthread_cond_t index_fell_behind;
 	struct sfs_record *oldest, *newest;
 	size_t weight, loaded, loaded_max;
 	struct sfs_watch *watch; /* set while no other thread runs */
@@ -99,6 +105,7 @@ struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id);
 void sfs_record_set_summary(struct sfs_record *record,
 			    struct sfs_summary *summary); /* takes it over */
 bool sfs_record_is_purged(const struct sfs_record *record);
+void sfs_index_fall_behind(struct sfs_catalog *catalog);
 void sfs_record_touch(struct sfs_record *record);
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary);
@@ -129,6 +136,11 @@ bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root,
 /* catalog_file.c */
 void sfs_catalog_load(struct sfs_catalog *catalog);
 void sfs_catalog_save(struct sfs_catalog *catalog); /* hold no lock */
+void sfs_catalog_forget_deleted(struct sfs_catalog *catalog); /* once, after the first scan */
+
+/* cache.c */
+void sfs_cache_grew(struct sfs_catalog *catalog, uint64_t size);
+void sfs_cache_tidy(struct sfs_catalog *catalog); /* costs nothing unless something has changed */
 
 /* watch.c. `root` is NULL for the store. These take a NULL `watch`. */
 int sfs_watch_open(struct sfs_catalog *catalog);

@@ -2,7 +2,6 @@
 #include "core/index/private.h"
 
 #include "core/base/error.h"
-#include "core/base/os.h"
 #include "core/index/parsed.h"
 #include "core/views/measure.h"
 
@@ -96,9 +95,12 @@ static int read_source(struct sfs_record *record, bool same_source)
 		return 0;
 	}
 	conversation = sfs_parsed_load(config, record->source_key, record->source_stamp);
-	if (!conversation)
+	if (!conversation) {
 		err = sfs_parsed_make(&conversation, config, &record->source, record->source_key,
 				      record->source_stamp);
+		if (!err)
+			sfs_cache_grew(record->catalog, conversation->spool.written);
+	}
 	record->saved_stamp = record->source_stamp;
 	if (conversation && !is_warm(record, conversation))
 		sfs_conversation_freeze(conversation);
@@ -120,18 +122,10 @@ static bool has_tombstone(const struct sfs_record *record)
 	return sfs_ledger_register(&record->session->ledger, "session", "purged") != NULL;
 }
 
-static void remove_parsed(const struct sfs_record *record)
-{
-	char *path = sfs_parsed_path(record->catalog->config, record->source_key);
-
-	sfs_os.unlink(path);
-	free(path);
-}
-
 /* The agent's file of a purged session is not read, and what was read before is let go. */
 static void shun_source(struct sfs_record *record)
 {
-	remove_parsed(record);
+	sfs_parsed_drop(record->catalog->config, record->source_key);
 	set_conversation(record, NULL);
 	sfs_session_restate(record->session);
 }
@@ -349,7 +343,7 @@ void sfs_record_refresh(struct sfs_record *record)
 void sfs_record_forget(struct sfs_record *record)
 {
 	pthread_mutex_lock(&record->lock);
-	remove_parsed(record);
+	sfs_parsed_drop(record->catalog->config, record->source_key);
 	sfs_record_unload(record);
 	pthread_mutex_unlock(&record->lock);
 }

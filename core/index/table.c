@@ -69,11 +69,18 @@ struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id)
 	return slot->pointer;
 }
 
+void sfs_index_fall_behind(struct sfs_catalog *catalog)
+{
+	catalog->index_is_behind = true;
+	pthread_cond_signal(&catalog->index_fell_behind);
+}
+
 void sfs_record_touch(struct sfs_record *record)
 {
 	struct sfs_catalog *catalog = record->catalog;
 
 	catalog->generation++;
+	sfs_index_fall_behind(catalog);
 	if (catalog->observer && !record->to_tell) {
 		record->to_tell = true;
 		SFS_PUSH(&catalog->untold, record);
@@ -314,6 +321,7 @@ void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding
 {
 	leave_record(holding);
 	sfs_map_remove(&catalog->holdings, holding->key);
+	sfs_map_mark(&catalog->deleted, holding->key);
 	sfs_holding_destroy(holding);
 	catalog->unsaved = true;
 	catalog->generation++;

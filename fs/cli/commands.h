@@ -10,6 +10,8 @@ extern const struct sfs_command sfs_list_command;
 extern const struct sfs_command sfs_ls_command;
 extern const struct sfs_command sfs_cat_command;
 extern const struct sfs_command sfs_append_command;
+extern const struct sfs_command sfs_search_command;
+extern const struct sfs_command sfs_index_command;
 extern const struct sfs_command sfs_fork_command;
 extern const struct sfs_command sfs_history_command;
 extern const struct sfs_command sfs_resume_command;

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/index/live.h"
+#include "core/index/search.h"
 #include "fs/fuse/server.h"
 
 enum {
@@ -41,6 +42,8 @@ static int start_threads(struct sfs_server *server, struct sfs_catalog *catalog)
 
 	if (!err)
 		err = sfs_catalog_go_live(catalog, READ_AHEAD_WAIT_MS);
+	if (!err)
+		err = sfs_indexer_start(&server->indexer, catalog);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return err;
 }
@@ -78,6 +81,7 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 	/* Unmounting comes first: it fails any request that one of the other threads is waiting on.
 	 */
 	fuse_session_unmount(server->session);
+	sfs_indexer_stop(server->indexer);
 	sfs_catalog_stop(catalog);
 	sfs_notifier_stop(server->notifier);
 	sfs_catalog_observe(catalog, NULL, NULL);

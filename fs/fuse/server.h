@@ -62,6 +62,7 @@ struct sfs_server {
 	struct sfs_inode *root;
 	struct sfs_notifier *notifier;
 	struct sfs_listings *listings;
+	struct sfs_indexer *indexer;
 	pid_t pid;
 	uid_t uid;
 	gid_t gid;

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/index/search.h"
 
 enum {
 	ROOT_INO = 1,
@@ -34,6 +35,7 @@ void sfs_tree_free(struct sfs_tree *tree)
 	sfs_file_drop(tree->root);
 	sfs_asides_release(tree);
 	sfs_groups_free(tree->groups);
+	sfs_searches_free(tree->searches);
 	sfs_buf_release(&tree->unsaved_errors);
 	pthread_mutex_destroy(&tree->lock);
 	free(tree->mount_point);
@@ -182,8 +184,10 @@ int sfs_scene_open(struct sfs_scene *out, const struct sfs_file *file)
 	int err = 0;
 
 	*out = (struct sfs_scene){ .file = file, .mtime = file->tree->started };
-	if (file->record)
+	if (file->record) {
+		sfs_index_note_reader(file->tree->catalog);
 		err = sfs_record_state(&out->state, file->record);
+	}
 	if (out->state)
 		err = sfs_state_position(&out->at, out->state, file->position);
 	if (err)
@@ -310,6 +314,8 @@ int sfs_file_pread(struct sfs_buf *out, const struct sfs_file *file, struct sfs_
 	struct sfs_text *fresh = NULL;
 	sfs_time mtime;
 
+	if (file->record)
+		sfs_index_note_reader(file->tree->catalog);
 	if (err != -EIO || !file->record)
 		return err;
 	sfs_record_forget(file->record);

@@ -67,6 +67,7 @@ static const struct sfs_file_type *const rows[] = {
 	&sfs_by_agent_type,
 	&sfs_by_project_type,
 	&sfs_by_tag_type,
+	&sfs_search_type,
 	&status_type,
 	&sfs_errors_type,
 	&sfs_trash_type,

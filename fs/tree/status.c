@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "core/index/search.h"
+
 static void set_count(json_object *object, const char *key, size_t count)
 {
 	sfs_json_set(object, key, json_object_new_uint64(count));
@@ -33,6 +35,17 @@ static json_object *describe_source(const struct sfs_source_report *source)
 	return object;
 }
 
+static json_object *describe_index(struct sfs_catalog *catalog)
+{
+	const struct sfs_index_progress progress = sfs_index_progress(catalog);
+	json_object *object = json_object_new_object();
+
+	set_count(object, "indexed", progress.indexed);
+	set_count(object, "total", progress.total);
+	sfs_json_set(object, "complete", json_object_new_boolean(progress.indexed == progress.total));
+	return object;
+}
+
 json_object *sfs_status(struct sfs_catalog *catalog, const char *mount_point)
 {
 	const struct sfs_config *config = sfs_catalog_config(catalog);
@@ -54,6 +67,7 @@ json_object *sfs_status(struct sfs_catalog *catalog, const char *mount_point)
 	set_count(status, "subagents", report.shelved[SFS_SUBAGENTS]);
 	set_count(status, "trashed", report.shelved[SFS_TRASH]);
 	set_count(status, "unread", report.unread);
+	sfs_json_set(status, "index", describe_index(catalog));
 	SFS_EACH (source, &report.sources)
 		sfs_json_push(sources, describe_source(source));
 	sfs_json_set(status, "sources", sources);

@@ -98,6 +98,7 @@ struct sfs_tree {
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_map asides;
 	struct sfs_groups *groups;
+	struct sfs_searches *searches;
 	struct sfs_buf unsaved_errors; /* lines that the store could not take */
 };
 
@@ -137,13 +138,14 @@ void sfs_scratch_list(struct sfs_listing *out, struct sfs_file *dir);
 int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sfs_str text);
 
 void sfs_groups_free(struct sfs_groups *groups);
+void sfs_searches_free(struct sfs_searches *searches);
 
 extern const struct sfs_file_type sfs_root_type, sfs_session_type, sfs_position_type, sfs_head_type,
 	sfs_scratch_type;
 extern const struct sfs_file_type sfs_all_type, sfs_subagents_type, sfs_trash_type;
 extern const struct sfs_file_type sfs_latest_type, sfs_recent_type, sfs_by_id_type,
 	sfs_children_type;
-extern const struct sfs_file_type sfs_by_agent_type, sfs_by_project_type, sfs_by_tag_type;
+extern const struct sfs_file_type sfs_by_agent_type, sfs_by_project_type, sfs_by_tag_type, sfs_search_type;
 extern const struct sfs_file_type sfs_errors_type, sfs_branches_type, sfs_bookmarks_type,
 	sfs_current_type;
 extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_attachments_type,

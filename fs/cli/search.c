@@ -1,0 +1,179 @@
+#include "fs/cli/commands.h"
+
+#include <stdio.h>
+
+#include "core/base/utf8.h"
+#include "core/index/search.h"
+
+enum {
+	DEFAULT_LIMIT = 20,
+	SNIPPET_COLUMNS = 160,
+	SNIPPET_MIN = 20,
+	INDENT = 4
+};
+
+struct result {
+	const struct sfs_query *query;
+	struct sfs_found found;
+	char *path;
+	struct sfs_buf text;
+};
+
+/* The shell has taken the quotes off a phrase, so an operand among others is one if it has blanks. */
+static void join_operands(struct sfs_buf *out, const struct sfs_cli *cli)
+{
+	SFS_EACH (operand, &cli->operands) {
+		struct sfs_str text = sfs_str(*operand);
+		const size_t start = strcspn(text.data, " :");
+
+		if (cli->operands.count == 1 || !strchr(text.data, ' ') || strchr(text.data, '"')) {
+			sfs_buf_printf(out, "%s ", text.data);
+			continue;
+		}
+
+		/* A filter's name, or the dash that excludes, stays outside the quotes. */
+		const size_t outside = text.data[start] == ':' ? start + 1 : text.data[0] == '-';
+
+		sfs_buf_printf(out, "%.*s\"%s\" ", (int)outside, text.data, text.data + outside);
+	}
+}
+
+static void add_json(struct sfs_buf *out, const struct result *result)
+{
+	const struct sfs_found *found = &result->found;
+	const struct sfs_item *item = &found->node->item;
+	struct sfs_buf snippet = { 0 };
+
+	sfs_search_add_snippet(&snippet, sfs_buf_str(&result->text), result->query, SNIPPET_COLUMNS,
+			       "", "");
+	sfs_buf_puts(out, out->len > 1 ? ",\n{" : "\n{");
+	sfs_json_put_text(out, "path", result->path);
+	sfs_json_put_text(out, "session", found->row.name);
+	sfs_json_put_text(out, "session_id", found->state->meta.id);
+	sfs_json_put_text(out, "agent", found->state->meta.agent);
+	sfs_json_put_text(out, "cwd", found->state->meta.cwd);
+	sfs_json_put_text(out, "branch", found->ref->name);
+	sfs_json_put_int(out, "n", found->node->n);
+	sfs_json_put_text(out, "id", sfs_id_text(item->id).text);
+	sfs_json_put_text(out, "role", sfs_role_name(item->role));
+	sfs_json_put_text(out, "time", item->time ? sfs_time_text(item->time).text : NULL);
+	sfs_json_put_str(out, "snippet", sfs_buf_str(&snippet));
+	sfs_buf_putc(out, '}');
+	sfs_buf_release(&snippet);
+}
+
+/* Two lines on a terminal; for a program, one, with a tab after the path. */
+static void add_lines(struct sfs_buf *out, const struct result *result)
+{
+	const size_t columns = sfs_terminal_columns();
+	const sfs_time time = result->found.node->item.time;
+
+	sfs_buf_puts(out, sfs_colour(SFS_CYAN));
+	sfs_utf8_add_visible(out, sfs_str(result->path));
+	if (columns)
+		sfs_buf_printf(out, "%s  %s%s%s\n%*s", sfs_colour(SFS_NORMAL), sfs_colour(SFS_DIM),
+			       time ? sfs_age(time).text : "", sfs_colour(SFS_NORMAL), INDENT, "");
+	else
+		sfs_buf_putc(out, '\t');
+	sfs_search_add_snippet(out, sfs_buf_str(&result->text), result->query,
+			       columns ? SFS_MAX(columns, SNIPPET_MIN) - INDENT : SNIPPET_COLUMNS,
+			       sfs_colour(SFS_RED), sfs_colour(SFS_NORMAL));
+	sfs_buf_putc(out, '\n');
+}
+
+static int add_hit(struct sfs_buf *out, const struct sfs_hit *hit, const struct sfs_query *query,
+		   bool as_json)
+{
+	struct result result = { query };
+	int err = sfs_hit_find(&result.found, hit);
+
+	if (!err)
+		err = sfs_search_add_text(&result.text, result.found.state, result.found.node);
+	if (!err) {
+		result.path = sfs_format("%s/%s/%s", sfs_shelf_name(result.found.row.shelf),
+					 result.found.row.name, result.found.path);
+		(as_json ? add_json : add_lines)(out, &result);
+	}
+	free(result.path);
+	sfs_buf_release(&result.text);
+	sfs_found_release(&result.found);
+	return err == -ENOENT ? 0 : err;
+}
+
+static int print(const struct sfs_hits *hits, const struct sfs_query *query, bool as_json)
+{
+	struct sfs_buf out = { 0 };
+	int err = 0;
+
+	sfs_buf_puts(&out, as_json ? "[" : "");
+	for (size_t i = 0; !err && i < hits->count; i++) {
+		err = add_hit(&out, &hits->items[i], query, as_json);
+		if (err == -EIO) {
+			sfs_record_forget(hits->items[i].record);
+			err = add_hit(&out, &hits->items[i], query, as_json);
+		}
+	}
+	sfs_buf_puts(&out, as_json ? "\n]\n" : "");
+	if (!err)
+		err = sfs_print(sfs_buf_str(&out));
+	fflush(stdout);
+	sfs_buf_release(&out);
+	return err;
+}
+
+static void remark(const struct sfs_hits *hits, const struct sfs_query *query)
+{
+	if (!query->asks_for_anything)
+		sfs_say("the query has no word in it; `grep -r` in the mount finds punctuation");
+	else if (hits->has_more)
+		sfs_say("these are the best %zu; --limit shows more", hits->count);
+	else if (!hits->count)
+		sfs_say("no message matches");
+	if (hits->unsearched)
+		sfs_say("partial result: %zu session%s could not be read; see `sesfs cat errors.log`",
+			hits->unsearched, hits->unsearched == 1 ? "" : "s");
+}
+
+static int run(struct sfs_cli *cli)
+{
+	char label[] = "Indexing";
+	const struct sfs_indexing indexing = { SFS_PATIENT, sfs_show_progress, label };
+	struct sfs_hits hits = { 0 };
+	struct sfs_buf text = { 0 };
+	struct sfs_query query;
+	uint64_t limit = DEFAULT_LIMIT;
+	int err = sfs_cli_number(&limit, cli, "limit");
+
+	join_operands(&text, cli);
+	sfs_query_parse(&query, sfs_buf_str(&text));
+	if (!err)
+		err = sfs_cli_complete(cli);
+	if (!err)
+		err = sfs_search(&hits, cli->catalog, &query, limit ? limit : SIZE_MAX, &indexing);
+	if (!err)
+		err = print(&hits, &query, sfs_cli_option(cli, "json"));
+	if (!err)
+		remark(&hits, &query);
+	free(hits.items);
+	sfs_query_release(&query);
+	sfs_buf_release(&text);
+	return err;
+}
+
+static const struct sfs_option options[] = {
+	{ "json", 0, NULL, "print a JSON array" },
+	{ "limit", 0, "N", "the best N, not 20; 0 for all" },
+	{ 0 },
+};
+
+const struct sfs_command sfs_search_command = {
+	"search",
+	"QUERY...",
+	1,
+	SFS_ANY_NUMBER,
+	"find messages by words, \"phrases\", prefix*, -not and filters such as role:user",
+	"sesfs search '\"connection refused\" -docker role:tool after:2026-01-01'",
+	options,
+	run,
+	.takes_dashes = true,
+};
