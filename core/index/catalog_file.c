@@ -122,8 +122,7 @@ static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
 
-		if (!holding->summary || holding->failure ||
-		    sfs_holding_is_purged(catalog, holding))
+		if (!holding->summary || holding->failure)
 			continue;
 		sfs_pack_number(out, HOLDING);
 		pack_summary(out, holding->summary);
