@@ -1,6 +1,8 @@
 #include "core/context/tokens.h"
 
 #include "core/base/utf8.h"
+#include "core/context/settings.h"
+#include "core/context/todos.h"
 
 enum {
 	UNITS_PER_TOKEN = 4,
@@ -56,4 +58,7 @@ uint32_t sfs_message_tokens(const struct sfs_message *message)
 void sfs_context_measure(struct sfs_item *item, const struct sfs_message *message)
 {
 	item->extent.tokens = sfs_message_tokens(message);
+	item->flags |= sfs_settings_flags(message);
+	if (sfs_todos_effect(message) != SFS_TODO_NONE)
+		item->flags |= SFS_ITEM_SETS_PLAN;
 }

@@ -11,7 +11,8 @@ enum sfs_item_flag {
 	SFS_ITEM_IN_JOURNAL = 1 << 3,
 	SFS_ITEM_SETS_PLAN = 1 << 4, /* set by the measure, like the next */
 	SFS_ITEM_SETS_SETTINGS = 1 << 5,
-	SFS_ITEM_SAVED = 1 << 6, /* made by saving a file */
+	SFS_ITEM_SAVED = 1 << 6,       /* made by saving a file */
+	SFS_ITEM_SETS_PROMPT = 1 << 7, /* settings that touch the system prompt or its override */
 };
 
 /* Sizes that give a file's length, and find an offset in it, without rendering anything. */

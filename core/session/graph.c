@@ -109,6 +109,8 @@ const struct sfs_node *sfs_graph_add(struct sfs_graph *graph, const struct sfs_i
 		node->compaction = node;
 	if (item->flags & SFS_ITEM_SETS_SETTINGS)
 		node->settings = node;
+	if (item->flags & SFS_ITEM_SETS_PROMPT)
+		node->prompt = node;
 	if (item->flags & SFS_ITEM_SETS_PLAN)
 		node->plan = node;
 	if (item->role != SFS_STATE)

@@ -24,7 +24,7 @@ struct sfs_node {
 	const struct sfs_node *jump; /* a farther ancestor, which makes every search logarithmic */
 
 	/* The nearest of each at or above this node. */
-	const struct sfs_node *compaction, *settings, *plan;
+	const struct sfs_node *compaction, *settings, *prompt, *plan;
 
 	uint64_t totals[SFS_TOTALS];
 	uint64_t text_hash; /* of the path, as far as Markdown shows it */

@@ -175,9 +175,12 @@ static void add_parts(struct sfs_buf *out, const struct sfs_message *message, ui
 
 void sfs_markdown_add(struct sfs_buf *out, const struct sfs_message *message, uint32_t n)
 {
-	sfs_buf_printf(out, "\n## %s [%" PRIu32 " %s%s%s]\n", sfs_role_name(message->role), n,
-		       message->time ? sfs_time_seconds(message->time).text : "",
-		       message->time ? " " : "", sfs_id_text(message->id).text);
+	sfs_buf_printf(out, "\n## %s", sfs_role_name(message->role));
+	if (n)
+		sfs_buf_printf(out, " [%" PRIu32 " %s%s%s]", n,
+			       message->time ? sfs_time_seconds(message->time).text : "",
+			       message->time ? " " : "", sfs_id_text(message->id).text);
+	sfs_buf_putc(out, '\n');
 	add_parts(out, message, n);
 }
 

@@ -8,7 +8,7 @@
 
 #include "core/session/graph.h"
 
-/* Adds a blank line, the heading and the body. */
+/* Adds a blank line, the heading and the body. With an `n` of 0 the heading has no bracket. */
 void sfs_markdown_add(struct sfs_buf *out, const struct sfs_message *message, uint32_t n);
 
 /* Adds the body alone, with no blank line before it. */

@@ -1,6 +1,7 @@
 #include "core/views/meta_file.h"
 
 #include "core/base/error.h"
+#include "core/context/context.h"
 #include "core/journal/message_json.h"
 
 static const struct editable {
@@ -64,22 +65,22 @@ int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state)
 {
 	const struct sfs_node *tip = state->current->tip;
 	const uint64_t tokens = sfs_path_total(tip, SFS_TOKENS);
-	const uint64_t compacted =
-		tip && tip->compaction ? sfs_path_total(tip->compaction->parent, SFS_TOKENS) : 0;
+	struct sfs_context context;
 	struct sfs_buf compact = { 0 };
-	json_object *object;
+	json_object *object = NULL;
+	int err = sfs_context_find(&context, state->graph, tip);
 
 	sfs_buf_putc(&compact, '{');
 	sfs_meta_put_summary(&compact, &state->meta);
 	sfs_json_put_int(&compact, "tokens", (int64_t)tokens);
-	sfs_json_put_int(&compact, "context_tokens", (int64_t)(tokens - compacted));
+	sfs_json_put_int(&compact, "context_tokens", (int64_t)sfs_context_tokens(&context));
 	sfs_json_put_flag(&compact, "open", is_open(tip));
 	sfs_json_put_text(&compact, "current", state->current->name);
 	sfs_json_put_flag(&compact, "kept", state->meta.journaled);
 	sfs_buf_putc(&compact, '}');
-
-	const int err = sfs_json_parse(&object, sfs_buf_str(&compact));
-
+	sfs_context_release(&context);
+	if (!err)
+		err = sfs_json_parse(&object, sfs_buf_str(&compact));
 	if (!err)
 		sfs_json_add_pretty(out, object);
 	json_object_put(object);

@@ -1,6 +1,8 @@
 #include "core/views/slice.h"
 
 #include "core/base/error.h"
+#include "core/context/context.h"
+#include "core/context/tokens.h"
 
 enum {
 	AROUND = 3
@@ -14,7 +16,9 @@ struct selection {
 	bool is_listed;
 	size_t start, end;		/* indexes into `list`, or else into the path */
 	const struct sfs_node *summary; /* goes in front */
+	struct sfs_message tasks;	/* follows the summary */
 	bool words_only;
+	int err;
 };
 
 static const struct sfs_node *node_at(const struct selection *selection, size_t index)
@@ -78,22 +82,63 @@ static void keep_around_line(struct selection *selection, uint64_t line)
 	keep_around(selection, node ? node->n : 0);
 }
 
+/* Narrows the selection to the context's messages, and puts its summary and tasks in front. */
+static void keep_context(struct selection *selection)
+{
+	struct sfs_context context;
+	struct sfs_nodes list = { 0 };
+	const int err = sfs_context_find(&context, selection->state->graph, selection->tip);
+
+	SFS_EACH (run, &context.runs) {
+		const size_t end = index_of(selection, run->last->n + 1);
+
+		for (size_t i = index_of(selection, run->first->n); i < end; i++)
+			SFS_PUSH(&list, node_at(selection, i));
+	}
+	free(selection->list.items);
+	selection->list = list;
+	selection->is_listed = true;
+	selection->start = 0;
+	selection->end = list.count;
+	selection->summary = context.summary;
+	selection->err = err ? err : selection->err;
+	sfs_message_release(&selection->tasks);
+	if (context.summary) {
+		selection->tasks = context.tasks;
+		context.tasks = (struct sfs_message){ 0 };
+	}
+	sfs_context_release(&context);
+}
+
 static void keep_tokens(struct selection *selection, uint64_t budget)
 {
-	const struct sfs_node *summary = selection->tip ? selection->tip->compaction : NULL;
-	const uint32_t oldest = summary ? summary->n + 1 : 0;
+	if (selection->tip && selection->tip->compaction)
+		keep_context(selection);
+	if (selection->summary)
+		budget -= SFS_MIN(budget, selection->summary->item.extent.tokens);
+	if (selection->tasks.content.len)
+		budget -= SFS_MIN(budget, sfs_message_tokens(&selection->tasks));
+
 	size_t start = selection->end;
 
-	budget -= SFS_MIN(budget, summary ? summary->item.extent.tokens : 0);
 	for (; start > selection->start; start--) {
-		const struct sfs_node *node = node_at(selection, start - 1);
+		const uint32_t tokens = node_at(selection, start - 1)->item.extent.tokens;
 
-		if (node->n < oldest || node->item.extent.tokens > budget)
+		if (tokens > budget)
 			break;
-		budget -= node->item.extent.tokens;
+		budget -= tokens;
 	}
+
+	/* Results go with their call, if that is what did not fit. */
+	size_t call = start;
+
+	while (call > selection->start && node_at(selection, call - 1)->item.role == SFS_TOOL)
+		call--;
+	if (call > selection->start &&
+	    (node_at(selection, call - 1)->item.flags & SFS_ITEM_HAS_CALLS))
+		while (start < selection->end && node_at(selection, start)->item.role == SFS_TOOL)
+			start++;
 	selection->start = start;
-	selection->summary = summary;
 }
 
 static bool is_user(const struct sfs_item *item)
@@ -221,8 +266,12 @@ static int add_node(struct sfs_text *text, const struct selection *selection,
 
 static int add_selection(struct sfs_text *text, const struct selection *selection)
 {
-	int err = selection->summary ? add_node(text, selection, selection->summary) : 0;
+	int err = selection->err;
 
+	if (!err && selection->summary)
+		err = add_node(text, selection, selection->summary);
+	if (selection->summary && selection->tasks.content.len)
+		sfs_text_add_message(text, &selection->tasks, 0);
 	if (!selection->is_listed && selection->start < selection->end)
 		sfs_text_add_run(text, node_at(selection, selection->start),
 				 node_at(selection, selection->end - 1));
@@ -251,5 +300,6 @@ int sfs_slice(struct sfs_text **out, const struct sfs_state *state, const struct
 		*out = NULL;
 	}
 	free(selection.list.items);
+	sfs_message_release(&selection.tasks);
 	return err;
 }

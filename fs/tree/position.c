@@ -110,6 +110,8 @@ static const struct sfs_file_type *const rows[] = {
 	&sfs_messages_type,
 	&sfs_append_type,
 	&sfs_slices_type,
+	&sfs_context_md_type,
+	&sfs_context_jsonl_type,
 	&sfs_attachments_type,
 	SFS_ROW("tip", S_IFREG, SFS_SAVES_LINE, .render = render_tip, .save = save_tip),
 	SFS_ROW("note", S_IFREG, .render = render_note, .save = save_note),

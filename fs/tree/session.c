@@ -118,6 +118,8 @@ static const struct sfs_file_type *const rows[] = {
 	HEAD_LINK("messages"),
 	HEAD_LINK("slices"),
 	HEAD_LINK("append"),
+	HEAD_LINK("context.md"),
+	HEAD_LINK("context.jsonl"),
 	UNLISTED_LINK("branches"),
 	UNLISTED_LINK("bookmarks"),
 	SFS_ROW("children", S_IFLNK, .is_present = has_children, .target = ".children"),

@@ -150,6 +150,7 @@ extern const struct sfs_file_type sfs_errors_type, sfs_branches_type, sfs_bookma
 	sfs_current_type;
 extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_attachments_type,
 	sfs_append_type, sfs_slices_type;
+extern const struct sfs_file_type sfs_context_md_type, sfs_context_jsonl_type;
 
 int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan);
 
