@@ -42,6 +42,8 @@ file(GLOB program_sources CONFIGURE_DEPENDS fs/fuse/*.c fs/cli/*.c)
 add_executable(sesfs ${program_sources})
 target_link_libraries(sesfs PRIVATE sesfs-core PkgConfig::FUSE)
 
+include(mount-scripts/install.cmake)
+
 if(SESFS_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -70,7 +70,12 @@ void sfs_print_overview(void);
 void sfs_print_help(const struct sfs_command *command);
 bool sfs_is_near(const char *typed, const char *word); /* a likely slip of the fingers */
 
+/* manual.c and complete.c */
+void sfs_print_manual(void);
+int sfs_complete(struct sfs_cli *cli, char *const *words, size_t count);
+
 /* places.c. Opening loads the settings and finds the sessions; the other two do it if need be. */
+bool sfs_takes_paths(const struct sfs_command *command);
 int sfs_cli_configure(struct sfs_cli *cli);
 int sfs_cli_open(struct sfs_cli *cli);
 int sfs_cli_complete(struct sfs_cli *cli); /* opens, and reads every session not yet counted */

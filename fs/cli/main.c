@@ -7,9 +7,13 @@
 #include "fs/cli/commands.h"
 
 const struct sfs_command *const sfs_commands[] = {
-	&sfs_mount_command,   &sfs_unmount_command, &sfs_status_command, &sfs_list_command,
-	&sfs_ls_command,      &sfs_cat_command,	    &sfs_append_command, &sfs_search_command, &sfs_index_command, &sfs_fork_command,
-	&sfs_history_command, &sfs_resume_command,  &sfs_export_command, NULL,
+	&sfs_mount_command,   &sfs_unmount_command,
+	&sfs_status_command,  &sfs_list_command,
+	&sfs_ls_command,      &sfs_cat_command,
+	&sfs_append_command,  &sfs_search_command,
+	&sfs_index_command,   &sfs_fork_command,
+	&sfs_history_command, &sfs_resume_command,
+	&sfs_export_command,  NULL,
 };
 
 static const struct sfs_command *find_command(const char *name)
@@ -45,12 +49,42 @@ static void allow_more_files(void)
 
 static int run(struct sfs_cli *cli, char *const *argv)
 {
-	int result = sfs_cli_parse(cli, argv);
+	const int result = sfs_cli_parse(cli, argv);
 
-	if (!result && sfs_cli_option(cli, "help"))
+	if (result || !sfs_cli_option(cli, "help"))
+		return result ? result : cli->command->run(cli);
+	sfs_print_help(cli->command);
+	return 0;
+}
+
+static int dispatch(struct sfs_cli *cli, char *const *words, size_t count)
+{
+	const bool wants_help = !count || sfs_same(words[0], "--help") ||
+				sfs_same(words[0], "-h") || sfs_same(words[0], "help");
+
+	if (wants_help && count <= 1) {
+		sfs_print_overview();
+		return count ? 0 : SFS_EXIT_USAGE;
+	}
+	if (sfs_same(words[0], "--version") || sfs_same(words[0], "-V"))
+		return sfs_print(SFS_STR("sesfs " SESFS_VERSION "\n"));
+	if (sfs_same(words[0], "--complete"))
+		return sfs_complete(cli, words + 1, count - 1);
+	if (sfs_same(words[0], "--manual")) {
+		sfs_print_manual();
+		return 0;
+	}
+	cli->command = find_command(words[wants_help]);
+	if (!cli->command)
+		return SFS_EXIT_USAGE;
+	if (wants_help)
 		sfs_print_help(cli->command);
-	else if (!result)
-		result = cli->command->run(cli);
+	return wants_help ? 0 : run(cli, words + 1);
+}
+
+/* Gives the exit status. */
+static int finish(struct sfs_cli *cli, int result)
+{
 	if (!result && fflush(stdout) == EOF)
 		result = sfs_fail_errno("cannot write the result");
 	if (result < 0 && result != -EPIPE)
@@ -65,27 +99,11 @@ static int run(struct sfs_cli *cli, char *const *argv)
 
 int main(int argc, char **argv)
 {
-	const bool wants_help = argc < 2 || sfs_same(argv[1], "--help") ||
-				sfs_same(argv[1], "-h") || sfs_same(argv[1], "help");
+	struct sfs_cli cli = { 0 };
 
-	if (wants_help && argc <= 2) {
-		sfs_print_overview();
-		return argc < 2 ? SFS_EXIT_USAGE : 0;
-	}
-	if (sfs_same(argv[1], "--version") || sfs_same(argv[1], "-V"))
-		return puts("sesfs " SESFS_VERSION) == EOF;
-
-	struct sfs_cli cli = { .command = find_command(argv[1 + wants_help]) };
-
-	if (!cli.command)
-		return SFS_EXIT_USAGE;
-	if (wants_help) {
-		sfs_print_help(cli.command);
-		return 0;
-	}
 	/* A closed pipe or a limit on file size is then an error like any other. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	allow_more_files();
-	return run(&cli, argv + 2);
+	return finish(&cli, dispatch(&cli, argv + 1, argc > 0 ? (size_t)argc - 1 : 0));
 }

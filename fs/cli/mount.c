@@ -153,6 +153,7 @@ static int run(struct sfs_cli *cli)
 	char *dir = sfs_resolve_mount_point(sfs_cli_operand(cli, 0));
 	struct startup startup = { dir, -1 };
 	const struct sfs_mount_options mount = { .mount_point = dir,
+						 .fuse_options = sfs_cli_option(cli, "options"),
 						 .ready = on_ready,
 						 .context = &startup };
 	bool is_parent = false;
@@ -177,6 +178,7 @@ static int run(struct sfs_cli *cli)
 static const struct sfs_option options[] = {
 	{ "foreground", 'f', NULL, "stay in the foreground until unmounted" },
 	{ "read-only", 0, NULL, "refuse every write" },
+	{ "options", 'o', "LIST", "pass options such as allow_other to FUSE" },
 	{ 0 },
 };
 

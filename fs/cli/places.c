@@ -3,6 +3,55 @@
 
 #include "core/base/path.h"
 
+bool sfs_takes_paths(const struct sfs_command *command)
+{
+	return strstr(command->operands, "PATH") || strstr(command->operands, "SESSION");
+}
+
+/* The part of a real path that lies inside a mount, or NULL. `mount_point` may be NULL too. */
+static char *inside_mount(const char *path, char **mount_point)
+{
+	struct sfs_strings mounts = { 0 };
+	char *inside = NULL;
+
+	sfs_find_mounts(&mounts);
+
+	char *real = mounts.count ? realpath(path, NULL) : NULL;
+
+	SFS_EACH (dir, &mounts) {
+		if (!real || inside || !sfs_path_within(real, *dir))
+			continue;
+		inside = sfs_strdup(sfs_path_within(real, *dir));
+		if (mount_point)
+			*mount_point = sfs_strdup(*dir);
+	}
+	sfs_strings_release(&mounts);
+	free(real);
+	return inside;
+}
+
+/* A real path means what its mount shows, so the command looks where that mount does. */
+static void borrow_from_mount(struct sfs_config *config, const char *path)
+{
+	char *mount_point = NULL;
+	json_object *status = NULL;
+
+	free(inside_mount(path, &mount_point));
+
+	char *file = mount_point ? sfs_path_join(mount_point, "status.json") : NULL;
+
+	if (file && !sfs_json_load(&status, file))
+		sfs_set_string(&config->store, sfs_json_text(status, "store"));
+	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
+		if (sfs_json_flag(source, "exists"))
+			sfs_strings_adopt(&config->sources,
+					  sfs_format("%s=%s", sfs_json_text(source, "format"),
+						     sfs_json_text(source, "dir")));
+	json_object_put(status);
+	free(file);
+	free(mount_point);
+}
+
 int sfs_cli_configure(struct sfs_cli *cli)
 {
 	const char *store = sfs_cli_option(cli, "store");
@@ -13,6 +62,8 @@ int sfs_cli_configure(struct sfs_cli *cli)
 		return sfs_cli_misuse(cli, "--store needs a directory");
 	if (store)
 		cli->config.store = sfs_path_absolute(store);
+	else if (cli->operands.count && sfs_takes_paths(cli->command))
+		borrow_from_mount(&cli->config, cli->operands.items[0]);
 	cli->config.no_discover = sfs_cli_option(cli, "no-discover") != NULL;
 	SFS_EACH (given, &cli->given) {
 		struct sfs_str dir = sfs_str(given->value);
@@ -60,24 +111,6 @@ int sfs_cli_complete(struct sfs_cli *cli)
 	return err;
 }
 
-/* The part of a real path that lies inside a mount, or NULL. */
-static char *inside_mount(const char *path)
-{
-	struct sfs_strings mounts = { 0 };
-	char *inside = NULL;
-
-	sfs_find_mounts(&mounts);
-
-	char *real = mounts.count ? realpath(path, NULL) : NULL;
-
-	SFS_EACH (mount_point, &mounts)
-		if (real && !inside && sfs_path_within(real, *mount_point))
-			inside = sfs_strdup(sfs_path_within(real, *mount_point));
-	sfs_strings_release(&mounts);
-	free(real);
-	return inside;
-}
-
 static int find_record(struct sfs_record **out, struct sfs_catalog *catalog, const char *word)
 {
 	if (sfs_same(word, "last") || sfs_same(word, "latest"))
@@ -122,7 +155,7 @@ int sfs_cli_find(struct sfs_file **out, struct sfs_cli *cli, const char *path)
 	const bool needs_all =
 		sfs_same(path, "errors.log") || sfs_str_starts(sfs_str(path), "subagents");
 	int err = needs_all ? sfs_cli_complete(cli) : sfs_cli_open(cli);
-	char *inside = err ? NULL : inside_mount(path);
+	char *inside = err ? NULL : inside_mount(path, NULL);
 
 	*out = NULL;
 	if (!err && !inside)

@@ -15,10 +15,12 @@ enum {
 
 static int open_session(struct sfs_server *server, const struct sfs_mount_options *options)
 {
-	char *text =
-		sfs_format("-ofsname=sesfs,subtype=sesfs,noatime%s%s%s",
-			   server->config->read_only ? ",ro" : "", options->fuse_options ? "," : "",
-			   options->fuse_options ? options->fuse_options : "");
+	const char *more = options->fuse_options;
+	/* Modes mean nothing by themselves, and have to once other users can get in. */
+	char *text = sfs_format("-ofsname=sesfs,subtype=sesfs,noatime%s%s%s%s",
+				server->config->read_only ? ",ro" : "",
+				more && strstr(more, "allow_other") ? ",default_permissions" : "",
+				more ? "," : "", more ? more : "");
 	char program[] = "sesfs";
 	char *argv[] = { program, text, NULL };
 	struct fuse_args args = FUSE_ARGS_INIT(2, argv);

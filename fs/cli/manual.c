@@ -1,0 +1,55 @@
+/* The commands' part of sesfs(1), from the same tables as --help. The build puts it into the page.
+ */
+#include "fs/cli/cli.h"
+
+#include <stdio.h>
+
+static void print_text(const char *text)
+{
+	static const char special[] = "-\\'`~\n";
+	static const char *const escapes[] = { "\\-", "\\e", "\\(aq", "\\(ga", "\\(ti", "\n\\&" };
+
+	fputs("\\&", stdout);
+	for (; *text; text++) {
+		const char *found = strchr(special, *text);
+
+		if (found)
+			fputs(escapes[found - special], stdout);
+		else
+			putchar(*text);
+	}
+}
+
+static void print_options(const struct sfs_option *option)
+{
+	for (; option && option->name; option++) {
+		fputs(".TP\n\\fB", stdout);
+		if (option->letter)
+			printf("\\-%c\\fR, \\fB", option->letter);
+		fputs("\\-\\-", stdout);
+		print_text(option->name);
+		printf("\\fR \\fI%s\\fR\n", option->value ? option->value : "");
+		print_text(option->help);
+		putchar('\n');
+	}
+}
+
+void sfs_print_manual(void)
+{
+	puts(".SH COMMANDS");
+	for (const struct sfs_command *const *each = sfs_commands; *each; each++) {
+		const struct sfs_command *command = *each;
+
+		printf(".SS \"%s ", command->name);
+		print_text(command->operands);
+		printf("\"\n%c", command->summary[0] & ~0x20);
+		print_text(command->summary + 1);
+		puts(".");
+		print_options(command->options);
+		puts(".PP\n.RS\n.EX");
+		print_text(command->example);
+		puts("\n.EE\n.RE");
+	}
+	puts(".SH OPTIONS\nThese may follow any command.");
+	print_options(sfs_common_options);
+}

@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# The command without a mount, and its habits.
+
+load common
+
+setup() {
+	scratch_home
+	claude_session 5e551011-0000-4000-8000-000000000001 "older question" answer
+	claude_session 77770000-0000-4000-8000-000000000002 $'newer \033[31mquestion' answer more
+}
+
+commands() {
+	sesfs --complete ""
+}
+
+@test "ls, cat, append and fork take any way of naming a session" {
+	local name=2026-03-04-older-question-5e551011
+	for path in "all/$name" "$name" 5e55 by-id/5e55 recent/2; do
+		equal "$(sesfs cat "$path/messages/00002-assistant.md")" answer
+	done
+	equal "$(sesfs fork 5e55/@1 idea)" "all/$name/branches/idea"
+	sesfs append 5e55/branches/idea --role assistant "## user"
+	echo '{"role":"user","content":"last"}' | sesfs append 5e55/branches/idea/messages.jsonl
+	equal "$(sesfs cat last/branches/idea/messages.jsonl | jq -r .content | paste -sd'|')" "older question|## user|last"
+	equal "$(sesfs ls last/branches | paste -sd' ')" "main idea"
+}
+
+@test "a real path means what its mount shows, whatever that was mounted with" {
+	mv .claude elsewhere
+	mount_sesfs --store other-store --source claude-code=elsewhere/projects
+	cd "$MNT/by-id/5e55"
+	sesfs append . added
+	equal "$(said .)" "older question|answer|added"
+	fails test -e "$STORE"
+}
+
+@test "list sorts, filters and limits, and a session keeps its number" {
+	[[ $(sesfs list | head -n 1) =~ ^\ +1\ +newer\ ␛\[31mquestion\ +3\ +claude-code\ +demo-1\ +[0-9]+\ [a-z]+\ ago$ ]]
+	numbers() { sesfs list --json "$@" | jq -c 'map(.number)'; }
+	equal "$(numbers) $(numbers --reverse) $(numbers --sort title) $(numbers -n 1)" "[1,2] [2,1] [1,2] [1]"
+	equal "$(numbers OLDER) $(numbers --agent codex) $(numbers --project demo)" "[2] [] [1,2]"
+}
+
+@test "a mistake in the command line exits 2 and suggests, and a failure exits 1" {
+	expect() {
+		local code=$1 text=$2
+		shift 2
+		run sesfs "$@"
+		equal "$status" "$code"
+		contains "$output" "$text"
+	}
+	expect 2 'did you mean "list"' lsit
+	expect 2 'did you mean --json' list --jsno
+	expect 2 'usage: sesfs fork PATH NAME' fork last
+	expect 2 'there are claude-code, ' list --source claude=x
+	expect 2 'takes a whole number' list --limit ten
+	expect 1 'there is no session "nobody"' cat nobody
+	expect 1 'no such slice' cat last/slices/x.md
+	expect 1 'cannot be all digits' fork last 12
+	expect 1 'not mounted' unmount
+	expect 0 'sesfs 0.' --version
+}
+
+@test "every command has help with an example, and is in the manual page" {
+	local page
+	page=$(MANWIDTH=200 man --warnings -l "$SESFS_BUILD/sesfs.1" 2>warnings)
+	man --warnings -l "$BATS_TEST_DIRNAME/../../docs/sesfs.5" 2>>warnings >/dev/null
+	equal "$(cat warnings)" ""
+	[ "$(commands | wc -l)" -ge 8 ]
+	for command in $(commands); do
+		contains "$(sesfs "$command" --help | sed -n '/^Example:/,$p')" "sesfs $command"
+		contains "$page" "sesfs $command"
+	done
+}
+
+@test "colour is for terminals that want it, and a closed pipe is no error" {
+	on_terminal() { script -qec "$1" /dev/null </dev/null; }
+	contains "$(on_terminal "sesfs list")" $'\033[2m'
+	fails grep -q $'\033' < <(on_terminal "NO_COLOR=1 sesfs list")
+	fails grep -q $'\033' < <(sesfs list)
+	seq 100000 | sesfs append last
+	{ sesfs cat last 2>errors || echo failed >errors; } | head -c 1 >/dev/null
+	equal "$(cat errors)" ""
+}
+
+@test "bash, zsh and fish complete commands, sessions and branches" {
+	local scripts=$BATS_TEST_DIRNAME/../../mount-scripts/completions
+	sesfs fork last 'my idea'
+	in_bash() {
+		bash -c '. "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _sesfs sesfs; echo "${COMPREPLY[@]}"' - "$scripts/sesfs.bash" sesfs "$@"
+	}
+	equal "$(in_bash unm)" unmount
+	equal "$(in_bash list --rev)" --reverse
+	equal "$(in_bash list --agent cod)" codex
+	equal "$(in_bash cat 2026-03-04-o)" 2026-03-04-older-question-5e551011/
+	equal "$(in_bash cat last/branches/my)" 'last/branches/my\ idea/'
+	equal "$(fish --no-config -c "source $scripts/sesfs.fish; complete -C 'sesfs cat last/branches/my'")" 'last/branches/my idea/'
+
+	terminal() { tmux -S "$HOME/tmux.socket" "$@" 3>&-; }
+	shows() { terminal capture-pane -p | grep -qF "$1"; }
+	echo "fpath=($scripts \$fpath); autoload compinit; compinit -u; PS1='ready '" >.zshrc
+	terminal new-session -d -x 200 "timeout 60 zsh -d"
+	eventually shows ready
+	terminal send-keys "sesfs cat last/branches/my" Tab
+	eventually shows 'last/branches/my\ idea/'
+	terminal kill-server
+}
