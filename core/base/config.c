@@ -20,6 +20,10 @@ static const struct setting {
 } known_settings[] = {
 	{ "cache", GROUP },
 	{ "cache/max_mib", AMOUNT },
+	{ "compaction", GROUP },
+	{ "compaction/window", AMOUNT },
+	{ "compaction/reserve", AMOUNT },
+	{ "compaction/recent", AMOUNT },
 	{ "prices", GROUP },
 	{ "prices/*", GROUP },
 	{ "prices/*/input", AMOUNT },
@@ -103,6 +107,16 @@ static int check_group(const json_object *group, const char *route, const char *
 	return err;
 }
 
+static int check_compaction(const json_object *group)
+{
+	if (sfs_json_first_member(group) &&
+	    sfs_json_number(group, "window") <=
+		    sfs_json_number(group, "reserve") + sfs_json_number(group, "recent"))
+		return sfs_fail(EINVAL, "\"compaction.window\" must be given, and be more than "
+					"\"reserve\" and \"recent\" together");
+	return 0;
+}
+
 int sfs_config_load(struct sfs_config *config)
 {
 	if (!config->store)
@@ -120,6 +134,8 @@ int sfs_config_load(struct sfs_config *config)
 		err = sfs_fail(EINVAL, "the settings must be an object");
 	else
 		err = check_group(config->settings, "", "");
+	if (!err)
+		err = check_compaction(sfs_json_get(config->settings, "compaction"));
 	return err ? sfs_fail_within(err, "%s", config->path) : 0;
 }
 

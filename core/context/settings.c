@@ -6,9 +6,9 @@ static const char *const prompt_keys[] = { SFS_SYSTEM_PROMPT, SFS_PROMPT_OVERRID
 
 /* Keys that are not here come last, by name. */
 static const char *const key_order[] = {
-	"provider",	      "model",	       "thinking_level", SFS_SYSTEM_PROMPT,
-	SFS_PROMPT_OVERRIDE,  "agent_profile", "tool_config",	 "style_control",
-	"automation_consent", "work_dirs",     "current_dir",	 OPAQUE_STATE,
+	"provider",	     "model",	      "thinking_level", SFS_SYSTEM_PROMPT,
+	SFS_PROMPT_OVERRIDE, "agent_profile", "tool_config",	"style_control",
+	SFS_CONSENT,	     "work_dirs",     "current_dir",	OPAQUE_STATE,
 };
 
 /* A null counts: it removes the key. */

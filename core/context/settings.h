@@ -6,8 +6,9 @@
 
 #define SFS_SYSTEM_PROMPT "system_prompt"
 #define SFS_PROMPT_OVERRIDE "prompt_override"
+#define SFS_CONSENT "automation_consent"
 
-/* The caller releases `*out`, whatever these return. The second gives the two keys above alone. */
+/* The caller releases `*out`, whatever these return. The second looks for the prompts alone. */
 int sfs_settings_read(json_object **out, const struct sfs_graph *graph, const struct sfs_node *tip);
 int sfs_settings_read_prompts(json_object **out, const struct sfs_graph *graph,
 			      const struct sfs_node *tip);

@@ -45,6 +45,11 @@ uint64_t sfs_token_units(struct sfs_str text)
 	}
 }
 
+uint64_t sfs_text_tokens(struct sfs_str text)
+{
+	return sfs_token_units(text) / UNITS_PER_TOKEN;
+}
+
 uint32_t sfs_message_tokens(const struct sfs_message *message)
 {
 	uint64_t units = sfs_token_units(sfs_buf_str(&message->content));

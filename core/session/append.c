@@ -1,5 +1,7 @@
 #include "core/session/write.h"
 
+#define VIA_APPEND "append"
+
 enum {
 	CALL_SEARCH_DEPTH = 64
 };
@@ -66,7 +68,7 @@ static char *append_from(struct sfs_change *change, struct sfs_position origin,
 {
 	struct sfs_landing landing;
 
-	sfs_landing_choose(&landing, change, origin, true, "append", sfs_random());
+	sfs_landing_choose(&landing, change, origin, true, VIA_APPEND, sfs_random());
 	sfs_change_adopt(change, landing.tip);
 
 	sfs_id tip = sfs_node_id(landing.tip);
@@ -83,6 +85,15 @@ static char *append_from(struct sfs_change *change, struct sfs_position origin,
 
 	sfs_landing_release(&landing);
 	return key;
+}
+
+const struct sfs_node *sfs_append_tip(const struct sfs_change *change, struct sfs_position origin)
+{
+	struct sfs_landing landing;
+
+	sfs_landing_choose(&landing, change, origin, true, VIA_APPEND, 0);
+	sfs_landing_release(&landing);
+	return landing.tip;
 }
 
 int sfs_change_append(struct sfs_change *change, const char *position,

@@ -16,8 +16,9 @@ struct sfs_receipt {
 	/* Of a save. */
 	uint64_t seed;
 	struct sfs_state *before;
-	json_object *undo; /* register to the value it had */
-	uint64_t digest;   /* of the journal afterwards */
+	json_object *
+		undo; /* register to the value it had; for a plan or settings, the file as it was */
+	uint64_t digest; /* of the journal afterwards */
 };
 
 void sfs_receipt_release(struct sfs_receipt *receipt);
@@ -29,6 +30,10 @@ int sfs_session_append(struct sfs_session *session, const char *position,
 /* The same as a step of a larger change. */
 int sfs_change_append(struct sfs_change *change, const char *position,
 		      struct sfs_messages *messages);
+
+/* What an append at `origin` would follow: its tip, or that of the edit-N that takes its appends.
+ */
+const struct sfs_node *sfs_append_tip(const struct sfs_change *change, struct sfs_position origin);
 
 /* One message of a saved file: `node` untouched, `message` new, or `node` edited into `message`. */
 struct sfs_step {

@@ -1,44 +1,74 @@
 #include "fs/cli/commands.h"
 
+#include "core/context/spawn.h"
 #include "core/session/commands.h"
+#include "fs/cli/position.h"
 
-static int print_path(struct sfs_record *record, const char *branch)
+static int fork_branch(const struct sfs_cli_position *from, const char *name)
 {
-	struct sfs_buf out = { 0 };
-	struct sfs_row row;
+	struct sfs_session *session;
+	int err = sfs_record_lock(&session, from->record);
 
-	sfs_record_row(&row, record);
-	sfs_buf_printf(&out, "%s/%s/branches/%s\n", sfs_shelf_name(row.shelf), row.name, branch);
-	sfs_row_release(&row);
-	return sfs_print_buf(&out);
+	if (err)
+		return err;
+	err = sfs_session_fork(session, sfs_file_position(from->file), name, false);
+	sfs_record_unlock(from->record);
+	return err ? err : sfs_print_place(from->record, name);
+}
+
+static int fork_session(const struct sfs_cli *cli, const struct sfs_cli_position *from,
+			const char *name)
+{
+	struct sfs_session *session;
+	int err = sfs_check_name(name);
+
+	if (err)
+		return err;
+	if (sfs_catalog_named(cli->catalog, SFS_ALL, name))
+		return sfs_fail(EEXIST, "a session is already called \"%s\"", name);
+
+	struct sfs_record *record = sfs_catalog_record(cli->catalog, sfs_uuid().text);
+
+	err = sfs_record_lock(&session, record);
+	if (err)
+		return err;
+	err = sfs_session_spawn(session, from->state, from->at.tip, name,
+				sfs_cli_option(cli, "reason"));
+	sfs_record_unlock(record);
+	return err ? err : sfs_print_place(record, NULL);
 }
 
 static int run(struct sfs_cli *cli)
 {
 	const char *name = cli->operands.items[1];
-	struct sfs_session *session;
-	struct sfs_file *file;
-	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
+	const bool as_session = sfs_cli_option(cli, "session");
+	struct sfs_cli_position from;
+
+	if (sfs_cli_option(cli, "reason") && !as_session)
+		return sfs_cli_misuse(cli,
+				      "--reason goes with --session; a branch has its file `note`");
+
+	int err = sfs_cli_position_open(&from, cli, cli->operands.items[0]);
 
 	if (!err)
-		err = sfs_record_lock(&session, sfs_file_record(file));
-	if (!err) {
-		err = sfs_session_fork(session, sfs_file_position(file), name, false);
-		sfs_record_unlock(sfs_file_record(file));
-	}
-	if (!err)
-		err = print_path(sfs_file_record(file), name);
-	sfs_file_drop(file);
+		err = as_session ? fork_session(cli, &from, name) : fork_branch(&from, name);
+	sfs_cli_position_close(&from);
 	return err;
 }
+
+static const struct sfs_option options[] = {
+	{ "session", 0, NULL, "make a new session, with the plan and settings but not consent" },
+	{ "reason", 0, "TEXT", "record why, in the new session's meta.json" },
+	{ 0 },
+};
 
 const struct sfs_command sfs_fork_command = {
 	"fork",
 	"PATH NAME",
 	2,
 	2,
-	"make a branch at a position, and print its path",
+	"make a branch or a session at a position, and print its path",
 	"sesfs fork last/@12 other-idea",
-	NULL,
+	options,
 	run,
 };

@@ -1,6 +1,11 @@
 /* The files of a position that an agent keeps its state in. */
 #include "fs/tree/types.h"
 
+#include "core/base/error.h"
+#include "core/context/compact.h"
+#include "core/context/insights.h"
+#include "core/context/plan.h"
+#include "core/context/save.h"
 #include "core/views/context_file.h"
 
 static int render_context(struct sfs_text **out, struct sfs_scene *scene)
@@ -9,8 +14,63 @@ static int render_context(struct sfs_text **out, struct sfs_scene *scene)
 				(enum sfs_style)scene->file->type->detail);
 }
 
+static int render_with(struct sfs_text **out, const struct sfs_scene *scene,
+		       void (*add)(struct sfs_buf *out, const json_object *document))
+{
+	struct sfs_buf text = { 0 };
+	json_object *document;
+	const int err = sfs_document_read(&document, scene->state->graph, scene->at.tip,
+					  (enum sfs_kind)scene->file->type->detail);
+
+	add(&text, document);
+	json_object_put(document);
+	return sfs_render_bytes(out, &text, err);
+}
+
+static int render_document(struct sfs_text **out, struct sfs_scene *scene)
+{
+	return render_with(out, scene, sfs_json_add_pretty);
+}
+
+static int render_checklist(struct sfs_text **out, struct sfs_scene *scene)
+{
+	return render_with(out, scene, sfs_plan_add_checklist);
+}
+
+static int save_document(const struct sfs_writing *writing)
+{
+	return sfs_document_save(writing->session, writing->file->position,
+				 (enum sfs_kind)writing->file->type->detail, writing->text,
+				 writing->receipt);
+}
+
+static int render_insights(struct sfs_text **out, struct sfs_scene *scene)
+{
+	struct sfs_buf text = { 0 };
+
+	scene->mtime = scene->state->changed;
+	return sfs_render_bytes(out, &text, sfs_insights_write(&text, scene->state, scene->at));
+}
+
+int sfs_compact_after_append(const struct sfs_writing *writing)
+{
+	const char *branch = writing->receipt->branch;
+	const int err = branch ? sfs_compact_if_due(writing->session, branch) : 0;
+
+	return err ? sfs_fail_within(err, "the message was taken, but compaction failed") : 0;
+}
+
 const struct sfs_file_type sfs_context_md_type = { "context.md", S_IFREG, .render = render_context,
 						   .detail = SFS_MARKDOWN };
 const struct sfs_file_type sfs_context_jsonl_type = { "context.jsonl", S_IFREG,
 						      .render = render_context,
 						      .detail = SFS_JSONL };
+const struct sfs_file_type sfs_settings_type = { "settings.json", S_IFREG,
+						 .render = render_document, .save = save_document,
+						 .detail = SFS_SETTINGS };
+const struct sfs_file_type sfs_plan_type = { "plan.json", S_IFREG, .render = render_document,
+					     .save = save_document, .detail = SFS_PLAN };
+const struct sfs_file_type sfs_checklist_type = { "plan.md", S_IFREG, .render = render_checklist,
+						  .detail = SFS_PLAN };
+const struct sfs_file_type sfs_insights_type = { "insights.md", S_IFREG,
+						 .render = render_insights };

@@ -86,7 +86,12 @@ static int hand_over(struct sfs_draft *draft, struct sfs_str text, uint64_t firs
 		err = sfs_record_lock(&writing.session, draft->file->record);
 	if (!err) {
 		err = (draft->appends ? type->append : type->save)(&writing);
+
+		const int late = !err && draft->appends ? sfs_compact_after_append(&writing) : 0;
+
 		sfs_record_unlock(draft->file->record);
+		if (late)
+			sfs_refuse(late, draft->file, NULL, SFS_STR(""));
 	}
 	sfs_buf_release(&converted);
 	return err;

@@ -50,6 +50,8 @@ static int save_meta(const struct sfs_writing *writing)
 
 	int err = sfs_meta_file_parse(&fields, writing->text);
 
+	if (!err && !sfs_same(sfs_json_text(fields, "kind"), writing->session->state->meta.kind))
+		err = sfs_check_kind(writing->file, sfs_json_text(fields, "kind"));
 	if (!err)
 		err = sfs_session_set_meta(writing->session, fields);
 	json_object_put(fields);

@@ -92,7 +92,12 @@ static int place(const struct sfs_file *child, const char *name, bool trashed)
 	int err = sfs_record_lock(&session, child->record);
 
 	if (!err) {
-		err = sfs_session_place(session, name, trashed);
+		const struct sfs_meta *meta = &session->state->meta;
+
+		if (meta->trashed && !trashed && sfs_same(meta->kind, "main"))
+			err = sfs_check_kind(child, meta->kind);
+		if (!err)
+			err = sfs_session_place(session, name, trashed);
 		sfs_record_unlock(child->record);
 	}
 	return err;

@@ -145,12 +145,20 @@ extern const struct sfs_file_type sfs_root_type, sfs_session_type, sfs_position_
 extern const struct sfs_file_type sfs_all_type, sfs_subagents_type, sfs_trash_type;
 extern const struct sfs_file_type sfs_latest_type, sfs_recent_type, sfs_by_id_type,
 	sfs_children_type;
-extern const struct sfs_file_type sfs_by_agent_type, sfs_by_project_type, sfs_by_tag_type, sfs_search_type;
+extern const struct sfs_file_type sfs_by_agent_type, sfs_by_project_type, sfs_by_tag_type,
+	sfs_search_type;
 extern const struct sfs_file_type sfs_errors_type, sfs_branches_type, sfs_bookmarks_type,
 	sfs_current_type;
 extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_attachments_type,
 	sfs_append_type, sfs_slices_type;
-extern const struct sfs_file_type sfs_context_md_type, sfs_context_jsonl_type;
+extern const struct sfs_file_type sfs_context_md_type, sfs_context_jsonl_type, sfs_settings_type,
+	sfs_plan_type, sfs_checklist_type, sfs_insights_type;
+
+/* context.c: compacts the branch that has just taken an append, if that is due. */
+int sfs_compact_after_append(const struct sfs_writing *writing);
+
+/* kind.c: -EINVAL unless the session that `file` is in may have `kind`, which may be NULL. */
+int sfs_check_kind(const struct sfs_file *file, const char *kind);
 
 int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan);
 

@@ -1,0 +1,114 @@
+#include "core/context/identifiers.h"
+
+enum {
+	IDENTIFIER_MAX = 200, /* bytes; what is longer is data, not a name */
+	HASH_MIN = 7,
+	HASH_MAX = 40,
+	CONSTANT_MIN = 3
+};
+
+#define DIGITS "0123456789"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LETTERS UPPER "abcdefghijklmnopqrstuvwxyz"
+#define WORD LETTERS DIGITS "_"
+#define PATH_PART WORD ".-"
+
+static bool is_among(struct sfs_str text, size_t at, const char *set)
+{
+	return at < text.len && text.data[at] && strchr(set, text.data[at]);
+}
+
+/* Where the run of `set` that starts at `at` ends. */
+static size_t skip(struct sfs_str text, size_t at, const char *set)
+{
+	while (is_among(text, at, set))
+		at++;
+	return at;
+}
+
+static bool follows(struct sfs_str text, size_t at, const char *set)
+{
+	return at && is_among(text, at - 1, set);
+}
+
+/* Each of these gives the end of an identifier that starts at `at`, or 0. */
+
+static size_t match_code(struct sfs_str text, size_t at)
+{
+	size_t end = at + 1;
+
+	if (text.data[at] != '`')
+		return 0;
+	while (end < text.len && text.data[end] && !is_among(text, end, "`\n"))
+		end++;
+	return end > at + 1 && is_among(text, end, "`") ? end + 1 : 0;
+}
+
+static size_t match_path(struct sfs_str text, size_t at)
+{
+	if (follows(text, at, PATH_PART))
+		return 0;
+
+	const size_t first_end = skip(text, at, PATH_PART);
+	size_t end = first_end;
+
+	while (end > at && is_among(text, end, "/") && is_among(text, end + 1, PATH_PART))
+		end = skip(text, end + 1, PATH_PART);
+	return end > first_end ? end : 0;
+}
+
+static size_t match_command(struct sfs_str text, size_t at)
+{
+	const bool starts = text.data[at] == '/' && is_among(text, at + 1, LETTERS);
+
+	return starts ? skip(text, at + 1, WORD "-") : 0;
+}
+
+static size_t match_token(struct sfs_str text, size_t at)
+{
+	if (text.data[at] == '#' && is_among(text, at + 1, DIGITS))
+		return skip(text, at + 1, DIGITS);
+	if (follows(text, at, WORD))
+		return 0;
+
+	const size_t end = skip(text, at, WORD);
+	const bool is_hash = end - at >= HASH_MIN && end - at <= HASH_MAX &&
+			     skip(text, at, DIGITS "abcdef") == end;
+	const bool is_constant = end - at >= CONSTANT_MIN && is_among(text, at, UPPER) &&
+				 skip(text, at, UPPER DIGITS "_") == end;
+
+	return is_hash || is_constant ? end : 0;
+}
+
+static struct sfs_str bare(struct sfs_str name)
+{
+	sfs_str_take(&name, "`");
+	sfs_str_take_end(&name, "`");
+	return name;
+}
+
+static void note(struct sfs_strings *found, struct sfs_str name)
+{
+	SFS_EACH (known, found)
+		if (sfs_str_equal(bare(sfs_str(*known)), bare(name)))
+			return;
+	if (name.len <= IDENTIFIER_MAX)
+		sfs_strings_adopt(found, sfs_strndup(name.data, name.len));
+}
+
+void sfs_find_identifiers(struct sfs_strings *found, struct sfs_str text, size_t most)
+{
+	static size_t (*const matchers[])(struct sfs_str text,
+					  size_t at) = { match_code, match_path, match_command,
+							 match_token };
+
+	for (size_t i = 0; i < SFS_COUNT(matchers); i++) {
+		for (size_t at = 0; at < text.len && found->count < most;) {
+			const size_t end = matchers[i](text, at);
+
+			if (end)
+				note(found, sfs_str_skip(sfs_str_head(text, end), at));
+			at = end ? end : at + 1;
+		}
+	}
+}

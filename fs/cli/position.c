@@ -1,0 +1,32 @@
+#include "fs/cli/position.h"
+
+int sfs_cli_position_open(struct sfs_cli_position *out, struct sfs_cli *cli, const char *path)
+{
+	*out = (struct sfs_cli_position){ 0 };
+
+	int err = sfs_cli_find_session(&out->file, cli, path);
+
+	if (err)
+		return err;
+	out->record = sfs_file_record(out->file);
+	err = sfs_record_state(&out->state, out->record);
+	return err ? err : sfs_state_position(&out->at, out->state, sfs_file_position(out->file));
+}
+
+void sfs_cli_position_close(struct sfs_cli_position *position)
+{
+	sfs_state_drop(position->state);
+	sfs_file_drop(position->file);
+}
+
+int sfs_print_place(struct sfs_record *record, const char *branch)
+{
+	struct sfs_buf out = { 0 };
+	struct sfs_row row;
+
+	sfs_record_row(&row, record);
+	sfs_buf_printf(&out, "%s/%s%s%s\n", sfs_shelf_name(row.shelf), row.name,
+		       branch ? "/branches/" : "", branch ? branch : "");
+	sfs_row_release(&row);
+	return sfs_print_buf(&out);
+}
