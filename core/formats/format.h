@@ -26,6 +26,9 @@ struct sfs_format {
 	 */
 	void (*scan)(struct sfs_scan *scan);
 
+	/* Optional. A change to a file with this in its name calls for no scan. */
+	const char *noise;
+
 	/*
 	 * Reads one session. A damaged record is a gap, not a failure. After a failure, the session
 	 * stays as it was last read, and the error goes to errors.log.

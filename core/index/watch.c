@@ -15,10 +15,11 @@ enum {
 	GATHER_MS = 10, /* lets a burst of events end */
 	POLL_MS = 3000, /* between scans when inotify has run out */
 	SAVE_MS = 5000, /* of quiet before the summaries are saved */
+	ECHO_FIRST_MS = 50,
+	ECHO_LAST_MS = 3200,
 	EVENT_BYTES = 64 * 1024,
-	NAME_EVENTS = IN_CREATE | IN_MOVED_TO,
-	ALL_EVENTS =
-		NAME_EVENTS | IN_DELETE | IN_MOVED_FROM | IN_MODIFY | IN_DELETE_SELF | IN_MOVE_SELF,
+	NAME_EVENTS = IN_CREATE | IN_MOVED_TO | IN_MOVE_SELF,
+	ALL_EVENTS = NAME_EVENTS | IN_DELETE | IN_MOVED_FROM | IN_MODIFY | IN_DELETE_SELF,
 };
 
 /* Why a directory is watched. */
@@ -80,27 +81,29 @@ static void add_interest(struct sfs_watch *watch, int descriptor, struct interes
 }
 
 /* False if the directory is not there. */
-static bool try_watch(struct sfs_watch *watch, struct interest interest)
+static bool try_watch(struct sfs_watch *watch, struct interest interest, uint32_t events)
 {
 	pthread_mutex_lock(&watch->lock);
 
-	const int descriptor = inotify_add_watch(
-		watch->inotify, interest.dir,
-		IN_ONLYDIR | IN_MASK_ADD | (interest.awaited ? NAME_EVENTS : ALL_EVENTS));
+	const int descriptor =
+		inotify_add_watch(watch->inotify, interest.dir, IN_ONLYDIR | IN_MASK_ADD | events);
 	const int cause = descriptor < 0 ? errno : 0;
 
 	if (descriptor >= 0)
 		add_interest(watch, descriptor, interest);
 	pthread_mutex_unlock(&watch->lock);
-	if (cause == ENOSPC || cause == ENOMEM || cause == EBADF)
-		atomic_store(&watch->polling, true);
+	if ((cause == ENOSPC || cause == ENOMEM || cause == EBADF) &&
+	    !atomic_exchange(&watch->polling, true))
+		sfs_watch_wake(watch);
 	return cause != ENOENT && cause != ENOTDIR;
 }
 
 /* For a directory that is not there yet, watches for its name in the nearest that is. */
 static void watch_for(struct sfs_watch *watch, struct interest interest)
 {
-	if (try_watch(watch, interest) || sfs_same(interest.dir, "/"))
+	const uint32_t events = interest.awaited ? NAME_EVENTS : ALL_EVENTS;
+
+	if (try_watch(watch, interest, events) || sfs_same(interest.dir, "/"))
 		return;
 
 	struct interest above = interest;
@@ -108,13 +111,27 @@ static void watch_for(struct sfs_watch *watch, struct interest interest)
 	above.dir = sfs_path_parent(interest.dir);
 	above.awaited = sfs_strdup(sfs_path_name(interest.dir));
 	watch_for(watch, above);
-	try_watch(watch, interest); /* it may have come meanwhile */
+	try_watch(watch, interest, events); /* it may have come meanwhile */
 	free(above.dir);
 	free(above.awaited);
 }
 
+/* A directory hears nothing when one above it is moved, so each of those is asked about itself. */
+static void watch_above(struct sfs_watch *watch, struct sfs_root *root)
+{
+	char *dir = sfs_strdup(root->given);
+
+	for (char *slash; (slash = strrchr(dir, '/')) && slash != dir;) {
+		*slash = '\0';
+		try_watch(watch, (struct interest){ IN_ROOT, root, dir, slash + 1 }, IN_MOVE_SELF);
+	}
+	free(dir);
+}
+
 void sfs_watch_dir(struct sfs_watch *watch, struct sfs_root *root, const char *dir)
 {
+	if (watch && root && sfs_same(dir, root->given))
+		watch_above(watch, root);
 	if (watch)
 		watch_for(watch, (struct interest){ root ? IN_ROOT : IN_STORE, root, (char *)dir });
 }
@@ -123,7 +140,8 @@ void sfs_watch_project(struct sfs_watch *watch, const char *dir, const char *sto
 {
 	if (watch)
 		try_watch(watch,
-			  (struct interest){ IN_PROJECT, NULL, (char *)dir, (char *)store_name });
+			  (struct interest){ IN_PROJECT, NULL, (char *)dir, (char *)store_name },
+			  NAME_EVENTS);
 }
 
 void sfs_watch_wake(struct sfs_watch *watch)
@@ -147,25 +165,34 @@ static void free_watched(struct watched *watched)
 	free(watched);
 }
 
+/* Takes `path` over. An empty one calls for a scan, as anything but a write to a file does. */
+static void note_file(struct news *news, struct sfs_root *root, char *path)
+{
+	if (sfs_map_mark(&news->seen, sfs_hash((uintptr_t)root, sfs_str(path))))
+		SFS_PUSH(&news->files, ((struct touched_file){ root, path }));
+	else
+		free(path);
+}
+
+static bool is_noise(const struct sfs_root *root, const char *name)
+{
+	return root && root->format->noise && strstr(name, root->format->noise);
+}
+
 static void note_event(struct news *news, const struct interest *interest,
 		       const struct inotify_event *event)
 {
 	const char *name = event->len ? event->name : "";
 
-	if (interest->awaited && *name && !sfs_same(name, interest->awaited))
+	if (interest->awaited ? *name && !sfs_same(name, interest->awaited)
+			      : is_noise(interest->root, name))
 		return;
 	if (interest->place == IN_PROJECT) {
 		sfs_strings_add_once(&news->projects, interest->dir);
 	} else if (interest->place == IN_ROOT) {
-		/* Anything but a write to a file calls for a scan, which an empty path stands for.
-		 */
-		char *path = event->mask == IN_MODIFY ? sfs_path_join(interest->dir, name)
-						      : sfs_strdup("");
-
-		if (sfs_map_mark(&news->seen, sfs_hash((uintptr_t)interest->root, sfs_str(path))))
-			SFS_PUSH(&news->files, ((struct touched_file){ interest->root, path }));
-		else
-			free(path);
+		note_file(news, interest->root,
+			  event->mask == IN_MODIFY ? sfs_path_join(interest->dir, name)
+						   : sfs_strdup(""));
 	} else if (interest->awaited || !*name || (event->mask & IN_ISDIR)) {
 		news->store = true;
 	} else {
@@ -227,18 +254,65 @@ static void release_news(struct news *news)
 	sfs_map_release(&news->seen);
 }
 
+/* When the watcher has something to do without an event, in ticks; 0 for never. */
+struct agenda {
+	int64_t poll, save, echo;
+	int64_t echo_delay;
+	struct sfs_map echoing; /* roots, by their address */
+};
+
+static bool is_due(int64_t time)
+{
+	return time && sfs_ticks() >= time;
+}
+
+static int time_to_wait(const struct agenda *agenda)
+{
+	const int64_t times[] = { agenda->poll, agenda->save, agenda->echo };
+	int64_t first = 0;
+
+	for (size_t i = 0; i < SFS_COUNT(times); i++)
+		if (times[i] && (!first || times[i] < first))
+			first = times[i];
+	return first ? (int)SFS_MAX(first - sfs_ticks(), 0) : -1;
+}
+
+/*
+ * SQLite writes its log, flushes it, and only then shows the commit, through shared memory and
+ * with no event. So a write to a log is looked into again, at growing intervals.
+ */
+static void echo_log_writes(struct agenda *agenda, struct news *news)
+{
+	bool is_fresh = false;
+
+	SFS_EACH (file, &news->files) {
+		if (sfs_str_ends(sfs_str(file->path), "-wal")) {
+			sfs_map_put(&agenda->echoing, (uintptr_t)file->root, file->root);
+			is_fresh = true;
+		}
+	}
+	if (!is_fresh && !is_due(agenda->echo))
+		return;
+	SFS_MAP_EACH (slot, &agenda->echoing)
+		note_file(news, slot->pointer, sfs_strdup(""));
+	agenda->echo_delay = is_fresh ? ECHO_FIRST_MS : agenda->echo_delay * 2;
+	agenda->echo = agenda->echo_delay <= ECHO_LAST_MS ? sfs_ticks() + agenda->echo_delay : 0;
+	if (!agenda->echo)
+		sfs_map_release(&agenda->echoing);
+}
+
 static void *keep_watch(void *context)
 {
 	struct sfs_watch *watch = context;
 	struct pollfd sources[] = { { watch->inotify, POLLIN }, { watch->wake, POLLIN } };
-	int64_t next_poll = sfs_ticks() + POLL_MS;
-	int timeout = SAVE_MS;
+	struct agenda agenda = { .save = sfs_ticks() + SAVE_MS };
 
 	while (!atomic_load(&watch->catalog->stopping)) {
-		const bool polling = atomic_load(&watch->polling);
-		const bool woken =
-			poll(sources, SFS_COUNT(sources), polling ? POLL_MS : timeout) > 0;
-		struct news news = { .everything = polling && sfs_ticks() >= next_poll };
+		if (!agenda.poll && atomic_load(&watch->polling))
+			agenda.poll = sfs_ticks() + POLL_MS;
+
+		const bool woken = poll(sources, SFS_COUNT(sources), time_to_wait(&agenda)) > 0;
+		struct news news = { .everything = is_due(agenda.poll) };
 		eventfd_t ignored;
 
 		if (woken) {
@@ -246,18 +320,23 @@ static void *keep_watch(void *context)
 			eventfd_read(watch->wake, &ignored);
 			gather(&news, watch);
 		}
+		echo_log_writes(&agenda, &news);
 		if (news.everything) {
 			atomic_store(&watch->polling, false); /* until a watch fails again */
 			sfs_catalog_rescan(watch->catalog);
-			next_poll = sfs_ticks() + POLL_MS;
-		} else if (woken) {
+			agenda.poll = 0;
+		} else if (woken || news.files.count) {
 			act(watch->catalog, &news);
 		}
-		if (!woken)
+		if (woken || news.files.count || (news.everything && !agenda.save)) {
+			agenda.save = sfs_ticks() + SAVE_MS;
+		} else if (is_due(agenda.save)) {
 			sfs_catalog_save(watch->catalog);
-		timeout = woken ? SAVE_MS : -1;
+			agenda.save = 0;
+		}
 		release_news(&news);
 	}
+	sfs_map_release(&agenda.echoing);
 	return NULL;
 }
 

@@ -27,23 +27,6 @@ static void add_count(struct sfs_buf *out, const json_object *object, const char
 			       count != 1 && sfs_str_ends(sfs_str(key), "s") ? "s" : "");
 }
 
-static void add_mount(struct sfs_buf *out, const char *dir)
-{
-	char *path = sfs_path_join(dir, "status.json");
-	json_object *status;
-
-	add_row(out, "mounted on", dir);
-	if (sfs_json_load(&status, path))
-		sfs_buf_puts(out, " (stale: `sesfs mount` clears it)");
-	if (sfs_json_flag(status, "read_only"))
-		sfs_buf_puts(out, " (read-only)");
-	if (sfs_json_is(status, "watching", "polling"))
-		sfs_buf_puts(out, " (polling: inotify has run out of watches)");
-	sfs_buf_putc(out, '\n');
-	json_object_put(status);
-	free(path);
-}
-
 static void add_source(struct sfs_buf *out, const json_object *source)
 {
 	const bool exists = sfs_json_flag(source, "exists");
@@ -67,6 +50,37 @@ static void add_source(struct sfs_buf *out, const json_object *source)
 	}
 }
 
+static bool has_source(const json_object *status, const json_object *wanted)
+{
+	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
+		if (sfs_json_is(source, "format", sfs_json_text(wanted, "format")) &&
+		    sfs_json_is(source, "dir", sfs_json_text(wanted, "dir")))
+			return true;
+	return false;
+}
+
+/* Under a mount come the sources that it has and this command has not. */
+static void add_mount(struct sfs_buf *out, const char *dir, const json_object *own)
+{
+	char *path = sfs_path_join(dir, "status.json");
+	json_object *status;
+
+	add_row(out, "mounted on", dir);
+	if (sfs_json_load(&status, path))
+		sfs_buf_puts(out, " (stale: `sesfs mount` clears it)");
+	if (sfs_json_flag(status, "read_only"))
+		sfs_buf_puts(out, " (read-only)");
+	if (sfs_json_is(status, "watching", "polling"))
+		sfs_buf_puts(out, " (polling: inotify has run out of watches)");
+	sfs_buf_putc(out, '\n');
+	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
+		if (sfs_json_is(status, "store", sfs_json_text(own, "store")) &&
+		    !has_source(own, source))
+			add_source(out, source);
+	json_object_put(status);
+	free(path);
+}
+
 static void count_problem(void *count, SFS_UNUSED sfs_time time,
 			  SFS_UNUSED const struct sfs_problem *problem)
 {
@@ -79,7 +93,7 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object
 	size_t problems = 0;
 
 	SFS_EACH (dir, mounts)
-		add_mount(out, *dir);
+		add_mount(out, *dir, status);
 	if (!mounts->count)
 		sfs_buf_puts(out, "not mounted\n");
 	add_row(out, "store", cli->config.store);

@@ -198,6 +198,7 @@ const struct sfs_format sfs_codex = {
 	.discover = discover,
 	.recognise = recognise,
 	.scan = scan_threads,
+	.noise = ".sqlite",
 	.read = sfs_codex_read,
 	.export = sfs_codex_export,
 	.program = "codex",
