@@ -155,6 +155,12 @@ static int check_fields(const json_object *object)
 		return sfs_fail(EINVAL, "a message needs \"content\"");
 	if (sfs_json_get(object, "time") && !sfs_json_time(object, "time"))
 		return sfs_fail(EINVAL, "\"time\" must be like 2026-12-25T14:03:11Z");
+	SFS_JSON_MEMBERS (count, sfs_json_get(object, "usage"))
+		if (sfs_str_ends(sfs_str(sfs_json_key(count)), "_tokens") &&
+		    sfs_json_value(count) &&
+		    !json_object_is_type(sfs_json_value(count), json_type_int))
+			return sfs_fail(EINVAL,
+					"a count of tokens in \"usage\" must be a whole number");
 	SFS_JSON_EACH (call, sfs_json_get(object, "tool_calls"))
 		if (!sfs_json_str(function_of(call), "name").len)
 			return sfs_fail(EINVAL, "a tool call needs a \"name\"");

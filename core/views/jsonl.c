@@ -56,7 +56,10 @@ static int each_value(struct sfs_str text, uint64_t line, take_fn take, void *co
 
 		int err = sfs_json_take(&object, &text);
 
-		if (!err)
+		/* A list of messages, as an API takes them, stands for its elements. */
+		for (size_t i = 0; !err && i < sfs_json_count(object); i++)
+			err = take(context, sfs_json_at(object, i), SFS_STR(""));
+		if (!err && !sfs_json_count(object))
 			err = take(context, object,
 				   sfs_str_trim(sfs_str_head(start, start.len - text.len)));
 		json_object_put(object);

@@ -65,6 +65,22 @@ static int refuse(const struct sfs_draft *draft, int err)
 	return err ? sfs_refuse(err, draft->file, NULL, sfs_buf_str(&draft->text)) : 0;
 }
 
+/* Undoes a byte-order mark, UTF-16, and the line ends of the old Mac OS. `room` holds any copy. */
+static struct sfs_str as_unix_text(struct sfs_buf *room, struct sfs_str bytes)
+{
+	const bool has_only_crs = !sfs_str_contains(bytes, "\n") && sfs_str_contains(bytes, "\r");
+
+	if (!sfs_is_utf16(bytes) && !has_only_crs) {
+		sfs_str_take(&bytes, SFS_UTF8_BOM);
+		return bytes;
+	}
+	sfs_utf8_from_file(room, bytes);
+	for (size_t i = 0; has_only_crs && i < room->len; i++)
+		if (room->data[i] == '\r')
+			room->data[i] = '\n';
+	return sfs_buf_str(room);
+}
+
 static int hand_over(struct sfs_draft *draft, struct sfs_str text, uint64_t first_line)
 {
 	const struct sfs_file_type *type = draft->file->type;
@@ -73,11 +89,8 @@ static int hand_over(struct sfs_draft *draft, struct sfs_str text, uint64_t firs
 				       .receipt = &draft->receipt };
 	struct sfs_buf converted = { 0 };
 
-	if (!(type->flags & SFS_ONLY_APPENDS) && !sfs_str_take(&text, SFS_UTF8_BOM) &&
-	    sfs_is_utf16(text)) {
-		sfs_utf8_from_file(&converted, text);
-		text = sfs_buf_str(&converted);
-	}
+	if (!(type->flags & SFS_ONLY_APPENDS))
+		text = as_unix_text(&converted, text);
 	writing.text = text;
 
 	int err = sfs_check_text(text, first_line);

@@ -198,6 +198,18 @@ TEST(sizes_stay_true_as_the_numbers_gain_digits)
 	world_close(&world);
 }
 
+TEST(other_ways_of_spelling_a_write_mean_the_same)
+{
+	begin("[{'role':'user','content':'one'},\n {'role':'assistant','content':'two'}]\n");
+	assert_ok(do_append(&world, TRANSCRIPT, "## user\r\rthree\rlines\r"));
+	assert_fails(
+		do_append(&world, JSONL,
+			  json("{'role':'user','content':'x','usage':{'input_tokens':'n/a'}}\n")),
+		EINVAL, "a whole number");
+	expect("main", "one|two|three\nlines");
+	world_close(&world);
+}
+
 static const char *awkward_text(uint64_t *seed)
 {
 	static const char *const pieces[] = {
@@ -326,6 +338,7 @@ int main(void)
 		TEST_ENTRY(an_image_can_be_dropped),
 		TEST_ENTRY(a_refused_save_names_its_line_and_changes_nothing),
 		TEST_ENTRY(sizes_stay_true_as_the_numbers_gain_digits),
+		TEST_ENTRY(other_ways_of_spelling_a_write_mean_the_same),
 		TEST_ENTRY(awkward_text_survives_a_save_and_one_edit_changes_one_message),
 	};
 
