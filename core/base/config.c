@@ -24,6 +24,8 @@ static const struct setting {
 	{ "compaction/window", AMOUNT },
 	{ "compaction/reserve", AMOUNT },
 	{ "compaction/recent", AMOUNT },
+	{ "history", GROUP },
+	{ "history/follow", FLAG },
 	{ "prices", GROUP },
 	{ "prices/*", GROUP },
 	{ "prices/*/input", AMOUNT },

@@ -1,6 +1,9 @@
 #include "core/git/checkpoint.h"
 
 #include "core/base/path.h"
+#include "core/session/change.h"
+
+#define GROUP "checkpoint"
 
 int sfs_checkpoints_open(struct sfs_repo **out, const char *store, enum sfs_repo_access access)
 {
@@ -8,6 +11,210 @@ int sfs_checkpoints_open(struct sfs_repo **out, const char *store, enum sfs_repo
 	const int err = sfs_repo_open(out, path, access);
 
 	free(path);
+	return err;
+}
+
+/* From the id of each message that has a checkpoint to the register's head. */
+static void index_registers(struct sfs_map *out, const struct sfs_ledger *ledger)
+{
+	SFS_EACH (reg, &ledger->registers) {
+		struct sfs_str key = sfs_str((*reg)->key);
+		uint64_t id;
+
+		if (sfs_str_take(&key, GROUP "/") && sfs_hex_parse(key, SFS_ID_DIGITS, &id))
+			sfs_map_put(out, sfs_hash_number(0, id), (void *)sfs_register_winner(*reg));
+	}
+}
+
+static bool try_message(struct sfs_site *site, const struct sfs_map *heads, sfs_id id)
+{
+	const struct sfs_head *head = sfs_map_get(heads, sfs_hash_number(0, id));
+	git_oid commit;
+
+	if (!head || !sfs_oid_parse(&commit, sfs_json_as_str(head->value)))
+		return false;
+	site->commit = commit;
+	site->time = head->time;
+	site->is_own = id == site->message;
+	return true;
+}
+
+/* A message that a save carried over keeps the checkpoint of its original. */
+static void find_nearest(struct sfs_site *site, const struct sfs_ledger *ledger,
+			 const struct sfs_node *node)
+{
+	struct sfs_map heads = { 0 };
+
+	index_registers(&heads, ledger);
+	while (heads.count && node && !try_message(site, &heads, node->item.id) &&
+	       !try_message(site, &heads, sfs_node_identity(node)))
+		node = node->parent;
+	if (!node)
+		try_message(site, &heads, 0);
+	sfs_map_release(&heads);
+}
+
+int sfs_site_find(struct sfs_site *out, struct sfs_record *record, const char *position)
+{
+	struct sfs_session *session;
+	struct sfs_position at;
+
+	*out = (struct sfs_site){ .record = record };
+
+	int err = sfs_record_lock(&session, record);
+
+	if (err)
+		return err;
+	err = sfs_state_position(&at, session->state, position);
+	if (!err) {
+		out->config = session->config;
+		out->dir = sfs_strdup(session->state->meta.cwd);
+		out->message = sfs_node_id(sfs_path_last(at.tip));
+		find_nearest(out, &session->ledger, at.tip);
+	}
+	sfs_record_unlock(record);
+	return err;
+}
+
+void sfs_site_release(struct sfs_site *site)
+{
+	free(site->dir);
+	site->dir = NULL;
+}
+
+int sfs_site_check_dir(const struct sfs_site *site)
+{
+	if (site->dir && site->dir[0] == '/')
+		return 0;
+	return sfs_fail(EINVAL,
+			"the session has no working directory; set \"cwd\" in its meta.json "
+			"to an absolute path");
+}
+
+int sfs_checkpoint_tree(git_tree **out, struct sfs_repo *repo, const git_oid *commit)
+{
+	git_commit *object = NULL;
+	int result = git_commit_lookup(&object, repo->git, commit);
+
+	*out = NULL;
+	if (result == GIT_ENOTFOUND)
+		return sfs_fail(ENOENT, "checkpoint %.12s has not been synced to this machine",
+				sfs_oid_text(commit).text);
+	if (!result)
+		result = git_commit_tree(out, object);
+	git_commit_free(object);
+	return sfs_git_check(result, repo->path);
+}
+
+int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
+			 const char *start)
+{
+	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, sfs_record_id(site->record));
+	struct sfs_strings refs = { 0 };
+	size_t matches = 0;
+	const int err = sfs_repo_list_refs(&refs, repo, prefix);
+
+	SFS_EACH (ref, &refs) {
+		const struct sfs_str commit = sfs_str(sfs_path_name(*ref));
+
+		matches += *start && sfs_str_starts(commit, start) && sfs_oid_parse(out, commit);
+	}
+	sfs_strings_release(&refs);
+	free(prefix);
+	if (err || matches == 1)
+		return err;
+	return sfs_fail(ENOENT, "%s checkpoint of this session starts with \"%s\"",
+			matches ? "more than one" : "no", start);
+}
+
+/* The nearest checkpoint is the parent, which lets a sync send only what differs from it. */
+static int put_commit(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
+		      const git_oid *tree)
+{
+	const git_oid none = { 0 };
+	git_tree *earlier = NULL;
+	const bool has_parent = !git_oid_is_zero(&site->commit) &&
+				!sfs_checkpoint_tree(&earlier, repo, &site->commit);
+	const bool is_unchanged = has_parent && git_oid_equal(git_tree_id(earlier), tree);
+
+	git_tree_free(earlier);
+	*out = site->commit;
+	if (is_unchanged)
+		return 0;
+
+	char *message = sfs_format("checkpoint\n\nSession: %s\nMessage: %s\n",
+				   sfs_record_id(site->record), sfs_id_text(site->message).text);
+	const struct sfs_commit_text commit = { tree,	 has_parent ? &site->commit : &none,
+						"sesfs", sfs_now(),
+						NULL,	 message };
+	const int err = sfs_repo_put_commit(out, repo, &commit);
+
+	free(message);
+	return err;
+}
+
+static void set_register(struct sfs_change *change, const char *name, const git_oid *commit)
+{
+	const struct sfs_word text = sfs_oid_text(commit);
+
+	if (!sfs_same(sfs_json_as_text(sfs_ledger_value(&change->session->ledger, GROUP, name)),
+		      text.text))
+		sfs_change_set(change, GROUP, name, sfs_json_new_str(sfs_str(text.text)));
+}
+
+static int record_commit(const struct sfs_site *site, const git_oid *commit, bool before_restore)
+{
+	struct sfs_session *session;
+	struct sfs_change change;
+	int err = sfs_record_lock(&session, site->record);
+
+	if (err)
+		return err;
+	err = sfs_change_begin(&change, session, before_restore ? "restore" : "checkpoint");
+	if (!err && before_restore)
+		set_register(&change, "before-restore", commit);
+	if (!err && !(before_restore && site->is_own)) {
+		set_register(&change, sfs_id_text(site->message).text, commit);
+	}
+	err = sfs_change_end(&change, err);
+	sfs_record_unlock(site->record);
+	return err;
+}
+
+/* Objects, then the ref, then the journal: what the journal names is always there. */
+int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
+			const git_oid *tree, bool before_restore)
+{
+	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, sfs_record_id(site->record));
+	int err = put_commit(out, repo, site, tree);
+	char *ref = sfs_format("%s%s", prefix, sfs_oid_text(out).text);
+
+	if (!err)
+		err = sfs_repo_set_ref(repo, ref, out);
+	if (!err)
+		err = record_commit(site, out, before_restore);
+	if (!err)
+		err = sfs_repo_tidy(repo);
+	free(ref);
+	free(prefix);
+	return err;
+}
+
+int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struct sfs_site *site)
+{
+	struct sfs_repo *repo = NULL;
+	int err = sfs_site_check_dir(site);
+
+	if (!err && !sfs_is_dir(site->dir))
+		err = sfs_fail(ENOENT, "the session's working directory, %s, is not there",
+			       site->dir);
+	if (!err)
+		err = sfs_checkpoints_open(&repo, site->config->store, SFS_REPO_CREATE);
+	if (!err)
+		err = sfs_snapshot_take(snapshot, repo, site->config, site->dir, NULL);
+	if (!err)
+		err = sfs_checkpoint_save(out, repo, site, &snapshot->tree, false);
+	sfs_repo_close(repo);
 	return err;
 }
 

@@ -9,12 +9,51 @@
 #ifndef SFS_GIT_CHECKPOINT_H
 #define SFS_GIT_CHECKPOINT_H
 
-#include "core/git/repo.h"
+#include "core/git/snapshot.h"
+#include "core/index/catalog.h"
 
 #define SFS_CHECKPOINTS_NAME "checkpoints.git"
 #define SFS_CHECKPOINT_REFS "refs/checkpoints/"
 
 int sfs_checkpoints_open(struct sfs_repo **out, const char *store, enum sfs_repo_access access);
+
+/* A position of a session, with what checkpoints need to know of it. */
+struct sfs_site {
+	struct sfs_record *record;
+	const struct sfs_config *config;
+	char *dir;	/* the session's working directory, or NULL */
+	sfs_id message; /* the last on the path, or 0 */
+
+	/* The nearest checkpoint at or before that message. */
+	git_oid commit; /* zero if there is none */
+	sfs_time time;
+	bool is_own; /* made at that very message */
+};
+
+/* This and all below lock the record themselves. Release `out` whatever is returned. */
+int sfs_site_find(struct sfs_site *out, struct sfs_record *record, const char *position);
+void sfs_site_release(struct sfs_site *site);
+
+/* Fails, saying what to do, unless the session has a working directory. */
+int sfs_site_check_dir(const struct sfs_site *site);
+
+/* The tree of a checkpoint. -ENOENT if it has not been synced to this store. */
+int sfs_checkpoint_tree(git_tree **out, struct sfs_repo *repo, const git_oid *commit);
+
+/* Finds a checkpoint of the session by the start of its commit's id. */
+int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
+			 const char *start);
+
+/*
+ * Makes `tree` a checkpoint, on disk when this returns. It becomes that of the site's message,
+ * unless that has one and this is only made `before_restore`. The site's nearest checkpoint serves
+ * again if it has the same tree.
+ */
+int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
+			const git_oid *tree, bool before_restore);
+
+/* Records the working directory at `site`. The caller releases `snapshot`. */
+int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struct sfs_site *site);
 
 /* As sfs_history_remove(). */
 int sfs_checkpoints_remove(const char *store, const struct sfs_strings *ids);

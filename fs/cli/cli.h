@@ -118,6 +118,9 @@ void sfs_say(const char *format, ...) SFS_PRINTF(1, 2); /* "sesfs: …" to stder
 void sfs_add_cell(struct sfs_buf *out, const char *text, size_t columns); /* cut or padded to fit */
 struct sfs_word sfs_age(sfs_time time);					  /* "2 hours ago" */
 
+/* Asks on stderr. Anything but a yes on stdin is -ECANCELED. */
+int sfs_confirm(const char *question);
+
 /* A sfs_progress_fn whose context is a label. It draws on stderr, if that is a terminal. */
 void sfs_show_progress(void *label, size_t done, size_t total);
 

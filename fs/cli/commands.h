@@ -19,5 +19,7 @@ extern const struct sfs_command sfs_plans_command;
 extern const struct sfs_command sfs_history_command;
 extern const struct sfs_command sfs_resume_command;
 extern const struct sfs_command sfs_export_command;
+extern const struct sfs_command sfs_checkpoint_command;
+extern const struct sfs_command sfs_restore_command;
 
 #endif

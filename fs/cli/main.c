@@ -21,6 +21,8 @@ const struct sfs_command *const sfs_commands[] = {
 	&sfs_compact_command,
 	&sfs_plans_command,
 	&sfs_history_command,
+	&sfs_checkpoint_command,
+	&sfs_restore_command,
 	&sfs_resume_command,
 	&sfs_export_command,
 	NULL,

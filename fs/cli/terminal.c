@@ -63,6 +63,23 @@ int sfs_print_path(const char *path)
 	return sfs_print_buf(&out);
 }
 
+int sfs_confirm(const char *question)
+{
+	char line[DEFAULT_COLUMNS];
+
+	fflush(stdout);
+	fprintf(stderr, "%s [y/N] ", question);
+
+	const bool has_answer = fgets(line, sizeof(line), stdin);
+	const struct sfs_str answer = sfs_str_trim(sfs_str(has_answer ? line : ""));
+
+	if (!has_answer || !isatty(STDIN_FILENO))
+		fputc('\n', stderr);
+	if (sfs_str_is_nocase(answer, "y") || sfs_str_is_nocase(answer, "yes"))
+		return 0;
+	return sfs_fail(ECANCELED, "nothing was changed%s", has_answer ? "" : "; --yes goes ahead");
+}
+
 void sfs_say(const char *format, ...)
 {
 	struct sfs_buf text = { 0 };

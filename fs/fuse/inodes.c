@@ -187,6 +187,7 @@ void sfs_record_changed(void *context, struct sfs_record *record)
 	struct sfs_row row;
 
 	sfs_record_row(&row, record);
+	sfs_historian_tell(&server->historian, &row);
 	pthread_mutex_lock(&server->lock);
 
 	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)record);

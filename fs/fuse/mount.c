@@ -46,6 +46,9 @@ static int start_threads(struct sfs_server *server, struct sfs_catalog *catalog)
 		err = sfs_catalog_go_live(catalog, READ_AHEAD_WAIT_MS);
 	if (!err)
 		err = sfs_indexer_start(&server->indexer, catalog);
+	if (!err)
+		err = sfs_historian_start(&server->historian, catalog, sfs_tree_log_error,
+					  server->tree);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return err;
 }
@@ -84,6 +87,7 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 	 */
 	fuse_session_unmount(server->session);
 	sfs_indexer_stop(server->indexer);
+	sfs_historian_stop(&server->historian);
 	sfs_catalog_stop(catalog);
 	sfs_notifier_stop(server->notifier);
 	sfs_catalog_observe(catalog, NULL, NULL);

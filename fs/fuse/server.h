@@ -21,6 +21,7 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
+#include "core/git/history_follow.h"
 #include "fs/tree/tree.h"
 
 #define SFS_FOREVER 86400.0 /* as a timeout, in seconds */
@@ -63,6 +64,7 @@ struct sfs_server {
 	struct sfs_notifier *notifier;
 	struct sfs_listings *listings;
 	struct sfs_indexer *indexer;
+	struct sfs_historian historian;
 	pid_t pid;
 	uid_t uid;
 	gid_t gid;

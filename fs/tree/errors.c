@@ -87,6 +87,11 @@ int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sf
 	return err;
 }
 
+void sfs_tree_log_error(void *tree, const char *subject, int err)
+{
+	sfs_refuse(err, sfs_tree_root(tree), subject, SFS_STR(""));
+}
+
 static void add_problem(void *lines, sfs_time time, const struct sfs_problem *problem)
 {
 	struct sfs_buf line = { 0 };

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/git/repo.h"
 #include "core/index/search.h"
 
 enum {
@@ -21,6 +22,7 @@ struct sfs_tree *sfs_tree_new(struct sfs_catalog *catalog, const char *mount_poi
 	tree->mount_point = sfs_strdup(mount_point);
 	tree->started = sfs_now();
 	pthread_mutex_init(&tree->lock, NULL);
+	pthread_mutex_init(&tree->checkpoints_lock, NULL);
 	tree->root = sfs_alloc(sizeof(*tree->root));
 	*tree->root = (struct sfs_file){
 		.owners = 1, .type = &sfs_root_type, .tree = tree, .ino = ROOT_INO, .fd = -1
@@ -37,6 +39,8 @@ void sfs_tree_free(struct sfs_tree *tree)
 	sfs_groups_free(tree->groups);
 	sfs_searches_free(tree->searches);
 	sfs_buf_release(&tree->unsaved_errors);
+	sfs_repo_close(tree->checkpoints);
+	pthread_mutex_destroy(&tree->checkpoints_lock);
 	pthread_mutex_destroy(&tree->lock);
 	free(tree->mount_point);
 	free(tree);
@@ -107,7 +111,8 @@ mode_t sfs_file_mode(const struct sfs_file *file)
 	if (sfs_file_is_scratch(file))
 		return file->scratch_mode;
 	if (type->kind == S_IFREG)
-		return S_IFREG | (writable ? 0600 : 0400);
+		return S_IFREG | (writable ? 0600 : 0400) |
+		       (type->flags & SFS_EXECUTABLE ? 0100 : 0);
 	return type->kind | (type->kind == S_IFLNK ? 0777 : 0700);
 }
 

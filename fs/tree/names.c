@@ -16,6 +16,8 @@ static int refuse(int err, const struct sfs_file *dir, const char *name)
 static int check_writable(const struct sfs_file *dir)
 {
 	sfs_error_clear();
+	if (dir->type->flags & SFS_READ_ONLY)
+		return sfs_fail(EACCES, "a checkpoint cannot be changed");
 	return dir->tree->config->read_only ? sfs_fail(EROFS, "the mount is read-only") : 0;
 }
 

@@ -117,6 +117,7 @@ static const struct sfs_file_type *const rows[] = {
 	&sfs_checklist_type,
 	&sfs_insights_type,
 	&sfs_attachments_type,
+	&sfs_files_type,
 	SFS_ROW("tip", S_IFREG, SFS_SAVES_LINE, .render = render_tip, .save = save_tip),
 	SFS_ROW("note", S_IFREG, .render = render_note, .save = save_note),
 	NULL,

@@ -16,6 +16,9 @@ struct sfs_tree *sfs_tree_new(struct sfs_catalog *catalog, const char *mount_poi
 void sfs_tree_free(struct sfs_tree *tree);
 struct sfs_file *sfs_tree_root(const struct sfs_tree *tree); /* borrowed */
 
+/* Adds a failure of work in the background to errors.log. `tree` is a struct sfs_tree. */
+void sfs_tree_log_error(void *tree, const char *subject, int err);
+
 /* Finds a path from the root, following symlinks, the last one only with `follow`. */
 int sfs_tree_walk(struct sfs_file **out, struct sfs_tree *tree, const char *path, bool follow);
 

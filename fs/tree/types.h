@@ -32,6 +32,8 @@ enum sfs_type_flag {
 	SFS_ONLY_APPENDS = 1 << 3,  /* however it is opened; and the bytes are taken as they are */
 	SFS_APPENDS_LINES = 1 << 4, /* each appended line is committed as it is written */
 	SFS_SAVES_LINE = 1 << 5,    /* it is one line, and is saved as soon as that is whole */
+	SFS_EXECUTABLE = 1 << 6,
+	SFS_READ_ONLY = 1 << 7, /* a directory in which no name can even step aside */
 };
 
 struct sfs_file_type {
@@ -94,6 +96,9 @@ struct sfs_tree {
 	char *mount_point;
 	struct sfs_file *root;
 	sfs_time started;
+
+	pthread_mutex_t checkpoints_lock;
+	struct sfs_repo *checkpoints; /* NULL until files/ needs it */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_map asides;
@@ -159,6 +164,8 @@ int sfs_compact_after_append(const struct sfs_writing *writing);
 
 /* kind.c: -EINVAL unless the session that `file` is in may have `kind`, which may be NULL. */
 int sfs_check_kind(const struct sfs_file *file, const char *kind);
+extern const struct sfs_file_type sfs_context_md_type, sfs_context_jsonl_type;
+extern const struct sfs_file_type sfs_files_type;
 
 int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan);
 

@@ -1,0 +1,80 @@
+#include "core/base/worker.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+
+enum {
+	NICENESS = 10,
+	NANOS_PER_MILLI = 1000000
+};
+
+/* False once the thread is to end. */
+static bool await_turn(struct sfs_worker *worker)
+{
+	struct timespec until;
+
+	pthread_mutex_lock(&worker->lock);
+	while (!worker->is_due && !worker->stopping)
+		pthread_cond_wait(&worker->changed, &worker->lock);
+	clock_gettime(CLOCK_MONOTONIC, &until);
+
+	const int64_t millis = until.tv_nsec / NANOS_PER_MILLI + worker->gather;
+
+	until.tv_sec += millis / SFS_SECOND;
+	until.tv_nsec = millis % SFS_SECOND * NANOS_PER_MILLI;
+	while (!worker->stopping &&
+	       !pthread_cond_clockwait(&worker->changed, &worker->lock, CLOCK_MONOTONIC, &until))
+		continue;
+	worker->is_due = false;
+	pthread_mutex_unlock(&worker->lock);
+	return !worker->stopping;
+}
+
+static void *work(void *context)
+{
+	struct sfs_worker *worker = context;
+
+	setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+	while (await_turn(worker))
+		worker->job(worker->context);
+	return NULL;
+}
+
+int sfs_worker_start(struct sfs_worker *worker)
+{
+	worker->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	worker->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+	worker->is_due = true;
+	worker->running = true;
+
+	const int cause = pthread_create(&worker->thread, NULL, work, worker);
+
+	worker->running = !cause;
+	return cause ? sfs_fail(cause, "cannot start a thread: %s", strerror(cause)) : 0;
+}
+
+void sfs_worker_wake(struct sfs_worker *worker)
+{
+	if (!worker->running)
+		return;
+	pthread_mutex_lock(&worker->lock);
+	if (!worker->is_due)
+		pthread_cond_signal(&worker->changed);
+	worker->is_due = true;
+	pthread_mutex_unlock(&worker->lock);
+}
+
+void sfs_worker_stop(struct sfs_worker *worker)
+{
+	if (!worker->running)
+		return;
+	pthread_mutex_lock(&worker->lock);
+	worker->stopping = true;
+	pthread_cond_signal(&worker->changed);
+	pthread_mutex_unlock(&worker->lock);
+	pthread_join(worker->thread, NULL);
+	worker->running = false;
+}

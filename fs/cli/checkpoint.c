@@ -1,0 +1,53 @@
+#include "fs/cli/checkpoint.h"
+
+int sfs_cli_find_site(struct sfs_site *out, struct sfs_cli *cli)
+{
+	struct sfs_file *file;
+	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
+
+	if (!err)
+		err = sfs_site_find(out, sfs_file_record(file), sfs_file_position(file));
+	sfs_file_drop(file);
+	return err;
+}
+
+static int make(const struct sfs_site *site)
+{
+	struct sfs_snapshot snapshot = { 0 };
+	struct sfs_buf out = { 0 };
+	git_oid commit;
+	const int err = sfs_checkpoint_make(&commit, &snapshot, site);
+
+	SFS_EACH (omission, &snapshot.omissions)
+		if (omission->cause)
+			sfs_say("left out %s: %s", omission->path, omission->cause);
+	if (!err) {
+		sfs_say("saved %zu file%s of %s", snapshot.files, snapshot.files == 1 ? "" : "s",
+			site->dir);
+		sfs_buf_printf(&out, "%s\n", sfs_oid_text(&commit).text);
+	}
+	sfs_snapshot_release(&snapshot);
+	return err ? err : sfs_print_buf(&out);
+}
+
+static int run(struct sfs_cli *cli)
+{
+	struct sfs_site site = { 0 };
+	int err = sfs_cli_find_site(&site, cli);
+
+	if (!err)
+		err = make(&site);
+	sfs_site_release(&site);
+	return err;
+}
+
+const struct sfs_command sfs_checkpoint_command = {
+	"checkpoint",
+	"PATH",
+	1,
+	1,
+	"save the session's working directory at a position, as its files/",
+	"sesfs checkpoint last",
+	NULL,
+	run,
+};
