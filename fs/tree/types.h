@@ -157,15 +157,13 @@ extern const struct sfs_file_type sfs_errors_type, sfs_branches_type, sfs_bookma
 extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_attachments_type,
 	sfs_append_type, sfs_slices_type;
 extern const struct sfs_file_type sfs_context_md_type, sfs_context_jsonl_type, sfs_settings_type,
-	sfs_plan_type, sfs_checklist_type, sfs_insights_type;
+	sfs_plan_type, sfs_checklist_type, sfs_insights_type, sfs_files_type;
 
 /* context.c: compacts the branch that has just taken an append, if that is due. */
 int sfs_compact_after_append(const struct sfs_writing *writing);
 
 /* kind.c: -EINVAL unless the session that `file` is in may have `kind`, which may be NULL. */
 int sfs_check_kind(const struct sfs_file *file, const char *kind);
-extern const struct sfs_file_type sfs_context_md_type, sfs_context_jsonl_type;
-extern const struct sfs_file_type sfs_files_type;
 
 int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan);
 
