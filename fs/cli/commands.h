@@ -12,6 +12,7 @@ extern const struct sfs_command sfs_cat_command;
 extern const struct sfs_command sfs_append_command;
 extern const struct sfs_command sfs_search_command;
 extern const struct sfs_command sfs_index_command;
+extern const struct sfs_command sfs_stats_command;
 extern const struct sfs_command sfs_fork_command;
 extern const struct sfs_command sfs_merge_command;
 extern const struct sfs_command sfs_compact_command;

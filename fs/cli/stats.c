@@ -1,0 +1,200 @@
+#include "fs/cli/commands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/index/stats.h"
+
+enum {
+	NAME_COLUMNS = 26,
+	TABLE_COLUMNS = 68, /* before the bar */
+	BAR_MAX = 40,
+	ROWS_SHOWN = 14,
+	EIGHTHS = 8
+};
+
+static const char *const groupings[] = { [SFS_PER_DAY] = "day",
+					 [SFS_PER_PROJECT] = "project",
+					 [SFS_PER_AGENT] = "agent",
+					 [SFS_PER_MODEL] = "model" };
+
+static bool has_cost(const struct sfs_tally *tally)
+{
+	return tally->usage.cost > 0 || tally->unpriced < sfs_usage_tokens(&tally->usage);
+}
+
+static void add_json_tally(struct sfs_buf *out, const char *key, const struct sfs_tally *tally)
+{
+	const struct sfs_usage *usage = &tally->usage;
+
+	sfs_buf_putc(out, '{');
+	sfs_json_put_text(out, key, tally->name);
+	sfs_json_put_int(out, "sessions", (int64_t)tally->sessions);
+	sfs_json_put_int(out, "messages", (int64_t)tally->messages);
+	sfs_json_put_int(out, "input_tokens", (int64_t)usage->input);
+	sfs_json_put_int(out, "output_tokens", (int64_t)usage->output);
+	sfs_json_put_int(out, "cache_read_tokens", (int64_t)usage->cache_read);
+	sfs_json_put_int(out, "cache_write_tokens", (int64_t)usage->cache_write);
+	sfs_json_put_int(out, "reasoning_tokens", (int64_t)usage->reasoning);
+	sfs_json_put_int(out, "total_tokens", (int64_t)sfs_usage_tokens(usage));
+	if (has_cost(tally))
+		sfs_json_put_number(out, "cost", usage->cost);
+	sfs_json_put_int(out, "unpriced_tokens", (int64_t)tally->unpriced);
+	sfs_buf_putc(out, '}');
+}
+
+static bool is_wanted(const char *by, enum sfs_grouping grouping)
+{
+	return !by || sfs_same(by, groupings[grouping]);
+}
+
+static void add_json(struct sfs_buf *out, const struct sfs_stats *stats, const char *by)
+{
+	sfs_buf_puts(out, "{\"total\":");
+	add_json_tally(out, "name", &stats->total);
+	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++) {
+		const struct sfs_tallies *tallies = &stats->groups[grouping];
+
+		if (!is_wanted(by, grouping))
+			continue;
+		sfs_buf_printf(out, ",\n\"by_%s\":[", groupings[grouping]);
+		SFS_EACH (tally, tallies) {
+			sfs_buf_puts(out, tally == tallies->items ? "\n" : ",\n");
+			add_json_tally(out, groupings[grouping], tally);
+		}
+		sfs_buf_putc(out, ']');
+	}
+	sfs_buf_puts(out, "}\n");
+}
+
+/* Such as 812, 45.3k or 1.2M. */
+static struct sfs_word rounded(uint64_t count)
+{
+	const char *unit = " kMGTPE";
+	double value = (double)count;
+	struct sfs_word word;
+
+	for (; value >= 999.95; unit++)
+		value /= 1000;
+	if (*unit == ' ')
+		snprintf(word.text, sizeof(word.text), "%" PRIu64, count);
+	else
+		snprintf(word.text, sizeof(word.text), "%.1f%c", value, *unit);
+	return word;
+}
+
+static void add_bar(struct sfs_buf *out, uint64_t tokens, uint64_t most)
+{
+	static const char *const ends[EIGHTHS] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+	const size_t columns = sfs_terminal_columns();
+
+	if (columns <= TABLE_COLUMNS + 2 || !tokens)
+		return;
+
+	const size_t room = SFS_MIN(columns - TABLE_COLUMNS - 2, (size_t)BAR_MAX);
+	const size_t length = (size_t)((double)tokens / (double)most * (double)(room * EIGHTHS));
+
+	sfs_buf_printf(out, " %s", sfs_colour(SFS_CYAN));
+	for (size_t i = 0; i < length / EIGHTHS; i++)
+		sfs_buf_puts(out, "█");
+	sfs_buf_printf(out, "%s%s", ends[length ? length % EIGHTHS : 1], sfs_colour(SFS_NORMAL));
+}
+
+static void add_row(struct sfs_buf *out, const char *name, const struct sfs_tally *tally)
+{
+	const struct sfs_usage *usage = &tally->usage;
+	char *cost = has_cost(tally) ? sfs_format("$%.2f%s", usage->cost, tally->unpriced ? "+" : "")
+				     : sfs_strdup("-");
+
+	sfs_add_cell(out, name, NAME_COLUMNS);
+	sfs_buf_printf(out, " %8" PRIu64 " %6s %6s %7s %10s", tally->messages,
+		       rounded(usage->input).text, rounded(usage->output).text,
+		       rounded(usage->cache_read + usage->cache_write).text, cost);
+	free(cost);
+}
+
+/* With `most` rows at most: the last days, or the largest of anything else. */
+static void add_table(struct sfs_buf *out, const struct sfs_stats *stats,
+		      enum sfs_grouping grouping, size_t most)
+{
+	const struct sfs_tallies *tallies = &stats->groups[grouping];
+	const size_t count = SFS_MIN(tallies->count, most);
+	const size_t first = grouping == SFS_PER_DAY ? tallies->count - count : 0;
+	uint64_t longest = 0;
+
+	for (size_t i = first; i < first + count; i++)
+		longest = SFS_MAX(longest, sfs_usage_tokens(&tallies->items[i].usage));
+	sfs_buf_printf(out, "%sby %-*s %8s %6s %6s %7s %10s%s\n", sfs_colour(SFS_BOLD),
+		       NAME_COLUMNS - 3, groupings[grouping], "messages", "input", "output",
+		       "cached", "cost", sfs_colour(SFS_NORMAL));
+	for (size_t i = first; i < first + count; i++) {
+		add_row(out, tallies->items[i].name, &tallies->items[i]);
+		add_bar(out, sfs_usage_tokens(&tallies->items[i].usage), longest);
+		sfs_buf_putc(out, '\n');
+	}
+	if (count < tallies->count)
+		sfs_buf_printf(out, "%sand %zu more; `sesfs stats --by %s` shows all%s\n",
+			       sfs_colour(SFS_DIM), tallies->count - count, groupings[grouping],
+			       sfs_colour(SFS_NORMAL));
+	sfs_buf_putc(out, '\n');
+}
+
+static void add_tables(struct sfs_buf *out, const struct sfs_stats *stats, const char *by)
+{
+	char *label = sfs_format("total: %" PRIu64 " session%s", stats->total.sessions,
+				 stats->total.sessions == 1 ? "" : "s");
+
+	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++)
+		if (is_wanted(by, grouping) && stats->groups[grouping].count)
+			add_table(out, stats, grouping, by ? SIZE_MAX : ROWS_SHOWN);
+	add_row(out, label, &stats->total);
+	sfs_buf_putc(out, '\n');
+	if (stats->total.unpriced)
+		sfs_buf_printf(out, "%s%s tokens have no price; \"prices\" in config.json sets them%s\n",
+			       sfs_colour(SFS_DIM), rounded(stats->total.unpriced).text,
+			       sfs_colour(SFS_NORMAL));
+	free(label);
+}
+
+static int run(struct sfs_cli *cli)
+{
+	const char *by = sfs_cli_option(cli, "by");
+	char label[] = "Counting";
+	struct sfs_buf out = { 0 };
+	struct sfs_stats stats;
+	bool is_known = false;
+
+	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++)
+		is_known |= is_wanted(by, grouping);
+	if (!is_known)
+		return sfs_cli_misuse(cli, "--by takes day, project, agent or model");
+
+	const int err = sfs_cli_complete(cli);
+
+	if (err)
+		return err;
+	sfs_stats_gather(&stats, cli->catalog, sfs_show_progress, label);
+	(sfs_cli_option(cli, "json") ? add_json : add_tables)(&out, &stats, by);
+	if (stats.unreadable)
+		sfs_say("left out: %zu that could not be read; see `sesfs cat errors.log`",
+			stats.unreadable);
+	sfs_stats_release(&stats);
+	return sfs_print_buf(&out);
+}
+
+static const struct sfs_option options[] = {
+	{ "json", 0, NULL, "print a JSON object, with exact counts" },
+	{ "by", 0, "WHAT", "only one table, whole: day, project, agent or model" },
+	{ 0 },
+};
+
+const struct sfs_command sfs_stats_command = {
+	"stats",
+	"",
+	0,
+	0,
+	"count messages, tokens and cost by day, project, agent and model",
+	"sesfs stats --by model",
+	options,
+	run,
+};
