@@ -248,10 +248,25 @@ int sfs_history_update(const char *store, const struct sfs_history_job *job)
 	free(update.moves.items);
 	free(update.head);
 	free(path);
+	if (err == -ENOENT || err == -EIO)
+		return sfs_fail(EIO, "%s; if it is damaged, `sesfs history --rebuild` mends it",
+				sfs_error_text(err));
 	return err;
 }
 
+int sfs_history_clear(const char *store)
+{
+	char *path = sfs_path_join(store, SFS_HISTORY_NAME);
+	const int err = sfs_repo_clear(path);
+
+	free(path);
+	return err;
+}
+
+/* Neither damage nor a full disk may keep text from being purged, and the rest can be rebuilt. */
 int sfs_history_remove(const char *store, const struct sfs_strings *ids)
 {
-	return sfs_repo_remove_sessions(store, SFS_HISTORY_NAME, roots, ids);
+	return sfs_repo_remove_sessions(store, SFS_HISTORY_NAME, roots, ids)
+		       ? sfs_history_clear(store)
+		       : 0;
 }

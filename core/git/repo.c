@@ -145,6 +145,19 @@ void sfs_repo_close(struct sfs_repo *repo)
 	free(repo);
 }
 
+/* The directory stays, since it is the lock. */
+int sfs_repo_clear(const char *path)
+{
+	struct sfs_repo repo = { .path = sfs_strdup(path) };
+	int err = take_lock(&repo);
+
+	if (!err)
+		err = sfs_repo_remove_files(&repo, ".", "");
+	sfs_close(repo.lock);
+	free(repo.path);
+	return err == -ENOENT ? 0 : err;
+}
+
 int sfs_repo_put(git_oid *out, struct sfs_repo *repo, git_object_t type, struct sfs_str data)
 {
 	const char *bytes = data.len ? data.data : "";
@@ -275,7 +288,7 @@ int sfs_repo_remove_sessions(const char *store, const char *name, const char *co
 {
 	char *path = sfs_path_join(store, name);
 	struct sfs_repo *repo = NULL;
-	int err = is_repository(path) ? sfs_repo_open(&repo, path, SFS_REPO_WRITE) : 0;
+	int err = sfs_is_dir(path) ? sfs_repo_open(&repo, path, SFS_REPO_CREATE) : 0;
 
 	free(path);
 	if (!repo)

@@ -46,6 +46,9 @@ struct sfs_repo {
 int sfs_repo_open(struct sfs_repo **out, const char *path, enum sfs_repo_access access);
 void sfs_repo_close(struct sfs_repo *repo); /* drops what was not flushed; accepts NULL */
 
+/* Waits for any writer, then removes all that is in the directory `path`, if it is there. */
+int sfs_repo_clear(const char *path);
+
 /*
  * Adds an object, unless it is there already. It can be read at once, and is on disk after the next
  * flush, which comes by itself when much has gathered. Add what an object names before the object.

@@ -54,10 +54,11 @@ static void show_progress(SFS_UNUSED void *failed, size_t done, size_t total)
 static int run(struct sfs_cli *cli)
 {
 	struct records records = { 0 };
-	struct sfs_buf path = { 0 };
 	bool failed = false;
 	int err = choose(&records, cli);
 
+	if (!err && sfs_cli_option(cli, "rebuild"))
+		err = sfs_history_clear(cli->config.store);
 	if (!err)
 		err = sfs_history_update(cli->config.store,
 					 &(struct sfs_history_job){ records.items, records.count,
@@ -68,13 +69,17 @@ static int run(struct sfs_cli *cli)
 		return err;
 	if (!records.count)
 		sfs_say("no session has a journal; name a session, or use --all");
-	sfs_buf_printf(&path, "%s/" SFS_HISTORY_NAME "\n", cli->config.store);
-	err = sfs_print_buf(&path);
+
+	char *path = sfs_path_join(cli->config.store, SFS_HISTORY_NAME);
+
+	err = sfs_print_path(path);
+	free(path);
 	return !err && failed ? SFS_EXIT_FAILED : err;
 }
 
 static const struct sfs_option options[] = {
 	{ "all", 0, NULL, "every session, and not only those with a journal" },
+	{ "rebuild", 0, NULL, "start from an empty repository" },
 	{ 0 },
 };
 

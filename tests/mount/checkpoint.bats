@@ -1,0 +1,232 @@
+#!/usr/bin/env bats
+# Checkpoints of the working directory: files/, and restoring.
+
+load common
+
+# A session of four messages, $S, whose working directory is ~/project.
+start() {
+	mkdir project
+	mount_sesfs
+	(cd project && new_session talk one two three four)
+	S=$MNT/all/talk
+}
+
+put() {
+	mkdir -p "$(dirname "project/$1")"
+	printf '%s\n' "${2-text}" >"project/$1"
+}
+
+listing() {
+	(cd "$1" && find . -name .git -prune -o ! -type d -printf '%P\n' | LC_ALL=C sort)
+}
+
+@test "files/ shows the nearest checkpoint, as it was" {
+	start
+	put src/a.c first
+	put src.c
+	put "odd name"$'\n\xff'
+	put run.sh
+	chmod +x project/run.sh
+	ln -s src/a.c project/link
+	head -c 300000 /dev/urandom >project/noise
+	: >project/empty
+	[ ! -e "$S/current/files" ]
+	sesfs checkpoint "$S/@2"
+	diff -r --no-dereference project "$S/@3/files"
+	[ -x "$S/@2/files/run.sh" ]
+	[ ! -x "$S/@2/files/src.c" ]
+	[ ! -e "$S/@1/files" ]
+
+	put src/a.c later
+	sesfs checkpoint talk
+	equal "$(cat "$S/@3/files/link" "$S/files/link" | paste -sd' ')" "first later"
+	equal "$(diff -rq "$S/@2/files" "$S/@4/files" | wc -l)" 2
+	fails cp project/src.c "$S/files/src/a.c"
+	fails rm -f "$S/files/src.c"
+	fails touch "$S/files/new"
+	fails grep -r later "$S"
+
+	sed -i s/three/edited/ "$S/transcript.md"
+	equal "$(cat "$S/current/files/src/a.c")" later
+	equal "$(git -C "$STORE/checkpoints.git" fsck --strict 2>&1 | grep -v '^notice')" ""
+	equal "$(git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch-check | grep -c ' 300000$')" 1
+	[ "$(du -sbk --apparent-size "$STORE/checkpoints.git/objects/pack" | cut -f1)" -lt 400 ]
+}
+
+@test "a checkpoint takes what git would, and leaves the project's repository alone" {
+	start
+	git init -q project
+	printf '\xef\xbb\xbf*.log\r\n/build/\r\ndoc/**/*.tmp\r\n\\#x\r\nspace\\ \r\ncache/*\r\n!cache/keep\r\n[Tt]humbs.db  ' >project/.gitignore
+	put sub/.gitignore $'!kept.log\n/local\n**/deep/x'
+	echo private >project/.git/info/exclude
+	put ../.config/git/ignore '*.swp'
+	local name
+	for name in a.log sub/kept.log sub/b.log build/out build/tracked sub/build/x doc/a.tmp doc/a/b/c.tmp \
+		a.tmp '#x' 'space ' space cache/keep cache/drop Thumbs.db local sub/local sub/s/local \
+		sub/deep/x sub/a/deep/deep/x sub/deep/y private .a.swp; do
+		put "$name"
+	done
+	git -C project add -f build/tracked
+	cp -a project/.git before.git
+	sesfs checkpoint talk
+	diff -r before.git project/.git
+	equal "$(listing "$S/files/")" "$(git -C project ls-files -co --exclude-standard | LC_ALL=C sort)"
+
+	echo "{\"cwd\": \"$HOME/project/sub\"}" >"$S/meta.json"
+	sesfs checkpoint talk
+	equal "$(listing "$S/files/")" "$(git -C project/sub ls-files -co --exclude-standard | LC_ALL=C sort)"
+}
+
+@test "a checkpoint of the home directory leaves out the store, the mount and pipes, and says so" {
+	mount_sesfs
+	new_session talk one
+	mkfifo pipe
+	echo text >notes
+	run timeout 60 sesfs checkpoint talk
+	equal "$status" 0
+	contains "$output" "left out sessions: another filesystem"
+	contains "$output" "left out .local/share/sesfs:"
+	contains "$output" "left out pipe:"
+	equal "$(listing "$MNT/all/talk/files/")" notes
+}
+
+@test "restore lists, asks, and can be undone" {
+	start
+	put .gitignore '*.o'
+	put changed old
+	put removed/file
+	put swap
+	put other/inside
+	put script
+	chmod +x project/script
+	sesfs checkpoint talk
+	cp -a project then
+
+	put changed new
+	chmod 600 project/changed project/script
+	rm -r project/{removed,swap,other}
+	put added/deep/file
+	put swap/inside
+	mkdir project/swap/hollow
+	put other
+	put built.o
+	cp -a project now
+	run sesfs restore talk </dev/null
+	equal "$status" 1
+	contains "$output" "remove  added/deep/file"
+	contains "$output" "change  changed"
+	contains "$output" "add     removed/file"
+	contains "$output" "--yes"
+	fails sesfs restore talk <<<n
+	diff -r now project
+
+	run sesfs restore talk <<<y
+	equal "$status" 0
+	equal "$(diff -r then project)" "Only in project: built.o"
+	equal "$(stat -c %a project/changed project/script | paste -sd' ')" "600 700"
+	diff -r then "$S/files/"
+	contains "$(cat "$S/log.txt")" "${output##* }"
+	sesfs restore talk --yes --checkpoint "${output##* }"
+	equal "$(diff -r now project)" "Only in now/swap: hollow"
+}
+
+@test "restore keeps the present at the tip, files that have become ignored included" {
+	start
+	put settings old
+	sesfs checkpoint "$S/@1"
+	put settings precious
+	put .gitignore settings
+	sesfs restore "$S/@1" --yes
+	equal "$(cat project/settings "$S/files/settings" | paste -sd' ')" "old precious"
+	rm -r project
+	sesfs restore "$S/@1" --yes
+	equal "$(cat project/settings)" old
+}
+
+@test "restore writes nothing through a symlink or a hard link" {
+	start
+	put dir/file inside
+	put file inside
+	put hard inside
+	sesfs checkpoint talk
+	mkdir outside
+	echo outside | tee outside/{file,hard}
+	cp -a outside untouched
+	rm -r project/*
+	ln -s ../outside project/dir
+	ln -s ../outside/file project/file
+	ln outside/hard project/hard
+	sesfs restore talk --yes
+	diff -r untouched outside
+	diff -r --no-dereference project "$S/files/"
+}
+
+@test "restore changes nothing if it would have to destroy what it cannot save" {
+	start
+	put .gitignore '*.o'
+	put name
+	put other old
+	sesfs checkpoint talk
+	rm project/name
+	put name/precious.o
+	put other new
+	run sesfs restore talk --yes
+	equal "$status" 1
+	contains "$output" "name/precious.o is in the way"
+	equal "$(cat project/other)" new
+}
+
+@test "restore stops if the directory changes while it asks" {
+	start
+	put file old
+	sesfs checkpoint talk
+	put file new
+	fails sesfs restore talk >listed 2>errors < <(
+		eventually test -s listed
+		put unlisted
+		echo y
+	)
+	contains "$(cat errors)" "has changed since it was listed"
+	equal "$(cat project/file project/unlisted | paste -sd' ')" "new text"
+}
+
+@test "restore refuses a checkpoint whose names lead elsewhere" {
+	start
+	put file
+	sesfs checkpoint talk
+	local id name blob inner commit
+	id=$(jq -r .id "$S/meta.json")
+	export GIT_DIR=$STORE/checkpoints.git
+	blob=$(echo planted | git hash-object -w --stdin)
+	inner=$(printf '100644 blob %s\tplanted\n' "$blob" | git mktree)
+	for name in .. .git .GIT; do
+		commit=$(git -c user.name=x -c user.email=x@example.com commit-tree -m x \
+			"$(printf '040000 tree %s\t%s\n' "$inner" "$name" | git mktree)")
+		git update-ref "refs/checkpoints/$id/$commit" "$commit"
+		run sesfs restore talk --yes --checkpoint "$commit"
+		equal "$status" 1
+		contains "$output" "which sesfs never saves"
+	done
+	equal "$(find . -xdev -name planted)" ""
+	[ -e project/file ]
+}
+
+@test "checkpoints outlast the cache and the history, and what is missing is named" {
+	claude_session s1 one two
+	run sesfs checkpoint s1
+	contains "$output" "/srv/demo, is not there"
+	run sesfs restore s1 --yes
+	contains "$output" "no checkpoint at or before"
+	put file
+	mount_sesfs
+	echo "{\"cwd\": \"$HOME/project\"}" >"$MNT/by-id/s1/meta.json"
+	sesfs unmount
+	sesfs checkpoint s1
+	rm -r .cache
+	sesfs history --rebuild
+	equal "$(sesfs cat s1/files/file)" text
+	rm -rf "$STORE/checkpoints.git"
+	fails sesfs ls s1/files
+	run sesfs restore s1 --yes
+	contains "$output" "has not been synced"
+}
