@@ -35,6 +35,7 @@ static const struct range letters[] = {
 	{ 0x1160, 0x11ff, MARK },    /* and its rest */
 	{ 0x1780, 0x17ff, ALONE },   /* Khmer */
 	{ 0x2e80, 0x9fff, ALONE },   /* kana, Han */
+	{ 0xac00, 0xd7a3, ALONE },   /* Hangul syllables */
 	{ 0xf900, 0xfaff, ALONE },   /* Han */
 	{ 0x20000, 0x3ffff, ALONE }, /* Han */
 };
@@ -42,23 +43,23 @@ static const struct range letters[] = {
 static const struct range emoji[] = { { 0x2600, 0x27bf, ALONE }, { 0x1f300, 0x1faff, ALONE } };
 
 static enum class class_in(const struct range *ranges, size_t count, int32_t character,
-			   enum class otherwise)
-{
-	for (size_t i = 0; i < count && character >= ranges[i].first; i++)
-		if (character <= ranges[i].last)
-			return ranges[i].class;
-	return otherwise;
+			   enum class otherwise) {
+	for (size_t i = 0; i < count && character >= ranges[i].first;
+	     i++) if (character <= ranges[i].last) return ranges[i]
+		.class;
+		return otherwise;
 }
 
-static enum class class_of(int32_t character)
-{
+static enum class class_of(int32_t character) {
 	const utf8proc_category_t category = utf8proc_category(character);
 
-	if (category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME)
-		return class_in(marks, SFS_COUNT(marks), character, MARK);
-	if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO)
-		return class_in(letters, SFS_COUNT(letters), character, LETTER);
-	return class_in(emoji, SFS_COUNT(emoji), character, SEPARATOR);
+		if (category >= UTF8PROC_CATEGORY_MN &&
+		    category <= UTF8PROC_CATEGORY_ME) return class_in(marks, SFS_COUNT(marks),
+								      character, MARK);
+		if (category >= UTF8PROC_CATEGORY_LU &&
+		    category <= UTF8PROC_CATEGORY_NO) return class_in(letters, SFS_COUNT(letters),
+								      character, LETTER);
+		return class_in(emoji, SFS_COUNT(emoji), character, SEPARATOR);
 }
 
 static void add_character(struct sfs_words *words, int32_t character)
