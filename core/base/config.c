@@ -34,6 +34,8 @@ static const struct setting {
 	{ "prices/*/cache_write", AMOUNT },
 	{ "sources", GROUP },
 	{ "sources/*", DIRS_OR_FLAG },
+	{ "sync", GROUP },
+	{ "sync/ssh_key", TEXT },
 };
 
 static const char *const expectations[] = {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/session/land.h"
+#include "core/session/weave.h"
 
 static int begin_at(struct sfs_change *change, struct sfs_position *out,
 		    struct sfs_session *session, const char *what, const char *position)
@@ -139,6 +140,18 @@ int sfs_session_rename_ref(struct sfs_session *session, const char *name, const 
 	return sfs_change_end(&change, err);
 }
 
+/* Whoever discards a branch means it, whichever other has left messages to it. */
+static void release_left(struct sfs_change *change, const struct sfs_ref *ref)
+{
+	SFS_EACH (reg, &change->session->ledger.registers) {
+		const struct sfs_node *node = sfs_node_left(*reg, change->state->graph);
+
+		if (node && sfs_path_contains(ref->tip, node) &&
+		    !sfs_state_has_on_branch(change->state, node, ref))
+			sfs_change_set(change, "left", sfs_id_text(node->item.id).text, NULL);
+	}
+}
+
 int sfs_session_discard(struct sfs_session *session, const char *name)
 {
 	const struct sfs_ref *ref = NULL;
@@ -156,6 +169,7 @@ int sfs_session_discard(struct sfs_session *session, const char *name)
 				&change, "last", ref->key,
 				sfs_json_new_str(sfs_str(sfs_id_text(sfs_node_id(ref->tip)).text)));
 		sfs_change_set(&change, "tip", ref->key, NULL);
+		release_left(&change, ref);
 		if (ref == change.state->current)
 			set_current(&change,
 				    from && !from->is_bookmark ? from : change.state->refs.items);

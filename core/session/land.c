@@ -106,30 +106,22 @@ void sfs_landing_choose(struct sfs_landing *out, const struct sfs_change *change
 	out->key = sfs_strdup(out->ref ? out->ref->key : sfs_hex(seed, SFS_ID_DIGITS).text);
 }
 
-/* Whether moving `ref` back to `kept` would leave a message on no branch, an earlier save's aside.
+/* The last message that moving `ref` back to `kept` takes off it, an earlier save's aside; or NULL.
  */
-static bool would_strand(const struct sfs_change *change, const struct sfs_ref *ref,
-			 const struct sfs_node *kept)
+static const struct sfs_node *last_left(const struct sfs_change *change, const struct sfs_ref *ref,
+					const struct sfs_node *kept)
 {
 	const struct sfs_node *safe = sfs_path_common(ref->tip, kept);
 
-	if (safe == ref->tip)
-		return false;
-	SFS_EACH (other, &change->state->refs) {
-		const struct sfs_node *shared = sfs_path_common(ref->tip, other->tip);
-
-		if (other != ref && !other->is_bookmark && sfs_path_contains(shared, safe))
-			safe = shared;
-	}
 	for (const struct sfs_node *node = ref->tip; node && node != safe; node = node->parent) {
 		const struct sfs_stored *stored =
 			sfs_ledger_message(&change->session->ledger, node->item.id);
 
 		if (node->item.role != SFS_STATE &&
 		    (!stored || stored->saved_to != sfs_key(ref->key)))
-			return true;
+			return node;
 	}
-	return false;
+	return NULL;
 }
 
 static void keep_stranded(struct sfs_change *change, const struct sfs_ref *ref)
@@ -149,7 +141,13 @@ void sfs_landing_finish(const struct sfs_landing *landing, struct sfs_change *ch
 	const struct sfs_ref *origin = landing->origin.ref;
 
 	if (landing->ref) {
-		if (would_strand(change, landing->ref, kept))
+		const struct sfs_node *left = last_left(change, landing->ref, kept);
+
+		/* The branch that still has them may be rewound on another machine meanwhile. */
+		if (left && sfs_state_has_on_branch(change->state, left, landing->ref))
+			sfs_change_set(change, "left", sfs_id_text(left->item.id).text,
+				       sfs_json_new_str(sfs_str(landing->ref->key)));
+		else if (left)
 			keep_stranded(change, landing->ref);
 		sfs_change_set_tip(change, landing->ref, tip);
 	} else {

@@ -74,28 +74,55 @@ static struct sfs_ref bare_ref(const struct sfs_state *state, const char *key,
 	};
 }
 
+/* Adds what the ref `key` lost in a merge as a ref of its own, whose key comes from `seed`. */
+static void add_survivor(struct sfs_state *state, const struct sfs_ledger *ledger, const char *key,
+			 const struct sfs_head *head, const struct sfs_node *tip, uint64_t seed)
+{
+	struct sfs_ref ref = bare_ref(state, key, head);
+
+	describe(&ref, ledger, key);
+	sfs_set_string(&ref.from, key);
+	sfs_set_string(&ref.via, NULL);
+	free(ref.key);
+	ref.key = sfs_format("~%s", sfs_hex(sfs_hash(seed, sfs_str(key)), SFS_SUM_DIGITS).text);
+	ref.tip = tip;
+	ref.is_mirror = false;
+	ref.clock = head->clock;
+	/* Once it has been written to, it has registers of its own. */
+	if (sfs_ledger_register(ledger, "tip", ref.key))
+		sfs_ref_release(&ref);
+	else
+		add_ref(state, ledger, ref);
+}
+
 static void add_survivors(struct sfs_state *state, const struct sfs_ledger *ledger,
 			  const struct sfs_register *reg, const char *key)
 {
-	SFS_EACH (head, &reg->heads) {
-		if (!sfs_head_survives(reg, head, state->graph))
-			continue;
+	SFS_EACH (head, &reg->heads)
+		if (sfs_head_survives(reg, head, state->graph))
+			add_survivor(state, ledger, key, head,
+				     node_named(state->graph, head->value), head->sum);
+}
 
-		struct sfs_ref ref = bare_ref(state, key, head);
+const struct sfs_node *sfs_node_left(const struct sfs_register *reg, struct sfs_graph *graph)
+{
+	struct sfs_str id = sfs_str(reg->key);
 
-		describe(&ref, ledger, key);
-		sfs_set_string(&ref.from, key);
-		sfs_set_string(&ref.via, NULL);
-		free(ref.key);
-		ref.key = sfs_format(
-			"~%s", sfs_hex(sfs_hash(head->sum, sfs_str(key)), SFS_SUM_DIGITS).text);
-		ref.is_mirror = false;
-		ref.clock = head->clock;
-		/* Once it has been written to, it has registers of its own. */
-		if (sfs_ledger_register(ledger, "tip", ref.key))
-			sfs_ref_release(&ref);
-		else
-			add_ref(state, ledger, ref);
+	return sfs_str_take(&id, "left/") && sfs_register_winner(reg)->value
+		       ? sfs_graph_find(graph, sfs_id_parse(id))
+		       : NULL;
+}
+
+/* Messages that a branch left to another, which has lost them too. */
+static void add_stranded(struct sfs_state *state, const struct sfs_ledger *ledger)
+{
+	SFS_EACH (reg, &ledger->registers) {
+		const struct sfs_node *node = sfs_node_left(*reg, state->graph);
+		const struct sfs_head *head = sfs_register_winner(*reg);
+
+		if (node && !sfs_state_has_on_branch(state, node, NULL))
+			add_survivor(state, ledger, sfs_json_as_text(head->value), head, node,
+				     head->sum + node->item.id);
 	}
 }
 
@@ -202,6 +229,7 @@ void sfs_resolve_refs(struct sfs_state *state, const struct sfs_refs *mirrors,
 		add_ref(state, ledger, ref);
 	}
 	add_journal_refs(state, ledger, mirrors->count > 0);
+	add_stranded(state, ledger);
 	if (!sfs_state_ref(state, SFS_MAIN))
 		add_ref(state, ledger,
 			bare_ref(state, SFS_MAIN,

@@ -121,3 +121,12 @@ int sfs_check_ref_name(const char *name)
 			"the name of a branch or bookmark cannot be all digits or begin with @");
 	return err;
 }
+
+bool sfs_state_has_on_branch(const struct sfs_state *state, const struct sfs_node *node,
+			     const struct sfs_ref *but)
+{
+	SFS_EACH (ref, &state->refs)
+		if (ref != but && !ref->is_bookmark && sfs_path_contains(ref->tip, node))
+			return true;
+	return false;
+}

@@ -42,6 +42,10 @@ void sfs_state_drop(struct sfs_state *state); /* accepts NULL */
 const struct sfs_ref *sfs_state_ref(const struct sfs_state *state, const char *key);
 const struct sfs_ref *sfs_state_named(const struct sfs_state *state, struct sfs_str name);
 
+/* Whether `node` is on some branch other than `but`, which may be NULL. */
+bool sfs_state_has_on_branch(const struct sfs_state *state, const struct sfs_node *node,
+			     const struct sfs_ref *but);
+
 /*
  * A position is named by a string: SFS_HEAD for whichever branch is current, a ref's key, or "@"
  * and the id of a node.

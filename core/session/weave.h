@@ -34,4 +34,7 @@ void sfs_resolve_refs(struct sfs_state *state, const struct sfs_refs *mirrors,
 bool sfs_head_survives(const struct sfs_register *reg, const struct sfs_head *head,
 		       struct sfs_graph *graph);
 
+/* The message that `reg` names, if it is a register left/ID that is set; else NULL. */
+const struct sfs_node *sfs_node_left(const struct sfs_register *reg, struct sfs_graph *graph);
+
 #endif

@@ -65,7 +65,7 @@ static void describe(struct writer *writer, const struct sfs_log_line *line)
 	} else if (sfs_str_is(key, "session/current")) {
 		add_line(writer, line, "current", name_of(writer, line->before),
 			 name_of(writer, line->after));
-	} else if (!sfs_str_starts(key, "seen/")) {
+	} else if (!sfs_str_starts(key, "seen/") && !sfs_str_starts(key, "left/")) {
 		add_line(writer, line, sfs_str_starts(key, "session/") ? "session" : key.data, NULL,
 			 NULL);
 	}

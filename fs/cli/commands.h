@@ -22,5 +22,7 @@ extern const struct sfs_command sfs_resume_command;
 extern const struct sfs_command sfs_export_command;
 extern const struct sfs_command sfs_checkpoint_command;
 extern const struct sfs_command sfs_restore_command;
+extern const struct sfs_command sfs_sync_command;
+extern const struct sfs_command sfs_purge_command;
 
 #endif

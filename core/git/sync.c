@@ -1,0 +1,304 @@
+#include "core/git/sync_private.h"
+
+#include <poll.h>
+
+#include "core/base/path.h"
+#include "core/git/purge.h"
+#include "core/journal/tombstone.h"
+
+#define FORMAT_NAME "format"
+#define FORMAT_TEXT "sesfs sync 1\n"
+
+enum {
+	ATTEMPTS = 10,
+	BACK_OFF_MS = 50
+};
+
+/* One try at bringing both sides together. */
+struct round {
+	struct sfs_sync *sync;
+	git_oid root;
+	struct sfs_leaves theirs, edits;
+	struct sfs_marks marks;
+	struct sfs_strings buried; /* sessions whose tombstone is news to one side */
+	bool changed;		   /* some mark has */
+	bool starts_afresh;	   /* the remote's history holds a purged session */
+};
+
+/* Sessions are spread over 256 trees, so that a change to one rewrites little. */
+static char *remote_path(const char *id)
+{
+	return sfs_format("sessions/%s/%s", sfs_hex(sfs_key(id), 2).text, id);
+}
+
+static int check_format(const struct round *round)
+{
+	const struct sfs_leaf *leaf = sfs_leaves_find(&round->theirs, FORMAT_NAME);
+	git_odb_object *blob = NULL;
+	const bool known = leaf && !sfs_leaf_read(&blob, round->sync->repo, leaf) &&
+			   sfs_str_is(sfs_object_str(blob), FORMAT_TEXT);
+
+	git_odb_object_free(blob);
+	return known ? 0
+		     : sfs_fail(EPROTONOSUPPORT,
+				"the remote's " SFS_SYNC_REF
+				" is not in a format that this sesfs knows; upgrade sesfs");
+}
+
+static int read_remote(struct round *round)
+{
+	struct sfs_sync *sync = round->sync;
+	git_commit *commit = NULL;
+
+	if (git_oid_is_zero(&sync->head))
+		return 0;
+
+	int err = sfs_git_check(git_commit_lookup(&commit, sync->repo->git, &sync->head),
+				"cannot read the remote's " SFS_SYNC_REF);
+
+	if (!err) {
+		round->root = *git_commit_tree_id(commit);
+		err = sfs_leaves_list(&round->theirs, sync->repo, &round->root);
+	}
+	git_commit_free(commit);
+	return err ? err : check_format(round);
+}
+
+/* The sessions of either side, sorted, some of them twice. */
+static int list_ids(struct sfs_strings *out, const struct round *round)
+{
+	char *dir = sfs_path_join(round->sync->config->store, "sessions");
+	const int err = sfs_is_dir(dir) ? sfs_list_dir(out, dir) : 0;
+
+	SFS_EACH (leaf, &round->theirs) {
+		const char *id = sfs_path_name(leaf->path);
+		char *expected = remote_path(id);
+
+		if (leaf->mode == GIT_FILEMODE_TREE && sfs_is_session_id(id) &&
+		    sfs_same(leaf->path, expected))
+			sfs_strings_add(out, id);
+		else if (!sfs_same(leaf->path, FORMAT_NAME))
+			sfs_sync_warn(round->sync, "ignoring the remote's %s: it is not a session",
+				      leaf->path);
+		free(expected);
+	}
+	sfs_strings_sort(out);
+	free(dir);
+	return err;
+}
+
+static uint64_t journal_stamp(const struct sfs_sync *sync, const char *id)
+{
+	char *path = sfs_session_path(sync->config->store, id, SFS_JOURNAL_NAME);
+	const uint64_t stamp = sfs_journal_stamp(path);
+
+	free(path);
+	return stamp;
+}
+
+static void note_exchange(struct round *round, const char *path,
+			  const struct sfs_exchange *exchange)
+{
+	struct sfs_sync *sync = round->sync;
+	const bool differs = !git_oid_equal(&exchange->theirs, &exchange->mark.tree);
+
+	if (differs)
+		sfs_leaves_add(&round->edits, path, &exchange->mark.tree, GIT_FILEMODE_TREE);
+	sfs_marks_set(&round->marks, exchange->id, exchange->mark);
+	round->changed = true;
+	if (!exchange->is_purged)
+		return;
+	sfs_strings_add(&round->buried, exchange->id);
+	round->starts_afresh |= differs && !git_oid_is_zero(&exchange->theirs);
+	sync->report.sent.purges += differs;
+	sync->report.received.purges += !sfs_tombstone_exists(sync->config->store, exchange->id);
+}
+
+/* One session's trouble does not hold up the others. */
+static void exchange_if_changed(struct round *round, const char *id)
+{
+	char *path = remote_path(id);
+	const struct sfs_leaf *leaf = sfs_leaves_find(&round->theirs, path);
+	struct sfs_exchange exchange = { .id = id, .mark = sfs_marks_get(&round->marks, id) };
+
+	if (leaf && leaf->mode == GIT_FILEMODE_TREE)
+		exchange.theirs = leaf->oid;
+	if (!git_oid_equal(&exchange.theirs, &exchange.mark.tree) ||
+	    journal_stamp(round->sync, id) != exchange.mark.stamp) {
+		const int err = sfs_sync_session(round->sync, &exchange);
+
+		if (err)
+			sfs_sync_warn(round->sync, "%s was not synced: %s", id,
+				      sfs_error_text(err));
+		else
+			note_exchange(round, path, &exchange);
+		round->sync->report.failed += err != 0;
+	}
+	free(path);
+}
+
+static int exchange_all(struct round *round)
+{
+	struct sfs_strings ids = { 0 };
+	const int err = list_ids(&ids, round);
+
+	for (size_t i = 0; !err && i < ids.count; i++) {
+		if (sfs_is_session_id(ids.items[i]) &&
+		    !(i && sfs_same(ids.items[i], ids.items[i - 1])))
+			exchange_if_changed(round, ids.items[i]);
+		if (round->sync->options->progress)
+			round->sync->options->progress("Merging", i + 1, ids.count);
+	}
+	sfs_strings_release(&ids);
+	return err;
+}
+
+/* A purge that began here is done again, in case it was cut off. */
+static int purge_buried(struct round *round)
+{
+	struct sfs_catalog *catalog = NULL;
+	int err = sfs_catalog_open(&catalog, round->sync->config);
+
+	if (!err)
+		err = sfs_purge_all_but_mirrors(catalog, &round->buried);
+	sfs_catalog_close(catalog);
+	SFS_EACH (id, &round->buried) {
+		struct sfs_mark mark = sfs_marks_get(&round->marks, *id);
+
+		mark.stamp = journal_stamp(round->sync, *id);
+		sfs_marks_set(&round->marks, *id, mark);
+	}
+	return err;
+}
+
+static int put_commit(git_oid *out, struct round *round)
+{
+	const struct sfs_sync *sync = round->sync;
+	const git_oid parent = round->starts_afresh ? (git_oid){ 0 } : sync->head;
+	git_oid format;
+	git_oid tree;
+	const struct sfs_commit_text commit = { &tree, &parent, "sesfs", sfs_now(),
+						.message = "Sync\n" };
+	int err = sfs_repo_put(&format, sync->repo, GIT_OBJECT_BLOB, SFS_STR(FORMAT_TEXT));
+
+	if (err)
+		return err;
+	sfs_leaves_add(&round->edits, FORMAT_NAME, &format, GIT_FILEMODE_BLOB);
+	err = sfs_leaves_apply(&tree, sync->repo, &round->root, &round->edits);
+	return err ? err : sfs_repo_put_commit(out, sync->repo, &commit);
+}
+
+/* Whatever a push fails with, the race was lost if the remote has moved: that is -EAGAIN. */
+static int push(struct round *round)
+{
+	struct sfs_sync *sync = round->sync;
+	const git_oid before = sync->head;
+	git_oid commit;
+	int err = put_commit(&commit, round);
+
+	if (err)
+		return err;
+	err = sfs_remote_push(sync, &commit);
+	if (!err)
+		return 0;
+
+	char *cause = sfs_strdup(sfs_error_text(err));
+
+	if (!sfs_remote_fetch(sync) && !git_oid_equal(&before, &sync->head))
+		err = -EAGAIN;
+	sfs_error_set(-err, "%s", cause);
+	free(cause);
+	return err;
+}
+
+static int play_round(struct round *round)
+{
+	struct sfs_sync *sync = round->sync;
+
+	sync->report = (struct sfs_sync_report){ .received = sync->report.received };
+	sfs_marks_load(&round->marks, sync->config, sync->options->remote);
+
+	int err = read_remote(round);
+
+	if (!err)
+		err = exchange_all(round);
+	if (!err && round->buried.count)
+		err = purge_buried(round);
+	return err || !round->edits.count ? err : push(round);
+}
+
+static void release_round(struct round *round)
+{
+	sfs_leaves_release(&round->theirs);
+	sfs_leaves_release(&round->edits);
+	sfs_marks_release(&round->marks);
+	sfs_strings_release(&round->buried);
+	*round = (struct round){ .sync = round->sync };
+}
+
+/* The mirror may have fetched purged text, which only the new history is free of. */
+static int clean_mirrors(struct sfs_sync *sync, int err)
+{
+	const bool prunes = !err && !sfs_remote_is_path(sync->options->remote);
+	char *cause = err ? sfs_strdup(sfs_error_text(err)) : NULL;
+	char *pruned = prunes && !sfs_repo_delete_refs(sync->repo, SFS_UNSENT_REFS) &&
+				       !sfs_repo_prune(sync->repo)
+			       ? sfs_strdup(sync->repo->path)
+			       : NULL;
+
+	sfs_remote_close(sync);
+
+	const int removal = sfs_remove_mirrors(sync->config, pruned);
+
+	if (err)
+		sfs_error_set(-err, "%s", cause);
+	free(pruned);
+	free(cause);
+	return err ? err : removal;
+}
+
+static int sync_with_remote(struct sfs_sync *sync)
+{
+	const char *remote = sync->options->remote;
+	struct round round = { .sync = sync };
+	bool met_purge = false;
+	int err = -EAGAIN;
+
+	for (unsigned attempt = 0; err == -EAGAIN && attempt < ATTEMPTS; attempt++) {
+		release_round(&round);
+		if (attempt)
+			poll(NULL, 0, (int)(sfs_random() % ((uint64_t)BACK_OFF_MS * attempt)));
+		err = sfs_remote_fetch(sync);
+		if (!err)
+			err = sfs_sync_remember(sync->config, remote);
+		if (!err)
+			err = play_round(&round);
+		met_purge |= round.buried.count > 0;
+	}
+	if (!err && (sync->options->checkpoints || round.buried.count))
+		err = sfs_sync_checkpoints(sync);
+	if (met_purge)
+		err = clean_mirrors(sync, err);
+	if (!err && (round.changed || !sfs_sync_is_known(sync->config, remote)))
+		err = sfs_marks_save(&round.marks, sync->config, remote);
+	if (!err && sync->repo && round.changed)
+		err = sfs_repo_tidy(sync->repo);
+	release_round(&round);
+	return err;
+}
+
+int sfs_sync(struct sfs_sync_report *out, const struct sfs_config *config,
+	     const struct sfs_sync_options *options)
+{
+	struct sfs_sync sync = { config, options, .link = { config, options } };
+	const int lock = sfs_sync_lock(config);
+	int err = lock < 0 ? lock : sfs_remote_open(&sync);
+
+	if (!err)
+		err = sync_with_remote(&sync);
+	sfs_remote_close(&sync);
+	sfs_link_release(&sync.link);
+	sfs_close(lock);
+	*out = sync.report;
+	return err;
+}

@@ -1,0 +1,143 @@
+/* What the parts of sync share. */
+#ifndef SFS_GIT_SYNC_PRIVATE_H
+#define SFS_GIT_SYNC_PRIVATE_H
+
+#include "core/git/repo.h"
+#include "core/git/sync.h"
+
+/* Outside refs/heads/, so that no checkout shows it and no rule for branches holds up a purge. */
+#define SFS_SYNC_REF "refs/sesfs/store"
+#define SFS_UNSENT_REFS "refs/sesfs/unsent/" /* in a mirror, during a push */
+
+/* sync_tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
+struct sfs_leaf {
+	char *path;
+	git_oid oid;
+	git_filemode_t mode;
+};
+
+struct sfs_leaves {
+	struct sfs_leaf *items;
+	size_t count, capacity;
+};
+
+void sfs_leaves_add(struct sfs_leaves *leaves, const char *path, const git_oid *oid,
+		    git_filemode_t mode);
+void sfs_leaves_release(struct sfs_leaves *leaves);
+
+/* Needs them sorted, as the next function leaves them. */
+const struct sfs_leaf *sfs_leaves_find(const struct sfs_leaves *leaves, const char *path);
+void sfs_leaves_sort(struct sfs_leaves *leaves);
+
+/* Lists three levels of a tree, which is as deep as the layout goes from the top or a session. */
+int sfs_leaves_list(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *tree);
+
+/* Adds the tree that is `base` with `edits` put in. An edit with a zero id removes its path. */
+int sfs_leaves_apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
+		     struct sfs_leaves *edits);
+
+/* Reads a regular file of a bearable size. The caller frees it. */
+int sfs_leaf_read(git_odb_object **out, struct sfs_repo *repo, const struct sfs_leaf *leaf);
+
+static inline struct sfs_str sfs_object_str(git_odb_object *object)
+{
+	return (struct sfs_str){ git_odb_object_data(object), git_odb_object_size(object) };
+}
+
+/* sync_memory.c: STORE/sync/. A mark says that a session was once the same on both sides. */
+struct sfs_mark {
+	git_oid tree;	 /* the remote's, for the session */
+	uint64_t stamp;	 /* of the journal */
+	uint64_t end;	 /* its lines up to here were those in `tree` */
+	uint64_t anchor; /* a hash of its inode and of the bytes just before `end` */
+};
+
+/* Empty when zeroed. */
+struct sfs_marks {
+	struct sfs_map by_id;
+	struct sfs_arena memory;
+};
+
+struct sfs_mark sfs_marks_get(const struct sfs_marks *marks, const char *id); /* or a zeroed one */
+void sfs_marks_set(struct sfs_marks *marks, const char *id, struct sfs_mark mark);
+void sfs_marks_load(struct sfs_marks *out, const struct sfs_config *config, const char *remote);
+int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *config,
+		   const char *remote);
+void sfs_marks_release(struct sfs_marks *marks);
+
+int sfs_sync_lock(const struct sfs_config *config); /* gives a descriptor to close */
+int sfs_sync_remember(const struct sfs_config *config, const char *remote);
+char *sfs_mirror_path(const struct sfs_config *config, const char *remote);
+int sfs_remove_mirrors(const struct sfs_config *config, const char *but); /* a path, or NULL */
+
+static inline bool sfs_remote_is_path(const char *remote)
+{
+	return remote[0] == '/';
+}
+
+/* sync_link.c and sync_login.c: a remote over the network. Set the first two and zero the rest. */
+struct sfs_link {
+	const struct sfs_config *config;
+	const struct sfs_sync_options *options;
+
+	git_remote *remote;
+	const git_oid *expected; /* of SFS_SYNC_REF, during a push of it */
+	char *cause;		 /* of a failure, if a callback knows better than libgit2 */
+
+	size_t login;	  /* the way of logging in that is being tried, or that worked */
+	bool login_tried; /* on this connection */
+	char *user, *secret;
+};
+
+/* Connects for `repo`, and lists the remote's refs. sfs_link_fetch() may follow. */
+int sfs_link_list(struct sfs_leaves *out, struct sfs_link *link, struct sfs_repo *repo);
+int sfs_link_fetch(struct sfs_link *link, const struct sfs_strings *refs); /* moves no ref */
+
+/* With `expected`, fails unless SFS_SYNC_REF is still there, and forces it otherwise. */
+int sfs_link_push(struct sfs_link *link, struct sfs_repo *repo, const struct sfs_strings *refspecs,
+		  const git_oid *expected);
+void sfs_link_close(struct sfs_link *link); /* before its repository; it can be used again */
+void sfs_link_release(struct sfs_link *link);
+
+/* libgit2's callbacks, whose payload is the link. */
+int sfs_link_log_in(git_credential **out, const char *url, const char *user, unsigned allowed,
+		    void *payload);
+int sfs_link_check_host(git_cert *certificate, int valid, const char *host, void *payload);
+
+/* One run. */
+struct sfs_sync {
+	const struct sfs_config *config;
+	const struct sfs_sync_options *options;
+	struct sfs_sync_report report;
+	struct sfs_link link;
+
+	struct sfs_repo *repo; /* the remote itself if that is a path, or else the store's mirror */
+	git_oid head;	       /* of the remote, as last seen */
+};
+
+/* sync_remote.c: the same steps for a path and for the network. */
+int sfs_remote_open(struct sfs_sync *sync);
+int sfs_remote_fetch(struct sfs_sync *sync); /* sets `head` */
+int sfs_remote_push(struct sfs_sync *sync, const git_oid *commit);
+void sfs_remote_close(struct sfs_sync *sync);
+void sfs_sync_warn(const struct sfs_sync *sync, const char *format, ...) SFS_PRINTF(2, 3);
+
+/* sync_session.c */
+struct sfs_exchange {
+	const char *id;
+	git_oid theirs;	      /* the remote's tree for the session */
+	struct sfs_mark mark; /* in: the last one. Out: the next, once its tree has been pushed */
+	bool is_purged;	      /* out: one side has a tombstone, and nothing else was exchanged */
+};
+
+int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange);
+
+/* sync_files.c: attachments and kept copies, which are named by their content. */
+bool sfs_is_synced_file(const char *path);
+int sfs_list_synced_files(struct sfs_strings *out, const char *session_dir);
+int sfs_check_synced_file(const char *path, struct sfs_str bytes); /* -EBADMSG if it is damaged */
+
+/* sync_checkpoints.c. Those of purged sessions leave the remote, whether or not others move. */
+int sfs_sync_checkpoints(struct sfs_sync *sync);
+
+#endif

@@ -1,0 +1,146 @@
+#include "fs/cli/commands.h"
+
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+#include "core/git/purge.h"
+#include "core/git/sync.h"
+#include "core/journal/tombstone.h"
+
+enum {
+	LINE_COLUMNS = 4096
+};
+
+/* A session that is purged already is found by its whole id, so that a purge can be finished. */
+static int find_id(struct sfs_strings *ids, struct sfs_cli *cli, const char *word)
+{
+	struct sfs_file *file;
+
+	if (sfs_is_session_id(word) && sfs_tombstone_exists(cli->config.store, word)) {
+		sfs_strings_add_once(ids, word);
+		return 0;
+	}
+
+	int err = sfs_cli_find_session(&file, cli, word);
+
+	if (err)
+		return err;
+
+	char *path = sfs_file_path(file);
+
+	if (sfs_str_count(sfs_str(path), '/') > 1)
+		err = sfs_fail(EINVAL,
+			       "%s is a part of a session, and only a whole one can be purged",
+			       word);
+	else
+		sfs_strings_add_once(ids, sfs_record_id(sfs_file_record(file)));
+	free(path);
+	sfs_file_drop(file);
+	return err;
+}
+
+static int confirm(const struct sfs_cli *cli, const struct sfs_strings *ids)
+{
+	if (sfs_cli_option(cli, "yes"))
+		return 0;
+	SFS_EACH (id, ids) {
+		struct sfs_row row;
+
+		sfs_record_row(&row, sfs_catalog_record(cli->catalog, *id));
+		sfs_say("to be purged for good, here and wherever the store is synced: %s",
+			row.shelf == SFS_NOWHERE ? *id : row.name);
+		sfs_row_release(&row);
+	}
+	return sfs_confirm("Purge?");
+}
+
+static void add_copy(struct sfs_buf *out, const char *kind, const char *place)
+{
+	sfs_buf_printf(out, "  %-13s ", kind);
+	sfs_utf8_add_line(out, sfs_str(place), LINE_COLUMNS);
+	sfs_buf_putc(out, '\n');
+}
+
+static void add_descendants(struct sfs_buf *out, struct sfs_catalog *catalog,
+			    const struct sfs_strings *ids)
+{
+	struct sfs_rows rows = { 0 };
+
+	sfs_catalog_rows(&rows, catalog);
+	SFS_EACH (row, &rows) {
+		const struct sfs_meta *meta = &row->summary->meta;
+		char *path = sfs_path_join(sfs_shelf_name(row->shelf), row->name);
+
+		if (!sfs_strings_have(ids, meta->id) &&
+		    ((meta->parent && sfs_strings_have(ids, meta->parent)) ||
+		     (meta->root && sfs_strings_have(ids, meta->root))))
+			add_copy(out, meta->subagent ? "subagent" : "fork", path);
+		free(path);
+	}
+	sfs_rows_release(&rows);
+}
+
+static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_strings *ids)
+{
+	struct sfs_strings files = { 0 };
+	struct sfs_strings remotes = { 0 };
+
+	SFS_EACH (id, ids) {
+		sfs_buf_printf(out, "purged %s\n", *id);
+		sfs_record_sources(&files, sfs_catalog_record(cli->catalog, *id));
+	}
+	sfs_buf_puts(out, "Copies that a purge cannot reach:\n");
+	SFS_EACH (file, &files)
+		add_copy(out, "agent's file", *file);
+	add_descendants(out, cli->catalog, ids);
+	sfs_sync_remotes(&remotes, &cli->config);
+	SFS_EACH (remote, &remotes)
+		add_copy(out, "remote", *remote);
+	add_copy(out, "exports", "whatever export, resume, cp or a backup has made of it");
+	if (remotes.count)
+		sfs_buf_puts(out, "Sync here, then on each other machine, and run `git gc "
+				  "--prune=now` in each remote.\n");
+	sfs_strings_release(&remotes);
+	sfs_strings_release(&files);
+}
+
+static int run(struct sfs_cli *cli)
+{
+	struct sfs_strings ids = { 0 };
+	struct sfs_buf out = { 0 };
+	int err = sfs_cli_open(cli);
+
+	SFS_EACH (word, &cli->operands)
+		if (!err)
+			err = find_id(&ids, cli, *word);
+	if (!err)
+		err = confirm(cli, &ids);
+	if (!err) {
+		describe(&out, cli, &ids);
+		err = sfs_purge(cli->catalog, &ids);
+		if (err)
+			sfs_fail_within(err,
+					"the purge of %s is not complete; repeat it with the id",
+					ids.items[0]);
+	}
+	if (!err)
+		err = sfs_print(sfs_buf_str(&out));
+	sfs_buf_release(&out);
+	sfs_strings_release(&ids);
+	return err;
+}
+
+static const struct sfs_option options[] = {
+	{ "yes", 'y', NULL, "do not ask" },
+	{ 0 },
+};
+
+const struct sfs_command sfs_purge_command = {
+	"purge",
+	"SESSION...",
+	1,
+	SFS_ANY_NUMBER,
+	"destroy a session's text in the store and the cache, for good",
+	"sesfs purge last",
+	options,
+	run,
+};

@@ -1,0 +1,129 @@
+#include "fs/cli/commands.h"
+
+#include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "core/git/sync.h"
+
+static void show_progress(const char *stage, size_t done, size_t total)
+{
+	sfs_show_progress((void *)stage, done, total);
+}
+
+static void warn(const char *sentence)
+{
+	show_progress("", 0, 0);
+	sfs_say("%s", sentence);
+}
+
+static char *ask(const char *prompt, bool is_secret)
+{
+	struct termios usual;
+	char *line = NULL;
+	size_t size = 0;
+
+	if (tcgetattr(STDIN_FILENO, &usual) < 0)
+		return NULL;
+
+	struct termios quiet = usual;
+
+	quiet.c_lflag = (quiet.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
+	tcsetattr(STDIN_FILENO, TCSANOW, is_secret ? &quiet : &usual);
+	fputs(prompt, stderr);
+
+	char *answer =
+		getline(&line, &size, stdin) > 0 ? sfs_strndup(line, strcspn(line, "\r\n")) : NULL;
+
+	tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+	free(line);
+	return answer;
+}
+
+static void add_count(struct sfs_buf *out, size_t count, const char *one, const char *many)
+{
+	if (count)
+		sfs_buf_printf(out, "%s%zu %s", out->len ? ", " : "", count,
+			       count == 1 ? one : many);
+}
+
+static void add_traffic(struct sfs_buf *out, const char *label,
+			const struct sfs_sync_traffic *traffic)
+{
+	struct sfs_buf counts = { 0 };
+
+	add_count(&counts, traffic->sessions, "session", "sessions");
+	add_count(&counts, traffic->entries, "entry", "entries");
+	add_count(&counts, traffic->files, "file", "files");
+	add_count(&counts, traffic->bytes, "byte", "bytes");
+	add_count(&counts, traffic->checkpoints, "checkpoint", "checkpoints");
+	add_count(&counts, traffic->purges, "purge", "purges");
+	sfs_buf_printf(out, "%s %s\n", label, counts.len ? counts.data : "nothing");
+	sfs_buf_release(&counts);
+}
+
+static int confirm(const struct sfs_cli *cli, const char *remote)
+{
+	char *shown = sfs_sync_shown(remote);
+
+	sfs_say("transcripts may hold secrets, such as keys, passwords and private code. They are "
+		"sent "
+		"unencrypted: whoever can read %s can read them.",
+		shown);
+	free(shown);
+	return sfs_cli_option(cli, "yes") || !isatty(STDIN_FILENO) ? 0
+								   : sfs_confirm("Sync with it?");
+}
+
+static int sync_with(struct sfs_cli *cli, const char *remote)
+{
+	const struct sfs_sync_options options = {
+		.remote = remote,
+		.checkpoints = sfs_cli_option(cli, "checkpoints") != NULL,
+		.progress = show_progress,
+		.warn = warn,
+		.ask = ask,
+	};
+	struct sfs_sync_report report;
+	struct sfs_buf out = { 0 };
+	int err = sfs_sync_is_known(&cli->config, remote) ? 0 : confirm(cli, remote);
+
+	if (!err)
+		err = sfs_sync(&report, &cli->config, &options);
+	if (err)
+		return err;
+	add_traffic(&out, "received", &report.received);
+	add_traffic(&out, "sent", &report.sent);
+	err = sfs_print_buf(&out);
+	return err || !report.failed ? err : SFS_EXIT_FAILED;
+}
+
+static int run(struct sfs_cli *cli)
+{
+	char *remote = NULL;
+	int err = sfs_cli_configure(cli);
+
+	if (!err)
+		err = sfs_sync_address(&remote, &cli->config, sfs_cli_operand(cli, 0));
+	if (!err)
+		err = sync_with(cli, remote);
+	free(remote);
+	return err;
+}
+
+static const struct sfs_option options[] = {
+	{ "checkpoints", 0, NULL, "exchange checkpoints of working directories too" },
+	{ "yes", 'y', NULL, "do not ask before the first sync with a remote" },
+	{ 0 },
+};
+
+const struct sfs_command sfs_sync_command = {
+	"sync",
+	"[REMOTE]",
+	0,
+	1,
+	"exchange the store's sessions through a git remote",
+	"sesfs sync me@host:sessions.git",
+	options,
+	run,
+};
