@@ -106,12 +106,13 @@ static int accept_and_store(struct save *save, const char *position, struct sfs_
 
 	if (is_first) {
 		sfs_receipt_release(receipt);
+		receipt->time = save->change.now;
 		err = sfs_document_read(&receipt->undo, save->change.state->graph, at.tip,
 					save->kind);
 	}
 	if (!err && !json_object_equal(save->saved, receipt->undo))
 		err = (save->kind == SFS_PLAN ? sfs_plan_accept : sfs_settings_accept)(
-			save->saved, receipt->undo, save->change.now);
+			save->saved, receipt->undo, receipt->time);
 	if (err || (is_first && json_object_equal(save->saved, receipt->undo)))
 		return err;
 	return store(save, position, at);

@@ -15,6 +15,7 @@ struct sfs_receipt {
 
 	/* Of a save. */
 	uint64_t seed;
+	sfs_time time; /* of its first commit */
 	struct sfs_state *before;
 	json_object *
 		undo; /* register to the value it had; for a plan or settings, the file as it was */

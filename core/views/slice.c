@@ -110,6 +110,28 @@ static void keep_context(struct selection *selection)
 	sfs_context_release(&context);
 }
 
+static bool has_calls(const struct selection *selection, size_t index)
+{
+	return node_at(selection, index)->item.flags & SFS_ITEM_HAS_CALLS;
+}
+
+/* If a call just before `start` is left out, so are the calls made with it, and their results. */
+static size_t skip_parted(const struct selection *selection, size_t start)
+{
+	size_t results = start;
+
+	while (results > selection->start && node_at(selection, results - 1)->item.role == SFS_TOOL)
+		results--;
+	if (results == selection->start || !has_calls(selection, results - 1))
+		return start;
+	if (results == start)
+		while (start < selection->end && has_calls(selection, start))
+			start++;
+	while (start < selection->end && node_at(selection, start)->item.role == SFS_TOOL)
+		start++;
+	return start;
+}
+
 static void keep_tokens(struct selection *selection, uint64_t budget)
 {
 	if (selection->tip && selection->tip->compaction)
@@ -128,17 +150,7 @@ static void keep_tokens(struct selection *selection, uint64_t budget)
 			break;
 		budget -= tokens;
 	}
-
-	/* Results go with their call, if that is what did not fit. */
-	size_t call = start;
-
-	while (call > selection->start && node_at(selection, call - 1)->item.role == SFS_TOOL)
-		call--;
-	if (call > selection->start &&
-	    (node_at(selection, call - 1)->item.flags & SFS_ITEM_HAS_CALLS))
-		while (start < selection->end && node_at(selection, start)->item.role == SFS_TOOL)
-			start++;
-	selection->start = start;
+	selection->start = skip_parted(selection, start);
 }
 
 static bool is_user(const struct sfs_item *item)
