@@ -156,6 +156,16 @@ void sfs_export_cut_to_context(struct sfs_export *export)
 	*all = context;
 }
 
+const char *sfs_export_stand_in(const struct sfs_export *export)
+{
+	const struct sfs_meta *meta = export->meta;
+
+	SFS_EACH (message, export->messages)
+		if (message->role == SFS_USER && !message->kind)
+			return NULL;
+	return meta->title || !meta->name ? sfs_meta_label(meta) : meta->name;
+}
+
 bool sfs_export_is_native(const struct sfs_export *export)
 {
 	return sfs_same(export->meta->agent, export->format->name);
@@ -221,6 +231,26 @@ void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json)
 {
 	sfs_json_add_key(out, key);
 	sfs_buf_puts(out, json);
+}
+
+void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
+			  const struct sfs_buf *text)
+{
+	if (!text->len)
+		return;
+	sfs_export_open(out, NULL, type);
+	sfs_json_put_str(out, key, sfs_buf_str(text));
+	sfs_buf_putc(out, '}');
+}
+
+void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *arguments_key,
+			 const struct sfs_call *call)
+{
+	sfs_export_open(out, NULL, type);
+	sfs_json_put_text(out, "id", call->id);
+	sfs_json_put_text(out, "name", call->name);
+	sfs_export_put_raw(out, arguments_key, call->arguments);
+	sfs_buf_putc(out, '}');
 }
 
 int sfs_launch_plan(const struct sfs_format *format, struct sfs_launch *launch)

@@ -67,6 +67,10 @@ void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *m
  */
 void sfs_export_cut_to_context(struct sfs_export *export);
 
+/* For an agent that lists only sessions with a prompt: what to list it as, or NULL if it has one.
+ */
+const char *sfs_export_stand_in(const struct sfs_export *export);
+
 /* Whether the session is this agent's own, so that its provider and model mean something to it. */
 bool sfs_export_is_native(const struct sfs_export *export);
 
@@ -88,6 +92,14 @@ void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object);
 
 /* Opens an object, as an element or as the member `key`, and gives it its "type" unless NULL. */
 void sfs_export_open(struct sfs_buf *out, const char *key, const char *type);
+
+/* Adds the element {"type": type, key: text}, unless the text is empty. */
+void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
+			  const struct sfs_buf *text);
+
+/* Adds the element {"type": type, "id", "name", arguments_key}. */
+void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *arguments_key,
+			 const struct sfs_call *call);
 
 /* Adds one member whose value is already JSON text. */
 void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json);

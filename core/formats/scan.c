@@ -72,6 +72,15 @@ void sfs_scan_release(struct sfs_scan *scan)
 	sfs_problems_release(&scan->skipped);
 }
 
+char *sfs_agent_path(const char *variable, const char *usual, const char *rest)
+{
+	char *rough = sfs_path_join(sfs_env(variable) ? sfs_env(variable) : usual, rest);
+	char *path = sfs_path_absolute(rough);
+
+	free(rough);
+	return path;
+}
+
 static bool holds(const char *dir, const char *name, bool (*is_wanted)(const char *path))
 {
 	char *path = sfs_path_join(dir, name);

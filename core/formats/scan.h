@@ -65,6 +65,10 @@ void sfs_scan_dir(struct sfs_scan *scan, const char *dir,
 
 void sfs_scan_release(struct sfs_scan *scan);
 
+/* `rest` within the directory that `variable` names, or else within `usual`. The caller frees it.
+ */
+char *sfs_agent_path(const char *variable, const char *usual, const char *rest);
+
 /* Whether `dir` holds a directory, or a file, at the relative path `name`. */
 bool sfs_holds_dir(const char *dir, const char *name);
 bool sfs_holds_file(const char *dir, const char *name);

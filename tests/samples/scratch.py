@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 Json = Any
-TIMEOUT = 120
 
 # What the directory that `--source FORMAT=DIR` takes holds.
 MARKS = {
@@ -50,15 +49,15 @@ class Home:
         search = os.pathsep.join([*map(str, self.programs), os.environ["PATH"]])
         return {"HOME": str(self.path), "PATH": search, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
-    def run(self, *command: str | Path, cwd: Path | None = None, text: str = "") -> str:
+    def run(self, *command: str | Path, cwd: Path | None = None, timeout: int = 120) -> str:
         done = subprocess.run(
             command,
             env=self.environment,
             cwd=cwd or self.path,
-            input=text,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            timeout=TIMEOUT,
+            timeout=timeout,
             check=False,
         )
         if done.returncode:

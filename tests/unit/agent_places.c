@@ -99,6 +99,7 @@ TEST(what_an_agent_cannot_open_is_not_resumed_in_place)
 	write_json(".codex/bare.jsonl", "{'id':'s','instructions':null}\n");
 	assert_string_equal(plan("codex", ".codex", "bare.jsonl"), "refused");
 	assert_string_equal(plan("codex", ".codex", "first.json"), "refused");
+	assert_string_equal(plan("codex", ".codex", "archived_sessions/r.jsonl"), "refused");
 	assert_string_equal(plan("claude-code", ".claude", "agent-s.jsonl"), "refused");
 	assert_string_equal(plan("gemini-cli", ".gemini", "checkpoint-s.json"), "refused");
 	assert_string_equal(plan("opencode", "o", "storage/session/p/s.json"), "refused");

@@ -1,5 +1,7 @@
 #include "tests/support/reading.h"
 
+#include "core/base/path.h"
+
 static struct sfs_message *add(struct sfs_messages *list, enum sfs_role role, const char *text)
 {
 	struct sfs_message *message = sfs_messages_add(list);
@@ -78,11 +80,36 @@ TEST(a_compaction_is_kept_or_else_applied)
 			   "user: old;assistant: kept;user/compaction: sum;user: new;");
 }
 
+static void expect_listed_by(const char *format, const char *member)
+{
+	struct sfs_meta meta = { .name = (char[]){ "its-name" } };
+	struct sfs_messages messages = { 0 };
+	struct sfs_export export = { &meta, &messages, scratch(format), "/srv/demo" };
+
+	add(&messages, SFS_ASSISTANT, "unasked");
+	assert_ok(sfs_export_run(sfs_format_find(sfs_str(format)), &export));
+	assert_contains(read_file(sfs_path_within(export.path, sfs_env("HOME"))), json(member));
+
+	struct reading reading = read_session(format, format, export.id);
+
+	assert_string_equal(active_path(&reading), "assistant: unasked");
+	reading_release(&reading);
+	sfs_export_release(&export);
+	sfs_messages_release(&messages);
+}
+
+TEST(a_session_without_a_prompt_gets_something_to_be_listed_by)
+{
+	expect_listed_by("claude-code", "'customTitle':'its-name'");
+	expect_listed_by("codex", "'user_message','message':'its-name'");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(awkward_input_comes_back_as_a_conversation_that_a_model_takes),
 		TEST_ENTRY(a_compaction_is_kept_or_else_applied),
+		TEST_ENTRY(a_session_without_a_prompt_gets_something_to_be_listed_by),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

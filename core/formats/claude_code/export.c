@@ -60,11 +60,8 @@ static const char *block_type(const struct sfs_attachment *attachment)
 static void put_blocks(struct sfs_buf *out, const struct sfs_message *message)
 {
 	sfs_export_put_raw(out, "content", "[");
-	if (sfs_str_trim(sfs_buf_str(&message->content)).len) {
-		sfs_export_open(out, NULL, "text");
-		sfs_json_put_str(out, "text", sfs_buf_str(&message->content));
-		sfs_buf_putc(out, '}');
-	}
+	if (sfs_str_trim(sfs_buf_str(&message->content)).len)
+		sfs_export_put_block(out, "text", "text", &message->content);
 	SFS_EACH (attachment, &message->attachments) {
 		sfs_export_open(out, NULL, block_type(attachment));
 		sfs_export_open(out, "source", "base64");
@@ -72,13 +69,8 @@ static void put_blocks(struct sfs_buf *out, const struct sfs_message *message)
 		sfs_export_put_base64(out, "data", attachment);
 		sfs_buf_puts(out, "}}");
 	}
-	SFS_EACH (call, &message->calls) {
-		sfs_export_open(out, NULL, "tool_use");
-		sfs_json_put_text(out, "id", call->id);
-		sfs_json_put_text(out, "name", call->name);
-		sfs_export_put_raw(out, "input", call->arguments);
-		sfs_buf_putc(out, '}');
-	}
+	SFS_EACH (call, &message->calls)
+		sfs_export_put_call(out, "tool_use", "input", call);
 	sfs_buf_putc(out, ']');
 }
 
@@ -230,6 +222,7 @@ static char *new_path(const struct sfs_export *export)
 
 int sfs_claude_code_export(struct sfs_export *export)
 {
+	const char *title = export->meta->title ? export->meta->title : sfs_export_stand_in(export);
 	struct writer writer = { .export = export };
 
 	export->id = sfs_strdup(sfs_uuid().text);
@@ -238,9 +231,9 @@ int sfs_claude_code_export(struct sfs_export *export)
 		SFS_MAX(export->now, export->messages->items[export->messages->count - 1].time);
 	SFS_EACH (message, export->messages)
 		put_message(&writer, message);
-	if (export->meta->title) {
+	if (title) {
 		sfs_export_open(&writer.out, NULL, "custom-title");
-		sfs_json_put_text(&writer.out, "customTitle", export->meta->title);
+		sfs_json_put_text(&writer.out, "customTitle", title);
 		sfs_json_put_text(&writer.out, "sessionId", export->id);
 		sfs_buf_puts(&writer.out, "}\n");
 	}

@@ -5,9 +5,7 @@
 
 static void discover(struct sfs_strings *dirs)
 {
-	const char *chosen = sfs_env("CLAUDE_CONFIG_DIR");
-
-	sfs_strings_adopt(dirs, chosen ? sfs_path_absolute(chosen) : sfs_path_in_home(".claude"));
+	sfs_strings_adopt(dirs, sfs_agent_path("CLAUDE_CONFIG_DIR", "~/.claude", "."));
 }
 
 static bool recognise(const char *dir)

@@ -29,12 +29,8 @@ static void close_item(const struct items *items)
 static void put_blocks(struct sfs_buf *out, const char *key, const struct sfs_message *message)
 {
 	sfs_export_put_raw(out, key, "[");
-	if (message->content.len) {
-		sfs_export_open(out, NULL,
-				message->role == SFS_ASSISTANT ? "output_text" : "input_text");
-		sfs_json_put_str(out, "text", sfs_buf_str(&message->content));
-		sfs_buf_putc(out, '}');
-	}
+	sfs_export_put_block(out, message->role == SFS_ASSISTANT ? "output_text" : "input_text",
+			     "text", &message->content);
 	SFS_EACH (image, &message->attachments) {
 		sfs_export_open(out, NULL, "input_image");
 		sfs_export_put_data_url(out, "image_url", image);
@@ -73,11 +69,11 @@ static void put_items(const struct items *items, const struct sfs_message *messa
 }
 
 /* Without these the thread loads, but is not listed and shows no turns. */
-static void put_event(struct sfs_buf *out, const char *type, const struct sfs_message *message)
+static void put_event(struct sfs_buf *out, const char *type, sfs_time time, struct sfs_str text)
 {
-	open_line(out, "event_msg", message->time);
+	open_line(out, "event_msg", time);
 	sfs_export_open(out, "payload", type);
-	sfs_json_put_str(out, "message", sfs_buf_str(&message->content));
+	sfs_json_put_str(out, "message", text);
 	sfs_buf_puts(out, "}}\n");
 }
 
@@ -114,9 +110,9 @@ static void put_message(struct sfs_buf *out, struct sfs_export *export, struct s
 	}
 	put_items(&lines, message);
 	if (message->role == SFS_USER && !message->kind)
-		put_event(out, "user_message", message);
+		put_event(out, "user_message", message->time, sfs_buf_str(&message->content));
 	if (message->role == SFS_ASSISTANT && message->content.len)
-		put_event(out, "agent_message", message);
+		put_event(out, "agent_message", message->time, sfs_buf_str(&message->content));
 }
 
 static void put_header(struct sfs_buf *out, const struct sfs_export *export)
@@ -149,10 +145,13 @@ static char *new_path(const struct sfs_export *export)
 
 int sfs_codex_export(struct sfs_export *export)
 {
+	const char *stand_in = sfs_export_stand_in(export);
 	struct sfs_buf out = { 0 };
 
 	export->id = sfs_strdup(sfs_uuid().text);
 	put_header(&out, export);
+	if (stand_in) /* only the screen shows it */
+		put_event(&out, "user_message", export->messages->items[0].time, sfs_str(stand_in));
 	SFS_EACH (message, export->messages)
 		put_message(&out, export, message);
 	if (export->meta->title) {

@@ -6,9 +6,7 @@
 
 static void discover(struct sfs_strings *dirs)
 {
-	const char *chosen = sfs_env("CODEX_HOME");
-
-	sfs_strings_adopt(dirs, chosen ? sfs_path_absolute(chosen) : sfs_path_in_home(".codex"));
+	sfs_strings_adopt(dirs, sfs_agent_path("CODEX_HOME", "~/.codex", "."));
 }
 
 static bool recognise(const char *dir)
@@ -186,6 +184,9 @@ static int resume(struct sfs_launch *launch)
 {
 	if (sfs_str_ends(sfs_str(launch->path), ".json") || sfs_codex_is_bare(launch->path))
 		return sfs_fail(ENOTSUP, "Codex no longer reads sessions of its first releases");
+	if (sfs_str_starts(sfs_str(sfs_path_within(launch->path, launch->root)),
+			   "archived_sessions/"))
+		return sfs_fail(ENOTSUP, "Codex does not resume an archived thread");
 	sfs_strings_add(&launch->argv, "resume");
 	sfs_strings_add(&launch->argv, launch->id);
 	sfs_launch_name_root(&sfs_codex, launch, "CODEX_HOME");

@@ -50,11 +50,8 @@ static void put_message(struct sfs_buf *out, struct sfs_export *export,
 		sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
 	} else {
 		sfs_export_put_raw(out, "content", "[");
-		if (text.len) {
-			sfs_export_open(out, NULL, NULL);
-			sfs_json_put_str(out, "text", sfs_buf_str(&message->content));
-			sfs_buf_putc(out, '}');
-		}
+		if (text.len)
+			sfs_export_put_block(out, NULL, "text", &message->content);
 		put_media(out, message);
 		sfs_buf_putc(out, ']');
 	}

@@ -8,11 +8,7 @@
 
 static void discover(struct sfs_strings *dirs)
 {
-	const char *chosen = sfs_env("GEMINI_CLI_HOME");
-	char *home = sfs_path_absolute(chosen ? chosen : "~");
-
-	sfs_strings_adopt(dirs, sfs_path_join(home, ".gemini"));
-	free(home);
+	sfs_strings_adopt(dirs, sfs_agent_path("GEMINI_CLI_HOME", "~", ".gemini"));
 }
 
 static bool recognise(const char *dir)

@@ -29,34 +29,20 @@ static void open_entry(struct writer *writer, const char *type, sfs_time time)
 	sfs_json_put_text(&writer->out, "timestamp", sfs_time_millis(time).text);
 }
 
-static void put_text_block(struct sfs_buf *out, const char *type, const struct sfs_buf *text)
-{
-	if (!text->len)
-		return;
-	sfs_export_open(out, NULL, type);
-	sfs_json_put_str(out, type, sfs_buf_str(text));
-	sfs_buf_putc(out, '}');
-}
-
 static void put_content(struct sfs_buf *out, const struct sfs_message *message)
 {
 	sfs_export_put_raw(out, "content", "[");
 	if (message->role == SFS_ASSISTANT)
-		put_text_block(out, "thinking", &message->reasoning);
-	put_text_block(out, "text", &message->content);
+		sfs_export_put_block(out, "thinking", "thinking", &message->reasoning);
+	sfs_export_put_block(out, "text", "text", &message->content);
 	SFS_EACH (image, &message->attachments) {
 		sfs_export_open(out, NULL, "image");
 		sfs_export_put_base64(out, "data", image);
 		sfs_json_put_text(out, "mimeType", image->media_type);
 		sfs_buf_putc(out, '}');
 	}
-	SFS_EACH (call, &message->calls) {
-		sfs_export_open(out, NULL, "toolCall");
-		sfs_json_put_text(out, "id", call->id);
-		sfs_json_put_text(out, "name", call->name);
-		sfs_export_put_raw(out, "arguments", call->arguments);
-		sfs_buf_putc(out, '}');
-	}
+	SFS_EACH (call, &message->calls)
+		sfs_export_put_call(out, "toolCall", "arguments", call);
 	sfs_buf_putc(out, ']');
 }
 

@@ -12,9 +12,8 @@ static void add_dir(struct sfs_strings *dirs, const char *path)
 
 static void discover(struct sfs_strings *dirs)
 {
-	const char *chosen = sfs_env("PI_CODING_AGENT_DIR");
 	const char *sessions = sfs_env("PI_CODING_AGENT_SESSION_DIR");
-	char *agent = chosen ? sfs_path_absolute(chosen) : sfs_path_in_home(".pi/agent");
+	char *agent = sfs_agent_path("PI_CODING_AGENT_DIR", "~/.pi/agent", ".");
 	char *path = sfs_path_join(agent, "settings.json");
 	json_object *settings = NULL;
 

@@ -9,17 +9,12 @@
 
 static char *in_vibe_home(const char *rest)
 {
-	const char *chosen = sfs_env("VIBE_HOME");
-	char *home = sfs_path_absolute(chosen ? chosen : "~/.vibe");
-	char *path = sfs_format("%s%s", home, rest);
-
-	free(home);
-	return path;
+	return sfs_agent_path("VIBE_HOME", "~/.vibe", rest);
 }
 
 char *sfs_vibe_setting(const char *key)
 {
-	char *config = in_vibe_home("/config.toml");
+	char *config = in_vibe_home("config.toml");
 	char *value = sfs_setting_read(config, "session_logging", key);
 
 	free(config);

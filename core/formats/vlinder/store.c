@@ -85,11 +85,7 @@ static void close_repository(struct repository *repository)
 
 static void discover(struct sfs_strings *dirs)
 {
-	const char *chosen = sfs_env("VLINDER_DIR");
-	char *home = sfs_path_absolute(chosen ? chosen : "~/.vlinder");
-
-	sfs_strings_adopt(dirs, sfs_path_join(home, "conversations"));
-	free(home);
+	sfs_strings_adopt(dirs, sfs_agent_path("VLINDER_DIR", "~/.vlinder", "conversations"));
 }
 
 static bool recognise(const char *dir)
