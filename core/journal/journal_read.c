@@ -301,7 +301,7 @@ int sfs_journal_catch_up(struct sfs_journal *journal, const struct stat *st)
 
 int sfs_journal_read(struct sfs_journal *journal)
 {
-	struct stat st;
+	struct stat st = { 0 };
 
 	if (sfs_journal_stamp(journal->path) == journal->stamp)
 		return 0;

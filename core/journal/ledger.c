@@ -65,6 +65,13 @@ static void add_stored(struct sfs_ledger *ledger, struct sfs_stored stored)
 	SFS_PUSH(&ledger->messages, stored);
 }
 
+static sfs_id last_message(const struct sfs_ledger *ledger)
+{
+	const struct sfs_stored *all = ledger->messages.items;
+
+	return all && ledger->messages.count ? all[ledger->messages.count - 1].item.id : 0;
+}
+
 /* Stands a gap in for a message that others name but whose entry is gone. */
 static void require_message(struct sfs_ledger *ledger, sfs_id id, sfs_id parent)
 {
@@ -76,10 +83,7 @@ static void require_message(struct sfs_ledger *ledger, sfs_id id, sfs_id parent)
 	stand_in.item.id = id;
 	stand_in.item.parent = parent;
 	if (parent && !find_message(ledger, parent))
-		stand_in.item.parent =
-			ledger->messages.count
-				? ledger->messages.items[ledger->messages.count - 1].item.id
-				: 0;
+		stand_in.item.parent = last_message(ledger);
 	add_stored(ledger, stand_in);
 }
 
@@ -275,9 +279,7 @@ static void take_write(struct sfs_ledger *ledger, struct sfs_head head, const ch
 	join_heads(reg);
 	if (sfs_str_starts(sfs_str(reg->key), "tip/"))
 		require_message(ledger, sfs_id_parse(sfs_json_as_str(head.value)),
-				ledger->messages.count
-					? ledger->messages.items[ledger->messages.count - 1].item.id
-					: 0);
+				last_message(ledger));
 }
 
 static int take_entry(void *context, const struct sfs_entry *entry)

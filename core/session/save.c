@@ -86,7 +86,8 @@ static void take_step(struct builder *builder, const struct sfs_step *step)
 	if (step->node)
 		carry_state_before(builder, step->node->n);
 	if (!message) {
-		carry(builder, step->node);
+		if (step->node)
+			carry(builder, step->node);
 		return;
 	}
 	message->id = sfs_id_from_hash(sfs_hash_number(builder->seed, builder->tip));

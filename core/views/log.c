@@ -58,9 +58,7 @@ static void describe(struct writer *writer, const struct sfs_log_line *line)
 			sfs_map_put(&writer->names, sfs_key(key.data), (void *)line->after);
 	} else if (sfs_str_take(&key, "note/")) {
 		add_line(writer, line, name_of(writer, key.data), NULL, NULL);
-	} else if (sfs_str_take(&key, "meta/")) {
-		add_line(writer, line, key.data, line->before, line->after);
-	} else if (sfs_str_take(&key, "checkpoint/")) {
+	} else if (sfs_str_take(&key, "meta/") || sfs_str_take(&key, "checkpoint/")) {
 		add_line(writer, line, key.data, line->before, line->after);
 	} else if (sfs_str_is(key, "session/current")) {
 		add_line(writer, line, "current", name_of(writer, line->before),

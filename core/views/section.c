@@ -59,10 +59,10 @@ bool sfs_take_rendered(struct sfs_str *text, struct sfs_str rendered)
 
 static line_list split_lines(struct sfs_str text)
 {
-	line_list lines = { 0 };
+	line_list lines = { .items = sfs_alloc((sfs_str_count(text, '\n') + 1) * sizeof(text)) };
 
-	for (struct sfs_str line; sfs_str_split(&text, '\n', &line);)
-		SFS_PUSH(&lines, line);
+	while (sfs_str_split(&text, '\n', &lines.items[lines.count]))
+		lines.count++;
 	return lines;
 }
 
@@ -231,7 +231,8 @@ static bool names_tool(struct sfs_str typed, const char *name, const char *id)
 
 static void set_tool(struct sfs_message *message, struct sfs_str tool)
 {
-	const char *bracket = sfs_str_ends(tool, ")") ? memrchr(tool.data, '(', tool.len) : NULL;
+	const char *bracket =
+		tool.data && sfs_str_ends(tool, ")") ? memrchr(tool.data, '(', tool.len) : NULL;
 	const size_t name_len = bracket ? (size_t)(bracket - tool.data) : tool.len;
 	char *name = sfs_strndup(tool.data, sfs_str_trim_end(sfs_str_head(tool, name_len)).len);
 	char *id = bracket ? sfs_strndup(bracket + 1, tool.len - name_len - 2) : NULL;

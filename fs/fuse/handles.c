@@ -56,7 +56,13 @@ static int join_inode(struct sfs_server *server, struct handle *handle, struct f
 		sfs_inode_invalidate(server, sfs_inode_id(server, inode));
 	inode->opens++;
 	inode->writers += handle->draft != NULL;
-	handle->is_cached = !inode->writers && !inode->cached_readers && !inode->is_size_withheld &&
+
+	/* A thread's own earlier open, whose release may still be on its way, is no rival. */
+	const bool is_alone =
+		!inode->cached_readers || (inode->reader == thread && inode->text == handle->text &&
+					   inode->opened_size == sfs_text_size(handle->text));
+
+	handle->is_cached = !inode->writers && is_alone && !inode->is_size_withheld &&
 			    !sfs_is_writer_awaited(server, inode->ino);
 	if (handle->draft)
 		inode->paged = 0;
@@ -64,6 +70,7 @@ static int join_inode(struct sfs_server *server, struct handle *handle, struct f
 		inode->cached_readers++;
 		inode->reader = thread;
 		inode->opened_size = inode->reader_size = sfs_text_size(handle->text);
+		sfs_text_drop(inode->text);
 		inode->text = handle->text;
 		handle->text = NULL;
 	}

@@ -4,7 +4,7 @@
  * 1. Only a session's directory, and a few fixed ones, may be remembered by name. Everything else
  *    is looked up each time, so no handler ever has to wait for a name to be invalidated.
  * 2. Attributes may be remembered. When a session changes, those of its directory and open files
- * are invalidated before the change is acknowledged, which never blocks.
+ *    are invalidated before the change is acknowledged, which never blocks.
  * 3. A directory's listing is remembered until its mtime changes, which it does with the listing.
  * 4. A file's pages are remembered. An inode that cached readers hold keeps their version, plus
  *    appends; if the file changes in any other way, or is opened for writing, its name moves on to
