@@ -34,6 +34,13 @@ uint64_t sfs_entry_version(struct sfs_str text)
 	return version;
 }
 
+static void take_sum(struct sfs_str *text, const char *opening, uint64_t *out)
+{
+	if (sfs_str_take(text, opening) &&
+	    sfs_hex_parse(sfs_str_head(*text, SFS_SUM_DIGITS), SFS_SUM_DIGITS, out))
+		*text = sfs_str_skip(*text, SFS_SUM_DIGITS + 1);
+}
+
 bool sfs_entry_open(struct sfs_str text, struct sfs_frame *out)
 {
 	if (text.len < CLOSING_LEN)
@@ -50,8 +57,8 @@ bool sfs_entry_open(struct sfs_str text, struct sfs_frame *out)
 		return false;
 	if (sfs_str_take(&covered, ",\"clock\":"))
 		sfs_str_take_number(&covered, &out->clock);
-	if (sfs_str_take(&covered, ",\"prev\":\""))
-		sfs_hex_parse(sfs_str_head(covered, SFS_SUM_DIGITS), SFS_SUM_DIGITS, &out->prev);
+	take_sum(&covered, ",\"prev\":\"", &out->prev);
+	take_sum(&covered, ",\"lost\":\"", &out->lost);
 	return true;
 }
 

@@ -19,6 +19,7 @@ struct sfs_frame {
 	uint64_t version;
 	uint64_t clock; /* above that of every entry its writer had seen */
 	uint64_t prev;	/* the last of those; 0 in the first line */
+	uint64_t lost;	/* an entry that a repair found missing, or 0. It is written as a member */
 	uint64_t sum;
 };
 

@@ -6,7 +6,7 @@
  * 2. sfs_journal_commit() returns only when that last line is on disk.
  * 3. Writers hold an exclusive flock and readers a shared one, so no reader sees a line that a
  *    failed write then takes back.
- * 4. Only an unfinished end is ever cut off. A damaged line stays, and is reported.
+ * 4. Only an unfinished end is ever cut off. A damaged line is reported, and stays until a repair.
  * 5. Entries are delivered in the order of (clock, sum), whatever their order in the file, so two
  *    journals with the same set of lines mean the same.
  *
@@ -48,12 +48,14 @@ struct sfs_journal {
 
 	struct sfs_journal_reader reader;
 	struct sfs_map sums;
+	struct sfs_map lost;   /* sums that are known to be missing, and so no problem */
 	struct sfs_frame last; /* the greatest entry delivered */
 	uint64_t end, lines;   /* of what has been read, an unfinished end left out */
 	uint64_t size;	       /* of the file at that time */
 	bool needs_newline;    /* the last entry is whole but lacks its LF */
 	bool writable, name_synced;
-	bool in_doubt; /* a failed write could not be taken back */
+	bool is_unread; /* a commit could not be read back, so `end` is unknown */
+	bool in_doubt;	/* a failed write could not be taken back */
 
 	struct sfs_frame staged; /* the last line of the change being written */
 	struct sfs_buf pending;

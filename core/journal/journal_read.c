@@ -51,6 +51,7 @@ void sfs_journal_release(struct sfs_journal *journal)
 	sfs_shared_fd_drop(journal->file);
 	sfs_problems_release(&journal->problems);
 	sfs_map_release(&journal->sums);
+	sfs_map_release(&journal->lost);
 	sfs_buf_release(&journal->pending);
 	*journal = (struct sfs_journal){ 0 };
 }
@@ -61,6 +62,7 @@ static void restart(struct sfs_journal *journal)
 		journal->reader.restart(journal->reader.context);
 	sfs_problems_release(&journal->problems);
 	sfs_map_release(&journal->sums);
+	sfs_map_release(&journal->lost);
 	journal->last = (struct sfs_frame){ 0 };
 	journal->entries = journal->stamp = journal->end = journal->lines = journal->size = 0;
 	journal->needs_newline = false;
@@ -229,6 +231,7 @@ static int deliver(struct sfs_journal *journal, const struct survey *survey,
 		return sfs_fail_within(err, "%s", journal->path);
 	}
 	if (found->frame.prev && !sfs_map_find(&journal->sums, found->frame.prev) &&
+	    !sfs_map_find(&journal->lost, found->frame.prev) &&
 	    !follows_damage(survey, found->line))
 		sfs_problems_add(&journal->problems, journal->path, found->line,
 				 "the entry before this one is missing");
@@ -262,6 +265,9 @@ static int read_on(struct sfs_journal *journal)
 	SFS_SORT(&survey.found, compare_found);
 	if (!err && journal->entries && !comes_in_order(journal, &survey))
 		err = -ESTALE;
+	SFS_EACH (found, &survey.found)
+		if (found->frame.lost)
+			sfs_map_mark(&journal->lost, found->frame.lost);
 	SFS_EACH (found, &survey.found)
 		if (!err)
 			err = deliver(journal, &survey, found);

@@ -29,6 +29,7 @@ int sfs_journal_begin(struct sfs_journal *journal)
 		return err;
 	}
 	journal->staged = journal->last;
+	journal->is_unread = false;
 	return 0;
 }
 
@@ -37,6 +38,8 @@ static int write_pending(struct sfs_journal *journal)
 	const int fd = journal->file->fd;
 	const uint64_t offset = journal->end + journal->written;
 
+	if (journal->is_unread)
+		return sfs_fail(EIO, "%s: cannot read back what was written", journal->path);
 	if (!journal->written && journal->size > journal->end) {
 		if (sfs_os.ftruncate(fd, (off_t)journal->end) < 0)
 			return sfs_fail_errno("cannot drop the unfinished end of %s",
@@ -127,8 +130,8 @@ int sfs_journal_commit(struct sfs_journal *journal, struct sfs_str members)
 	journal->written = 0;
 
 	/* The change is safe now. If reading it back fails, the next read starts afresh. */
-	if (!fstat(journal->file->fd, &st))
-		sfs_journal_catch_up(journal, &st);
+	journal->is_unread =
+		fstat(journal->file->fd, &st) < 0 || sfs_journal_catch_up(journal, &st);
 	return 0;
 }
 

@@ -298,6 +298,7 @@ static int take_entry(void *context, const struct sfs_entry *entry)
 	SFS_JSON_EACH (write, sfs_json_get(entry->object, "set"))
 		if (sfs_json_str(write, "key").len)
 			take_write(ledger, head, intern(ledger, what), write);
+	ledger->changes += !sfs_same(what, "adopt");
 	if (sfs_same(what, "switch") || sfs_same(what, "discard"))
 		ledger->last_switch = head.clock;
 	if (message) {

@@ -43,6 +43,7 @@ struct sfs_ledger {
 	SFS_ARRAY(struct sfs_register *) registers;
 	SFS_ARRAY(struct sfs_log_line) log;
 	struct sfs_meta said; /* usage, model, first prompt and time of the messages written here */
+	uint64_t changes;     /* whole ones; an adoption only ever begins one */
 	uint64_t writes;      /* changes that brought a message */
 	uint64_t
 		last_switch; /* the clock of the last change of `current` that the user asked for */

@@ -78,7 +78,8 @@ static void start(struct sfs_change *change)
 	if (change->started || change->err)
 		return;
 	change->started = true;
-	if (session->journal.entries)
+	if (sfs_ledger_register(&session->ledger, "session", "about") ||
+	    (session->ledger.changes && !session->conversation))
 		return;
 	if (!session->conversation) {
 		change->err = sfs_fail(ENOENT, "the session is gone");
@@ -99,7 +100,7 @@ void sfs_change_create(struct sfs_change *change, const struct sfs_meta *about)
 {
 	json_object *object = sfs_meta_to_json(about);
 
-	if (!change->err && change->session->journal.entries)
+	if (!change->err && change->session->ledger.changes)
 		change->err =
 			sfs_fail(EEXIST, "a session with the id %s exists", change->session->id);
 	change->started = true;

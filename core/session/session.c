@@ -109,7 +109,7 @@ void sfs_session_restate(struct sfs_session *session)
 	atomic_init(&state->owners, 1);
 	state->graph = sfs_graph_hold(session->weave->graph);
 	find_meta(meta, session);
-	meta->journaled = session->journal.entries > 0;
+	meta->journaled = session->ledger.changes > 0;
 	sfs_resolve_refs(state, &session->weave->mirrors, &session->ledger);
 	SFS_EACH (ref, &state->refs)
 		if (!ref->is_bookmark)

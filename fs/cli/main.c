@@ -1,23 +1,37 @@
 #include "fs/cli/cli.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "fs/cli/commands.h"
 
 const struct sfs_command *const sfs_commands[] = {
-	&sfs_mount_command,   &sfs_unmount_command,
-	&sfs_status_command,  &sfs_list_command,
-	&sfs_ls_command,      &sfs_cat_command,
-	&sfs_append_command,  &sfs_search_command,
-	&sfs_index_command,   &sfs_stats_command,
-	&sfs_fork_command,    &sfs_merge_command,
-	&sfs_compact_command, &sfs_plans_command,
-	&sfs_history_command, &sfs_sync_command,
-	&sfs_purge_command,   &sfs_checkpoint_command,
-	&sfs_restore_command, &sfs_resume_command,
-	&sfs_export_command,  NULL,
+	&sfs_mount_command,
+	&sfs_unmount_command,
+	&sfs_status_command,
+	&sfs_list_command,
+	&sfs_ls_command,
+	&sfs_cat_command,
+	&sfs_append_command,
+	&sfs_search_command,
+	&sfs_index_command,
+	&sfs_stats_command,
+	&sfs_fork_command,
+	&sfs_merge_command,
+	&sfs_compact_command,
+	&sfs_plans_command,
+	&sfs_history_command,
+	&sfs_sync_command,
+	&sfs_purge_command,
+	&sfs_checkpoint_command,
+	&sfs_restore_command,
+	&sfs_resume_command,
+	&sfs_export_command,
+	&sfs_check_command,
+	NULL,
 };
 
 static const struct sfs_command *find_command(const char *name)
@@ -49,6 +63,16 @@ static void allow_more_files(void)
 		files.rlim_cur = SFS_MIN(files.rlim_max, (rlim_t)PLENTY);
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+}
+
+/* Or a journal could be opened as descriptor 2, and have an error message written over it. */
+static bool fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+			return false;
+	return true;
 }
 
 static int run(struct sfs_cli *cli, char *const *argv)
@@ -105,6 +129,8 @@ int main(int argc, char **argv)
 {
 	struct sfs_cli cli = { 0 };
 
+	if (!fill_standard_descriptors())
+		return SFS_EXIT_FAILED;
 	/* A closed pipe or a limit on file size is then an error like any other. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
