@@ -39,8 +39,8 @@ bool sfs_json_is(const json_object *object, const char *key, const char *word);
 bool sfs_json_flag(const json_object *object, const char *key);
 int64_t sfs_json_int(const json_object *object, const char *key);
 uint64_t sfs_json_amount(const json_object *object, const char *key); /* or text; never negative */
-double sfs_json_number(const json_object *object, const char *key);
-sfs_time sfs_json_time(const json_object *object, const char *key); /* text or a number */
+double sfs_json_number(const json_object *object, const char *key);   /* or text */
+sfs_time sfs_json_time(const json_object *object, const char *key);   /* text or a number */
 
 static inline bool sfs_json_is_object(const json_object *value)
 {

@@ -292,7 +292,15 @@ static double as_number(const json_object *value)
 
 double sfs_json_number(const json_object *object, const char *key)
 {
-	return as_number(sfs_json_get(object, key));
+	json_object *spelt = NULL;
+
+	if (!sfs_json_text(object, key) || sfs_json_parse(&spelt, sfs_json_str(object, key)))
+		return as_number(sfs_json_get(object, key));
+
+	const double number = as_number(spelt);
+
+	json_object_put(spelt);
+	return number;
 }
 
 int64_t sfs_json_int(const json_object *object, const char *key)
@@ -314,17 +322,9 @@ sfs_time sfs_json_time(const json_object *object, const char *key)
 
 uint64_t sfs_json_amount(const json_object *object, const char *key)
 {
-	const char *text = sfs_json_text(object, key);
-	json_object *spelt = NULL;
-
-	if (text && !sfs_json_parse(&spelt, sfs_str(text))) {
-		const double number = as_number(spelt);
-
-		json_object_put(spelt);
-		return number > 0 && number < 9e18 ? (uint64_t)number : 0;
-	}
-
-	const int64_t number = sfs_json_int(object, key);
+	const double spelt = sfs_json_text(object, key) ? sfs_json_number(object, key) : 0;
+	const int64_t number =
+		spelt > 0 && spelt < 9e18 ? (int64_t)spelt : sfs_json_int(object, key);
 
 	return number > 0 ? (uint64_t)number : 0;
 }

@@ -75,8 +75,9 @@ static bool is_text_block(const json_object *block)
 {
 	const struct sfs_str type = sfs_json_str(block, "type");
 
-	return type.len ? sfs_str_ends(type, "text")
-			: json_object_object_get_ex(block, "text", NULL);
+	if (type.len || !sfs_json_is_object(block))
+		return sfs_str_ends(type, "text");
+	return !sfs_json_first_member(block) || json_object_object_get_ex(block, "text", NULL);
 }
 
 static void add_block(struct sfs_message *message, const json_object *block,

@@ -6,7 +6,7 @@
 /* Raise it with any change to what readers, views or the measure produce: the cache depends on it.
  */
 enum {
-	SFS_RENDER_VERSION = 2
+	SFS_RENDER_VERSION = 3
 };
 
 /* The sfs_measure_fn of the product. */

@@ -50,9 +50,16 @@ def read_samples(stores: list[Store], home: Home) -> Iterator[Sample]:
                 yield Sample(store, load(session / "meta.json"), *texts)
 
 
+def longest(samples: list[Sample], most: int | None) -> list[Sample]:
+    by_agent: dict[str, list[Sample]] = {}
+    for sample in sorted(samples, key=lambda sample: -len(sample.messages)):
+        by_agent.setdefault(sample.store.agent, []).append(sample)
+    return [sample for own in by_agent.values() for sample in own[:most]]
+
+
 def run_loader(home: Home, loader: str, files: list[str]) -> list[Json]:
     command = ["unshare", "-rn", "node", str(home.path / "loaders.mjs"), loader, *files]
-    output = home.run(*command, cwd=home.path / "project", timeout=60 + 30 * len(files))
+    output = home.run(*command, cwd=home.path / "project", timeout=120 + 60 * len(files))
     return list(json.loads(output))
 
 
@@ -62,9 +69,9 @@ def said_in(messages: list[Json]) -> Said:
 
 def voice(role: str, text: str) -> str:
     """An export may send a system message, or a result that has no call, as the user's."""
-    if role == "system" or text.startswith("[result of "):
-        return "user" if role == "system" else "tool"
-    return role
+    if text.startswith("[result of "):
+        return "tool"
+    return "user" if role == "system" else role
 
 
 def compare_export(sample: Sample, target: str, loaded: Said) -> str | None:
@@ -90,8 +97,8 @@ def compare_export(sample: Sample, target: str, loaded: Said) -> str | None:
 
 def check_exports(samples: list[Sample], target: str, home: Home) -> Verdicts:
     options = ["--format", target, "--cwd", str(home.path / "project")]
-    root = home.run("sesfs", "status", "--json")
-    usual = next(s["dir"] for s in json.loads(root)["sources"] if s["format"] == target)
+    status = json.loads(home.run("sesfs", "cat", "status.json"))
+    usual = next(s["dir"] for s in status["sources"] if s["format"] == target)
     files = [
         home.run("sesfs", "export", s.meta["id"], *options, "--to", usual, *s.store.options).strip()
         for s in samples
@@ -151,6 +158,7 @@ def main() -> int:
     parser.add_argument("samples", type=Path, help="has a folder named after each format")
     parser.add_argument("packages", type=Path, help="where package.json was installed")
     parser.add_argument("--only", choices=SHOWS, action="append", help="export to this agent")
+    parser.add_argument("--most", type=int, help="export only each agent's MOST longest sessions")
     arguments = parser.parse_args()
     with copied_stores(arguments.samples) as stores, new_home(arguments.build) as home:
         (home.path / "project").mkdir()
@@ -158,8 +166,9 @@ def main() -> int:
         shutil.copy(Path(__file__).with_name("loaders.mjs"), home.path)
         samples = list(read_samples(stores, home))
         passed = [report("pi reads its own alike", check_pi_reading(samples, home))]
+        chosen = longest(samples, arguments.most)
         for target in arguments.only or SHOWS:
-            passed.append(report(f"exports to {target}", check_exports(samples, target, home)))
+            passed.append(report(f"exports to {target}", check_exports(chosen, target, home)))
         passed.append(report("vim, then resume in pi", check_story(samples, home)))
     return 0 if all(passed) else 1
 

@@ -266,7 +266,7 @@ TEST(a_hook_written_before_its_parent_is_no_gap_unless_the_parent_never_comes)
 TEST(a_null_text_says_nothing_and_a_count_in_quotes_is_a_number)
 {
 	record("assistant", "a1", NULL,
-	       "'message':{'content':[{'type':'text','text':null},{'text':null},{'type':'new'}],"
+	       "'message':{'content':[{'type':'text','text':null},{'text':null},{},{'type':'new'}],"
 	       "'usage':{'input_tokens':'12','output_tokens':'many'}}");
 
 	struct reading reading = read_session("claude-code", "claude", "s1");

@@ -92,6 +92,15 @@ TEST(an_aborted_reply_may_have_no_content)
 	reading_release(&reading);
 }
 
+TEST(a_cost_in_quotes_is_a_number)
+{
+	struct reading reading =
+		read_text(HEADER ENTRY("usage", "a", "", "'usage':{'cost':{'total':'0.25'}}"));
+
+	assert_true(reading.conversation->meta.usage.cost == 0.25);
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -101,6 +110,7 @@ int main(void)
 		TEST_ENTRY(a_message_in_an_entry_of_unknown_type_is_kept),
 		TEST_ENTRY(a_chain_of_any_depth_is_read),
 		TEST_ENTRY(an_aborted_reply_may_have_no_content),
+		TEST_ENTRY(a_cost_in_quotes_is_a_number),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
