@@ -1,6 +1,6 @@
 /*
  * STORE/sync/: `remote` is the last one used. For each remote, HASH.marks holds its address and its
- * marks, and HASH.git mirrors it unless it is a path.
+ * marks, and HASH.git mirrors it unless it is a path. `config` is for libgit2.
  */
 #include "core/git/sync_private.h"
 

@@ -2,9 +2,11 @@
  */
 #include "core/git/sync_private.h"
 
+#include <git2/sys/repository.h>
 #include <poll.h>
 
 #include "core/base/file.h"
+#include "core/base/path.h"
 
 #define OUTGOING_REF SFS_UNSENT_REFS "store"
 
@@ -57,18 +59,50 @@ static int open_path(struct sfs_sync *sync, const char *path)
 	return sfs_repo_open(&sync->repo, path, SFS_REPO_WRITE);
 }
 
+/*
+ * Chunks have no lines in common, and to seek deltas among them costs more than
+ * all else. libgit2 takes its size limit for that from the first key, and git from the second.
+ */
+static int spare_deltas(struct sfs_sync *sync)
+{
+	char *path = sfs_path_join(sync->config->store, "sync/config");
+	git_config *config = NULL;
+	int err = sfs_file_write(
+		path, SFS_STR("[pack]\n\tdeltaCacheSize = 16k\n[core]\n\tbigFileThreshold = 16k\n"),
+		0);
+
+	if (!err)
+		err = sfs_git_check(git_config_open_ondisk(&config, path), path);
+	if (!err)
+		err = sfs_git_check(git_repository_set_config(sync->repo->git, config), path);
+	git_config_free(config);
+	free(path);
+	return err;
+}
+
+static int trust_chosen_authority(void)
+{
+	const char *file = sfs_env("SSL_CERT_FILE");
+
+	return file ? sfs_git_check(git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, file, NULL),
+				    file)
+		    : 0;
+}
+
 int sfs_remote_open(struct sfs_sync *sync)
 {
 	const char *remote = sync->options->remote;
 	char *mirror = sfs_mirror_path(sync->config, remote);
 	int err = sfs_git_start();
 
+	if (!err && sfs_str_starts(sfs_str(remote), "https:"))
+		err = trust_chosen_authority();
 	if (!err)
 		err = sfs_remote_is_path(remote)
 			      ? open_path(sync, remote)
 			      : sfs_repo_open(&sync->repo, mirror, SFS_REPO_CREATE);
 	free(mirror);
-	return err;
+	return err ? err : spare_deltas(sync);
 }
 
 static int read_ref(git_oid *out, struct sfs_repo *repo)

@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+
+load common
+load remotes
+
+@test "a second machine gets a session over SSH, and concurrent appends become two branches" {
+	start_sshd
+	trust a b
+	adopt a abcd one
+	run on a sesfs sync "$REMOTE"
+	equal "$status" 0
+	contains "$output" "may hold secrets"
+	on b sesfs sync "$REMOTE"
+	equal "$(heard b abcd)" one
+
+	say a abcd "from a"
+	say b abcd "from b"
+	run on a sesfs sync
+	contains "$output" "sent 1 session, 1 entry"
+	fails contains "$output" secrets
+	on b sesfs sync
+	on a sesfs sync
+	equal "$(heard a abcd)+$(heard a abcd work.1)" "$(heard b abcd)+$(heard b abcd work.1)"
+	contains "$(heard a abcd)+$(heard a abcd work.1)" "one|from a"
+	contains "$(heard a abcd)+$(heard a abcd work.1)" "one|from b"
+	git -C "$BARE" fsck --strict
+	git -C "$(store_of a)"/sync/*.git fsck --strict
+}
+
+@test "an unknown host and a wrong key are refused by name, and the agent or a chosen key works" {
+	start_sshd
+	trust a
+	adopt a abcd one
+	local ssh=$BATS_TEST_TMPDIR/a/.ssh
+	mv "$ssh/known_hosts" "$ssh/aside"
+	run on a sesfs sync "$REMOTE"
+	equal "$status" 1
+	contains "$output" known_hosts
+	echo "[127.0.0.1]:$PORT $(cat "$SSH/key.pub")" >"$ssh/known_hosts"
+	run on a sesfs sync "$REMOTE"
+	contains "$output" known_hosts
+	mv "$ssh/aside" "$ssh/known_hosts"
+
+	cp "$SSH/host" "$ssh/id_ed25519"
+	ssh-keygen -q -t ecdsa -N locked -f "$ssh/id_ecdsa"
+	run on a sesfs sync "$REMOTE" </dev/null
+	contains "$output" "no SSH key was accepted"
+
+	ssh-agent -D -a "$SSH/agent" >/dev/null 3>&- &
+	SERVERS+=($!)
+	SSH_AUTH_SOCK=$SSH/agent eventually ssh-add "$SSH/key"
+	SSH_AUTH_SOCK=$SSH/agent on a sesfs sync "$REMOTE"
+
+	say a abcd two
+	mkdir -p "$BATS_TEST_TMPDIR/a/.config/sesfs"
+	jq -n --arg key "$SSH/key" '{sync: {ssh_key: $key}}' >"$BATS_TEST_TMPDIR/a/.config/sesfs/config.json"
+	contains "$(on a sesfs sync)" "1 entry"
+}
+
+@test "a lost race is tried again, and a refusal is an error" {
+	start_sshd
+	trust a
+	adopt a aaaa "of a"
+	adopt b bbbb "of b"
+	echo "rm '$SSH/before-push'; HOME='$BATS_TEST_TMPDIR/b' '$SESFS_BUILD/sesfs' sync '$BARE'" >"$SSH/before-push"
+	on a sesfs sync "$REMOTE"
+	[ ! -e "$SSH/before-push" ]
+	equal "$(heard a bbbb)" "of b"
+	on b sesfs sync
+	equal "$(heard b aaaa)" "of a"
+
+	say a aaaa more
+	printf '#!/bin/sh\nexit 1\n' >"$BARE/hooks/pre-receive"
+	chmod +x "$BARE/hooks/pre-receive"
+	run on a sesfs sync
+	equal "$status" 1
+	contains "$output" "the server refused"
+	rm "$BARE/hooks/pre-receive"
+	contains "$(on a sesfs sync)" "1 entry"
+}
+
+@test "a connection that drops before or after the remote takes a push loses and repeats nothing" {
+	start_sshd
+	trust a
+	adopt a abcd one
+	local hook
+	for hook in pre-receive post-receive; do
+		say a abcd "$hook"
+		# shellcheck disable=SC2016 # the hook's parent is the server's side of this push
+		printf '#!/bin/sh\nrm "$0"\nkill -9 $PPID\n' >"$BARE/hooks/$hook"
+		chmod +x "$BARE/hooks/$hook"
+		on a sesfs sync "$REMOTE" || true
+		[ ! -e "$BARE/hooks/$hook" ]
+		on a sesfs sync
+	done
+	on b sesfs sync "$BARE"
+	equal "$(heard b abcd)" "one|pre-receive|post-receive"
+	equal "$(git -C "$BARE" grep -h post-receive refs/sesfs/store | wc -l)" 1
+}
+
+@test "a sync killed at any call that changes a file is finished by the next" {
+	need_program strace
+	local remote=$BATS_TEST_TMPDIR/remote call nth kills=0
+	mkdir "$remote"
+	adopt a abcd one
+	on a sesfs sync "$remote"
+	on b sesfs sync "$remote"
+	for call in fsync fdatasync link unlink; do
+		for nth in $(seq 20); do
+			say a abcd "a $call $nth"
+			on a sesfs sync >/dev/null
+			printf 'b %s %s' "$call" "$nth" | on b sesfs append abcd >/dev/null
+			ASAN_OPTIONS=detect_leaks=0 on b strace -o /dev/null -e "trace=?$call,?${call}at" \
+				-e "inject=?$call,?${call}at:signal=KILL:when=$nth" sesfs sync >/dev/null && break
+			kills=$((kills + 1))
+			on b sesfs sync >/dev/null
+		done 2>/dev/null
+	done
+	[ "$kills" -ge 5 ]
+	on a sesfs sync
+	diff <(sort "$(store_of a)/sessions/abcd/journal.jsonl") <(sort "$(store_of b)/sessions/abcd/journal.jsonl")
+	git -C "$remote" fsck --strict
+}
+
+@test "a mount shows what arrives" {
+	local remote=$BATS_TEST_TMPDIR/remote
+	mkdir "$remote"
+	mount_sesfs
+	adopt a abcd "a needle"
+	on a sesfs sync "$remote"
+	sesfs sync "$remote"
+	eventually grep -rq "a needle" "$MNT/all"
+	say a abcd two
+	on a sesfs sync
+	sesfs sync
+	equal "$(said "$MNT/by-id/abcd/branches/work")" "a needle|two"
+}
+
+@test "checkpoints move only when asked, by SSH and by path" {
+	start_sshd
+	trust a b
+	mkdir project
+	echo content >project/file
+	adopt a abcd one
+	sed -i "s|/srv/demo|$HOME/project|" "$(on a claude_file abcd)"
+	on a sesfs checkpoint abcd/branches/work
+	on a sesfs sync "$REMOTE"
+	equal "$(git -C "$BARE" for-each-ref --format='%(refname)')" refs/sesfs/store
+	contains "$(on a sesfs sync --checkpoints)" "sent 1 checkpoint"
+	on b sesfs sync "$REMOTE" --checkpoints
+	equal "$(on b sesfs cat abcd/branches/work/files/file)" content
+	on c sesfs sync "$BARE" --checkpoints
+	equal "$(on c sesfs cat abcd/branches/work/files/file)" content
+	git -C "$(store_of c)/checkpoints.git" fsck --strict
+	mkdir second
+	contains "$(on c sesfs sync second --checkpoints)" "1 checkpoint"
+
+	on a sesfs purge --yes abcd
+	on a sesfs sync
+	equal "$(git -C "$BARE" for-each-ref --format='%(refname)')" refs/sesfs/store
+}
+
+@test "HTTPS wants a trusted certificate and the right password, and never shows it" {
+	need_program openssl
+	git init -q --bare remote.git
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 -days 2 \
+		-keyout key.pem -out cert.pem 2>/dev/null
+	python3 "$BATS_TEST_DIRNAME/git_server.py" "$HOME" cert.pem key.pem port 2>/dev/null 3>&- &
+	SERVERS+=($!)
+	eventually test -s port
+	local place
+	place=127.0.0.1:$(cat port)/remote.git
+	adopt a abcd one
+	run on a sesfs sync "https://me:secret@$place"
+	equal "$status" 1
+	contains "$output" certificate
+	fails contains "$output" me:secret
+
+	export SSL_CERT_FILE=$HOME/cert.pem
+	run on a sesfs sync "https://$place" </dev/null
+	contains "$output" SESFS_SYNC_PASSWORD
+	SESFS_SYNC_PASSWORD=wrong run on a sesfs sync "https://me@$place"
+	contains "$output" "was refused"
+	on a sesfs sync "https://me:secret@$place"
+	SESFS_SYNC_USER=me SESFS_SYNC_PASSWORD=secret on b sesfs sync "https://$place"
+	equal "$(heard b abcd)" one
+}
