@@ -1,5 +1,7 @@
 #include "core/context/document.h"
 
+#include <math.h>
+
 #include "core/base/error.h"
 #include "core/base/map.h"
 
@@ -72,6 +74,17 @@ static bool tidy_texts(json_object *object, const char *key)
 	return true;
 }
 
+/* Some languages write 20 as 20.0. */
+static bool tidy_whole(json_object *object, const char *key)
+{
+	const double number = sfs_json_number(object, key);
+
+	if (json_object_is_type(sfs_json_get(object, key), json_type_double) &&
+	    number == trunc(number) && fabs(number) < INT32_MAX)
+		sfs_json_set(object, key, json_object_new_int((int32_t)number));
+	return json_object_is_type(sfs_json_get(object, key), json_type_int);
+}
+
 static bool tidy_choice(json_object *object, const struct sfs_field *field)
 {
 	if (!sfs_json_is_string(sfs_json_get(object, field->key)))
@@ -106,7 +119,7 @@ static bool tidy_value(json_object *object, const struct sfs_field *field)
 	case SFS_FIELD_FLAG:
 		return json_object_is_type(value, json_type_boolean);
 	case SFS_FIELD_WHOLE:
-		return json_object_is_type(value, json_type_int);
+		return tidy_whole(object, field->key);
 	case SFS_FIELD_TEXTS:
 		return tidy_texts(object, field->key);
 	case SFS_FIELD_CHOICE:

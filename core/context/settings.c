@@ -1,5 +1,9 @@
 #include "core/context/settings.h"
 
+enum {
+	MODEL_SEARCH_DEPTH = 64
+};
+
 #define OPAQUE_STATE "state"
 
 static const char *const prompt_keys[] = { SFS_SYSTEM_PROMPT, SFS_PROMPT_OVERRIDE };
@@ -87,14 +91,37 @@ static json_object *put_in_order(const json_object *found)
 	return settings;
 }
 
+/* Some agents record their model only on its replies. */
+static int take_model_from_reply(json_object *found, const struct sfs_graph *graph,
+				 const struct sfs_node *node)
+{
+	int err = 0;
+
+	for (size_t tried = 0;
+	     node && !err && tried < MODEL_SEARCH_DEPTH && !has_key(found, "model");
+	     node = node->parent) {
+		struct sfs_message reply = { 0 };
+
+		if (node->item.role != SFS_ASSISTANT)
+			continue;
+		tried++;
+		err = sfs_graph_load(&reply, graph, node);
+		sfs_json_set_text(found, "model", reply.model);
+		sfs_message_release(&reply);
+	}
+	return err;
+}
+
 int sfs_settings_read(json_object **out, const struct sfs_graph *graph, const struct sfs_node *tip)
 {
 	json_object *found = json_object_new_object();
 	int err = 0;
 
-	for (; !err && tip && tip->settings; tip = tip->settings->parent)
-		if (tip->settings->item.role == SFS_STATE || !has_key(found, OPAQUE_STATE))
-			err = lay_under(found, graph, tip->settings);
+	for (const struct sfs_node *at = tip; !err && at && at->settings; at = at->settings->parent)
+		if (at->settings->item.role == SFS_STATE || !has_key(found, OPAQUE_STATE))
+			err = lay_under(found, graph, at->settings);
+	if (!err)
+		err = take_model_from_reply(found, graph, tip);
 	*out = put_in_order(found);
 	json_object_put(found);
 	return err;

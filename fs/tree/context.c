@@ -65,10 +65,11 @@ const struct sfs_file_type sfs_context_md_type = { "context.md", S_IFREG, .rende
 const struct sfs_file_type sfs_context_jsonl_type = { "context.jsonl", S_IFREG,
 						      .render = render_context,
 						      .detail = SFS_JSONL };
-const struct sfs_file_type sfs_settings_type = { "settings.json", S_IFREG,
-						 .render = render_document, .save = save_document,
-						 .detail = SFS_SETTINGS };
-const struct sfs_file_type sfs_plan_type = { "plan.json", S_IFREG, .render = render_document,
+const struct sfs_file_type sfs_settings_type = { "settings.json",	S_IFREG,
+						 SFS_SAVES_OBJECT,	.render = render_document,
+						 .save = save_document, .detail = SFS_SETTINGS };
+const struct sfs_file_type sfs_plan_type = { "plan.json",	    S_IFREG,
+					     SFS_SAVES_OBJECT,	    .render = render_document,
 					     .save = save_document, .detail = SFS_PLAN };
 const struct sfs_file_type sfs_checklist_type = { "plan.md", S_IFREG, .render = render_checklist,
 						  .detail = SFS_PLAN };

@@ -193,6 +193,24 @@ static int grow_to(struct sfs_draft *draft, uint64_t hole_end, size_t more)
 	return 0;
 }
 
+/* Whether a save can be judged before its close, whose failure `echo` would not report. */
+static bool is_whole(const struct sfs_draft *draft)
+{
+	const unsigned flags = draft->file->type->flags;
+	struct sfs_str text = sfs_buf_str(&draft->text);
+	json_object *object = NULL;
+
+	if (flags & SFS_SAVES_LINE)
+		return sfs_str_ends(text, "\n");
+
+	const bool is_object = (flags & SFS_SAVES_OBJECT) && sfs_str_starts(text, "{") &&
+			       sfs_str_ends(text, "}\n") &&
+			       sfs_json_take(&object, &text) != -ENODATA;
+
+	json_object_put(object);
+	return is_object;
+}
+
 int sfs_draft_write(struct sfs_draft *draft, uint64_t offset, struct sfs_str data)
 {
 	int err = load(draft);
@@ -210,9 +228,7 @@ int sfs_draft_write(struct sfs_draft *draft, uint64_t offset, struct sfs_str dat
 		return 0;
 	if (draft->appends)
 		return take_whole_lines(draft, data.len);
-	return (draft->file->type->flags & SFS_SAVES_LINE) && sfs_str_ends(data, "\n")
-		       ? sfs_draft_commit(draft)
-		       : 0;
+	return is_whole(draft) ? sfs_draft_commit(draft) : 0;
 }
 
 int sfs_draft_truncate(struct sfs_draft *draft, uint64_t size)

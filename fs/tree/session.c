@@ -114,7 +114,7 @@ static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 static const struct sfs_file_type *const rows[] = {
 	&sfs_transcript_type,
 	SFS_ROW("other-branches.md", S_IFREG, .is_present = has_others, .render = render_others),
-	SFS_ROW("meta.json", S_IFREG, .render = render_meta, .save = save_meta),
+	SFS_ROW("meta.json", S_IFREG, SFS_SAVES_OBJECT, .render = render_meta, .save = save_meta),
 	&sfs_current_type,
 	HEAD_LINK("messages.jsonl"),
 	HEAD_LINK("messages"),

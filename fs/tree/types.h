@@ -34,6 +34,8 @@ enum sfs_type_flag {
 	SFS_SAVES_LINE = 1 << 5,    /* it is one line, and is saved as soon as that is whole */
 	SFS_EXECUTABLE = 1 << 6,
 	SFS_READ_ONLY = 1 << 7, /* a directory in which no name can even step aside */
+	SFS_SAVES_OBJECT =
+		1 << 8, /* it is one JSON object, and is saved as soon as that is whole */
 };
 
 struct sfs_file_type {

@@ -130,7 +130,14 @@ summary_of() {
 	equal "$(jq -r .plan.status plan.json)" proposed
 	fails sed -i 's/proposed/paused/' plan.json
 	contains "$(cat "$MNT/errors.log")" "from proposed to paused, only to executing or aborted"
+	fails echo '{"tasks": [{"title": "Pack", "status": "done"}]}' >plan.json
+	fails echo '{"model": "m",}' >settings.json
 	equal "$(jq -r .plan.status plan.json)" proposed
+	{
+		echo '{"style_control": {"humor": 1}'
+		echo '}'
+	} >settings.json
+	equal "$(jq .style_control.humor settings.json)" 1
 }
 
 @test "plans lists every session's plan with counts, and --active those that go on" {

@@ -234,7 +234,7 @@ TEST(settings_are_normalised_as_in_tars)
 {
 	agent_open(&world);
 	assert_ok(save_settings("{'zeta':{'a':1.50},'model':'m','thinking_level':'High','style_"
-				"control':{'humor':150,'caution':-1},"
+				"control':{'humor':150,'caution':-1.0},"
 				"'tool_config':{'tools_enabled':[' "
 				"read','read','']},'work_dirs':['/a','/b'],'current_dir':'/c',"
 				"'automation_consent':{'auto_resume':true,'auto_resume_after_"
@@ -256,6 +256,18 @@ TEST(settings_are_normalised_as_in_tars)
 	add_json(&world,
 		 "{'role':'user','content':'x','state':{'at':2},'provider':'not a setting'}");
 	assert_setting("", "{'model':'n','state':{'at':2}}");
+	world_close(&world);
+}
+
+TEST(the_model_is_that_of_the_last_reply_until_it_is_set)
+{
+	agent_open(&world);
+	add_json(&world, "{'role':'assistant','content':'x','model':'a'} "
+			 "{'role':'assistant','content':'y','model':'b'}");
+	assert_setting("/model", "'b'");
+	assert_string_equal(json_at(&world, "@1/settings.json", "/model"), "'a'");
+	assert_ok(save_settings("{}"));
+	assert_setting("", "{}");
 	world_close(&world);
 }
 
@@ -335,6 +347,7 @@ int main(void)
 		TEST_ENTRY(several_closes_are_one_save),
 		TEST_ENTRY(state_follows_forks_rewinds_and_edits),
 		TEST_ENTRY(settings_are_normalised_as_in_tars),
+		TEST_ENTRY(the_model_is_that_of_the_last_reply_until_it_is_set),
 		TEST_ENTRY(other_agents_lists_show_as_tasks),
 		TEST_ENTRY(a_tars_session_shows_its_state_and_takes_changes_on_an_edit),
 		TEST_ENTRY(at_most_one_session_is_main),
