@@ -130,7 +130,7 @@ static int expand(char **out, struct sfs_cli *cli, const char *path)
 {
 	char *first = sfs_strndup(path, strcspn(path, "/"));
 	struct sfs_file *top = NULL;
-	struct sfs_record *record;
+	struct sfs_record *record = NULL;
 	struct sfs_row row = { 0 };
 	int err = sfs_tree_walk(&top, cli->tree, first, false)
 			  ? find_record(&record, cli->catalog, first)

@@ -90,7 +90,7 @@ void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wa
 void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id); /* its attributes */
 void sfs_await_writer(struct sfs_server *server, uint64_t ino, pid_t thread, bool awaited);
 bool sfs_is_writer_awaited(struct sfs_server *server, uint64_t ino);
-void sfs_record_changed(void *server, struct sfs_record *record);
+void sfs_record_changed(void *context, struct sfs_record *record); /* given the server */
 
 /* attributes.c */
 struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const struct sfs_attr *attr);
