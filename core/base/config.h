@@ -11,6 +11,7 @@ struct sfs_config {
 	json_object *settings; /* its content, checked against the table in config.c; or NULL */
 	struct sfs_strings sources; /* FORMAT=DIR, from the command line */
 	bool no_discover;
+	bool keep_all;
 	bool is_live;	/* changes on disk are to be followed, as by a mount */
 	bool read_only; /* nothing may be written to the store */
 };

@@ -102,7 +102,12 @@ static int write_new(const char *path, struct sfs_str data, bool durable)
 	return err;
 }
 
-static int move_into_place(const char *from, const char *to, bool must_be_new)
+char *sfs_temporary_path(const char *dir)
+{
+	return sfs_format("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
+}
+
+int sfs_move_into_place(const char *from, const char *to, bool must_be_new)
 {
 	if (!sfs_os.renameat2(AT_FDCWD, from, AT_FDCWD, to, must_be_new ? RENAME_NOREPLACE : 0))
 		return 0;
@@ -118,13 +123,13 @@ int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags f
 {
 	const bool durable = flags & SFS_WRITE_DURABLE;
 	char *dir = sfs_path_parent(path);
-	char *temporary = sfs_format("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
+	char *temporary = sfs_temporary_path(dir);
 	int err = sfs_make_dirs(dir, durable);
 
 	if (!err)
 		err = write_new(temporary, data, durable);
 	if (!err)
-		err = move_into_place(temporary, path, flags & SFS_WRITE_NEW);
+		err = sfs_move_into_place(temporary, path, flags & SFS_WRITE_NEW);
 	if (err)
 		sfs_os.unlink(temporary);
 	else if (durable)

@@ -27,6 +27,11 @@ enum sfs_write_flags {
 /* Writes a whole file by way of a temporary, making its directories. */
 int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags flags);
 
+/* Its two halves, for a file too long to hold in memory. The caller frees the path. */
+#define SFS_TEMPORARY_PATTERN ".sesfs-*.tmp"
+char *sfs_temporary_path(const char *dir);
+int sfs_move_into_place(const char *from, const char *to, bool must_be_new);
+
 /* Makes a directory and its parents. With `durable`, each new name is synced. */
 int sfs_make_dirs(const char *path, bool durable);
 int sfs_make_parent(const char *path, bool durable);

@@ -11,6 +11,7 @@
 #include "core/base/limits.h"
 #include "core/base/os.h"
 #include "core/base/path.h"
+#include "core/index/keeper.h"
 #include "core/index/parsed.h"
 #include "core/index/private.h"
 
@@ -125,9 +126,16 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 	catalog->cache_growth = 0;
 	SFS_MAP_EACH (slot, &catalog->holdings)
 		sfs_map_mark(&sweep.wanted, slot->key);
+	SFS_MAP_EACH (slot, &catalog->records) {
+		const struct sfs_record *record = slot->pointer;
+
+		if (record->journal_stamp && !record->best)
+			sfs_map_mark(&sweep.wanted, sfs_kept_key(record));
+	}
 	pthread_mutex_unlock(&catalog->lock);
 	judge_all(&sweep, config->cache, ".", judge_top);
 	judge_all(&sweep, config->cache, "search", judge_search);
+	judge_all(&sweep, config->cache, "unpacked", judge_stray);
 	judge_all(&sweep, config->cache, "parsed", judge_parsed);
 	SFS_SORT(&sweep.kept, compare_use);
 	SFS_EACH (file, &sweep.kept) {

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "core/base/parallel.h"
+#include "core/index/keeper.h"
 #include "core/session/change.h"
 
 enum {
@@ -59,6 +60,7 @@ static void free_tables(struct sfs_catalog *catalog)
 		sfs_summary_drop(record->summary);
 		free(record->holdings.items);
 		free(record->failure);
+		free(record->keeping.failure);
 		free(record->name);
 		free(record->id);
 		free(record);
@@ -83,6 +85,7 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 	if (!catalog)
 		return;
 	sfs_watch_close(catalog);
+	sfs_keeper_finish(catalog);
 	sfs_catalog_save(catalog);
 	while (catalog->oldest)
 		sfs_record_unload(catalog->oldest);

@@ -9,7 +9,7 @@
 #include "core/views/measure.h"
 
 enum {
-	LAYOUT_VERSION = 1 /* of every file in the cache */
+	LAYOUT_VERSION = 2 /* of every file in the cache */
 };
 
 struct footer {
@@ -45,6 +45,7 @@ static void pack_rest(struct sfs_buf *out, const struct sfs_conversation *conver
 	sfs_meta_pack(out, &conversation->meta);
 	sfs_pack_number(out, conversation->shown_tip);
 	sfs_pack_strings(out, &conversation->parts);
+	sfs_pack_strings(out, &conversation->borrowed);
 	sfs_problems_pack(out, &conversation->problems);
 	SFS_EACH (label, &conversation->labels) {
 		sfs_pack_str(out, sfs_str(label->name));
@@ -60,6 +61,7 @@ static bool unpack_rest(struct sfs_conversation *out, struct sfs_str rest)
 	sfs_meta_unpack(&out->meta, &in);
 	out->tip = out->shown_tip = sfs_unpack_number(&in);
 	sfs_unpack_strings(&in, &out->parts);
+	sfs_unpack_strings(&in, &out->borrowed);
 	sfs_problems_unpack(&out->problems, &in);
 	while (in.rest.len) {
 		struct sfs_label label = { .name = sfs_strdup(sfs_unpack_str(&in).data) };

@@ -35,6 +35,14 @@ struct sfs_holding {
 	uint64_t scan; /* the last that found it */
 };
 
+/* How far a session has been kept. */
+struct sfs_keeping {
+	uint64_t stamp;		   /* of the agent's files, as this process last kept them */
+	int64_t not_before, pause; /* in ticks */
+	char *failure;		   /* why it last could not be, or NULL */
+	uint64_t read; /* which snapshot `conversation` is from; guarded by the record's lock */
+};
+
 struct sfs_record {
 	struct sfs_catalog *catalog;
 	char *id;
@@ -48,6 +56,8 @@ struct sfs_record {
 	size_t children;
 	bool to_tell;  /* is in the catalog's `untold` */
 	char *failure; /* why its journal cannot be read, or NULL */
+
+	struct sfs_keeping keeping;
 
 	struct sfs_record *older, *newer; /* among those that are loaded */
 	size_t weight;			  /* 0 unless it is loaded */
@@ -67,8 +77,8 @@ struct sfs_catalog {
 	void *observer_context;
 	atomic_bool stopping;
 	atomic_bool has_reader; /* since the indexer last looked */
-	atomic_size_t indexed; /* sessions, when the search index was last seen */
-	bool is_open; /* false during the first scan */
+	atomic_size_t indexed;	/* sessions, when the search index was last seen */
+	bool is_open;		/* false during the first scan */
 
 	pthread_mutex_t store_lock; /* lets one thread at a time scan the store */
 
@@ -82,14 +92,16 @@ struct sfs_catalog {
 	struct sfs_map holdings, records, names;
 	SFS_ARRAY(struct sfs_record *) untold;
 	uint64_t generation, shape, store_stamp;
-	bool has_suffixes; /* two sessions have wanted one name */
-	bool unsaved;	   /* a summary is not in the cache yet */
+	bool has_suffixes;	/* two sessions have wanted one name */
+	bool unsaved;		/* a summary is not in the cache yet */
 	struct sfs_map deleted; /* keys of holdings that have gone, but may still be in the cache */
 	uint64_t cache_growth;	/* bytes, since the last sweep */
 	bool index_is_behind;
 	pthread_cond_t index_fell_behind;
 	struct sfs_record *oldest, *newest;
 	size_t weight, loaded, loaded_max;
+	struct sfs_keeper *keeper;
+	bool has_followed;	 /* a keeper has run */
 	struct sfs_watch *watch; /* set while no other thread runs */
 };
 
@@ -135,7 +147,7 @@ bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root,
 
 /* catalog_file.c */
 void sfs_catalog_load(struct sfs_catalog *catalog);
-void sfs_catalog_save(struct sfs_catalog *catalog); /* hold no lock */
+void sfs_catalog_save(struct sfs_catalog *catalog);	      /* hold no lock */
 void sfs_catalog_forget_deleted(struct sfs_catalog *catalog); /* once, after the first scan */
 
 /* cache.c */

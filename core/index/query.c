@@ -243,6 +243,9 @@ void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *c
 		visit_problems(has_own ? record->summary : NULL,
 			       &(struct sfs_problem){ record->id, 0, record->failure }, visit,
 			       context);
+		visit_problems(NULL,
+			       &(struct sfs_problem){ record->id, 0, record->keeping.failure },
+			       visit, context);
 	}
 	pthread_mutex_unlock(&catalog->lock);
 }

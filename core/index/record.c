@@ -2,6 +2,7 @@
 #include "core/index/private.h"
 
 #include "core/base/error.h"
+#include "core/index/keeper.h"
 #include "core/index/parsed.h"
 #include "core/views/measure.h"
 
@@ -122,10 +123,16 @@ static bool has_tombstone(const struct sfs_record *record)
 	return sfs_ledger_register(&record->session->ledger, "session", "purged") != NULL;
 }
 
+static void drop_parsed(const struct sfs_record *record)
+{
+	sfs_parsed_drop(record->catalog->config, record->source_key);
+	sfs_parsed_drop(record->catalog->config, sfs_kept_key(record));
+}
+
 /* The agent's file of a purged session is not read, and what was read before is let go. */
 static void shun_source(struct sfs_record *record)
 {
-	sfs_parsed_drop(record->catalog->config, record->source_key);
+	drop_parsed(record);
 	set_conversation(record, NULL);
 	sfs_session_restate(record->session);
 }
@@ -303,6 +310,8 @@ int sfs_record_lock(struct sfs_session **out, struct sfs_record *record)
 
 	if (!err && record->conversation && record->session->state->meta.purged)
 		shun_source(record);
+	if (!err)
+		sfs_record_follow_kept(record);
 	if (err || record->failure) {
 		pthread_mutex_lock(&catalog->lock);
 		sfs_set_string(&record->failure, err ? sfs_error_text(err) : NULL);
@@ -343,7 +352,7 @@ void sfs_record_refresh(struct sfs_record *record)
 void sfs_record_forget(struct sfs_record *record)
 {
 	pthread_mutex_lock(&record->lock);
-	sfs_parsed_drop(record->catalog->config, record->source_key);
+	drop_parsed(record);
 	sfs_record_unload(record);
 	pthread_mutex_unlock(&record->lock);
 }

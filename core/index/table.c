@@ -1,6 +1,8 @@
 /* The catalog's tables: which holding stands for which session, and what each session is called. */
 #include "core/index/private.h"
 
+#include "core/index/keeper.h"
+
 struct sfs_summary *sfs_summary_new(const struct sfs_meta *meta, uint64_t version, bool exact)
 {
 	struct sfs_summary *summary = sfs_alloc(sizeof(*summary));
@@ -80,6 +82,7 @@ void sfs_record_touch(struct sfs_record *record)
 	struct sfs_catalog *catalog = record->catalog;
 
 	catalog->generation++;
+	sfs_keeper_wake(catalog);
 	sfs_index_fall_behind(catalog);
 	if (catalog->observer && !record->to_tell) {
 		record->to_tell = true;

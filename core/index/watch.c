@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/index/keeper.h"
 #include "core/index/private.h"
 
 enum {
@@ -386,7 +387,7 @@ int sfs_catalog_go_live(struct sfs_catalog *catalog, int64_t patience)
 		return sfs_fail(cause, "cannot start a thread: %s", strerror(cause));
 	watch->is_running = true;
 	poll(&done, 1, (int)patience);
-	return 0;
+	return sfs_keeper_start(catalog);
 }
 
 int sfs_watch_open(struct sfs_catalog *catalog)
@@ -408,6 +409,7 @@ void sfs_catalog_stop(struct sfs_catalog *catalog)
 {
 	struct sfs_watch *watch = catalog->watch;
 
+	sfs_keeper_stop(catalog);
 	if (watch && watch->is_running) {
 		stop_watcher(watch);
 		pthread_join(watch->reader, NULL);

@@ -22,9 +22,10 @@ struct sfs_meta {
 	struct sfs_strings tags;
 	sfs_time created, updated;
 	struct sfs_usage usage;
-	uint32_t messages; /* on the current branch */
+	uint64_t kept_stamp; /* of the agent's files when they were last kept */
+	uint32_t messages;   /* on the current branch */
 	bool subagent, pinned, hidden;
-	bool trashed, purged, journaled;
+	bool trashed, purged, journaled, kept;
 };
 
 void sfs_meta_copy(struct sfs_meta *out, const struct sfs_meta *meta); /* into an empty one */

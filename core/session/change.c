@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/journal/message_json.h"
+#include "core/session/keep.h"
 #include "core/session/weave.h"
 
 int sfs_change_begin(struct sfs_change *change, struct sfs_session *session, const char *what)
@@ -279,6 +280,17 @@ sfs_id sfs_change_copy(struct sfs_change *change, const struct sfs_node *node, s
 	return id;
 }
 
+/* The write stands even if this fails; meta.json then says so, and a mount tries again. */
+static void keep_after(const struct sfs_change *change)
+{
+	struct sfs_session *session = change->session;
+	const struct sfs_meta *meta = &session->state->meta;
+
+	if (change->started && !meta->kept && !meta->purged &&
+	    !sfs_same(change->what, SFS_KEEP_WHAT))
+		session->was_kept_by_write = !sfs_session_keep(session);
+}
+
 int sfs_change_end(struct sfs_change *change, int err)
 {
 	struct sfs_session *session = change->session;
@@ -300,5 +312,7 @@ int sfs_change_end(struct sfs_change *change, int err)
 	sfs_buf_release(&members);
 	sfs_buf_release(&change->held);
 	sfs_map_release(&change->parents);
+	if (!err)
+		keep_after(change);
 	return err;
 }

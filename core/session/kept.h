@@ -19,4 +19,69 @@
 
 #define SFS_KEPT_NAME "kept"
 
+/* A run of a file's bytes, and where they are. */
+struct sfs_piece {
+	struct sfs_word segment;
+	uint64_t offset, length;
+};
+
+struct sfs_kept_file {
+	char *path; /* from the agent's directory */
+	uint64_t size;
+	sfs_time modified;
+	SFS_ARRAY(struct sfs_piece) pieces;
+};
+
+/* The files at one moment. Set `dir`, which stays the caller's, and zero the rest. */
+struct sfs_kept_copy {
+	const char *dir;
+	struct sfs_word name; /* of its manifest; empty if there is none */
+	const struct sfs_format *format;
+	char *path; /* of the main file */
+	struct sfs_strings side_files, borrowed;
+	SFS_ARRAY(struct sfs_kept_file) files; /* those above, and any that were there earlier */
+	struct sfs_map stamps;		       /* of this snapshot and all before it */
+};
+
+int sfs_kept_copy_load(struct sfs_kept_copy *snapshot, const char *name);
+void sfs_kept_copy_release(struct sfs_kept_copy *snapshot); /* leaves it empty, with its `dir` */
+const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snapshot,
+					       const char *path);
+
+/*
+ * Writes the files under `root`, byte for byte and never over others, and fills in the empty `out`
+ * for reading them there.
+ */
+int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *snapshot,
+			 const char *root);
+
+/* What taking a snapshot gave. */
+struct sfs_taken {
+	struct sfs_word name;
+	bool was_rewritten; /* something in `previous` has changed or gone, not just grown */
+};
+
+/* Stores what `source`, whose stamp is `stamp`, has that `previous` lacks. That may be empty. */
+int sfs_kept_copy_take(struct sfs_taken *out, const struct sfs_kept_copy *previous,
+		       const struct sfs_source *source, const struct sfs_strings *borrowed,
+		       uint64_t stamp);
+
+/* The rest is shared by reading and taking. */
+
+enum {
+	SFS_KEPT_VERSION = 1,
+	SFS_SEGMENT_MAX = 64 << 20
+};
+
+/* Reads pieces, holding the segment last used. Set `dir` and zero the rest; release `bytes`. */
+struct sfs_piece_reader {
+	const char *dir;
+	struct sfs_word segment;
+	struct sfs_buf bytes;
+};
+
+/* The result is valid until the next call. */
+int sfs_piece_read(struct sfs_str *out, struct sfs_piece_reader *reader,
+		   const struct sfs_piece *piece);
+
 #endif

@@ -67,6 +67,7 @@ static struct sfs_ref bare_ref(const struct sfs_state *state, const char *key,
 		.key = sfs_strdup(key),
 		.name = colon || sfs_same(key, SFS_MAIN) ? sfs_strdup(colon ? colon + 1 : key)
 							 : NULL,
+		.from = colon ? sfs_strdup(SFS_MAIN) : NULL,
 		.tip = node_named(state->graph, head->value),
 		.moved = head->time,
 		.is_bookmark = sfs_str_starts(sfs_str(key), "label:"),

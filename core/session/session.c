@@ -1,6 +1,7 @@
 #include "core/session/session.h"
 
 #include "core/base/path.h"
+#include "core/session/keep.h"
 #include "core/session/weave.h"
 
 struct sfs_session *sfs_session_new(const struct sfs_config *config, const char *id,
@@ -83,13 +84,14 @@ static void find_meta(struct sfs_meta *meta, const struct sfs_session *session)
 
 	if (session->conversation)
 		sfs_meta_copy(meta, &session->conversation->meta);
-	else
+	if (!session->source)
 		SFS_JSON_MEMBERS (member, about)
 			sfs_meta_set(meta, sfs_json_key(member), sfs_json_value(member));
 	apply_journal(meta, &session->ledger);
 	sfs_set_string(&meta->id, session->id);
 	if (!meta->agent)
 		meta->agent = sfs_strdup(SFS_OWN_AGENT);
+	sfs_kept_describe(meta, session);
 	if (!meta->created && session->ledger.log.count)
 		meta->created = session->ledger.log.items[0].time;
 	if (!meta->name || sfs_check_name(meta->name)) {

@@ -18,6 +18,8 @@ struct sfs_session {
 	struct sfs_ledger ledger;
 	struct sfs_state *state; /* as of the last refresh */
 
+	bool was_kept_by_write;
+
 	/* Borrowed, or NULL. See sfs_session_follow(). */
 	const struct sfs_conversation *conversation;
 	const struct sfs_source *source;
@@ -31,7 +33,7 @@ void sfs_session_free(struct sfs_session *session);
 
 /*
  * Says that the agent's side has changed: extended, replaced, or gone if `conversation` is NULL.
- * Its spool must have a file. Both are used until the next call.
+ * Its spool must have a file. Both are used until the next call. A kept copy has no `source`.
  */
 void sfs_session_follow(struct sfs_session *session, const struct sfs_conversation *conversation,
 			const struct sfs_source *source);

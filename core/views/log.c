@@ -2,6 +2,7 @@
 #include "core/views/overview.h"
 
 #include "core/base/utf8.h"
+#include "core/session/keep.h"
 
 enum {
 	VALUE_COLUMNS = 80
@@ -63,7 +64,8 @@ static void describe(struct writer *writer, const struct sfs_log_line *line)
 	} else if (sfs_str_is(key, "session/current")) {
 		add_line(writer, line, "current", name_of(writer, line->before),
 			 name_of(writer, line->after));
-	} else if (!sfs_str_starts(key, "seen/") && !sfs_str_starts(key, "left/")) {
+	} else if (!sfs_str_starts(key, "seen/") && !sfs_str_starts(key, "left/") &&
+		   !sfs_same(line->what, SFS_KEEP_WHAT)) {
 		add_line(writer, line, sfs_str_starts(key, "session/") ? "session" : key.data, NULL,
 			 NULL);
 	}

@@ -76,7 +76,7 @@ int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state)
 	sfs_json_put_int(&compact, "context_tokens", (int64_t)sfs_context_tokens(&context));
 	sfs_json_put_flag(&compact, "open", is_open(tip));
 	sfs_json_put_text(&compact, "current", state->current->name);
-	sfs_json_put_flag(&compact, "kept", state->meta.journaled);
+	sfs_json_put_flag(&compact, "kept", state->meta.kept);
 	sfs_buf_putc(&compact, '}');
 	sfs_context_release(&context);
 	if (!err)

@@ -25,5 +25,6 @@ extern const struct sfs_command sfs_restore_command;
 extern const struct sfs_command sfs_sync_command;
 extern const struct sfs_command sfs_purge_command;
 extern const struct sfs_command sfs_check_command;
+extern const struct sfs_command sfs_keep_command;
 
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/path.h"
+#include "core/index/keeper.h"
 #include "fs/fuse/mount.h"
 
 struct startup {
@@ -76,6 +77,26 @@ static int prepare_mount_point(const struct sfs_config *config, const char *dir)
 	return err;
 }
 
+/* Once for each agent; the cache remembers, since looking never writes to the store. */
+static void warn_of_deletion(const struct sfs_config *config, const struct sfs_report *report)
+{
+	bool has_warned = false;
+
+	SFS_EACH (source, &report->sources) {
+		char *mark = sfs_format("%s/told/%s", config->cache, source->format->name);
+
+		if (source->format->retention && source->sessions && !sfs_is_file(mark)) {
+			sfs_say("%s", source->format->retention);
+			sfs_file_write(mark, SFS_STR(""), 0);
+			has_warned = true;
+		}
+		free(mark);
+	}
+	if (has_warned)
+		sfs_say("or let sesfs keep them: `sesfs mount --keep`, or \"keep\": true in %s",
+			config->path);
+}
+
 static void greet(const char *dir, struct sfs_catalog *catalog)
 {
 	struct sfs_report report;
@@ -93,6 +114,8 @@ static void greet(const char *dir, struct sfs_catalog *catalog)
 	if (report.polling)
 		sfs_say("inotify has run out, so changes show after a few seconds; raise "
 			"fs.inotify.max_user_watches to cure that");
+	if (!sfs_keeps_all(sfs_catalog_config(catalog)))
+		warn_of_deletion(sfs_catalog_config(catalog), &report);
 	sfs_report_release(&report);
 }
 
@@ -160,6 +183,12 @@ static int run(struct sfs_cli *cli)
 
 	cli->config.is_live = true;
 	cli->config.read_only = sfs_cli_option(cli, "read-only") != NULL;
+	cli->config.keep_all = sfs_cli_option(cli, "keep") != NULL;
+
+	if (cli->config.keep_all && cli->config.read_only) {
+		free(dir);
+		return sfs_cli_misuse(cli, "--keep writes to the store, which --read-only forbids");
+	}
 
 	int err = sfs_cli_configure(cli);
 
@@ -178,6 +207,7 @@ static int run(struct sfs_cli *cli)
 static const struct sfs_option options[] = {
 	{ "foreground", 'f', NULL, "stay in the foreground until unmounted" },
 	{ "read-only", 0, NULL, "refuse every write" },
+	{ "keep", 0, NULL, "keep every session, and go on following them" },
 	{ "options", 'o', "LIST", "pass options such as allow_other to FUSE" },
 	{ 0 },
 };

@@ -1,0 +1,37 @@
+/* Keeping sessions with their subagents: on request, and on a thread of a mount's. */
+#ifndef SFS_INDEX_KEEPER_H
+#define SFS_INDEX_KEEPER_H
+
+#include "core/index/catalog.h"
+
+/* Empty when zeroed. The holder releases `failures`. */
+struct sfs_keep_result {
+	size_t sessions, subagents;
+	struct sfs_strings failures; /* "ID: cause" */
+};
+
+/* Keeps the sessions `ids`, or all if that is NULL, on all cores. `progress` may be NULL. */
+void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
+		      const struct sfs_strings *ids, sfs_progress_fn progress, void *context);
+
+/* Whether it is one of `ids`, or a subagent of one at any depth. */
+bool sfs_record_descends(struct sfs_record *record, const struct sfs_strings *ids);
+
+/* Whether the command line or the settings ask for every session to be kept. */
+bool sfs_keeps_all(const struct sfs_config *config);
+
+/* The rest is for the catalog. */
+
+/* Follows every session that has a journal, and their subagents, unless the store is read-only. */
+int sfs_keeper_start(struct sfs_catalog *catalog);
+void sfs_keeper_stop(struct sfs_catalog *catalog);
+void sfs_keeper_wake(struct sfs_catalog *catalog); /* needs the catalog's lock */
+
+/* Before closing: keeps what is still due, and the subagents of what has just been written to. */
+void sfs_keeper_finish(struct sfs_catalog *catalog);
+
+/* With the record's lock: reads the session from its kept copy, if the agent's file is gone. */
+void sfs_record_follow_kept(struct sfs_record *record);
+uint64_t sfs_kept_key(const struct sfs_record *record); /* in the cache of parsed sessions */
+
+#endif

@@ -1,0 +1,39 @@
+/*
+ * Keeping a session, so that it stands without the agent. Its files are copied, as kept.h says.
+ * One that shares a database, a repository or a file with others has its messages put in the
+ * journal instead. What keeping writes bears the session's own time, so no time changes.
+ */
+#ifndef SFS_SESSION_KEEP_H
+#define SFS_SESSION_KEEP_H
+
+#include "core/session/change.h"
+
+#define SFS_KEEP_WHAT "keep"
+
+/* Brings the copy up to date. Does nothing if it is, or if there is no agent's file. */
+int sfs_session_keep(struct sfs_session *session);
+
+static inline bool sfs_is_kept_as_files(const struct sfs_source *source)
+{
+	return !source->version && !source->part;
+}
+
+/* The manifest of the latest snapshot, or NULL. Valid until the journal is next read. */
+const char *sfs_kept_manifest(const struct sfs_ledger *ledger);
+
+/* Unpacks that snapshot, as sfs_kept_copy_unpack() does. */
+int sfs_kept_unpack(struct sfs_source *out, const struct sfs_session *session, const char *root);
+
+/* A new place in the cache to unpack to. The caller removes the tree, and frees the path. */
+char *sfs_unpacking_dir(const struct sfs_config *config);
+
+/* Adds to `meta` what the register session/kept says. */
+void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session);
+
+/* The start of that register's value, for a session whose messages the journal holds. */
+json_object *sfs_kept_totals(const struct sfs_meta *meta);
+
+/* Makes the journal hold all of one of the agent's branches or bookmarks. */
+void sfs_change_see(struct sfs_change *change, const struct sfs_ref *mirror);
+
+#endif

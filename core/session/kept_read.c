@@ -1,0 +1,311 @@
+#include "core/session/kept.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <zstd.h>
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/os.h"
+#include "core/base/path.h"
+
+enum {
+	DIGEST_DIGITS = 32,
+	STAMP_DIGITS = 16
+};
+
+/* A manifest may have come from elsewhere, and both of these end up in a path. */
+static bool take_digest(struct sfs_word *out, struct sfs_str text)
+{
+	if (text.len != DIGEST_DIGITS || strspn(text.data, "0123456789abcdef") != DIGEST_DIGITS)
+		return false;
+	memcpy(out->text, text.data, DIGEST_DIGITS + 1);
+	return true;
+}
+
+static bool stays_inside(struct sfs_str path)
+{
+	if (!path.len || path.len != strlen(path.data))
+		return false;
+	for (struct sfs_str name; sfs_str_split(&path, '/', &name);)
+		if (!name.len || sfs_str_is(name, ".."))
+			return false;
+	return true;
+}
+
+static int damaged(const char *dir, const char *name, const char *ending)
+{
+	return sfs_fail(EIO, "%s/%s%s is damaged", dir, name, ending);
+}
+
+static int read_stored(struct sfs_buf *out, const char *dir, const char *name, const char *ending)
+{
+	char *path = sfs_format("%s/%s%s", dir, name, ending);
+	const int err = sfs_file_read(out, path, SFS_RECORD_MAX);
+
+	free(path);
+	return err;
+}
+
+static bool decompress(struct sfs_buf *out, struct sfs_str frame)
+{
+	const unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.len);
+
+	if (size > SFS_SEGMENT_MAX ||
+	    ZSTD_decompress(sfs_buf_reserve(out, size), size, frame.data, frame.len) != size)
+		return false;
+	sfs_buf_set_len(out, size);
+	return true;
+}
+
+static int load_segment(struct sfs_piece_reader *reader, const struct sfs_word *name)
+{
+	struct sfs_buf frame = { 0 };
+	int err = read_stored(&frame, reader->dir, name->text, ".zst");
+
+	sfs_buf_clear(&reader->bytes);
+	if (!err && !(decompress(&reader->bytes, sfs_buf_str(&frame)) &&
+		      sfs_same(sfs_digest(sfs_buf_str(&reader->bytes)).text, name->text)))
+		err = damaged(reader->dir, name->text, ".zst");
+	reader->segment = err ? (struct sfs_word){ "" } : *name;
+	sfs_buf_release(&frame);
+	return err;
+}
+
+int sfs_piece_read(struct sfs_str *out, struct sfs_piece_reader *reader,
+		   const struct sfs_piece *piece)
+{
+	const int err = sfs_same(reader->segment.text, piece->segment.text)
+				? 0
+				: load_segment(reader, &piece->segment);
+
+	*out = sfs_str_head(sfs_str_skip(sfs_buf_str(&reader->bytes), piece->offset),
+			    piece->length);
+	return err || out->len == piece->length ? err
+						: damaged(reader->dir, piece->segment.text, ".zst");
+}
+
+const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snapshot,
+					       const char *path)
+{
+	SFS_EACH (file, &snapshot->files)
+		if (sfs_same(file->path, path))
+			return file;
+	return NULL;
+}
+
+static void add_piece(struct sfs_kept_file *file, struct sfs_piece piece)
+{
+	SFS_PUSH(&file->pieces, piece);
+	file->size += piece.length;
+}
+
+static void add_range(struct sfs_kept_file *file, const struct sfs_kept_file *base, uint64_t offset,
+		      uint64_t length)
+{
+	SFS_EACH (piece, &base->pieces) {
+		const uint64_t skipped = SFS_MIN(offset, piece->length);
+		const uint64_t taken = SFS_MIN(length, piece->length - skipped);
+
+		if (taken)
+			add_piece(file, (struct sfs_piece){ piece->segment, piece->offset + skipped,
+							    taken });
+		offset -= skipped;
+		length -= taken;
+	}
+}
+
+static bool apply_file(struct sfs_kept_copy *snapshot, const json_object *entry)
+{
+	const char *path = sfs_json_text(entry, "path");
+	const char *was = sfs_json_text(entry, "was");
+	const struct sfs_kept_file *base = sfs_kept_copy_file(snapshot, was ? was : path);
+	struct sfs_kept_file file = { .path = sfs_strdup(path),
+				      .modified = sfs_json_time(entry, "modified") };
+	bool is_sound = stays_inside(sfs_json_str(entry, "path"));
+
+	SFS_JSON_EACH (given, sfs_json_get(entry, "pieces")) {
+		struct sfs_piece piece = { .offset = sfs_json_amount(given, "offset"),
+					   .length = sfs_json_amount(given, "length") };
+
+		if (take_digest(&piece.segment, sfs_json_str(given, "segment")))
+			add_piece(&file, piece);
+		else if (base && !sfs_json_get(given, "segment"))
+			add_range(&file, base, piece.offset, piece.length);
+	}
+	is_sound &= file.size == sfs_json_amount(entry, "size");
+	SFS_EACH (old, &snapshot->files) {
+		if (sfs_same(old->path, path)) {
+			free(old->path);
+			free(old->pieces.items);
+			*old = file;
+			return is_sound;
+		}
+	}
+	SFS_PUSH(&snapshot->files, file);
+	return is_sound;
+}
+
+static bool take_list(struct sfs_strings *out, const struct sfs_kept_copy *snapshot,
+		      const json_object *list)
+{
+	if (list)
+		sfs_strings_release(out);
+	SFS_JSON_EACH (path, list) {
+		if (!sfs_kept_copy_file(snapshot, sfs_json_as_text(path)))
+			return false;
+		sfs_strings_add(out, sfs_json_as_text(path));
+	}
+	return true;
+}
+
+static bool apply(struct sfs_kept_copy *snapshot, const json_object *manifest)
+{
+	uint64_t stamp;
+
+	SFS_JSON_EACH (entry, sfs_json_get(manifest, "files"))
+		if (!apply_file(snapshot, entry))
+			return false;
+	if (sfs_hex_parse(sfs_json_str(manifest, "stamp"), STAMP_DIGITS, &stamp))
+		sfs_map_mark(&snapshot->stamps, stamp);
+	if (sfs_json_get(manifest, "format"))
+		snapshot->format = sfs_format_find(sfs_json_str(manifest, "format"));
+	if (sfs_json_get(manifest, "path"))
+		sfs_set_string(&snapshot->path, sfs_json_text(manifest, "path"));
+	return snapshot->format && sfs_kept_copy_file(snapshot, snapshot->path) &&
+	       take_list(&snapshot->side_files, snapshot, sfs_json_get(manifest, "side_files")) &&
+	       take_list(&snapshot->borrowed, snapshot, sfs_json_get(manifest, "borrowed"));
+}
+
+static int load_manifest(json_object **out, const char *dir, struct sfs_str given)
+{
+	struct sfs_buf text = { 0 };
+	struct sfs_word name;
+
+	*out = NULL;
+	if (!take_digest(&name, given))
+		return sfs_fail(EIO, "%s: a manifest's name is no digest", dir);
+
+	int err = read_stored(&text, dir, name.text, ".json");
+
+	if (!err && (!sfs_same(sfs_digest(sfs_buf_str(&text)).text, name.text) ||
+		     sfs_json_parse(out, sfs_buf_str(&text))))
+		err = damaged(dir, name.text, ".json");
+	if (!err && sfs_json_int(*out, "sesfs") != SFS_KEPT_VERSION)
+		err = sfs_fail(EPROTONOSUPPORT, "%s needs a later version of sesfs", dir);
+	sfs_buf_release(&text);
+	return err;
+}
+
+int sfs_kept_copy_load(struct sfs_kept_copy *snapshot, const char *name)
+{
+	json_object *chain = json_object_new_array(); /* newest first */
+	int err = 0;
+
+	for (struct sfs_str next = sfs_str(name); !err && next.len;) {
+		json_object *manifest;
+
+		err = load_manifest(&manifest, snapshot->dir, next);
+		sfs_json_push(chain, manifest);
+		next = sfs_json_str(manifest, "after");
+	}
+	for (size_t i = sfs_json_count(chain); !err && i--;)
+		if (!apply(snapshot, sfs_json_at(chain, i)))
+			err = damaged(snapshot->dir, name, ".json, or one before it,");
+	if (err)
+		sfs_kept_copy_release(snapshot);
+	else
+		take_digest(&snapshot->name, sfs_str(name));
+	json_object_put(chain);
+	return err;
+}
+
+void sfs_kept_copy_release(struct sfs_kept_copy *snapshot)
+{
+	SFS_EACH (file, &snapshot->files) {
+		free(file->path);
+		free(file->pieces.items);
+	}
+	free(snapshot->files.items);
+	free(snapshot->path);
+	sfs_strings_release(&snapshot->side_files);
+	sfs_strings_release(&snapshot->borrowed);
+	sfs_map_release(&snapshot->stamps);
+	*snapshot = (struct sfs_kept_copy){ .dir = snapshot->dir };
+}
+
+static int write_pieces(int fd, const char *dir, const struct sfs_kept_file *file)
+{
+	const struct timespec time = { file->modified / SFS_SECOND,
+				       file->modified % SFS_SECOND * 1000000 };
+	struct sfs_piece_reader reader = { .dir = dir };
+	uint64_t at = 0;
+	int err = 0;
+
+	for (size_t i = 0; i < file->pieces.count && !err; i++) {
+		struct sfs_str bytes;
+
+		err = sfs_piece_read(&bytes, &reader, &file->pieces.items[i]);
+		if (!err)
+			err = sfs_write_at(fd, at, bytes);
+		at += bytes.len;
+	}
+	sfs_buf_release(&reader.bytes);
+	if (!err && futimens(fd, (const struct timespec[]){ time, time }) < 0)
+		err = sfs_fail_errno("cannot set the time");
+	return err;
+}
+
+static int unpack_file(const struct sfs_kept_copy *snapshot, const char *name, const char *root)
+{
+	char *path = sfs_path_join(root, name);
+	char *dir = sfs_path_parent(path);
+	char *temporary = sfs_temporary_path(dir);
+	int err = sfs_make_dirs(dir, false);
+	const int fd = err ? -1 : sfs_os.open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0600);
+
+	if (!err)
+		err = fd < 0 ? sfs_fail_errno("cannot create")
+			     : write_pieces(fd, snapshot->dir, sfs_kept_copy_file(snapshot, name));
+	sfs_close(fd);
+	if (!err)
+		err = sfs_move_into_place(temporary, path, true);
+	if (err) {
+		sfs_os.unlink(temporary);
+		sfs_fail_within(err, "%s", path);
+	}
+	free(temporary);
+	free(dir);
+	free(path);
+	return err;
+}
+
+/* Sessions share some of these, so one that is there already is left as it is. */
+static int unpack_others(const struct sfs_kept_copy *snapshot, const struct sfs_strings *names,
+			 const char *root)
+{
+	int err = 0;
+
+	SFS_EACH (name, names)
+		if (!err && !sfs_holds_file(root, *name))
+			err = unpack_file(snapshot, *name, root);
+	return err;
+}
+
+int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *snapshot,
+			 const char *root)
+{
+	out->format = snapshot->format;
+	out->root = sfs_strdup(root);
+	out->path = sfs_path_join(root, snapshot->path);
+	SFS_EACH (name, &snapshot->side_files)
+		sfs_strings_adopt(&out->side_files, sfs_path_join(root, *name));
+	if (sfs_is_file(out->path))
+		return sfs_fail(EEXIST, "%s exists already", out->path);
+
+	int err = unpack_others(snapshot, &snapshot->side_files, root);
+
+	if (!err)
+		err = unpack_others(snapshot, &snapshot->borrowed, root);
+	return err ? err : unpack_file(snapshot, snapshot->path, root);
+}
