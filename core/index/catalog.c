@@ -152,22 +152,21 @@ static int compare_places(const void *first, const void *second)
 	return a->shelf != b->shelf ? SFS_COMPARE(a->shelf, b->shelf) : strcmp(a->name, b->name);
 }
 
+static bool is_unread(const struct sfs_record *record)
+{
+	return !record->summary->exact;
+}
+
 void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context)
 {
 	struct completion completion = { .progress = progress, .context = context };
 
 	/* The first round may find sessions inside others, which the second reads. */
 	for (int round = 0; round < 2; round++) {
-		size_t count = 0;
+		sfs_catalog_some_rows(&completion.rows, catalog, is_unread);
 
-		sfs_catalog_rows(&completion.rows, catalog);
-		SFS_EACH (row, &completion.rows) {
-			if (row->summary->exact)
-				sfs_row_release(row);
-			else
-				completion.rows.items[count++] = *row;
-		}
-		completion.rows.count = count;
+		const size_t count = completion.rows.count;
+
 		atomic_store(&completion.done, 0);
 		SFS_SORT(&completion.rows, compare_places);
 		sfs_parallel(count, complete_one, &completion);

@@ -102,8 +102,11 @@ void sfs_record_unlock(struct sfs_record *record);
 /* The session as it is now, for the caller to drop. -ENOENT if it is gone. */
 int sfs_record_state(struct sfs_state **out, struct sfs_record *record);
 
-/* Brings its row up to date with what another process has written. Costs one stat if nothing. */
-void sfs_record_check(struct sfs_record *record);
+/*
+ * Brings its row up to date with what another process has written, which costs one stat if nothing.
+ * Returns a version of the session's files that is no newer than what is then read of them, or 0.
+ */
+uint64_t sfs_record_check(struct sfs_record *record);
 
 /* Forgets what is in memory and in the cache, so that the session is read anew. */
 void sfs_record_forget(struct sfs_record *record);

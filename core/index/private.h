@@ -61,6 +61,7 @@ struct sfs_record {
 
 	struct sfs_record *older, *newer; /* among those that are loaded */
 	size_t weight;			  /* 0 unless it is loaded */
+	bool is_cheap;			  /* to load again: it is all in the cache */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_session *session;
@@ -99,7 +100,7 @@ struct sfs_catalog {
 	bool index_is_behind;
 	pthread_cond_t index_fell_behind;
 	struct sfs_record *oldest, *newest;
-	size_t weight, loaded, loaded_max;
+	size_t weight, loaded, loaded_max, evictions;
 	struct sfs_keeper *keeper;
 	bool has_followed;	 /* a keeper has run */
 	struct sfs_watch *watch; /* set while no other thread runs */
@@ -124,6 +125,10 @@ void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *ho
 void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding);
 void sfs_holding_destroy(struct sfs_holding *holding);
 void sfs_catalog_unlock(struct sfs_catalog *catalog); /* and then tells the observer */
+
+/* query.c. Adds the rows of those that are `wanted`, or of all if that is NULL, in no order. */
+void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
+			   bool (*wanted)(const struct sfs_record *record));
 
 /* record.c */
 void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,

@@ -73,12 +73,19 @@ static int compare_rows(const void *a, const void *b)
 				&((const struct sfs_row *)b)->summary->meta);
 }
 
-void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog)
+void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
+			   bool (*wanted)(const struct sfs_record *record))
 {
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->names)
-		SFS_PUSH(out, row_of(slot->pointer));
+		if (!wanted || wanted(slot->pointer))
+			SFS_PUSH(out, row_of(slot->pointer));
 	pthread_mutex_unlock(&catalog->lock);
+}
+
+void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog)
+{
+	sfs_catalog_some_rows(out, catalog, NULL);
 	SFS_SORT(out, compare_rows);
 }
 

@@ -9,6 +9,8 @@
 enum {
 	NODES_MAX = 300000, /* in memory over all sessions, at about 300 bytes each */
 	SESSION_WEIGHT = 20,
+	IN_USE = 16,	   /* the newest sessions, which threads may be coming back to */
+	OLDEST_EVERY = 16, /* evictions */
 };
 
 /* A session this fresh is likely to grow, so what is needed to read on is kept. */
@@ -219,11 +221,32 @@ void sfs_record_unload(struct sfs_record *record)
 	pthread_mutex_unlock(&record->catalog->lock);
 }
 
+/*
+ * Always letting the oldest go would make a walk over more than fits, as grep's is, find nothing in
+ * memory the next time. So mostly one goes that the walk has just passed, if it is cheap to load.
+ */
+static struct sfs_record *pick_just_passed(struct sfs_catalog *catalog)
+{
+	struct sfs_record *record = catalog->newest;
+
+	if (++catalog->evictions % OLDEST_EVERY == 0)
+		return NULL;
+	for (size_t place = 0; record && place < 2 * IN_USE; place++, record = record->older)
+		if (place >= IN_USE && record->is_cheap && !pthread_mutex_trylock(&record->lock))
+			return record;
+	return NULL;
+}
+
 /* Gives a record to let go, locked, or NULL. Needs the catalog's lock, so it only tries theirs. */
 static struct sfs_record *pick_surplus(struct sfs_catalog *catalog)
 {
 	if (catalog->weight <= NODES_MAX && catalog->loaded <= catalog->loaded_max)
 		return NULL;
+
+	struct sfs_record *passed = pick_just_passed(catalog);
+
+	if (passed)
+		return passed;
 	for (struct sfs_record *record = catalog->oldest; record && record != catalog->newest;
 	     record = record->newer)
 		if (!pthread_mutex_trylock(&record->lock))
@@ -284,8 +307,8 @@ void sfs_record_unlock(struct sfs_record *record)
 	pthread_mutex_lock(&catalog->lock);
 	if (state && !record->failure)
 		publish(record);
-	link_loaded(record,
-		    SESSION_WEIGHT + nodes * (is_live || (state && state->meta.journaled) ? 2 : 1));
+	record->is_cheap = !is_live && !(state && state->meta.journaled);
+	link_loaded(record, SESSION_WEIGHT + nodes * (record->is_cheap ? 1 : 2));
 
 	const bool has_surplus =
 		catalog->weight > NODES_MAX || catalog->loaded > catalog->loaded_max;

@@ -3,6 +3,10 @@
 
 #include "core/base/parallel.h"
 
+enum {
+	STAMPS_PER_RUN = 256 /* fewer are not worth a thread */
+};
+
 /* What has to be read again: holdings to peek at, and records to load. */
 struct chores {
 	struct sfs_catalog *catalog;
@@ -81,19 +85,38 @@ static void note_source(struct chores *chores, struct sfs_root *root, struct sfs
 	note_stamp(chores, holding, stamp);
 }
 
+struct stamping {
+	const struct sfs_sources *sources;
+	uint64_t *stamps;
+};
+
+static void take_stamps(void *context, size_t run)
+{
+	const struct stamping *stamping = context;
+
+	for (size_t i = run * STAMPS_PER_RUN;
+	     i < (run + 1) * STAMPS_PER_RUN && i < stamping->sources->count; i++)
+		stamping->stamps[i] = sfs_source_stamp(&stamping->sources->items[i]);
+}
+
 static void note_sources(struct sfs_catalog *catalog, struct sfs_root *root,
 			 struct sfs_sources *sources)
 {
 	struct chores chores = { .catalog = catalog };
+	struct stamping stamping = { sources,
+				     sfs_resize(NULL, sources->count + 1, sizeof(uint64_t)) };
 
+	sfs_parallel((sources->count + STAMPS_PER_RUN - 1) / STAMPS_PER_RUN, take_stamps,
+		     &stamping);
 	SFS_EACH (source, sources) {
-		const uint64_t stamp = sfs_source_stamp(source);
+		const uint64_t stamp = stamping.stamps[source - sources->items];
 
 		pthread_mutex_lock(&catalog->lock);
 		if (stamp)
 			note_source(&chores, root, source, stamp);
 		sfs_catalog_unlock(catalog);
 	}
+	free(stamping.stamps);
 	do_chores(&chores);
 }
 

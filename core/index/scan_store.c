@@ -42,7 +42,7 @@ void sfs_check_journal(struct sfs_catalog *catalog, const char *id)
 		sfs_record_refresh(record);
 }
 
-void sfs_record_check(struct sfs_record *record)
+uint64_t sfs_record_check(struct sfs_record *record)
 {
 	char *path = sfs_session_path(record->catalog->config->store, record->id, SFS_JOURNAL_NAME);
 	const uint64_t stamp = sfs_journal_stamp(path);
@@ -50,11 +50,13 @@ void sfs_record_check(struct sfs_record *record)
 	pthread_mutex_lock(&record->catalog->lock);
 
 	const bool changed = stamp != record->journal_stamp;
+	const uint64_t version = changed || record->failure ? 0 : sfs_record_version(record);
 
 	pthread_mutex_unlock(&record->catalog->lock);
 	if (changed)
 		sfs_record_refresh(record);
 	free(path);
+	return version;
 }
 
 static void refresh(void *records, size_t index)

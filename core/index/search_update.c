@@ -47,19 +47,16 @@ int sfs_search_add_text(struct sfs_buf *out, const struct sfs_state *state,
 	return err;
 }
 
+static bool is_searched(const struct sfs_record *record)
+{
+	return record->shelf != SFS_TRASH;
+}
+
 void sfs_pass_begin(struct sfs_pass *out, struct sfs_catalog *catalog)
 {
-	size_t count = 0;
-
 	*out = (struct sfs_pass){ .catalog = catalog };
-	sfs_catalog_rows(&out->rows, catalog);
-	SFS_EACH (row, &out->rows) {
-		if (row->shelf == SFS_TRASH)
-			sfs_row_release(row);
-		else
-			out->rows.items[count++] = *row;
-	}
-	out->waiting = out->rows.count = count;
+	sfs_catalog_some_rows(&out->rows, catalog, is_searched);
+	out->waiting = out->rows.count;
 }
 
 void sfs_pass_release(struct sfs_pass *pass)
@@ -68,7 +65,8 @@ void sfs_pass_release(struct sfs_pass *pass)
 	sfs_map_release(&pass->tried);
 }
 
-/* The cache may know a session from a source that this process was not given; a purged one has no agent. */
+/* The cache may know a session from a source that this process was not given; a purged one has no
+ * agent. */
 static void find_deleted(struct survey *survey, struct sfs_catalog *catalog,
 			 struct sfs_map *unlisted)
 {
@@ -296,12 +294,19 @@ static void remove_deleted(struct batch *batch, const struct survey *survey)
 	sqlite3_finalize(remove);
 }
 
+static int compare_activity(const void *a, const void *b)
+{
+	return SFS_COMPARE((*(const struct sfs_row *const *)b)->summary->meta.updated,
+			   (*(const struct sfs_row *const *)a)->summary->meta.updated);
+}
+
 void sfs_pass_work(struct sfs_pass *pass, struct sfs_db *db, int64_t duration)
 {
 	struct survey survey;
 	struct batch batch;
 
 	take_survey(&survey, pass, db);
+	SFS_SORT(&survey.waiting, compare_activity);
 	begin_batch(&batch, db, duration);
 	remove_deleted(&batch, &survey);
 	SFS_EACH (row, &survey.waiting) {

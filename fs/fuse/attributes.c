@@ -111,12 +111,18 @@ static int stat_for_lookup(struct sfs_attr *out, const struct sfs_server *server
 
 	if (!sfs_file_is_generated(file))
 		return sfs_file_stat(out, NULL, file);
+
+	/* rg looks at what every symlink leads to, so this has to be cheap when nothing is new. */
+	const uint64_t version = sfs_file_source_version(file);
+
 	pthread_mutex_lock(&inode->lock);
 
-	int result = sfs_inode_renew(inode, file, &fresh);
+	const bool is_known = version && version == inode->source_version && !inode->text;
+	int result = is_known ? 0 : sfs_inode_renew(inode, file, &fresh);
 
 	if (!result && inode->text && (for_writer || inode->text != fresh))
 		result = 1;
+	inode->source_version = result ? 0 : version;
 	*out = inode->attr;
 	if (!result)
 		guard_size(out, server, inode, (struct sfs_asker){ .thread = -1 });
@@ -142,8 +148,10 @@ int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, stru
 				.ino = sfs_inode_id(server, inode),
 				.attr = sfs_to_stat(server, inode->ino, &attr),
 				.attr_timeout = attr.is_steady ? SFS_FOREVER : 0,
-				.entry_timeout =
-					is_fixed || sfs_file_is_session(file) ? SFS_FOREVER : 0,
+				.entry_timeout = is_fixed || sfs_file_is_session(file) ||
+								 sfs_file_is_fixture(file)
+							 ? SFS_FOREVER
+							 : 0,
 			};
 			return 0;
 		}

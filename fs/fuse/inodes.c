@@ -68,7 +68,8 @@ struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file
 	struct sfs_map_slot *slot = sfs_map_insert(&server->named, sfs_file_ino(file));
 	struct sfs_inode *inode = slot->pointer;
 
-	if (!inode || inode->kind != kind) {
+	if (!inode || inode->kind != kind ||
+	    !sfs_same(sfs_file_target(inode->file), sfs_file_target(file))) {
 		inode = slot->pointer = sfs_alloc(sizeof(*inode));
 		inode->ino = sfs_file_ino(file);
 		inode->kind = kind;

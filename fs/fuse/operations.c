@@ -19,6 +19,7 @@ static struct sfs_file *file_at(fuse_req_t req, fuse_ino_t id)
 static void op_init(SFS_UNUSED void *context, struct fuse_conn_info *connection)
 {
 	connection->want &= ~(unsigned)FUSE_CAP_READDIRPLUS_AUTO;
+	connection->want |= connection->capable & FUSE_CAP_CACHE_SYMLINKS;
 }
 
 /* What search tools probe for in every directory. It is never generated, so a miss stays a miss. */
@@ -215,13 +216,16 @@ static void op_symlink(fuse_req_t req, const char *target, fuse_ino_t id, const 
 	sfs_file_drop(dir);
 }
 
-/* The kernel moves a directory's name without looking it up again. */
-static void follow_rename(struct sfs_server *server, struct sfs_file *dir, const char *name)
+/* The kernel moves a directory's name, or a fixed symlink's, without looking it up again. */
+static void follow_rename(struct sfs_server *server, fuse_ino_t id, struct sfs_file *dir,
+			  const char *name, bool was_fixture)
 {
 	struct sfs_file *moved;
 
 	if (!sfs_dir_lookup(&moved, dir, name) && S_ISDIR(sfs_file_mode(moved)))
 		sfs_inode_drop(server, sfs_inode_for(server, moved), 1);
+	else if (was_fixture)
+		sfs_notify_name_gone(server->notifier, id, name);
 	sfs_file_drop(moved);
 }
 
@@ -230,14 +234,17 @@ static void op_rename(fuse_req_t req, fuse_ino_t id, const char *name, fuse_ino_
 {
 	struct sfs_file *dir = file_at(req, id);
 	struct sfs_file *new_dir = file_at(req, new_id);
+	struct sfs_file *file;
+	const bool was_fixture = !sfs_dir_lookup(&file, dir, name) && sfs_file_is_fixture(file);
 	/* The kernel has seen to RENAME_NOREPLACE already. */
 	const int err = flags & ~(unsigned)RENAME_NOREPLACE
 				? -EINVAL
 				: sfs_dir_rename(dir, name, new_dir, new_name);
 
 	if (!err)
-		follow_rename(fuse_req_userdata(req), new_dir, new_name);
+		follow_rename(fuse_req_userdata(req), new_id, new_dir, new_name, was_fixture);
 	fuse_reply_err(req, -err);
+	sfs_file_drop(file);
 	sfs_file_drop(new_dir);
 	sfs_file_drop(dir);
 }

@@ -1,8 +1,9 @@
 /*
  * Private to fs/fuse. How the kernel's caches are kept exact:
  *
- * 1. Only a session's directory, and a few fixed ones, may be remembered by name. Everything else
- *    is looked up each time, so no handler ever has to wait for a name to be invalidated.
+ * 1. Only a session's directory, its fixtures and those of the root may be remembered by name. All
+ *    else is looked up each time, so no handler ever has to wait for a name to be invalidated.
+ *    A symlink's target is remembered too, so one that leads elsewhere gets a new inode.
  * 2. Attributes may be remembered. When a session changes, those of its directory and open files
  *    are invalidated before the change is acknowledged, which never blocks.
  * 3. A directory's listing is remembered until its mtime changes, which it does with the listing.
@@ -40,7 +41,8 @@ struct sfs_inode {
 	struct sfs_text *text; /* what its cached readers have */
 	struct sfs_attr attr;  /* as last told to the kernel, for the version `told` */
 	uint64_t told;
-	uint64_t paged; /* the version that the kernel's pages are known to be of, or 0 */
+	uint64_t source_version; /* of the file when a lookup last rendered it, or 0 */
+	uint64_t paged;		 /* the version that the kernel's pages are known to be of, or 0 */
 	unsigned opens, cached_readers, writers;
 	pid_t reader;	       /* the thread that made the cached open */
 	uint64_t opened_size;  /* of `text` at that time */

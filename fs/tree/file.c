@@ -166,6 +166,26 @@ bool sfs_file_is_generated(const struct sfs_file *file)
 	return file->type->render != NULL;
 }
 
+static bool is_fixed_row(const struct sfs_file *file)
+{
+	return file->type->name && !file->type->is_present && !file->type->find_target &&
+	       file->parent && (sfs_file_is_session(file->parent) || is_fixed_row(file->parent)) &&
+	       file->record;
+}
+
+bool sfs_file_is_fixture(const struct sfs_file *file)
+{
+	return file->type->kind != S_IFREG && is_fixed_row(file);
+}
+
+uint64_t sfs_file_source_version(const struct sfs_file *file)
+{
+	if (!is_fixed_row(file))
+		return 0;
+	sfs_index_note_reader(file->tree->catalog);
+	return sfs_record_check(file->record);
+}
+
 char *sfs_file_path(const struct sfs_file *file)
 {
 	struct sfs_row row = { 0 };

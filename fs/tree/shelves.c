@@ -130,8 +130,26 @@ static int move(const struct sfs_file *child, struct sfs_file *new_dir, const ch
 	return err ? err : place(child, new_name, to == SFS_TRASH);
 }
 
-#define SHELF(shelf) \
-	.lookup = lookup, .list = list, .rmdir = trash, .rename = move, .detail = (shelf)
+static int render_ignored(struct sfs_text **out, SFS_UNUSED struct sfs_scene *scene)
+{
+	struct sfs_buf text = { 0 };
+
+	sfs_buf_puts(&text,
+		     "# rg would not search these symlinks, but would look at where each leads.\n");
+	for (const struct sfs_file_type *const *row = sfs_session_type.rows; *row; row++)
+		if ((*row)->kind == S_IFLNK)
+			sfs_buf_printf(&text, "/*/%s\n", (*row)->name);
+	return sfs_render_bytes(out, &text, 0);
+}
+
+static const struct sfs_file_type *const shelf_rows[] = {
+	SFS_ROW(".rgignore", S_IFREG, SFS_UNLISTED, .render = render_ignored),
+	NULL,
+};
+
+#define SHELF(shelf)                                                                        \
+	.rows = shelf_rows, .lookup = lookup, .list = list, .rmdir = trash, .rename = move, \
+	.detail = (shelf)
 
 const struct sfs_file_type sfs_all_type = { "all", S_IFDIR, .mkdir = make_session, SHELF(SFS_ALL) };
 const struct sfs_file_type sfs_subagents_type = { "subagents", S_IFDIR, SHELF(SFS_SUBAGENTS) };

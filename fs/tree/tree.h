@@ -41,6 +41,15 @@ bool sfs_file_is_followed(const struct sfs_file *file);	 /* an editor may be wat
 bool sfs_file_is_scratch(const struct sfs_file *file);	 /* an ordinary file, such as an editor's */
 bool sfs_file_is_generated(const struct sfs_file *file); /* a regular file that is not */
 
+/* A directory or a symlink in a session that is there, and the same, for as long as that is. */
+bool sfs_file_is_fixture(const struct sfs_file *file);
+
+/*
+ * A number that changes whenever a generated file may have, found without loading its session.
+ * 0 if there is none for this file.
+ */
+uint64_t sfs_file_source_version(const struct sfs_file *file);
+
 struct sfs_attr {
 	mode_t mode;
 	uint64_t size;

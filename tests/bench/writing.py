@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -67,6 +68,8 @@ def long(rig: Rig) -> Iterator[Result]:
         sessions = [make_session(rig, mount, f"s{length}", length) for length in lengths]
         for session in sessions:
             add_to(session, summary + "\n" + "".join(map(line, range(10))))
+    rig.peak_bytes = 0  # making them in one save is what the `save` rows measure
+    with rig.mount():
         for name, work in works.items():
             ours, short = medians(41, *(partial(work, session) for session in sessions))
             yield Result(f"{name}, long session", ours, "s", "100 messages", short, 1.5)
@@ -92,7 +95,9 @@ def history(rig: Rig) -> Iterator[Result]:
     messages = rig.size.history_messages
     with rig.mount() as mount:
         make_session(rig, mount, "s", messages)
-    ours = seconds(lambda: rig.sesfs("history"))
+    rig.peak_bytes = 0
+    shutil.rmtree(rig.home / ".local/share/sesfs/history.git", ignore_errors=True)
+    ours = seconds(lambda: rig.weigh("history"))
     repository = rig.sesfs("history", "s").decode().strip()
     commits = int(rig.run("git", "-C", repository, "rev-list", "--all", "--count"))
     require(commits >= messages, "commits are missing")

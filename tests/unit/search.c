@@ -220,7 +220,9 @@ TEST(a_result_that_is_partial_says_so)
 	sfs_query_release(&query);
 
 	/* It has gone since the catalog looked, so it cannot be read. */
-	assert_int_equal(unlink(agent_file("s2")), 0);
+	agent_session("gone", "word");
+	sfs_catalog_rescan(world.catalog);
+	assert_int_equal(unlink(agent_file("gone")), 0);
 	assert_contains(names(&world, "search/word"), "00-PARTIAL");
 	sfs_catalog_rescan(world.catalog);
 	assert_lacks(names(&world, "search/word"), "PARTIAL");
