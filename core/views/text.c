@@ -32,6 +32,10 @@ struct sfs_text {
 	pthread_mutex_t lock; /* guards the message that the last read ended in the middle of */
 	const struct sfs_node *split_node;
 	struct sfs_buf split;
+
+	/* Of a deferred text. The lock guards `bytes` until they are there. */
+	sfs_load_fn load;
+	void *source;
 };
 
 struct sfs_text *sfs_text_new(struct sfs_graph *graph, enum sfs_style style)
@@ -58,6 +62,7 @@ void sfs_text_drop(struct sfs_text *text)
 		return;
 	sfs_graph_drop(text->graph);
 	free(text->pieces.items);
+	free(text->source);
 	sfs_buf_release(&text->bytes);
 	sfs_buf_release(&text->split);
 	pthread_mutex_destroy(&text->lock);
@@ -118,6 +123,30 @@ struct sfs_text *sfs_text_of_bytes(struct sfs_buf *bytes)
 	*bytes = (struct sfs_buf){ 0 };
 	claim_bytes(text, 0);
 	return text;
+}
+
+struct sfs_text *sfs_text_deferred(uint64_t size, uint64_t version, sfs_load_fn load, void *source)
+{
+	struct sfs_text *text = sfs_text_new(NULL, SFS_MARKDOWN);
+
+	text->hash = version;
+	text->load = load;
+	text->source = source;
+	if (size)
+		SFS_PUSH(&text->pieces, ((struct piece){ .end = size }));
+	return text;
+}
+
+static int load_deferred(struct sfs_text *text)
+{
+	pthread_mutex_lock(&text->lock);
+
+	int err = text->bytes.len ? 0 : text->load(&text->bytes, text->source);
+
+	if (!err && text->bytes.len != sfs_text_size(text))
+		err = sfs_fail(EIO, "the content does not have the size that was recorded");
+	pthread_mutex_unlock(&text->lock);
+	return err;
 }
 
 static void render_message(struct sfs_buf *out, const struct sfs_text *text,
@@ -254,6 +283,8 @@ int sfs_text_read(struct sfs_buf *out, struct sfs_text *text, uint64_t offset, s
 
 	if (offset >= sfs_text_size(text))
 		return 0;
+	if (text->load)
+		err = load_deferred(text);
 	len = SFS_MIN(len, sfs_text_size(text) - offset);
 	offset += text->dropped;
 	sfs_buf_reserve(out, len);

@@ -23,6 +23,10 @@ struct sfs_text *sfs_text_of_path(struct sfs_graph *graph, enum sfs_style style,
 struct sfs_text *sfs_text_hold(struct sfs_text *text);
 void sfs_text_drop(struct sfs_text *text); /* accepts NULL */
 
+/* A text whose bytes are fetched by the first read. It takes `source` over, and frees it. */
+typedef int (*sfs_load_fn)(struct sfs_buf *out, const void *source);
+struct sfs_text *sfs_text_deferred(uint64_t size, uint64_t version, sfs_load_fn load, void *source);
+
 /* Building. In Markdown, the blank line that a first piece starts with is left out. */
 void sfs_text_add_bytes(struct sfs_text *text, struct sfs_str bytes);
 void sfs_text_add_run(struct sfs_text *text, const struct sfs_node *first,

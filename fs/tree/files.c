@@ -4,11 +4,12 @@
 #include "core/base/path.h"
 #include "core/git/checkpoint.h"
 
-/* One path of a checkpoint. While it is open, this thread has the tree's repository to itself. */
+/* One path of a checkpoint. */
 struct item {
 	struct sfs_tree *tree;
-	git_object *object;
+	git_oid oid;
 	git_filemode_t mode;
+	size_t size; /* unless it is a directory */
 	sfs_time time;
 };
 
@@ -27,53 +28,73 @@ static char *path_in_checkpoint(const struct sfs_file *file, const char *below)
 	return path;
 }
 
-static int find_object(struct item *item, git_tree *root, const char *path)
+static int find_entry(struct item *item, const git_tree *root, const char *path)
 {
 	const struct sfs_repo *repo = item->tree->checkpoints;
 	git_tree_entry *entry = NULL;
-
-	if (!path)
-		return sfs_git_check(git_object_dup(&item->object, (git_object *)root), repo->path);
-
+	git_object_t type;
 	int result = git_tree_entry_bypath(&entry, root, path);
 
 	if (!result) {
 		item->mode = git_tree_entry_filemode(entry);
-		result = git_tree_entry_to_object(&item->object, repo->git, entry);
+		item->oid = *git_tree_entry_id(entry);
 	}
+	if (!result && item->mode != GIT_FILEMODE_TREE)
+		result = git_odb_read_header(&item->size, &type, repo->odb, &item->oid);
 	git_tree_entry_free(entry);
 	return sfs_git_check(result, repo->path);
 }
 
-/* Opens `file`, or the name `below` it if that is not NULL. Close it whatever is returned. */
-static int open_item(struct item *out, const struct sfs_file *file, const char *below)
+static int find_in_commit(struct item *item, const git_oid *commit, const char *path)
 {
-	struct sfs_tree *tree = file->tree;
-	char *path = path_in_checkpoint(file, below);
-	struct sfs_site site;
+	struct sfs_tree *tree = item->tree;
 	git_tree *root = NULL;
-	int err = sfs_site_find(&site, file->record, file->position);
+	int err = 0;
 
-	*out = (struct item){ .tree = tree, .mode = GIT_FILEMODE_TREE, .time = site.time };
 	pthread_mutex_lock(&tree->checkpoints_lock);
-	if (!err && git_oid_is_zero(&site.commit))
-		err = sfs_fail(ENOENT, "there is no checkpoint at or before that position");
-	if (!err && !tree->checkpoints)
+	if (!tree->checkpoints)
 		err = sfs_checkpoints_open(&tree->checkpoints, tree->config->store, SFS_REPO_READ);
 	if (!err)
-		err = sfs_checkpoint_tree(&root, tree->checkpoints, &site.commit);
+		err = sfs_checkpoint_tree(&root, tree->checkpoints, commit);
 	if (!err)
-		err = find_object(out, root, path);
+		item->oid = *git_tree_id(root);
+	if (!err && path)
+		err = find_entry(item, root, path);
 	git_tree_free(root);
+	pthread_mutex_unlock(&tree->checkpoints_lock);
+	return err;
+}
+
+/* Finds `path`, which it takes over, or the top for NULL, at the position that `file` is in. */
+static int find_item(struct item *out, const struct sfs_file *file, char *path)
+{
+	struct sfs_site site;
+	int err = sfs_site_find(&site, file->record, file->position);
+
+	*out = (struct item){ .tree = file->tree, .mode = GIT_FILEMODE_TREE, .time = site.time };
+	if (!err)
+		err = git_oid_is_zero(&site.commit) ? -ENOENT
+						    : find_in_commit(out, &site.commit, path);
 	sfs_site_release(&site);
 	free(path);
 	return err;
 }
 
-static void close_item(struct item *item)
+static int load(struct sfs_buf *out, const void *source)
 {
-	git_object_free(item->object);
+	const struct item *item = source;
+	git_blob *blob = NULL;
+
+	pthread_mutex_lock(&item->tree->checkpoints_lock);
+
+	const struct sfs_repo *repo = item->tree->checkpoints;
+	const int err = sfs_git_check(git_blob_lookup(&blob, repo->git, &item->oid), repo->path);
+
+	if (!err)
+		sfs_buf_add(out, git_blob_rawcontent(blob), git_blob_rawsize(blob));
+	git_blob_free(blob);
 	pthread_mutex_unlock(&item->tree->checkpoints_lock);
+	return err;
 }
 
 static mode_t kind_of(git_filemode_t mode)
@@ -81,26 +102,18 @@ static mode_t kind_of(git_filemode_t mode)
 	return mode == GIT_FILEMODE_TREE ? S_IFDIR : mode == GIT_FILEMODE_LINK ? S_IFLNK : S_IFREG;
 }
 
-static struct sfs_str content_of(const struct item *item)
-{
-	const git_blob *blob = (const git_blob *)item->object;
-
-	return (struct sfs_str){ git_blob_rawcontent(blob), git_blob_rawsize(blob) };
-}
-
 static int render(struct sfs_text **out, struct sfs_scene *scene)
 {
-	struct sfs_buf bytes = { 0 };
-	struct item item;
-	int err = open_item(&item, scene->file, NULL);
+	struct item *item = sfs_alloc(sizeof(*item));
+	const int err = find_item(item, scene->file, path_in_checkpoint(scene->file, NULL));
 
-	if (!err && git_object_type(item.object) != GIT_OBJECT_BLOB)
-		err = -ENOENT;
-	if (!err)
-		sfs_buf_add_str(&bytes, content_of(&item));
-	scene->mtime = item.time;
-	close_item(&item);
-	return sfs_render_bytes(out, &bytes, err);
+	if (err || kind_of(item->mode) != S_IFREG) {
+		free(item);
+		return err ? err : -ENOENT;
+	}
+	scene->mtime = item->time;
+	*out = sfs_text_deferred(item->size, sfs_oid_key(&item->oid), load, item);
+	return 0;
 }
 
 static const struct sfs_file_type plain_type = { .kind = S_IFREG, .render = render };
@@ -108,37 +121,35 @@ static const struct sfs_file_type program_type = { NULL, S_IFREG, SFS_EXECUTABLE
 						   .render = render };
 static const struct sfs_file_type link_type = { .kind = S_IFLNK };
 
-static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
+static const struct sfs_file_type *type_of(git_filemode_t mode)
 {
-	struct item item;
-	int err = open_item(&item, dir, name);
-
-	if (!err && item.mode == GIT_FILEMODE_COMMIT)
-		err = -ENOENT;
-	if (!err) {
-		*out = sfs_file_new(dir,
-				    item.mode == GIT_FILEMODE_TREE		? &dir_type
-				    : item.mode == GIT_FILEMODE_LINK		? &link_type
-				    : item.mode == GIT_FILEMODE_BLOB_EXECUTABLE ? &program_type
-										: &plain_type,
-				    name, name);
-		(*out)->moved = item.time;
-	}
-	if (!err && item.mode == GIT_FILEMODE_LINK)
-		(*out)->target = sfs_strndup(content_of(&item).data, content_of(&item).len);
-	close_item(&item);
-	return err;
+	if (kind_of(mode) == S_IFREG)
+		return mode == GIT_FILEMODE_BLOB_EXECUTABLE ? &program_type : &plain_type;
+	return mode == GIT_FILEMODE_TREE ? &dir_type : &link_type;
 }
 
-static int list(struct sfs_listing *out, struct sfs_file *dir)
+static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
+	struct sfs_buf target = { 0 };
 	struct item item;
-	int err = open_item(&item, dir, NULL);
-	const git_tree *entries = (const git_tree *)item.object;
+	int err = find_item(&item, dir, path_in_checkpoint(dir, name));
 
-	if (!err && item.mode != GIT_FILEMODE_TREE)
-		err = -ENOENT;
-	for (size_t i = 0; !err && i < git_tree_entrycount(entries); i++) {
+	if (!err && item.mode == GIT_FILEMODE_LINK)
+		err = load(&target, &item);
+	if (err)
+		return err;
+	*out = sfs_file_new(dir, type_of(item.mode), name, name);
+	(*out)->moved = item.time;
+	if (item.mode == GIT_FILEMODE_LINK)
+		(*out)->target = sfs_buf_detach(&target);
+	return 0;
+}
+
+/* What came from another machine may hold names that sesfs never saves. */
+static void add_entries(struct sfs_listing *out, const struct sfs_file *dir,
+			const git_tree *entries)
+{
+	for (size_t i = 0; i < git_tree_entrycount(entries); i++) {
 		const git_tree_entry *entry = git_tree_entry_byindex(entries, i);
 		const git_filemode_t mode = git_tree_entry_filemode(entry);
 		const char *name = git_tree_entry_name(entry);
@@ -147,19 +158,32 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 		    mode != GIT_FILEMODE_COMMIT)
 			sfs_listing_add(out, dir, kind_of(mode), name, name);
 	}
-	close_item(&item);
+}
+
+static int list(struct sfs_listing *out, struct sfs_file *dir)
+{
+	struct sfs_tree *tree = dir->tree;
+	git_tree *entries = NULL;
+	struct item item;
+	int err = find_item(&item, dir, path_in_checkpoint(dir, NULL));
+
+	if (err)
+		return err;
+	pthread_mutex_lock(&tree->checkpoints_lock);
+	err = sfs_git_check(git_tree_lookup(&entries, tree->checkpoints->git, &item.oid),
+			    tree->checkpoints->path);
+	if (!err)
+		add_entries(out, dir, entries);
+	git_tree_free(entries);
+	pthread_mutex_unlock(&tree->checkpoints_lock);
 	return err;
 }
 
 static bool has_checkpoint(struct sfs_file *position)
 {
-	struct sfs_file *files = sfs_file_new(position, &sfs_files_type, "files", "files");
 	struct item item;
-	const int err = open_item(&item, files, NULL);
 
-	close_item(&item);
-	sfs_file_drop(files);
-	return !err;
+	return !find_item(&item, position, NULL);
 }
 
 static const struct sfs_file_type dir_type = { NULL, S_IFDIR, SFS_READ_ONLY, .lookup = lookup,

@@ -100,7 +100,7 @@ listing() {
 	put script
 	chmod +x project/script
 	sesfs checkpoint talk
-	cp -a project then
+	cp -a project earlier
 
 	put changed new
 	chmod 600 project/changed project/script
@@ -122,9 +122,9 @@ listing() {
 
 	run sesfs restore talk <<<y
 	equal "$status" 0
-	equal "$(diff -r then project)" "Only in project: built.o"
+	equal "$(diff -r earlier project)" "Only in project: built.o"
 	equal "$(stat -c %a project/changed project/script | paste -sd' ')" "600 700"
-	diff -r then "$S/files/"
+	diff -r earlier "$S/files/"
 	contains "$(cat "$S/log.txt")" "${output##* }"
 	sesfs restore talk --yes --checkpoint "${output##* }"
 	equal "$(diff -r now project)" "Only in now/swap: hollow"
@@ -181,6 +181,7 @@ listing() {
 	put file old
 	sesfs checkpoint talk
 	put file new
+	# shellcheck disable=SC2094 # the answer waits for the list
 	fails sesfs restore talk >listed 2>errors < <(
 		eventually test -s listed
 		put unlisted
