@@ -19,9 +19,9 @@ enum sfs_field_type {
 struct sfs_field {
 	const char *key;
 	enum sfs_field_type type;
+	bool is_required;
 	const char *const *choices; /* ending with NULL */
 	const struct sfs_field *fields;
-	bool is_required;
 };
 
 /*

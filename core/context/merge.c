@@ -133,7 +133,7 @@ int sfs_merge_commit(struct sfs_session *session, const char *branch_key,
 		     const struct sfs_material *material, struct sfs_str summary)
 {
 	struct sfs_change change;
-	struct sfs_position at;
+	struct sfs_position at = { 0 };
 	int err = sfs_change_begin(&change, session, "merge");
 
 	if (!err)

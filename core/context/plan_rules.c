@@ -19,7 +19,8 @@ enum {
 static const struct sfs_field evidence_fields[] = {
 	{ "id", SFS_FIELD_ID },
 	{ "type", SFS_FIELD_CHOICE,
-	  LIST("test_result", "image", "log_excerpt", "pr_link", "release_tag", DEFAULT_EVIDENCE) },
+	  .choices = LIST("test_result", "image", "log_excerpt", "pr_link", "release_tag",
+			  DEFAULT_EVIDENCE) },
 	{ "title", SFS_FIELD_TEXT },
 	{ "summary", SFS_FIELD_TEXT },
 	{ "url", SFS_FIELD_TEXT },
@@ -32,7 +33,8 @@ static const struct sfs_field evidence_fields[] = {
 static const struct sfs_field task_fields[] = {
 	{ "id", SFS_FIELD_ID },
 	{ "title", SFS_FIELD_TEXT, .is_required = true },
-	{ "status", SFS_FIELD_CHOICE, LIST("pending", "in_progress", "completed", "cancelled") },
+	{ "status", SFS_FIELD_CHOICE,
+	  .choices = LIST("pending", "in_progress", "completed", "cancelled") },
 	{ "description", SFS_FIELD_TEXT },
 	{ "evidence", SFS_FIELD_OBJECTS, .fields = evidence_fields },
 	{ 0 },
@@ -42,7 +44,7 @@ static const struct sfs_field plan_fields[] = {
 	{ "goal", SFS_FIELD_TEXT, .is_required = true },
 	{ "constraints", SFS_FIELD_TEXT },
 	{ "status", SFS_FIELD_CHOICE,
-	  LIST("drafting", "proposed", "executing", "paused", "completed", "aborted") },
+	  .choices = LIST("drafting", "proposed", "executing", "paused", "completed", "aborted") },
 	{ 0 },
 };
 
@@ -52,7 +54,7 @@ static const struct sfs_field contract_fields[] = {
 	{ "done_criteria", SFS_FIELD_TEXTS },
 	{ "verification_commands", SFS_FIELD_TEXTS },
 	{ "artifacts", SFS_FIELD_TEXTS },
-	{ "status", SFS_FIELD_CHOICE, LIST("draft", "approved") },
+	{ "status", SFS_FIELD_CHOICE, .choices = LIST("draft", "approved") },
 	{ 0 },
 };
 

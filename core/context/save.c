@@ -122,7 +122,7 @@ int sfs_document_save(struct sfs_session *session, const char *position, enum sf
 		      struct sfs_str text, struct sfs_receipt *receipt)
 {
 	struct save save = { .kind = kind, .source = sfs_digest(text) };
-	struct sfs_position at;
+	struct sfs_position at = { 0 };
 
 	if (!sfs_str_trim(text).len)
 		return 0;
