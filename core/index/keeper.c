@@ -34,6 +34,7 @@ struct choice {
 struct round {
 	SFS_ARRAY(struct sfs_record *) records;
 	const atomic_bool *stopping; /* or NULL */
+	bool checks;
 	sfs_progress_fn progress;
 	void *context;
 	atomic_size_t done;
@@ -92,7 +93,7 @@ static void keep_one(void *context, size_t index)
 
 	if (!err) {
 		stamp = record->source_stamp;
-		err = sfs_session_keep(session);
+		err = round->checks ? sfs_session_keep_checked(session) : sfs_session_keep(session);
 		sfs_record_unlock(record);
 	}
 	pthread_mutex_lock(&record->catalog->lock);
@@ -152,7 +153,7 @@ void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 
 	/* Reading a session can bring subagents to light, which the next round keeps. */
 	for (size_t count = 1; count;) {
-		struct round round = { .progress = progress, .context = context };
+		struct round round = { .checks = true, .progress = progress, .context = context };
 
 		gather(&round, catalog, &choice, &taken);
 		count = round.records.count;

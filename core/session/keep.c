@@ -159,15 +159,18 @@ static int take_snapshot(struct sfs_change *change, const struct sfs_kept_copy *
 	return 0;
 }
 
-static int keep_files(struct sfs_change *change, uint64_t stamp)
+static int keep_files(struct sfs_change *change, uint64_t stamp, bool check)
 {
 	const struct sfs_session *session = change->session;
 	char *dir = sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
 	struct sfs_kept_copy previous = { .dir = dir };
 	int err = sfs_kept_copy_load(&previous, sfs_kept_manifest(&session->ledger));
 
-	if (err == -EIO || err == -ENOENT)
-		err = 0; /* the copy is damaged, so it is made anew */
+	if (err == -EIO || err == -ENOENT ||
+	    (!err && check && !sfs_kept_copy_is_sound(&previous))) {
+		sfs_kept_copy_release(&previous); /* it is damaged, so it is made anew */
+		err = 0;
+	}
 
 	/* A stamp met earlier in the chain means that another machine has a later version. */
 	if (!err && !sfs_map_find(&previous.stamps, stamp))
@@ -255,7 +258,7 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 	json_object_put(value);
 }
 
-int sfs_session_keep(struct sfs_session *session)
+static int keep(struct sfs_session *session, bool check)
 {
 	struct sfs_change change;
 
@@ -273,8 +276,18 @@ int sfs_session_keep(struct sfs_session *session)
 	if (session->conversation->meta.updated)
 		change.now = session->conversation->meta.updated;
 	if (!err && sfs_is_kept_as_files(session->source))
-		err = keep_files(&change, stamp);
+		err = keep_files(&change, stamp, check);
 	else if (!err)
 		keep_messages(&change, stamp);
 	return sfs_change_end(&change, err);
+}
+
+int sfs_session_keep(struct sfs_session *session)
+{
+	return keep(session, false);
+}
+
+int sfs_session_keep_checked(struct sfs_session *session)
+{
+	return keep(session, true);
 }

@@ -48,6 +48,9 @@ void sfs_kept_copy_release(struct sfs_kept_copy *snapshot); /* leaves it empty, 
 const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snapshot,
 					       const char *path);
 
+/* Whether every segment that it needs is there and whole. */
+bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot);
+
 /*
  * Writes the files under `root`, byte for byte and never over others, and fills in the empty `out`
  * for reading them there.

@@ -234,6 +234,19 @@ void sfs_kept_copy_release(struct sfs_kept_copy *snapshot)
 	*snapshot = (struct sfs_kept_copy){ .dir = snapshot->dir };
 }
 
+bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot)
+{
+	struct sfs_piece_reader reader = { .dir = snapshot->dir };
+	struct sfs_str bytes;
+	bool is_sound = true;
+
+	SFS_EACH (file, &snapshot->files)
+		SFS_EACH (piece, &file->pieces)
+			is_sound = is_sound && !sfs_piece_read(&bytes, &reader, piece);
+	sfs_buf_release(&reader.bytes);
+	return is_sound;
+}
+
 static int write_pieces(int fd, const char *dir, const struct sfs_kept_file *file)
 {
 	const struct timespec time = { file->modified / SFS_SECOND,

@@ -26,5 +26,7 @@ extern const struct sfs_command sfs_sync_command;
 extern const struct sfs_command sfs_purge_command;
 extern const struct sfs_command sfs_check_command;
 extern const struct sfs_command sfs_keep_command;
+extern const struct sfs_command sfs_import_command;
+extern const struct sfs_command sfs_clean_command;
 
 #endif

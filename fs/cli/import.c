@@ -1,0 +1,96 @@
+#include "fs/cli/commands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/index/import.h"
+
+/* Through stdio, since it may be a pipe. */
+static int read_all(struct sfs_buf *out, const char *path)
+{
+	FILE *file = sfs_same(path, "-") ? stdin : fopen(path, "rbe");
+
+	if (!file)
+		return sfs_fail_errno("%s", path);
+	while (!feof(file) && !ferror(file) && out->len <= SFS_DRAFT_MAX) {
+		char *room = sfs_buf_reserve(out, SFS_MIB);
+
+		sfs_buf_set_len(out, out->len + fread(room, 1, SFS_MIB, file));
+	}
+
+	const int err = ferror(file) ? sfs_fail_errno("%s", path)
+			: out->len > SFS_DRAFT_MAX
+				? sfs_fail(EFBIG, "%s: longer than the limit of %zu bytes", path,
+					   SFS_DRAFT_MAX)
+				: 0;
+
+	if (file != stdin)
+		fclose(file);
+	return err;
+}
+
+static int report(const struct sfs_import *import, const char *given)
+{
+	struct sfs_row row;
+
+	SFS_EACH (problem, &import->problems)
+		sfs_say("warning: %s: line %" PRIu64 ": %s", given, problem->line, problem->cause);
+	if (!import->has_added)
+		sfs_say("%s: nothing in it is new", given);
+	sfs_record_row(&row, import->record);
+
+	char *path = row.shelf == SFS_NOWHERE ? NULL
+					      : sfs_path_join(sfs_shelf_name(row.shelf), row.name);
+	const int err = path ? sfs_print_path(path) : 0;
+
+	free(path);
+	sfs_row_release(&row);
+	return err;
+}
+
+static int import_file(struct sfs_catalog *catalog, const char *given)
+{
+	char *path = sfs_path_absolute(sfs_same(given, "-") ? "/dev/stdin" : given);
+	struct sfs_import import = { 0 };
+	struct sfs_buf bytes = { 0 };
+	int err = read_all(&bytes, given);
+
+	if (!err)
+		err = sfs_import(&import, catalog, path, sfs_buf_str(&bytes));
+	if (!err)
+		err = report(&import, given);
+	sfs_problems_release(&import.problems);
+	sfs_buf_release(&bytes);
+	free(path);
+	return err;
+}
+
+static int run(struct sfs_cli *cli)
+{
+	int result = sfs_cli_open(cli);
+
+	if (result)
+		return result;
+	SFS_EACH (given, &cli->operands) {
+		const int err = import_file(cli->catalog, *given);
+
+		if (err) {
+			sfs_say("%s", sfs_error_text(err));
+			result = SFS_EXIT_FAILED;
+		}
+	}
+	return result;
+}
+
+const struct sfs_command sfs_import_command = {
+	"import",
+	"FILE...",
+	1,
+	SFS_ANY_NUMBER,
+	"add the session in each file, of any format, and print its path",
+	"sesfs import chat.openai.json",
+	NULL,
+	run,
+};
