@@ -11,7 +11,10 @@ struct sfs_word {
 	char text[72];
 };
 
-/* XXH3, 64 bits. Chain calls by passing the last result as the seed. */
+/*
+ * XXH3, 64 bits. Chain calls by passing the last result as the seed. Seeds that are close together
+ * collide on texts of a few bytes, so hash a small number before making it one.
+ */
 uint64_t sfs_hash(uint64_t seed, struct sfs_str data);
 uint64_t sfs_hash_number(uint64_t seed, uint64_t number);
 

@@ -17,6 +17,9 @@
  */
 int sfs_json_parse(json_object **out, struct sfs_str text);
 
+/* The same for an object that sesfs wrote around values which were nested up to the limit. */
+int sfs_json_parse_wrapped(json_object **out, struct sfs_str text);
+
 /* The same for the first value only, which is taken off `*text`. -ENODATA means it was cut short.
  */
 int sfs_json_take(json_object **out, struct sfs_str *text);

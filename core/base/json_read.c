@@ -10,7 +10,8 @@
 
 enum {
 	ESCAPE_LEN = 6,
-	PAIR_LEN = 12
+	PAIR_LEN = 12,
+	WRAPPING_MAX = 16
 };
 
 static pthread_key_t tokener_key;
@@ -26,6 +27,16 @@ static void create_tokener_key(void)
 	pthread_key_create(&tokener_key, free_tokener);
 }
 
+static json_tokener *new_tokener(int depth)
+{
+	json_tokener *tokener = json_tokener_new_ex(depth);
+
+	if (!tokener)
+		sfs_out_of_memory();
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+	return tokener;
+}
+
 /* A tokener this deep is costly to make, so each thread keeps one. */
 static json_tokener *thread_tokener(void)
 {
@@ -34,11 +45,7 @@ static json_tokener *thread_tokener(void)
 	json_tokener *tokener = pthread_getspecific(tokener_key);
 
 	if (!tokener) {
-		tokener = json_tokener_new_ex(SFS_NESTING_MAX);
-		if (!tokener)
-			sfs_out_of_memory();
-		json_tokener_set_flags(tokener,
-				       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+		tokener = new_tokener(SFS_NESTING_MAX);
 		pthread_setspecific(tokener_key, tokener);
 	}
 	return tokener;
@@ -174,6 +181,21 @@ int sfs_json_parse(json_object **out, struct sfs_str text)
 	if (sfs_utf8_valid_len(text) != text.len)
 		return sfs_fail(EINVAL, "bad JSON: it is not UTF-8");
 	return take_only_value(out, &text);
+}
+
+int sfs_json_parse_wrapped(json_object **out, struct sfs_str text)
+{
+	const int err = sfs_json_parse(out, text);
+
+	if (err != -EFBIG || text.len > SFS_RECORD_MAX)
+		return err;
+
+	json_tokener *tokener = new_tokener(SFS_NESTING_MAX + WRAPPING_MAX);
+	size_t used;
+
+	*out = feed(tokener, text, &used);
+	json_tokener_free(tokener);
+	return *out ? 0 : err;
 }
 
 int sfs_json_parse_file(json_object **out, struct sfs_str bytes)

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "core/base/hash.h"
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 
 typedef bool (*visit_fn)(struct sfs_scan *scan, const struct sfs_scan_entry *entry);
@@ -24,6 +25,15 @@ void sfs_scan_watch(struct sfs_scan *scan, const char *dir)
 		scan->watch(scan->watcher, dir);
 }
 
+bool sfs_scan_passes_over(struct sfs_scan *scan, const char *path)
+{
+	const bool is_inside = sfs_leads_into_mount(path);
+
+	if (is_inside)
+		sfs_problems_add(&scan->skipped, path, 0, "it leads into a sesfs mount");
+	return is_inside;
+}
+
 static void walk(struct sfs_scan *scan, const char *path, visit_fn visit, unsigned depth)
 {
 	/* Watch first, or a file made between the listing and the watch would be missed. */
@@ -42,6 +52,12 @@ static void walk(struct sfs_scan *scan, const char *path, visit_fn visit, unsign
 
 		char *child = sfs_path_join(path, found->d_name);
 		const bool unsure = found->d_type == DT_LNK || found->d_type == DT_UNKNOWN;
+
+		if (unsure && sfs_scan_passes_over(scan, child)) {
+			free(child);
+			continue;
+		}
+
 		const struct sfs_scan_entry entry = {
 			.path = child,
 			.name = found->d_name,
@@ -60,7 +76,8 @@ static void walk(struct sfs_scan *scan, const char *path, visit_fn visit, unsign
 
 void sfs_scan_dir(struct sfs_scan *scan, const char *dir, visit_fn visit)
 {
-	walk(scan, dir, visit, 0);
+	if (!sfs_scan_passes_over(scan, dir))
+		walk(scan, dir, visit, 0);
 }
 
 void sfs_scan_release(struct sfs_scan *scan)

@@ -52,6 +52,9 @@ SFS_NONNULL struct sfs_source *sfs_scan_add(struct sfs_scan *scan, const char *p
 /* Says that a change in `dir` calls for another scan. sfs_scan_dir() does so by itself. */
 void sfs_scan_watch(struct sfs_scan *scan, const char *dir);
 
+/* Whether `path` leads into a mount, which is then noted. sfs_scan_dir() asks by itself. */
+bool sfs_scan_passes_over(struct sfs_scan *scan, const char *path);
+
 struct sfs_scan_entry {
 	const char *path, *name;
 	bool is_dir;

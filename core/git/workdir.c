@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/git.h"
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 
 /* Spares starting libgit2 where there is nothing for it to find. */
@@ -11,7 +12,8 @@ static bool lies_in_repository(const char *dir)
 	char *marker = sfs_path_join(dir, ".git");
 	char *parent = sfs_path_parent(dir);
 	const bool found =
-		!access(marker, F_OK) || (!sfs_same(parent, dir) && lies_in_repository(parent));
+		!sfs_leads_into_mount(marker) &&
+		(!access(marker, F_OK) || (!sfs_same(parent, dir) && lies_in_repository(parent)));
 
 	free(marker);
 	free(parent);

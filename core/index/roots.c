@@ -3,6 +3,7 @@
 #include "core/index/private.h"
 
 #include "core/base/error.h"
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 
 static void add_root(struct sfs_catalog *catalog, const struct sfs_format *format, const char *dir,
@@ -99,9 +100,11 @@ void sfs_try_project(struct sfs_catalog *catalog, const char *dir)
 
 		char *store = sfs_path_join(dir, (*format)->project_store);
 
-		sfs_watch_project(catalog->watch, dir, (*format)->project_store);
-		if (sfs_is_dir(store))
-			add_root(catalog, *format, store, false);
+		if (!sfs_leads_into_mount(store)) {
+			sfs_watch_project(catalog->watch, dir, (*format)->project_store);
+			if (sfs_is_dir(store))
+				add_root(catalog, *format, store, false);
+		}
 		free(store);
 	}
 }

@@ -160,17 +160,18 @@ static void watch_dir(void *context, const char *dir)
 static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 {
 	struct watcher watcher = { catalog, root };
+	struct sfs_scan scan = { .format = root->format, .watch = watch_dir, .watcher = &watcher };
+	const bool is_outside = !sfs_scan_passes_over(&scan, root->given);
 
-	watch_dir(&watcher, root->given);
+	if (is_outside)
+		watch_dir(&watcher, root->given);
 
-	const bool exists = sfs_is_dir(root->given);
+	const bool exists = is_outside && sfs_is_dir(root->given);
 	char *dir = exists && root->chosen ? sfs_format_locate(root->format, root->given)
 					   : sfs_strdup(root->given);
-	struct sfs_scan scan = {
-		.format = root->format, .root = dir, .watch = watch_dir, .watcher = &watcher
-	};
 	struct sfs_scan parts = { .format = root->format, .root = dir };
 
+	scan.root = dir;
 	catalog->scans++;
 	if (exists)
 		root->format->scan(&scan);

@@ -41,7 +41,7 @@ uint64_t sfs_source_key(const struct sfs_source *source)
 
 uint64_t sfs_name_key(enum sfs_shelf shelf, const char *name)
 {
-	return sfs_hash(shelf, sfs_str(name));
+	return sfs_hash(sfs_hash_number(0, shelf), sfs_str(name));
 }
 
 uint64_t sfs_version(uint64_t source_key, uint64_t source_stamp, uint64_t journal_stamp)

@@ -332,5 +332,5 @@ int sfs_journal_load(json_object **out, struct sfs_buf *text, int fd, uint64_t o
 		return err;
 	if (!sfs_entry_open(sfs_buf_str(text), &frame))
 		return sfs_fail(EIO, "a journal entry has been damaged while in use");
-	return sfs_json_parse(out, sfs_buf_str(text));
+	return sfs_json_parse_wrapped(out, sfs_buf_str(text));
 }

@@ -3,6 +3,7 @@
 #define SFS_CLI_CLI_H
 
 #include "core/base/error.h"
+#include "core/base/mounts.h"
 #include "fs/tree/tree.h"
 
 struct sfs_option {
@@ -93,8 +94,7 @@ int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *pa
 /* The same for something in a session, whose record and position are then the file's. */
 int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 
-/* mounts.c: the mount points of the sesfs mounts that are this user's. */
-void sfs_find_mounts(struct sfs_strings *out);
+/* mounts.c */
 char *sfs_resolve_mount_point(const char *dir); /* NULL gives the default; the caller frees it */
 int sfs_unmount(const char *mount_point, bool lazily);
 

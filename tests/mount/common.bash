@@ -154,3 +154,16 @@ journal_lines() {
 	file=$STORE/sessions/$(jq -r .id "$1/meta.json")/journal.jsonl
 	if [ -e "$file" ]; then wc -l <"$file"; else echo 0; fi
 }
+
+# in_namespace FUNCTION: runs one of the test file's functions with mounts of its own, as root.
+in_namespace() {
+	need_fuse
+	[ "$EUID" -eq 0 ] && unshare --mount true || skip "only root can make a mount namespace"
+	# shellcheck disable=SC2046 # a function's name is one word
+	timeout 200 unshare --mount bash -ec "$(declare -f $(compgen -A function | grep -v '^bats_'))
+		BATS_TEST_TMPDIR=\$1
+		trap 'clean_up || exit 1' EXIT
+		trap 'echo \"failed: \$BASH_COMMAND\" >&2' ERR
+		set -E
+		$1" - "$BATS_TEST_TMPDIR" 3>&-
+}

@@ -2,6 +2,8 @@
 
 #include "core/base/path.h"
 #include "core/context/compact.h"
+#include "core/git/purge.h"
+#include "core/git/sync.h"
 #include "core/journal/repair.h"
 #include "tests/support/reading.h"
 
@@ -125,6 +127,42 @@ static int export(SFS_UNUSED struct world *world)
 	return err;
 }
 
+static int purge(struct world *world)
+{
+	struct sfs_strings ids = { 0 };
+
+	sfs_strings_add(&ids, id_of(world, "own"));
+
+	const int err = sfs_purge(world->catalog, &ids);
+
+	sfs_strings_release(&ids);
+	return err;
+}
+
+static int synchronise(struct world *world)
+{
+	const struct sfs_sync_options options = { .remote = scratch("remote") };
+	struct sfs_sync_report report;
+	const int err = sfs_sync(&report, &world->config, &options);
+
+	return err ? err : report.failed ? -EIO : 0;
+}
+
+static void append_elsewhere(struct world *world)
+{
+	struct world other;
+
+	assert_ok(sfs_remove_tree(scratch("remote")));
+	assert_ok(sfs_make_dirs(scratch("remote"), false));
+	assert_ok(sfs_remove_tree(scratch("other")));
+	assert_ok(synchronise(world));
+	world_open(&other, "other/store");
+	assert_ok(synchronise(&other));
+	assert_ok(append_several(&other));
+	assert_ok(synchronise(&other));
+	world_close(&other);
+}
+
 static void flip_byte(struct world *world)
 {
 	write_file(own_journal(world), replaced(read_file(own_journal(world)), "two", "twO"));
@@ -159,6 +197,8 @@ const struct change changes[] = {
 	{ "trash", trash },
 	{ "compact", compact, lengthen },
 	{ "export", export },
+	{ "sync", synchronise, append_elsewhere },
+	{ "purge", purge },
 	{ "repair", repair, flip_byte },
 	{ 0 },
 };

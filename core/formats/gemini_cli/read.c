@@ -43,7 +43,8 @@ static struct entry describe_entry(const json_object *record, const struct sfs_m
 	const struct sfs_str id = sfs_json_str(record, "id");
 
 	return (struct entry){ .key = id.len ? sfs_hash(0, id) : 0,
-			       .signature = sfs_hash(own->role, sfs_buf_str(&own->content)),
+			       .signature = sfs_hash(sfs_hash_number(0, own->role),
+						     sfs_buf_str(&own->content)),
 			       .is_notice = own->role == SFS_SYSTEM };
 }
 

@@ -1,0 +1,22 @@
+/*
+ * Keeping out of sesfs mounts. A handler that follows a path into its own mount can wait for a
+ * directory's lock which the kernel holds for that very request, and then no request ever comes
+ * that could be refused. Nothing here touches a mount, so a dead one does no harm either.
+ */
+#ifndef SFS_BASE_MOUNTS_H
+#define SFS_BASE_MOUNTS_H
+
+#include "core/base/str.h"
+
+/* Adds the mount points of the sesfs mounts that are this user's. */
+void sfs_find_mounts(struct sfs_strings *out);
+
+/*
+ * The absolute path with its symlinks followed, as far as it exists and stays out of those mounts.
+ * The caller frees it.
+ */
+char *sfs_path_resolve(const char *path);
+
+bool sfs_leads_into_mount(const char *path);
+
+#endif
