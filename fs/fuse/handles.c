@@ -102,11 +102,15 @@ static int open_handle(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *inf
 		err = join_inode(server, handle, info, fuse_req_ctx(req)->pid);
 		pthread_mutex_unlock(&handle->inode->lock);
 	}
-	if (err)
+	if (err) {
 		free_handle(handle);
-	else
-		info->fh = (uintptr_t)handle;
-	return err;
+		return err;
+	}
+	info->fh = (uintptr_t)handle;
+	pthread_mutex_lock(&server->lock);
+	sfs_map_put(&server->handles, info->fh, handle);
+	pthread_mutex_unlock(&server->lock);
+	return 0;
 }
 
 static void close_handle(struct sfs_server *server, struct handle *handle)
@@ -126,7 +130,17 @@ static void close_handle(struct sfs_server *server, struct handle *handle)
 			sfs_inode_track(server, inode, false);
 		pthread_mutex_unlock(&inode->lock);
 	}
+	pthread_mutex_lock(&server->lock);
+	sfs_map_remove(&server->handles, (uintptr_t)handle);
+	pthread_mutex_unlock(&server->lock);
 	free_handle(handle);
+}
+
+void sfs_handles_release(struct sfs_server *server)
+{
+	SFS_MAP_EACH (slot, &server->handles)
+		free_handle(slot->pointer);
+	sfs_map_release(&server->handles);
 }
 
 void sfs_op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)

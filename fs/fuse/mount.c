@@ -113,6 +113,7 @@ int sfs_mount_run(const struct sfs_config *config, const struct sfs_mount_option
 		server.listings = sfs_listings_new();
 		sfs_inodes_init(&server);
 		err = mount_and_serve(&server, catalog, options);
+		sfs_handles_release(&server);
 		sfs_inodes_release(&server);
 		sfs_listings_free(server.listings);
 		sfs_tree_free(server.tree);

@@ -75,6 +75,7 @@ struct sfs_server {
 	struct sfs_map inodes;	/* every one, by address */
 	struct sfs_map named;	/* by st_ino: the one that a lookup gives */
 	struct sfs_map tracked; /* by record: those to invalidate when it changes */
+	struct sfs_map handles; /* every open file, by address */
 	SFS_ARRAY(struct sfs_retry) retries;
 };
 
@@ -147,6 +148,7 @@ void sfs_op_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 void sfs_op_fsync(fuse_req_t req, fuse_ino_t id, int data_only, struct fuse_file_info *info);
 void sfs_op_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size);
+void sfs_handles_release(struct sfs_server *server); /* an unmount drops releases on their way */
 bool sfs_handle_is_cached(const struct fuse_file_info *info);
 void sfs_handle_stat(const struct fuse_file_info *info,
 		     struct sfs_attr *attr); /* as that open sees it */
