@@ -12,8 +12,9 @@ struct sfs_config {
 	struct sfs_strings sources; /* FORMAT=DIR, from the command line */
 	bool no_discover;
 	bool keep_all;
-	bool is_live;	/* changes on disk are to be followed, as by a mount */
-	bool read_only; /* nothing may be written to the store */
+	bool is_live;	  /* changes on disk are to be followed, as by a mount */
+	bool agents_only; /* the catalog need not know what is only in the store */
+	bool read_only;	  /* nothing may be written to the store */
 };
 
 /* Fills in whatever `config` still lacks, and reads the settings. The error names the bad key. */

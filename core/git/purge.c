@@ -108,9 +108,9 @@ int sfs_purge_all_but_mirrors(struct sfs_catalog *catalog, const struct sfs_stri
 	/* The logs come first, since a session's names go with its journal. */
 	int err = scrub_logs(catalog, ids);
 
-	SFS_EACH (id, ids)
-		if (!err)
-			err = remove_files(config->store, *id);
+	/* Subagents are listed last and go first, since they are found by way of their parent. */
+	for (size_t i = ids->count; !err && i--;)
+		err = remove_files(config->store, ids->items[i]);
 	if (!err)
 		err = sfs_catalog_scrub(catalog, ids);
 	if (!err)

@@ -181,6 +181,7 @@ void sfs_catalog_save(struct sfs_catalog *catalog)
 int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids)
 {
 	char *path = file_path(catalog);
+	char *unpacked = sfs_path_join(catalog->config->cache, "unpacked");
 
 	SFS_EACH (id, ids)
 		sfs_record_refresh(sfs_catalog_record(catalog, *id));
@@ -190,6 +191,9 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 	if (!err)
 		err = sfs_remove_temporaries(catalog->config->cache);
 	if (!err)
+		err = sfs_remove_tree(
+			unpacked); /* what a crash has left of kept copies being read */
+	if (!err)
 		err = sfs_parsed_remove(catalog->config, ids);
 	if (!err)
 		err = sfs_index_purge(catalog->config);
@@ -197,6 +201,7 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 	catalog->unsaved = true;
 	pthread_mutex_unlock(&catalog->lock);
 	sfs_catalog_save(catalog);
+	free(unpacked);
 	free(path);
 	return err;
 }

@@ -167,6 +167,29 @@ void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 	sfs_map_release(&taken);
 }
 
+size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *catalog,
+			   sfs_progress_fn progress, void *context)
+{
+	const struct choice choice = { .all = sfs_keeps_all(catalog->config), .journaled = true };
+	struct sfs_strings behind = { 0 };
+	size_t left = 0;
+
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->records) {
+		const struct sfs_record *record = slot->pointer;
+
+		if (!is_chosen(record, &choice))
+			left += record->shelf == SFS_ALL;
+		else if (is_behind(record))
+			sfs_strings_add(&behind, record->id);
+	}
+	pthread_mutex_unlock(&catalog->lock);
+	if (behind.count)
+		sfs_catalog_keep(out, catalog, &behind, progress, context);
+	sfs_strings_release(&behind);
+	return left;
+}
+
 /* On one core, beside a mount's real work. Returns whether any session was behind. */
 static bool catch_up(struct sfs_catalog *catalog, bool is_last)
 {

@@ -200,7 +200,7 @@ static void renew_summaries(struct sfs_catalog *catalog)
 	SFS_MAP_EACH (slot, &catalog->records) {
 		struct sfs_record *record = slot->pointer;
 
-		if (record->journal_stamp &&
+		if (record->journal_stamp && (record->best || !catalog->config->agents_only) &&
 		    (!record->summary || record->summary->version != sfs_record_version(record)))
 			SFS_PUSH(&chores.records, record);
 	}

@@ -62,6 +62,24 @@ json_object *sfs_kept_totals(const struct sfs_meta *meta)
 	return totals;
 }
 
+/* Tells this machine's file or database from another's copy of it. */
+static struct sfs_word copy_name(const struct sfs_source *source)
+{
+	struct utsname machine = { 0 };
+
+	uname(&machine);
+	return sfs_hex(sfs_hash(sfs_key(machine.nodename), sfs_str(source->path)), STAMP_DIGITS);
+}
+
+bool sfs_kept_may_be_ahead(const struct sfs_session *session)
+{
+	const json_object *kept = latest_keeping(&session->ledger);
+
+	return sfs_json_text(kept, "copy") &&
+	       sfs_json_time(kept, "reached") > session->conversation->meta.updated &&
+	       !sfs_json_is(kept, "copy", copy_name(session->source).text);
+}
+
 char *sfs_unpacking_dir(const struct sfs_config *config)
 {
 	return sfs_format("%s/unpacked/%s", config->cache, sfs_hex(sfs_random(), 16).text);
@@ -154,6 +172,9 @@ static int take_snapshot(struct sfs_change *change, const struct sfs_kept_copy *
 	json_object *value = json_object_new_object();
 
 	sfs_json_set_text(value, "manifest", taken.name.text);
+	sfs_json_set_text(value, "copy", copy_name(session->source).text);
+	sfs_json_set_text(value, "reached",
+			  sfs_time_text(session->conversation->meta.updated).text);
 	note_kept(change, value, stamp);
 	note_about(change);
 	return 0;
@@ -218,15 +239,6 @@ static void shelter_former_tips(struct sfs_change *change, const json_object *be
 		if (!sfs_json_get(now, key))
 			sfs_change_set(change, "seen", key, NULL);
 	}
-}
-
-/* Tells this machine's database from another's copy of it. */
-static struct sfs_word copy_name(const struct sfs_source *source)
-{
-	struct utsname machine = { 0 };
-
-	uname(&machine);
-	return sfs_hex(sfs_hash(sfs_key(machine.nodename), sfs_str(source->path)), STAMP_DIGITS);
 }
 
 static void keep_messages(struct sfs_change *change, uint64_t stamp)

@@ -24,6 +24,9 @@ static inline bool sfs_is_kept_as_files(const struct sfs_source *source)
 /* The manifest of the latest snapshot, or NULL. Valid until the journal is next read. */
 const char *sfs_kept_manifest(const struct sfs_ledger *ledger);
 
+/* Whether another machine took that snapshot, of a later state than the agent's file here has. */
+bool sfs_kept_may_be_ahead(const struct sfs_session *session);
+
 /* Unpacks that snapshot, as sfs_kept_copy_unpack() does. */
 int sfs_kept_unpack(struct sfs_source *out, const struct sfs_session *session, const char *root);
 

@@ -4,6 +4,7 @@
 #include "core/base/utf8.h"
 #include "core/git/purge.h"
 #include "core/git/sync.h"
+#include "core/index/keeper.h"
 #include "core/journal/tombstone.h"
 
 enum {
@@ -38,6 +39,26 @@ static int find_id(struct sfs_strings *ids, struct sfs_cli *cli, const char *wor
 	return err;
 }
 
+/* They are part of the conversation, and were kept with it. */
+static void add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalog)
+{
+	struct sfs_rows rows = { 0 };
+
+	/* Reading a session brings to light those inside its file. */
+	SFS_EACH (id, ids) {
+		struct sfs_state *state;
+
+		if (!sfs_record_state(&state, sfs_catalog_record(catalog, *id)))
+			sfs_state_drop(state);
+	}
+	sfs_catalog_rescan(catalog);
+	sfs_catalog_rows(&rows, catalog);
+	SFS_EACH (row, &rows)
+		if (sfs_record_descends(row->record, ids))
+			sfs_strings_add_once(ids, sfs_record_id(row->record));
+	sfs_rows_release(&rows);
+}
+
 static int confirm(const struct sfs_cli *cli, const struct sfs_strings *ids)
 {
 	if (sfs_cli_option(cli, "yes"))
@@ -60,8 +81,8 @@ static void add_copy(struct sfs_buf *out, const char *kind, const char *place)
 	sfs_buf_putc(out, '\n');
 }
 
-static void add_descendants(struct sfs_buf *out, struct sfs_catalog *catalog,
-			    const struct sfs_strings *ids)
+static void add_forks(struct sfs_buf *out, struct sfs_catalog *catalog,
+		      const struct sfs_strings *ids)
 {
 	struct sfs_rows rows = { 0 };
 
@@ -73,7 +94,7 @@ static void add_descendants(struct sfs_buf *out, struct sfs_catalog *catalog,
 		if (!sfs_strings_have(ids, meta->id) &&
 		    ((meta->parent && sfs_strings_have(ids, meta->parent)) ||
 		     (meta->root && sfs_strings_have(ids, meta->root))))
-			add_copy(out, meta->subagent ? "subagent" : "fork", path);
+			add_copy(out, "fork", path);
 		free(path);
 	}
 	sfs_rows_release(&rows);
@@ -91,7 +112,7 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_
 	sfs_buf_puts(out, "Copies that a purge cannot reach:\n");
 	SFS_EACH (file, &files)
 		add_copy(out, "agent's file", *file);
-	add_descendants(out, cli->catalog, ids);
+	add_forks(out, cli->catalog, ids);
 	sfs_sync_remotes(&remotes, &cli->config);
 	SFS_EACH (remote, &remotes)
 		add_copy(out, "remote", *remote);
@@ -112,8 +133,10 @@ static int run(struct sfs_cli *cli)
 	SFS_EACH (word, &cli->operands)
 		if (!err)
 			err = find_id(&ids, cli, *word);
-	if (!err)
+	if (!err) {
+		add_subagents(&ids, cli->catalog);
 		err = confirm(cli, &ids);
+	}
 	if (!err) {
 		describe(&out, cli, &ids);
 		err = sfs_purge(cli->catalog, &ids);

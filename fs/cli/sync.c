@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/git/sync.h"
+#include "core/index/keeper.h"
 
 static void show_progress(const char *stage, size_t done, size_t total)
 {
@@ -75,6 +76,31 @@ static int confirm(const struct sfs_cli *cli, const char *remote)
 								   : sfs_confirm("Sync with it?");
 }
 
+static int keep_up(size_t *failed, const struct sfs_cli *cli)
+{
+	struct sfs_config config = cli->config;
+	struct sfs_keep_result result = { 0 };
+	struct sfs_catalog *catalog;
+	char label[] = "Keeping";
+
+	config.agents_only = true;
+
+	const int err = sfs_catalog_open(&catalog, &config);
+	const size_t left =
+		err ? 0 : sfs_catalog_keep_up(&result, catalog, sfs_show_progress, label);
+
+	sfs_catalog_close(catalog);
+	if (left)
+		sfs_say("not kept, and so not sent: %zu of the agents' sessions; see `sesfs keep "
+			"--all`",
+			left);
+	SFS_EACH (failure, &result.failures)
+		sfs_say("cannot keep %s", *failure);
+	*failed = result.failures.count;
+	sfs_strings_release(&result.failures);
+	return err;
+}
+
 static int sync_with(struct sfs_cli *cli, const char *remote)
 {
 	const struct sfs_sync_options options = {
@@ -86,8 +112,11 @@ static int sync_with(struct sfs_cli *cli, const char *remote)
 	};
 	struct sfs_sync_report report;
 	struct sfs_buf out = { 0 };
+	size_t unkept = 0;
 	int err = sfs_sync_is_known(&cli->config, remote) ? 0 : confirm(cli, remote);
 
+	if (!err)
+		err = keep_up(&unkept, cli);
 	if (!err)
 		err = sfs_sync(&report, &cli->config, &options);
 	if (err)
@@ -95,7 +124,7 @@ static int sync_with(struct sfs_cli *cli, const char *remote)
 	add_traffic(&out, "received", &report.received);
 	add_traffic(&out, "sent", &report.sent);
 	err = sfs_print_buf(&out);
-	return err || !report.failed ? err : SFS_EXIT_FAILED;
+	return err || !(report.failed + unkept) ? err : SFS_EXIT_FAILED;
 }
 
 static int run(struct sfs_cli *cli)

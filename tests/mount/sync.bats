@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 
+# shellcheck disable=SC2030,SC2031,SC2153 # teardown runs in the test's own shell
+
 load common
 load remotes
 
@@ -184,4 +186,53 @@ load remotes
 	on a sesfs sync "https://me:secret@$place"
 	SESFS_SYNC_USER=me SESFS_SYNC_PASSWORD=secret on b sesfs sync "https://$place"
 	equal "$(heard b abcd)" one
+}
+
+@test "a kept session is followed without a mount, and the second machine can search and resume it" {
+	local remote=$BATS_TEST_TMPDIR/remote
+	mkdir "$remote"
+	on a claude_session abcd one two
+	run on a sesfs sync "$remote"
+	contains "$output" "not sent: 1 of"
+	on a sesfs keep abcd
+	on a sesfs sync
+	on a claude_say abcd m3 m2 user "a needle"
+	on a sesfs sync
+	on b sesfs sync "$remote"
+	equal "$(heard b abcd main)" "one|two|a needle"
+	contains "$(on b sesfs search needle)" needle
+	on b sesfs resume abcd --print
+	grep -rq "a needle" "$BATS_TEST_TMPDIR/b/.claude/projects"
+	for _ in 1 2; do
+		on b sesfs sync
+		on a sesfs sync
+	done
+	equal "$(on b sesfs sync 2>/dev/null | paste -sd,)" "received nothing,sent nothing"
+}
+
+@test "of two machines that kept one agent's session, a third shows all that either saw" {
+	local remote=$BATS_TEST_TMPDIR/remote machine
+	mkdir "$remote"
+	on a claude_session abcd one two three
+	on a sesfs keep abcd
+	on b claude_session abcd one
+	on b sesfs fork abcd x
+	on b sesfs fork abcd y
+	on b claude_say abcd m2 m1 assistant two
+	for machine in a b a b c; do
+		on "$machine" sesfs sync "$remote"
+	done
+	equal "$(heard c abcd main)" "one|two|three"
+	equal "$(heard b abcd main)" "one|two|three"
+	equal "$(on a sesfs sync | paste -sd,)" "received nothing,sent nothing"
+
+	# Once the files part ways, what the later lacks becomes a branch.
+	on b claude_say abcd other m2 user "only on b"
+	for machine in b a b c; do
+		on "$machine" sesfs sync
+	done
+	local all
+	all=$(on c sesfs cat abcd/transcript.md abcd/other-branches.md)
+	contains "$all" three
+	contains "$all" "only on b"
 }

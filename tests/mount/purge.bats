@@ -1,0 +1,142 @@
+#!/usr/bin/env bats
+
+load common
+load remotes
+
+MARKER=zqxmarkerphrase
+
+# The files below these directories that hold the marker, as they are or once unpacked.
+holders() {
+	local path
+	grep -rlai "$MARKER" "$@" || true
+	find "$@" -iname "*$MARKER*"
+	find "$@" -name '*.zst' | while read -r path; do
+		[ "$(zstd -dc "$path" | grep -ci "$MARKER")" = 0 ] || echo "$path"
+	done
+	find "$@" -type d -name '*.git' | while read -r path; do
+		[ "$(git -C "$path" cat-file --batch-all-objects --batch | grep -aci "$MARKER")" = 0 ] || echo "$path"
+	done
+	# git does not look into a pack without an index.
+	find "$@" -path '*/objects/pack/*' -type f ! -name '*.idx' ! -name '*.rev' ! -name '*.bitmap' | while read -r path; do
+		[ -e "${path%.pack}.idx" ] || echo "$path"
+	done
+}
+
+# The store and the cache of a machine, or of HOME.
+own_holders() {
+	local home=${1:+$BATS_TEST_TMPDIR/$1}
+	holders "${home:-$HOME}/.local/share/sesfs" "${home:-$HOME}/.cache/sesfs"
+}
+
+@test "after a purge beside a mount, the marker is in no file of the store or the cache" {
+	need_program zstd
+	start_sshd
+	trust "${HOME##*/}"
+	mkdir project
+	echo "$MARKER" >project/file
+	claude_session doomed "$MARKER first" "$MARKER answer"
+	claude_session spared "another matter"
+	mkdir -p .claude/projects/-srv-demo/doomed/subagents
+	jq -c '.isSidechain = true | .agentId = "helper"' "$(claude_file doomed)" \
+		>.claude/projects/-srv-demo/doomed/subagents/agent-helper.jsonl
+	mount_sesfs
+	local dir place found
+	dir=$(realpath "$MNT/by-id/doomed")
+	sesfs keep doomed spared
+	echo "$MARKER appended" >"$dir/append/user"
+	jq -n --arg title "$MARKER" --arg cwd "$HOME/project" '{title: $title, cwd: $cwd}' >"$dir/meta.json"
+	echo "$MARKER" >"$dir/.transcript.md.swp"
+	fails sh -c "echo '{$MARKER}' >>'$dir/messages.jsonl'"
+	mv "$dir" "$MNT/all/$MARKER-renamed"
+	fails sh -c "echo '{x}' >>'$MNT/by-id/spared/messages.jsonl'"
+	sesfs checkpoint doomed
+	sesfs history doomed spared
+	sesfs index
+	sesfs fork doomed aside --session
+	sesfs sync "$REMOTE"
+	found=$(own_holders)
+	for place in journal.jsonl kept/ scratch/ refused/ errors.log history.git checkpoints.git sesfs/sync/ catalog parsed/ search; do
+		contains "$found" "$place"
+	done
+
+	run sesfs purge doomed </dev/null
+	equal "$status" 1
+	[ -d "$MNT/by-id/doomed" ]
+	run sesfs purge --yes doomed
+	equal "$status" 0
+	contains "$output" "$(claude_file doomed)"
+	contains "$output" "$REMOTE"
+	contains "$output" "all/aside"
+	sesfs purge --yes aside
+	equal "$(own_holders)" ""
+	eventually fails test -e "$MNT/by-id/doomed"
+	fails grep -r "$MARKER" "$MNT"
+	equal "$(said "$MNT/by-id/spared")" "another matter"
+	grep -q another-matter "$STORE/errors.log"
+
+	# Neither the agent's file, nor the remote, nor a cache made anew brings it back.
+	claude_say doomed m3 m2 user "$MARKER later"
+	sesfs sync
+	fails sesfs keep doomed
+	sesfs keep --all
+	sesfs index
+	sesfs unmount
+	equal "$(own_holders)" ""
+	rm -r "$HOME/.cache/sesfs"
+	sesfs index
+	sesfs history
+	sesfs stats
+	equal "$(own_holders)" ""
+	git -C "$STORE/history.git" fsck --strict
+	git -C "$BARE" gc -q --prune=now
+	equal "$(holders "$BARE")" ""
+}
+
+@test "a tombstone that arrives purges, and beats what was written meanwhile" {
+	start_sshd
+	trust a b
+	adopt a doomed "$MARKER"
+	adopt a spared fine
+	on a sesfs sync "$REMOTE"
+	on b sesfs sync "$REMOTE"
+	on b sesfs history
+	on b sesfs index
+	on a sesfs purge --yes doomed
+	say b doomed "$MARKER again"
+	on b sesfs sync
+	contains "$(on a sesfs sync)" "sent 1 purge"
+	say b doomed "$MARKER unsent"
+	say b spared more
+	contains "$(on b sesfs sync)" "received 1 purge"
+	on a sesfs sync
+	equal "$(own_holders a)$(own_holders b)" ""
+	fails on b sesfs cat doomed
+	equal "$(heard a spared)" "fine|more"
+	equal "$(on b sesfs sync | paste -sd,)" "received nothing,sent nothing"
+}
+
+@test "a session without a journal, or in the trash, can be purged, and a part of one cannot" {
+	claude_session doomed "$MARKER"
+	sesfs cat doomed
+	run sesfs purge --yes doomed/messages/00001-user.md
+	contains "$output" "only a whole one"
+	sesfs purge --yes doomed
+	equal "$(own_holders)" ""
+
+	mount_sesfs
+	new_session binned "$MARKER"
+	mv "$MNT/all/binned" "$MNT/.trash/"
+	sesfs purge --yes binned
+	eventually fails test -e "$MNT/.trash/binned"
+	sesfs unmount
+	equal "$(own_holders)" ""
+}
+
+@test "a purge that was cut off after its tombstone is finished by the id" {
+	claude_session doomed "$MARKER"
+	sesfs purge --yes doomed
+	mkdir -p "$STORE/refused/doomed" "$STORE/sessions/doomed/attachments"
+	echo "$MARKER" | tee "$STORE/refused/doomed/x" "$STORE/sessions/doomed/attachments/x" "$HOME/.cache/sesfs/.sesfs-1.tmp"
+	sesfs purge --yes doomed
+	equal "$(own_holders)" ""
+}
