@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shutil
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -31,6 +30,12 @@ def make_session(rig: Rig, mount: Mount, name: str, messages: int, words: int = 
     made = json.loads((session / "meta.json").read_text())["messages"]
     require(made == messages, "messages are missing")
     return session
+
+
+def leave_history_alone(rig: Rig) -> None:
+    """Keeps the mount from committing what a row has only just set up."""
+    (rig.home / ".config/sesfs").mkdir(parents=True)
+    (rig.home / ".config/sesfs/config.json").write_text('{"history": {"follow": false}}')
 
 
 def append(rig: Rig) -> Iterator[Result]:
@@ -68,6 +73,7 @@ def long(rig: Rig) -> Iterator[Result]:
         sessions = [make_session(rig, mount, f"s{length}", length) for length in lengths]
         for session in sessions:
             add_to(session, summary + "\n" + "".join(map(line, range(10))))
+    rig.sesfs("history")
     rig.peak_bytes = 0  # making them in one save is what the `save` rows measure
     with rig.mount():
         for name, work in works.items():
@@ -78,6 +84,7 @@ def long(rig: Rig) -> Iterator[Result]:
 def save(rig: Rig) -> Iterator[Result]:
     """A transcript saved with one word changed in its middle message."""
     messages = rig.size.saved_bytes // 1000
+    leave_history_alone(rig)
     edited = rig.home / "edited.md"
     times = []
     with rig.mount() as mount:
@@ -93,10 +100,10 @@ def save(rig: Rig) -> Iterator[Result]:
 def history(rig: Rig) -> Iterator[Result]:
     """The git history of one session, against a commit by the git command for each message."""
     messages = rig.size.history_messages
+    leave_history_alone(rig)
     with rig.mount() as mount:
         make_session(rig, mount, "s", messages)
     rig.peak_bytes = 0
-    shutil.rmtree(rig.home / ".local/share/sesfs/history.git", ignore_errors=True)
     ours = seconds(lambda: rig.weigh("history"))
     repository = rig.sesfs("history", "s").decode().strip()
     commits = int(rig.run("git", "-C", repository, "rev-list", "--all", "--count"))
