@@ -1,11 +1,13 @@
 #include "fs/cli/cli.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "core/base/limits.h"
 #include "fs/cli/commands.h"
 
 const struct sfs_command *const sfs_commands[] = {
@@ -63,6 +65,16 @@ static bool fill_standard_descriptors(void)
 		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
 			return false;
 	return true;
+}
+
+/* Left to itself, glibc keeps a large buffer that is freed, and does so for each thread. */
+static void keep_memory_small(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, SFS_MIB);
+	mallopt(M_TRIM_THRESHOLD, 4 * SFS_MIB);
+	mallopt(M_ARENA_MAX, 2 * (int)SFS_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1));
+#endif
 }
 
 static int run(struct sfs_cli *cli, char *const *argv)
@@ -125,5 +137,6 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	allow_more_files();
+	keep_memory_small();
 	return finish(&cli, dispatch(&cli, argv + 1, argc > 0 ? (size_t)argc - 1 : 0));
 }
