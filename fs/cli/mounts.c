@@ -21,6 +21,9 @@ int sfs_unmount(const char *mount_point, bool lazily)
 		return 0;
 	if (errno != EPERM)
 		return sfs_fail_errno("cannot unmount %s", mount_point);
+	if (access("/etc/mtab", F_OK) < 0)
+		return sfs_fail(ENOENT, "fusermount3 needs /etc/mtab; run `sudo ln -s "
+					"/proc/self/mounts /etc/mtab`");
 
 	const int cause = posix_spawnp(&child, argv[0], NULL, NULL, (char *const *)argv, environ);
 
