@@ -79,7 +79,12 @@ def compare_export(sample: Sample, target: str, loaded: Said) -> str | None:
     heard = [(voice(role, text), text) for role, text in loaded if text.strip()]
     kinds = [m.get("kind") for m in sample.messages]
     start = max((i for i, kind in enumerate(kinds) if kind == "compaction"), default=-1)
-    wanted = said_in([m for m in sample.messages[start + 1 :] if SHOWS[target](m)])
+    calls = {call["id"] for m in sample.messages for call in m.get("tool_calls", [])}
+    recent = [  # a result without a call goes out as injected text
+        {**m, "kind": "injected"} if m["role"] == "tool" and m.get("tool_call_id") not in calls else m
+        for m in sample.messages[start + 1 :]
+    ]
+    wanted = said_in([m for m in recent if SHOWS[target](m)])
     talk = iter(entry for entry in heard if entry[0] != "tool")
     for role, text in wanted:
         among = heard if role == "tool" else talk

@@ -72,6 +72,14 @@ TEST(awkward_input_comes_back_as_a_conversation_that_a_model_takes)
 			   "user: go \"é\" <image/png>;assistant: ok {a_b {}};tool: 7;user: wait;");
 }
 
+TEST(a_title_for_codex_goes_on_a_line_of_its_own_in_the_index)
+{
+	write_json("codex/session_index.jsonl", "{'id':'other'}");
+	round_trip("codex", make_compacted,
+		   "user: old;assistant: kept;user/compaction: sum;user: new;");
+	assert_contains(read_file("codex/session_index.jsonl"), json("{'id':'other'}\n{'id':"));
+}
+
 TEST(a_compaction_is_kept_or_else_applied)
 {
 	round_trip(formats[0], make_compacted, "user: sum;assistant: kept;user: new;");
@@ -108,6 +116,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(awkward_input_comes_back_as_a_conversation_that_a_model_takes),
+		TEST_ENTRY(a_title_for_codex_goes_on_a_line_of_its_own_in_the_index),
 		TEST_ENTRY(a_compaction_is_kept_or_else_applied),
 		TEST_ENTRY(a_session_without_a_prompt_gets_something_to_be_listed_by),
 	};

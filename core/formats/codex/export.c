@@ -1,6 +1,12 @@
 /* Writes a legacy rollout, which needs no row in Codex's database. */
 #include "core/formats/codex/codex.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/os.h"
+#include "core/base/path.h"
+
 static void open_line(struct sfs_buf *out, const char *type, sfs_time time)
 {
 	sfs_export_open(out, NULL, NULL);
@@ -143,6 +149,28 @@ static char *new_path(const struct sfs_export *export)
 	return sfs_format("%s/sessions/%s-%s.jsonl", export->root, start.text, export->id);
 }
 
+/* Codex appends to the same file, so the row goes in with one write. */
+static void add_title(struct sfs_export *export)
+{
+	char *path = sfs_path_join(export->root, "session_index.jsonl");
+	const int fd = sfs_os.open(path, O_RDWR | O_CREAT | O_APPEND, 0600);
+	struct sfs_buf row = { 0 };
+	char last = '\n';
+
+	if (fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n')
+		sfs_buf_putc(&row, '\n');
+	sfs_buf_putc(&row, '{');
+	sfs_json_put_text(&row, "id", export->id);
+	sfs_json_put_text(&row, "thread_name", export->meta->title);
+	sfs_json_put_text(&row, "updated_at", sfs_time_millis(export->now).text);
+	sfs_buf_puts(&row, "}\n");
+	if (fd < 0 || write(fd, row.data, row.len) != (ssize_t)row.len || sfs_os.fdatasync(fd))
+		sfs_export_warn(export, "the title could not be added to %s", path);
+	sfs_close(fd);
+	sfs_buf_release(&row);
+	free(path);
+}
+
 int sfs_codex_export(struct sfs_export *export)
 {
 	const char *stand_in = sfs_export_stand_in(export);
@@ -154,16 +182,11 @@ int sfs_codex_export(struct sfs_export *export)
 		put_event(&out, "user_message", export->messages->items[0].time, sfs_str(stand_in));
 	SFS_EACH (message, export->messages)
 		put_message(&out, export, message);
-	if (export->meta->title) {
-		open_line(&out, "event_msg", export->now);
-		sfs_export_open(&out, "payload", "thread_name_updated");
-		sfs_json_put_text(&out, "thread_id", export->id);
-		sfs_json_put_text(&out, "thread_name", export->meta->title);
-		sfs_buf_puts(&out, "}}\n");
-	}
 
 	const int err = sfs_export_write(export, new_path(export), sfs_buf_str(&out));
 
+	if (!err && export->meta->title)
+		add_title(export);
 	sfs_buf_release(&out);
 	return err;
 }
