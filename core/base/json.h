@@ -109,6 +109,7 @@ void sfs_json_set_text(json_object *object, const char *key, const char *text);
 void sfs_json_add_str(struct sfs_buf *out, struct sfs_str text);
 void sfs_json_add(struct sfs_buf *out, const json_object *value);
 void sfs_json_add_pretty(struct sfs_buf *out, const json_object *value); /* ends with a newline */
+void sfs_json_add_indented(struct sfs_buf *out, struct sfs_str text); /* the same for what these wrote */
 
 /* Adds the comma, if one is due, that goes before a member or an element. */
 void sfs_json_add_comma(struct sfs_buf *out);

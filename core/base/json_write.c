@@ -6,11 +6,6 @@
 
 #include "core/base/utf8.h"
 
-enum {
-	COMPACT = -1,
-	INDENT = 2
-};
-
 json_object *sfs_json_new_str(struct sfs_str text)
 {
 	json_object *value = json_object_new_string_len(text.len ? text.data : "", (int)text.len);
@@ -136,51 +131,74 @@ static void add_scalar(struct sfs_buf *out, const json_object *value)
 		sfs_buf_printf(out, "%" PRIu64, json_object_get_uint64(value));
 }
 
-static void add_break(struct sfs_buf *out, int indent)
-{
-	if (indent != COMPACT)
-		sfs_buf_printf(out, "\n%*s", indent, "");
-}
-
 /* Recursion is bounded by SFS_NESTING_MAX. json-c's own printer writes into the tree it prints. */
-static void add_value(struct sfs_buf *out, const json_object *value, int indent)
+void sfs_json_add(struct sfs_buf *out, const json_object *value)
 {
-	const int inner = indent == COMPACT ? COMPACT : indent + INDENT;
 	const bool is_array = sfs_json_is_array(value);
-	size_t count = 0;
 
 	if (!is_array && !sfs_json_is_object(value)) {
 		add_scalar(out, value);
 		return;
 	}
 	sfs_buf_putc(out, is_array ? '[' : '{');
-	for (; count < sfs_json_count(value); count++) {
+	for (size_t i = 0; i < sfs_json_count(value); i++) {
 		sfs_json_add_comma(out);
-		add_break(out, inner);
-		add_value(out, sfs_json_at(value, count), inner);
+		sfs_json_add(out, sfs_json_at(value, i));
 	}
 	SFS_JSON_MEMBERS (member, value) {
 		sfs_json_add_comma(out);
-		add_break(out, inner);
 		sfs_json_add_str(out, sfs_str(sfs_json_key(member)));
-		sfs_buf_puts(out, indent == COMPACT ? ":" : ": ");
-		add_value(out, sfs_json_value(member), inner);
-		count++;
+		sfs_buf_putc(out, ':');
+		sfs_json_add(out, sfs_json_value(member));
 	}
-	if (count)
-		add_break(out, indent);
 	sfs_buf_putc(out, is_array ? ']' : '}');
 }
 
-void sfs_json_add(struct sfs_buf *out, const json_object *value)
+static void add_break(struct sfs_buf *out, size_t depth)
 {
-	add_value(out, value, COMPACT);
+	sfs_buf_putc(out, '\n');
+	while (depth--)
+		sfs_buf_puts(out, "  ");
+}
+
+/* Of a string, an empty object or array, or else one byte. */
+static size_t token_len(struct sfs_str text)
+{
+	size_t len = 1;
+
+	if (text.data[0] != '"')
+		return sfs_str_starts(text, "{}") || sfs_str_starts(text, "[]") ? 2 : 1;
+	while (len < text.len && text.data[len] != '"')
+		len += text.data[len] == '\\' ? 2 : 1;
+	return len + 1;
+}
+
+void sfs_json_add_indented(struct sfs_buf *out, struct sfs_str text)
+{
+	for (size_t depth = 0, len; text.len; text = sfs_str_skip(text, len)) {
+		const char c = text.data[0];
+
+		len = token_len(text);
+		if (c == '}' || c == ']')
+			add_break(out, --depth);
+		sfs_buf_add_str(out, sfs_str_head(text, len));
+		if (c == ':')
+			sfs_buf_putc(out, ' ');
+		else if (c == ',')
+			add_break(out, depth);
+		else if ((c == '{' || c == '[') && len == 1)
+			add_break(out, ++depth);
+	}
+	sfs_buf_putc(out, '\n');
 }
 
 void sfs_json_add_pretty(struct sfs_buf *out, const json_object *value)
 {
-	add_value(out, value, 0);
-	sfs_buf_putc(out, '\n');
+	struct sfs_buf compact = { 0 };
+
+	sfs_json_add(&compact, value);
+	sfs_json_add_indented(out, sfs_buf_str(&compact));
+	sfs_buf_release(&compact);
 }
 
 void sfs_json_add_comma(struct sfs_buf *out)

@@ -30,7 +30,6 @@ int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config)
 	pthread_mutex_init(&catalog->scan_lock, NULL);
 	pthread_mutex_init(&catalog->store_lock, NULL);
 	pthread_mutex_init(&catalog->lock, NULL);
-	pthread_cond_init(&catalog->index_fell_behind, NULL);
 
 	int err = config->is_live ? sfs_watch_open(catalog) : 0;
 
@@ -93,7 +92,6 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 	pthread_mutex_destroy(&catalog->scan_lock);
 	pthread_mutex_destroy(&catalog->store_lock);
 	pthread_mutex_destroy(&catalog->lock);
-	pthread_cond_destroy(&catalog->index_fell_behind);
 	free(catalog);
 }
 

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+#include "core/base/worker.h"
 #include "core/index/catalog.h"
 
 /* An agent's directory. It lives as long as the catalog. */
@@ -78,6 +79,8 @@ struct sfs_catalog {
 	sfs_observer_fn observer;
 	void *observer_context;
 	atomic_bool stopping;
+	struct sfs_worker indexer;
+	atomic_bool has_swept;
 	atomic_bool has_reader; /* since the indexer last looked */
 	atomic_size_t indexed;	/* sessions, when the search index was last seen */
 	bool is_open;		/* false during the first scan */
@@ -98,8 +101,6 @@ struct sfs_catalog {
 	bool unsaved;		/* a summary is not in the cache yet */
 	struct sfs_map deleted; /* keys of holdings that have gone, but may still be in the cache */
 	uint64_t cache_growth;	/* bytes, since the last sweep */
-	bool index_is_behind;
-	pthread_cond_t index_fell_behind;
 	struct sfs_record *oldest, *newest;
 	size_t weight, loaded, loaded_max, evictions;
 	struct sfs_keeper *keeper;
@@ -119,7 +120,6 @@ struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id);
 void sfs_record_set_summary(struct sfs_record *record,
 			    struct sfs_summary *summary); /* takes it over */
 bool sfs_record_is_purged(const struct sfs_record *record);
-void sfs_index_fall_behind(struct sfs_catalog *catalog);
 void sfs_record_touch(struct sfs_record *record);
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary);

@@ -142,11 +142,8 @@ int sfs_search(struct sfs_hits *out, struct sfs_catalog *catalog, const struct s
 	}
 	if (err)
 		err = search_afresh(out, &pass, query, limit, indexing->patience);
-	if (pass.waiting) {
-		pthread_mutex_lock(&catalog->lock);
-		sfs_index_fall_behind(catalog);
-		pthread_mutex_unlock(&catalog->lock);
-	}
+	if (pass.waiting)
+		sfs_worker_wake(&catalog->indexer);
 	sfs_pass_release(&pass);
 	return err;
 }

@@ -63,9 +63,8 @@ int sfs_index_update(struct sfs_index_progress *out, struct sfs_catalog *catalog
 		     const struct sfs_indexing *indexing);
 
 /* Keeps the index up to date, and the cache swept, on a thread that sleeps until something changes. */
-struct sfs_indexer;
-int sfs_indexer_start(struct sfs_indexer **out, struct sfs_catalog *catalog);
-void sfs_indexer_stop(struct sfs_indexer *indexer); /* and frees it; accepts NULL */
+int sfs_indexer_start(struct sfs_catalog *catalog);
+void sfs_indexer_stop(struct sfs_catalog *catalog);
 
 /* Says that somebody is reading, which makes that thread stand back for a moment. */
 void sfs_index_note_reader(struct sfs_catalog *catalog);

@@ -71,19 +71,13 @@ struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id)
 	return slot->pointer;
 }
 
-void sfs_index_fall_behind(struct sfs_catalog *catalog)
-{
-	catalog->index_is_behind = true;
-	pthread_cond_signal(&catalog->index_fell_behind);
-}
-
 void sfs_record_touch(struct sfs_record *record)
 {
 	struct sfs_catalog *catalog = record->catalog;
 
 	catalog->generation++;
 	sfs_keeper_wake(catalog);
-	sfs_index_fall_behind(catalog);
+	sfs_worker_wake(&catalog->indexer);
 	if (catalog->observer && !record->to_tell) {
 		record->to_tell = true;
 		SFS_PUSH(&catalog->untold, record);

@@ -67,8 +67,7 @@ int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state)
 	const uint64_t tokens = sfs_path_total(tip, SFS_TOKENS);
 	struct sfs_context context;
 	struct sfs_buf compact = { 0 };
-	json_object *object = NULL;
-	int err = sfs_context_find(&context, state->graph, tip);
+	const int err = sfs_context_find(&context, state->graph, tip);
 
 	sfs_buf_putc(&compact, '{');
 	sfs_meta_put_summary(&compact, &state->meta);
@@ -80,10 +79,7 @@ int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state)
 	sfs_buf_putc(&compact, '}');
 	sfs_context_release(&context);
 	if (!err)
-		err = sfs_json_parse(&object, sfs_buf_str(&compact));
-	if (!err)
-		sfs_json_add_pretty(out, object);
-	json_object_put(object);
+		sfs_json_add_indented(out, sfs_buf_str(&compact));
 	sfs_buf_release(&compact);
 	return err;
 }

@@ -45,7 +45,7 @@ static int start_threads(struct sfs_server *server, struct sfs_catalog *catalog)
 	if (!err)
 		err = sfs_catalog_go_live(catalog, READ_AHEAD_WAIT_MS);
 	if (!err)
-		err = sfs_indexer_start(&server->indexer, catalog);
+		err = sfs_indexer_start(catalog);
 	if (!err)
 		err = sfs_historian_start(&server->historian, catalog, sfs_tree_log_error,
 					  server->tree);
@@ -86,7 +86,7 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 	/* Unmounting comes first: it fails any request that one of the other threads is waiting on.
 	 */
 	fuse_session_unmount(server->session);
-	sfs_indexer_stop(server->indexer);
+	sfs_indexer_stop(catalog);
 	sfs_historian_stop(&server->historian);
 	sfs_catalog_stop(catalog);
 	sfs_notifier_stop(server->notifier);

@@ -22,25 +22,13 @@ static void op_init(SFS_UNUSED void *context, struct fuse_conn_info *connection)
 	connection->want |= connection->capable & FUSE_CAP_CACHE_SYMLINKS;
 }
 
-/* What search tools probe for in every directory. It is never generated, so a miss stays a miss. */
-static bool is_probe(const char *name)
-{
-	static const char *const probes[] = { ".git",	   ".gitignore", ".ignore", ".rgignore",
-					      ".fdignore", ".jj",	 ".hg" };
-
-	for (size_t i = 0; i < SFS_COUNT(probes); i++)
-		if (sfs_same(name, probes[i]))
-			return true;
-	return false;
-}
-
 static void op_lookup(fuse_req_t req, fuse_ino_t id, const char *name)
 {
 	struct sfs_file *dir = file_at(req, id);
 	struct sfs_file *file = NULL;
 	const int err = sfs_is_own_request(req) ? -EDEADLK : sfs_dir_lookup(&file, dir, name);
 
-	if (err == -ENOENT && is_probe(name))
+	if (err == -ENOENT && sfs_is_probe(name))
 		fuse_reply_entry(req, &(struct fuse_entry_param){ .entry_timeout = SFS_FOREVER });
 	else
 		sfs_reply_entry(req, file, err);

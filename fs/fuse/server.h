@@ -65,7 +65,6 @@ struct sfs_server {
 	struct sfs_inode *root;
 	struct sfs_notifier *notifier;
 	struct sfs_listings *listings;
-	struct sfs_indexer *indexer;
 	struct sfs_historian historian;
 	pid_t pid;
 	uid_t uid;

@@ -168,8 +168,7 @@ static uint64_t always_new(SFS_UNUSED const struct sfs_file *dir)
 	return sfs_random();
 }
 
-/* Tools look for these in any directory, and go wrong if they are found. */
-static bool is_probe(const char *name)
+bool sfs_is_probe(const char *name)
 {
 	static const char *const probes[] = { ".git",	   ".gitignore", ".gitattributes", ".hg",
 					      ".jj",	   ".svn",	 ".ignore",	   ".rgignore",
@@ -188,7 +187,7 @@ static int lookup_query(struct sfs_file **out, struct sfs_file *dir, const char 
 						    .list = list_hits,
 						    .stamp = always_new };
 
-	if (is_probe(name))
+	if (sfs_is_probe(name))
 		return -ENOENT;
 	*out = sfs_file_new(dir, &query, name, name);
 	return 0;

@@ -80,6 +80,9 @@ struct sfs_listing {
 	size_t count, capacity;
 };
 
+/* A name such as .git, that tools look for in every directory. Once absent, it stays so. */
+bool sfs_is_probe(const char *name);
+
 int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name);
 int sfs_dir_list(struct sfs_listing *out, struct sfs_file *dir);
 void sfs_listing_release(struct sfs_listing *listing);

@@ -172,6 +172,16 @@ TEST(a_mistake_in_the_settings_names_its_key)
 	assert_fails(load_settings("{\n'sources' {}}"), EINVAL, "config.json: line 2");
 }
 
+TEST(indenting_json_leaves_its_strings_alone)
+{
+	struct sfs_buf out = { 0 };
+
+	sfs_json_add_indented(&out, sfs_str(json("{'a\\\\':'\\'{,:]','b':[{},[],-1.5],'c':{'d':null}}")));
+	assert_string_equal(out.data, json("{\n  'a\\\\': '\\'{,:]',\n  'b': [\n    {},\n    [],\n    -1.5\n"
+					   "  ],\n  'c': {\n    'd': null\n  }\n}\n"));
+	sfs_buf_release(&out);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -184,6 +194,7 @@ int main(void)
 		TEST_ENTRY(a_session_is_named_by_its_first_words),
 		TEST_ENTRY(names_from_elsewhere_stay_in_their_directory),
 		TEST_ENTRY(a_mistake_in_the_settings_names_its_key),
+		TEST_ENTRY(indenting_json_leaves_its_strings_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
