@@ -130,8 +130,11 @@ static int draw(struct drawing *drawing, struct stretch stretch)
 	const size_t ending = gather(refs, stretch.count, sfs_path_length(end), NULL);
 
 	sfs_buf_set_len(&drawing->indent, stretch.indent_len);
-	sfs_buf_printf(drawing->out, "%s%s%" PRIu32, sfs_buf_str(&drawing->indent).data,
-		       stretch.corner, end ? first : 0);
+	sfs_buf_printf(drawing->out, "%s%s", sfs_buf_str(&drawing->indent).data, stretch.corner);
+	if (end)
+		sfs_buf_printf(drawing->out, "%" PRIu32, first);
+	else
+		sfs_buf_puts(drawing->out, "(start)");
 	if (end && end->n > first)
 		sfs_buf_printf(drawing->out, "-%" PRIu32, end->n);
 	if (end)

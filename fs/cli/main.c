@@ -11,19 +11,38 @@
 #include "fs/cli/commands.h"
 
 const struct sfs_command *const sfs_commands[] = {
-	&sfs_mount_command,   &sfs_unmount_command,
-	&sfs_status_command,  &sfs_list_command,
-	&sfs_ls_command,      &sfs_cat_command,
-	&sfs_append_command,  &sfs_search_command,
-	&sfs_index_command,   &sfs_stats_command,
-	&sfs_fork_command,    &sfs_merge_command,
-	&sfs_compact_command, &sfs_plans_command,
-	&sfs_history_command, &sfs_sync_command,
-	&sfs_purge_command,   &sfs_checkpoint_command,
-	&sfs_restore_command, &sfs_resume_command,
-	&sfs_export_command,  &sfs_check_command,
-	&sfs_keep_command,    &sfs_import_command,
-	&sfs_clean_command,   NULL,
+	/* The mount */
+	&sfs_mount_command,
+	&sfs_unmount_command,
+	&sfs_status_command,
+	/* Reading */
+	&sfs_list_command,
+	&sfs_ls_command,
+	&sfs_cat_command,
+	&sfs_search_command,
+	&sfs_index_command,
+	&sfs_stats_command,
+	/* Writing */
+	&sfs_append_command,
+	&sfs_fork_command,
+	&sfs_merge_command,
+	&sfs_compact_command,
+	&sfs_plans_command,
+	/* To and from the agents */
+	&sfs_resume_command,
+	&sfs_export_command,
+	&sfs_import_command,
+	&sfs_keep_command,
+	/* Git */
+	&sfs_history_command,
+	&sfs_sync_command,
+	&sfs_checkpoint_command,
+	&sfs_restore_command,
+	/* Upkeep */
+	&sfs_check_command,
+	&sfs_clean_command,
+	&sfs_purge_command,
+	NULL,
 };
 
 static const struct sfs_command *find_command(const char *name)
