@@ -69,7 +69,9 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 	}
 	if (ledger->said.model && (!meta->model || ledger->said.updated >= meta->updated))
 		sfs_set_string(&meta->model, ledger->said.model);
-	if (!meta->first_prompt)
+	/* The name comes from it, and a write must not rename an agent's session under the writer.
+	 */
+	if (!meta->first_prompt && (!meta->agent || sfs_same(meta->agent, SFS_OWN_AGENT)))
 		sfs_set_string(&meta->first_prompt, ledger->said.first_prompt);
 	sfs_usage_add(&meta->usage, &ledger->said.usage);
 	meta->updated = SFS_MAX(meta->updated, ledger->said.updated);

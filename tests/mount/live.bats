@@ -389,3 +389,13 @@ sources_digest() {
 	sed -i '$d' "$ROLLOUT"
 	equal "$(sources_digest)" "$before"
 }
+
+@test "a prompt written to an untitled session does not rename it" {
+	claude_say live m1 "" assistant unasked
+	mount_sesfs
+	name=$(names "$MNT/all")
+	contains "$name" untitled
+	printf 'a prompt' >"$MNT/all/$name/append/user"
+	says live "unasked|a prompt"
+	equal "$(names "$MNT/all")" "$name"
+}
