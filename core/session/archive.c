@@ -114,8 +114,10 @@ int sfs_archive_write(struct sfs_buf *out, const struct sfs_session *session)
 
 static int read_header(struct sfs_meta *meta, const json_object *header)
 {
-	if (sfs_json_int(header, SFS_ARCHIVE_KEY) != ARCHIVE_VERSION)
+	if (sfs_json_int(header, SFS_ARCHIVE_KEY) > ARCHIVE_VERSION)
 		return sfs_fail(EPROTONOSUPPORT, "it needs a later version of sesfs");
+	if (sfs_json_int(header, SFS_ARCHIVE_KEY) != ARCHIVE_VERSION)
+		return sfs_fail(EINVAL, "\"" SFS_ARCHIVE_KEY "\" must be the number 1");
 	SFS_JSON_MEMBERS (member, sfs_json_get(header, "about"))
 		sfs_meta_set(meta, sfs_json_key(member), sfs_json_value(member));
 	meta->updated = sfs_json_time(header, "updated");

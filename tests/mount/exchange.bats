@@ -148,9 +148,8 @@ stand_in() {
 # refused TEXT CAUSE
 refused() {
 	printf %s "$1" >bad
-	run sesfs import bad
-	equal "$status" 1
-	contains "$output" "$2"
+	fails sesfs import bad 2>cause
+	contains "$(cat cause)" "$2"
 }
 
 @test "what cannot be imported is refused with its cause, and adds nothing" {
@@ -178,6 +177,12 @@ refused() {
 	local session
 	session=$(rich_session)
 	contains "$(sesfs export "$session" --format tars --to out 2>&1)" "TARS cannot hold image/png"
+	mount_sesfs
+	echo '{"temperature": 0.5}' >"$MNT/$session/settings.json"
+	echo '{"tasks": [{"id": "1", "title": "Look", "status": "pending"}]}' >"$MNT/$session/plan.json"
+	run sesfs export "$session" --format codex --to out
+	contains "$output" 'the setting "temperature" was left out'
+	contains "$output" "the plan was left out"
 }
 
 @test "the agent's own tip resumes in place, in its directory, by any of its names" {
@@ -224,7 +229,7 @@ refused() {
 	contains "$output" "[--session][$(find "$HOME/.pi" -name '*.jsonl')]"
 	equal "$(sesfs resume "$session" --in opencode | grep -o '^\[[a-z-]*\]' | paste -sd' ')" "[import] [--session]"
 	run env STATUS=1 sesfs resume "$session" --in opencode
-	contains "$output" '`opencode import` failed'
+	contains "$output" "opencode import\` failed"
 	[[ $output != *--session* ]]
 }
 
