@@ -31,7 +31,7 @@ static const struct mark {
 	{ "logician", "tui_turn", { "type" }, 4, "sessions/sessions/", "/messages.jsonl" },
 	{ "vibe", NULL, { "role", "message_id" }, 2, "", "/messages.jsonl" },
 	{ "vibe", NULL, { "role", "injected" }, 2, "", "/messages.jsonl" },
-	{ "tars", NULL, { "role", "id", "timestamp" }, 2, "sessions/", ".jsonl" },
+	{ "tars", NULL, { "role", "timestamp" }, 2, "sessions/", ".jsonl" },
 };
 
 static const struct mark compressed = {

@@ -67,7 +67,9 @@ static int load_segment(struct sfs_piece_reader *reader, const struct sfs_word *
 	if (!err && !(decompress(&reader->bytes, sfs_buf_str(&frame)) &&
 		      sfs_same(sfs_digest(sfs_buf_str(&reader->bytes)).text, name->text)))
 		err = damaged(reader->dir, name->text, ".zst");
-	reader->segment = err ? (struct sfs_word){ "" } : *name;
+	reader->segment = *name;
+	if (err)
+		reader->segment.text[0] = '\0';
 	sfs_buf_release(&frame);
 	return err;
 }

@@ -63,7 +63,7 @@ static int choose_position(struct sfs_outgoing *out, struct sfs_cli *cli)
 
 static int choose_agent(struct resumption *self, const struct sfs_cli *cli)
 {
-	if (!self->format)
+	if (!self->format && self->from.state)
 		self->format = sfs_format_find(sfs_str(self->from.state->meta.agent));
 
 	const struct sfs_format *format = self->format;
