@@ -145,7 +145,7 @@ static int send(struct swap *swap)
 	int err = 0;
 
 	SFS_EACH (ref, &swap->ours) {
-		if (err || !belongs(&swap->living, ref) ||
+		if (err || !swap->local || !belongs(&swap->living, ref) ||
 		    sfs_leaves_find(&swap->theirs, ref->path))
 			continue;
 		if (swap->is_path)

@@ -141,9 +141,8 @@ static int run(struct sfs_cli *cli)
 		describe(&out, cli, &ids);
 		err = sfs_purge(cli->catalog, &ids);
 		if (err)
-			sfs_fail_within(err,
-					"the purge of %s is not complete; repeat it with the id",
-					ids.items[0]);
+			SFS_EACH (id, &ids)
+				sfs_say("not complete; `sesfs purge %s` finishes it", *id);
 	}
 	if (!err)
 		err = sfs_print(sfs_buf_str(&out));

@@ -34,9 +34,16 @@ need_program() {
 	skip "$1 is not installed"
 }
 
+# libgit2 1.5 never frees known_hosts, nor its matches on settings, when it makes a connection.
+forgive_leaks_of_connections() {
+	printf 'leak:%s\n' libssh2.so libpcre2-8.so libgit2.so >"$BATS_TEST_TMPDIR/leaks"
+	export LSAN_OPTIONS=suppressions=$BATS_TEST_TMPDIR/leaks:print_suppressions=0
+}
+
 # Sets REMOTE and BARE, the same repository by SSH and by path. $SSH/before-push runs if it exists.
 start_sshd() {
 	need_program sshd
+	forgive_leaks_of_connections
 	SSH=$BATS_TEST_TMPDIR/ssh BARE=$BATS_TEST_TMPDIR/remote.git
 	mkdir -p "$SSH"
 	git init -q --bare "$BARE"

@@ -164,6 +164,7 @@ load remotes
 
 @test "HTTPS wants a trusted certificate and the right password, and never shows it" {
 	need_program openssl
+	forgive_leaks_of_connections
 	git init -q --bare remote.git
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 -days 2 \
 		-keyout key.pem -out cert.pem 2>/dev/null
