@@ -174,10 +174,10 @@ static int purge_buried(struct round *round)
 static int put_commit(git_oid *out, struct round *round)
 {
 	const struct sfs_sync *sync = round->sync;
-	const git_oid parent = round->starts_afresh ? (git_oid){ 0 } : sync->head;
+	const git_oid *parent = round->starts_afresh ? &sfs_no_oid : &sync->head;
 	git_oid format;
 	git_oid tree;
-	const struct sfs_commit_text commit = { &tree, &parent, "sesfs", sfs_now(),
+	const struct sfs_commit_text commit = { &tree, parent, "sesfs", sfs_now(),
 						.message = "Sync\n" };
 	int err = sfs_repo_put(&format, sync->repo, GIT_OBJECT_BLOB, SFS_STR(FORMAT_TEXT));
 

@@ -103,6 +103,7 @@ int sfs_link_list(struct sfs_leaves *out, struct sfs_link *link, struct sfs_repo
 
 int sfs_link_fetch(struct sfs_link *link, const struct sfs_strings *refs)
 {
+	const git_strarray list = { refs->items, refs->count };
 	git_fetch_options options = GIT_FETCH_OPTIONS_INIT;
 
 	options.callbacks = callbacks_for(link);
@@ -111,8 +112,7 @@ int sfs_link_fetch(struct sfs_link *link, const struct sfs_strings *refs)
 	options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
 	link->login_tried = false;
 
-	const int result = git_remote_download(
-		link->remote, &(git_strarray){ refs->items, refs->count }, &options);
+	const int result = git_remote_download(link->remote, &list, &options);
 
 	show(link, "", 0, 0);
 	return check(link, result, "fetch from");
@@ -121,6 +121,7 @@ int sfs_link_fetch(struct sfs_link *link, const struct sfs_strings *refs)
 int sfs_link_push(struct sfs_link *link, struct sfs_repo *repo, const struct sfs_strings *refspecs,
 		  const git_oid *expected)
 {
+	const git_strarray list = { refspecs->items, refspecs->count };
 	git_push_options options = GIT_PUSH_OPTIONS_INIT;
 	int result = start(link, repo);
 
@@ -130,9 +131,7 @@ int sfs_link_push(struct sfs_link *link, struct sfs_repo *repo, const struct sfs
 	options.pb_parallelism = 0; /* all cores */
 	link->expected = expected;
 	if (!result)
-		result = git_remote_upload(link->remote,
-					   &(git_strarray){ refspecs->items, refspecs->count },
-					   &options);
+		result = git_remote_upload(link->remote, &list, &options);
 	show(link, "", 0, 0);
 
 	const int err = check(link, result, "push to");

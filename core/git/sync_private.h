@@ -10,6 +10,8 @@
 #define SFS_UNSENT_REFS "refs/sesfs/unsent/" /* in a mirror, during a push */
 
 /* sync_tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
+extern const git_oid sfs_no_oid;
+
 struct sfs_leaf {
 	char *path;
 	git_oid oid;

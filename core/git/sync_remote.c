@@ -110,7 +110,7 @@ static int read_ref(git_oid *out, struct sfs_repo *repo)
 	const int result = git_reference_name_to_id(out, repo->git, SFS_SYNC_REF);
 
 	if (result == GIT_ENOTFOUND)
-		*out = (git_oid){ 0 };
+		*out = sfs_no_oid;
 	return result == GIT_ENOTFOUND ? 0 : sfs_git_check(result, repo->path);
 }
 
@@ -132,7 +132,7 @@ int sfs_remote_fetch(struct sfs_sync *sync)
 		if (!err)
 			err = sfs_repo_set_ref(sync->repo, SFS_SYNC_REF, &theirs->oid);
 	}
-	sync->head = theirs ? theirs->oid : (git_oid){ 0 };
+	sync->head = theirs ? theirs->oid : sfs_no_oid;
 	sfs_link_close(&sync->link);
 	sfs_strings_release(&wanted);
 	sfs_leaves_release(&refs);

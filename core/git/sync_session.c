@@ -105,7 +105,7 @@ static int receive_file(struct trade *trade, const struct sfs_leaf *leaf)
 	}
 	/* With the bad copy gone, a machine that has a good one sends it. */
 	if (err == -EBADMSG)
-		sfs_leaves_add(&trade->edits, leaf->path, &(git_oid){ 0 }, leaf->mode);
+		sfs_leaves_add(&trade->edits, leaf->path, &sfs_no_oid, leaf->mode);
 	git_odb_object_free(blob);
 	free(path);
 	return err;
@@ -309,8 +309,8 @@ static int put_tombstone(struct trade *trade)
 
 	trade->exchange->mark = (struct sfs_mark){ 0 };
 	return err ? err
-		   : sfs_leaves_apply(&trade->exchange->mark.tree, trade->sync->repo,
-				      &(git_oid){ 0 }, &trade->edits);
+		   : sfs_leaves_apply(&trade->exchange->mark.tree, trade->sync->repo, &sfs_no_oid,
+				      &trade->edits);
 }
 
 int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange)

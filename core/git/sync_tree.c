@@ -7,6 +7,8 @@ enum {
 	LEAVES_MAX = 2000000, /* a few small trees that name each other could ask for any number */
 };
 
+const git_oid sfs_no_oid = { { 0 } };
+
 void sfs_leaves_add(struct sfs_leaves *leaves, const char *path, const git_oid *oid,
 		    git_filemode_t mode)
 {
@@ -131,7 +133,7 @@ static int put_level(git_oid *out, struct sfs_repo *repo, struct sfs_leaves *lev
 		sfs_buf_putc(&bytes, '\0');
 		sfs_buf_add(&bytes, leaf->oid.id, GIT_OID_RAWSZ);
 	}
-	*out = (git_oid){ 0 };
+	*out = sfs_no_oid;
 
 	const int err =
 		bytes.len ? sfs_repo_put(out, repo, GIT_OBJECT_TREE, sfs_buf_str(&bytes)) : 0;
@@ -157,7 +159,7 @@ static int apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
 		if (edits[i].path[end]) {
 			const struct sfs_leaf *old = sfs_leaves_find(&level, leaf.path);
 			const git_oid below =
-				old && old->mode == GIT_FILEMODE_TREE ? old->oid : (git_oid){ 0 };
+				old && old->mode == GIT_FILEMODE_TREE ? old->oid : sfs_no_oid;
 
 			while (next < count && !strncmp(edits[next].path, edits[i].path, end + 1))
 				next++;
@@ -169,7 +171,7 @@ static int apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
 	sfs_leaves_sort(&changed);
 	SFS_EACH (leaf, &level)
 		if (sfs_leaves_find(&changed, leaf->path))
-			leaf->oid = (git_oid){ 0 };
+			leaf->oid = sfs_no_oid;
 	SFS_EACH (leaf, &changed)
 		sfs_leaves_add(&level, leaf->path, &leaf->oid, leaf->mode);
 	if (!err)
