@@ -84,6 +84,7 @@ struct sfs_catalog {
 	atomic_bool has_reader; /* since the indexer last looked */
 	atomic_size_t indexed;	/* sessions, when the search index was last seen */
 	bool is_open;		/* false during the first scan */
+	bool has_followed;	/* a keeper has run */
 
 	pthread_mutex_t store_lock; /* lets one thread at a time scan the store */
 
@@ -104,7 +105,6 @@ struct sfs_catalog {
 	struct sfs_record *oldest, *newest;
 	size_t weight, loaded, loaded_max, evictions;
 	struct sfs_keeper *keeper;
-	bool has_followed;	 /* a keeper has run */
 	struct sfs_watch *watch; /* set while no other thread runs */
 };
 

@@ -19,8 +19,10 @@ struct resumption {
 
 static int ask(struct sfs_outgoing *out, struct sfs_cli *cli)
 {
-	if (!isatty(STDIN_FILENO))
-		return sfs_cli_misuse(cli, "without a terminal, name a session, such as `last`");
+	if (!isatty(STDIN_FILENO)) {
+		sfs_cli_misuse(cli, "without a terminal, name a session, such as `last`");
+		return SFS_EXIT_USAGE;
+	}
 
 	const int err = sfs_cli_complete(cli);
 
@@ -63,7 +65,7 @@ static int choose_position(struct sfs_outgoing *out, struct sfs_cli *cli)
 
 static int choose_agent(struct resumption *self, const struct sfs_cli *cli)
 {
-	if (!self->format && self->from.state)
+	if (!self->format)
 		self->format = sfs_format_find(sfs_str(self->from.state->meta.agent));
 
 	const struct sfs_format *format = self->format;
