@@ -81,7 +81,7 @@ def compare_export(sample: Sample, target: str, loaded: Said) -> str | None:
     start = max((i for i, kind in enumerate(kinds) if kind == "compaction"), default=-1)
     calls = {call["id"] for m in sample.messages for call in m.get("tool_calls", [])}
     recent = [  # a result without a call goes out as injected text
-        {**m, "kind": "injected"} if m["role"] == "tool" and m.get("tool_call_id") not in calls else m
+        m if m["role"] != "tool" or m.get("tool_call_id") in calls else {**m, "kind": "injected"}
         for m in sample.messages[start + 1 :]
     ]
     wanted = said_in([m for m in recent if SHOWS[target](m)])

@@ -35,7 +35,8 @@ def markdown_of(session: Path) -> str:
 def check_text(said: raw.Lines, sessions: list[Path]) -> Faults:
     messages = [message for session in sessions for message in messages_of(session)]
     shown = raw.total(
-        raw.count(m["content"], m.get("reasoning"), [c["arguments"] for c in m.get("tool_calls", [])])
+        raw.count(m["content"], m.get("reasoning"))
+        + raw.count([call["arguments"] for call in m.get("tool_calls", [])])
         for m in messages
     )
     markdown = "\n".join(map(markdown_of, sessions))
@@ -107,12 +108,10 @@ def check_mount(mount: Path, store: Store, home: Home, tally: Counter[str]) -> F
     yield from (f"{session.name}: this script cannot read its source" for session in unchecked)
     for session in sessions:
         tally.update(sessions=1, messages=len(messages_of(session)))
-        for faults in (
-            check_sizes(session, tally),
-            check_idle_saves(session, home),
-            check_forks(session),
-        ):
-            yield from (f"{session.name}: {fault}" for fault in faults)
+        faults = [*check_sizes(session, tally), *check_idle_saves(session, home)]
+        yield from (f"{session.name}: {fault}" for fault in faults)
+    for session in sessions:  # last, since a write to a session gives its subagents journals too
+        yield from (f"{session.name}: {fault}" for fault in check_forks(session))
 
 
 def digests(top: Path) -> dict[Path, bytes]:

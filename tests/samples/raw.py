@@ -144,6 +144,8 @@ def gemini_messages(messages: Iterable[Json]) -> Lines:
         for call in message.get("toolCalls", []):
             parts += [{"functionCall": call}, *(call.get("result") or [])]
         own = count([[t["subject"], t["description"]] for t in message.get("thoughts", [])])
+        if any(isinstance(part, dict) and part.get("thought") for part in parts):
+            own.clear()  # the content has them too
         for part in parts:
             if not isinstance(part, dict):
                 own += count(part)
