@@ -78,11 +78,11 @@ struct sfs_catalog {
 	const struct sfs_config *config;
 	sfs_observer_fn observer;
 	void *observer_context;
-	atomic_bool stopping;
 	struct sfs_worker indexer;
+	atomic_size_t indexed; /* sessions, when the search index was last seen */
+	atomic_bool stopping;
 	atomic_bool has_swept;
 	atomic_bool has_reader; /* since the indexer last looked */
-	atomic_size_t indexed;	/* sessions, when the search index was last seen */
 	bool is_open;		/* false during the first scan */
 	bool has_followed;	/* a keeper has run */
 

@@ -5,7 +5,7 @@
 
 enum {
 	EVERY_ROLE = (1 << SFS_STATE) - 1,
-	DATE_MIN = 8, /* characters; a bare number would pass for seconds */
+	DATE_MIN = 8,	/* characters; a bare number would pass for seconds */
 	TERMS_MAX = 200 /* FTS5 refuses an expression much deeper */
 };
 
@@ -115,10 +115,11 @@ static bool add_term(struct sfs_query *query, struct sfs_str text, bool excluded
 
 void sfs_query_parse(struct sfs_query *out, struct sfs_str text)
 {
+	*out = (struct sfs_query){ .roles = EVERY_ROLE, .until = INT64_MAX };
+
 	struct parser parser = { out };
 	struct sfs_buf taken = { 0 };
 
-	*out = (struct sfs_query){ .roles = EVERY_ROLE, .until = INT64_MAX };
 	for (; text.len; sfs_buf_clear(&taken)) {
 		take_chunk(&taken, &text);
 

@@ -171,8 +171,8 @@ static bool is_new_usage(struct gathering *gathering, const struct share *share,
 		return false;
 
 	const uint64_t key = share->usage_key;
-	const bool is_new_here = sfs_map_mark(&gathering->usages,
-					      sfs_hash_number(session, key ? key : share->identity));
+	const bool is_new_here = sfs_map_mark(
+		&gathering->usages, sfs_hash_number(session, key ? key : share->identity));
 
 	return sfs_map_mark(&gathering->usages,
 			    key ? sfs_hash_number(key, share->usage.input) : message) &&
@@ -217,7 +217,8 @@ static int compare_age(const void *first, const void *second)
 
 	if (!a->parent != !b->parent)
 		return a->parent ? 1 : -1;
-	return a->created != b->created ? SFS_COMPARE(a->created, b->created) : strcmp(a->id, b->id);
+	return a->created != b->created ? SFS_COMPARE(a->created, b->created)
+					: strcmp(a->id, b->id);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -252,12 +253,12 @@ static void count_row(struct gathering *gathering, const struct sfs_row *row)
 void sfs_stats_gather(struct sfs_stats *out, struct sfs_catalog *catalog, sfs_progress_fn progress,
 		      void *context)
 {
-	struct gathering gathering = {
-		out, sfs_json_get(sfs_catalog_config(catalog)->settings, "prices")
-	};
+	*out = (struct sfs_stats){ 0 };
+
+	struct gathering gathering = { out, sfs_json_get(sfs_catalog_config(catalog)->settings,
+							 "prices") };
 	struct sfs_rows rows = { 0 };
 
-	*out = (struct sfs_stats){ 0 };
 	tzset();
 	sfs_catalog_rows(&rows, catalog);
 	sfs_projects_find(&gathering.projects, &rows);
