@@ -1,6 +1,8 @@
 #include "core/session/check.h"
 
 #include "core/base/error.h"
+#include "core/session/keep.h"
+#include "core/session/kept.h"
 
 static void check_attachments(struct sfs_problems *out, const struct sfs_session *session,
 			      const struct sfs_node *node)
@@ -17,6 +19,20 @@ static void check_attachments(struct sfs_problems *out, const struct sfs_session
 			sfs_problems_add(out, session->journal.path, 0, sfs_error_text(err));
 	}
 	sfs_message_release(&message);
+}
+
+static void check_kept(struct sfs_problems *out, const struct sfs_session *session)
+{
+	char *dir = sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
+	const char *manifest = sfs_kept_manifest(&session->ledger);
+	struct sfs_kept_copy copy = { .dir = dir };
+
+	if (manifest && (sfs_kept_copy_load(&copy, manifest) || !sfs_kept_copy_is_sound(&copy)))
+		sfs_problems_add(out, dir, 0,
+				 "the kept copy is damaged; while the agent has its file, "
+				 "`sesfs keep` makes it anew");
+	sfs_kept_copy_release(&copy);
+	free(dir);
 }
 
 uint64_t sfs_session_check(struct sfs_problems *out, const struct sfs_config *config,
@@ -40,6 +56,7 @@ uint64_t sfs_session_check(struct sfs_problems *out, const struct sfs_config *co
 		if (node)
 			check_attachments(out, session, node);
 	}
+	check_kept(out, session);
 
 	const uint64_t entries = session->journal.entries;
 

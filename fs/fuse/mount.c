@@ -7,6 +7,7 @@
 #include "core/index/live.h"
 #include "core/index/search.h"
 #include "fs/fuse/server.h"
+#include "fs/fuse/watchdog.h"
 
 enum {
 	WORKERS_MAX = 64,
@@ -70,7 +71,8 @@ static int serve(struct sfs_server *server, struct sfs_catalog *catalog,
 }
 
 static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalog,
-			   const struct sfs_mount_options *options)
+			   const struct sfs_mount_options *options,
+			   const struct sfs_watchdog *watchdog)
 {
 	if (fuse_set_signal_handlers(server->session))
 		return sfs_fail(EIO, "cannot handle signals");
@@ -80,8 +82,10 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 
 	if (!err && fuse_session_mount(server->session, options->mount_point))
 		err = sfs_fail(EPERM, "cannot mount on %s", options->mount_point);
-	else if (!err)
+	if (!err) {
+		sfs_watchdog_arm(watchdog, options->mount_point);
 		err = serve(server, catalog, options);
+	}
 
 	/* Unmounting comes first: it fails any request that one of the other threads is waiting on.
 	 */
@@ -100,6 +104,7 @@ int sfs_mount_run(const struct sfs_config *config, const struct sfs_mount_option
 	struct sfs_server server = {
 		.config = config, .pid = getpid(), .uid = getuid(), .gid = getgid()
 	};
+	const struct sfs_watchdog watchdog = sfs_watchdog_start();
 	struct sfs_catalog *catalog = NULL;
 
 	server.notifier = sfs_notifier_new(config->read_only ? NULL : options->mount_point);
@@ -112,7 +117,7 @@ int sfs_mount_run(const struct sfs_config *config, const struct sfs_mount_option
 		server.tree = sfs_tree_new(catalog, options->mount_point);
 		server.listings = sfs_listings_new();
 		sfs_inodes_init(&server);
-		err = mount_and_serve(&server, catalog, options);
+		err = mount_and_serve(&server, catalog, options, &watchdog);
 		sfs_handles_release(&server);
 		sfs_inodes_release(&server);
 		sfs_listings_free(server.listings);
@@ -122,5 +127,6 @@ int sfs_mount_run(const struct sfs_config *config, const struct sfs_mount_option
 		fuse_session_destroy(server.session);
 	sfs_catalog_close(catalog);
 	sfs_notifier_free(server.notifier);
+	sfs_watchdog_stop(&watchdog);
 	return err;
 }

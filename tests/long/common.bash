@@ -14,17 +14,19 @@ die() {
 	exit 1
 }
 
+work() {
+	local n
+	RANDOM=$1
+	for ((n = 1; ; n++)); do
+		[ ! -e "$HOME/stop" ] || return 0
+		"${@:2}" "$n" 2>>"$HOME/complaints" || sleep 0.02
+	done
+}
+
 # spawn COMMAND...: runs it again and again with a growing number, until stop_workers.
 spawn() {
 	local seed=$RANDOM
-	(
-		set +e
-		RANDOM=$seed
-		for ((n = 1; ; n++)); do
-			[ ! -e "$HOME/stop" ] || exit 0
-			"$@" "$n" 2>>"$HOME/complaints" || sleep 0.02
-		done
-	) >/dev/null &
+	work "$seed" "$@" >/dev/null &
 	workers+=($!)
 }
 

@@ -158,7 +158,9 @@ journal_lines() {
 # in_namespace FUNCTION: runs one of the test file's functions with mounts of its own, as root.
 in_namespace() {
 	need_fuse
-	[ "$EUID" -eq 0 ] && unshare --mount true || skip "only root can make a mount namespace"
+	if [ "$EUID" -ne 0 ] || ! unshare --mount true; then
+		skip "only root can make a mount namespace"
+	fi
 	# shellcheck disable=SC2046 # a function's name is one word
 	timeout 200 unshare --mount bash -ec "$(declare -f $(compgen -A function | grep -v '^bats_'))
 		BATS_TEST_TMPDIR=\$1

@@ -98,3 +98,15 @@ contents() {
 	equal "$status" 1
 	diff -r "$BATS_TEST_DIRNAME/../fixtures/store-v1/sessions" "$STORE/sessions"
 }
+
+@test "a damaged kept copy is named, and keeping again mends it" {
+	claude_session abcd question answer
+	sesfs keep abcd
+	sesfs check
+	truncate -s 10 "$STORE"/sessions/abcd/kept/*.zst
+	run sesfs check
+	equal "$status" 1
+	contains "$output" "abcd/kept: the kept copy is damaged"
+	sesfs keep abcd
+	sesfs check
+}

@@ -65,8 +65,8 @@ fill_and_free() {
 
 @test "a store inside the mount, or a mount over a source, is refused" {
 	ln -s sessions link
-	for store in sessions/store link/store link/deep/down/store; do
-		run mount_sesfs --store "$store"
+	for place in sessions/store link/store link/deep/down/store; do
+		run mount_sesfs --store "$place"
 		equal "$status" 1
 		contains "$output" "cannot be inside the mount"
 	done
@@ -112,4 +112,34 @@ churn() {
 	mkdir "$MNT"/all/{b10,b11}
 	rmdir "$MNT"/all/{b10,b11}
 	mkdir "$MNT"/all/{b12,b13}
+}
+
+threads_in() {
+	grep -ls "$2" /proc/"$1"/task/*/wchan
+}
+
+# The rmdir holds all/ while it waits for a journal's lock, and the rename makes the mount want all/.
+kill_while_invalidating() {
+	mountpoint -q /sys/fs/fuse/connections || mount -t fusectl fusectl /sys/fs/fuse/connections
+	mount_sesfs
+	mount_sesfs second
+	new_session held text
+	new_session old text
+	local pid journal
+	pid=$(daemon_pid) journal=$STORE/sessions/$(jq -r .id "$MNT/all/held/meta.json")/journal.jsonl
+	exec 4<"$journal"
+	flock 4
+	rmdir "$MNT/all/held" 4<&- &
+	eventually threads_in "$pid" 'lock_inode_wait\|flock'
+	mv second/all/old second/all/new
+	eventually grep -q '^State:.D' /proc/"$pid"/task/*/status
+	kill -KILL "$pid"
+	exec 4<&-
+	eventually fails kill -0 $!
+	mount_sesfs
+	equal "$(names "$MNT/all")" "held new"
+}
+
+@test "a mount that is killed while it invalidates a name leaves nobody waiting" {
+	in_namespace kill_while_invalidating
 }

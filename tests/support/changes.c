@@ -4,6 +4,7 @@
 #include "core/context/compact.h"
 #include "core/git/purge.h"
 #include "core/git/sync.h"
+#include "core/index/keeper.h"
 #include "core/journal/repair.h"
 #include "tests/support/reading.h"
 
@@ -127,6 +128,21 @@ static int export(SFS_UNUSED struct world *world)
 	return err;
 }
 
+static int keep_copy(struct world *world)
+{
+	struct sfs_keep_result result = { 0 };
+	struct sfs_strings ids = { 0 };
+
+	sfs_strings_add(&ids, AGENT_ID);
+	sfs_catalog_keep(&result, world->catalog, &ids, NULL, NULL);
+	sfs_strings_release(&ids);
+
+	const int err = result.failures.count ? -EIO : 0;
+
+	sfs_strings_release(&result.failures);
+	return err;
+}
+
 static int purge(struct world *world)
 {
 	struct sfs_strings ids = { 0 };
@@ -197,6 +213,7 @@ const struct change changes[] = {
 	{ "trash", trash },
 	{ "compact", compact, lengthen },
 	{ "export", export },
+	{ "keep", keep_copy },
 	{ "sync", synchronise, append_elsewhere },
 	{ "purge", purge },
 	{ "repair", repair, flip_byte },

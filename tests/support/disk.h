@@ -23,7 +23,7 @@ struct disk_fault {
 };
 
 /* The call number `nth`, from 1, fails. A write that fails has taken half of its bytes. */
-void disk_fail(struct disk_fault fault, unsigned nth);
+void disk_fail(struct disk_fault wanted, unsigned nth);
 bool disk_has_failed(void);
 
 /* A disk that loses power. */
@@ -42,7 +42,7 @@ struct power_cuts {
  * power cut into cut-0/, cut-1/ and so on. Each name and each sector that is not synced is as it is
  * now or as it was, by a seeded choice.
  */
-void disk_watch(struct power_cuts cuts);
+void disk_watch(struct power_cuts wanted);
 void disk_cut_power(void); /* writes the outcomes of this moment too */
 unsigned disk_outcomes(void);
 

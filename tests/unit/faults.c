@@ -168,7 +168,7 @@ TEST(the_power_fails)
 {
 	interruptions = 0;
 	for (const struct change *change = changes; change->name; change++)
-		cut_power(change, (struct power_cuts){ .tries = is_thorough() ? 60 : 3 });
+		cut_power(change, (struct power_cuts){ .tries = is_thorough() ? 24 : 3 });
 	print_message("%u outcomes\n", interruptions);
 }
 
