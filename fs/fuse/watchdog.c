@@ -1,7 +1,7 @@
 /*
- * A thread that is invalidating a name waits, unkillably, for the requests in that directory. If
- * the daemon is killed just then, nobody answers them, the thread never ends, and the kernel never
- * learns that the daemon is gone. So a process of its own stands by to abort the connection.
+ * A thread that is invalidating a name waits for the requests in that directory, and on Linux 6
+ * unkillably. If the daemon is killed just then, nobody answers them, the thread never ends, and
+ * the device stays open. So a process of its own stands by to abort the connection.
  */
 #include "fs/fuse/watchdog.h"
 

@@ -59,7 +59,7 @@ int sandbox_read(struct sfs_buf *out, const struct sandbox *sandbox, const char 
 {
 	struct sfs_listing listing = { 0 };
 	struct sfs_file *file;
-	struct sfs_attr attr;
+	struct sfs_attr attr = { 0 };
 	int err = sfs_tree_walk(&file, sandbox->tree, path, true);
 
 	sfs_buf_clear(out);

@@ -114,32 +114,26 @@ churn() {
 	mkdir "$MNT"/all/{b12,b13}
 }
 
-threads_in() {
-	grep -ls "$2" /proc/"$1"/task/*/wchan
-}
-
-# The rmdir holds all/ while it waits for a journal's lock, and the rename makes the mount want all/.
-kill_while_invalidating() {
+# Holding the daemon's device open stands in for a thread that cannot die.
+kill_with_the_device_held() {
 	mountpoint -q /sys/fs/fuse/connections || mount -t fusectl fusectl /sys/fs/fuse/connections
 	mount_sesfs
-	mount_sesfs second
-	new_session held text
-	new_session old text
-	local pid journal
-	pid=$(daemon_pid) journal=$STORE/sessions/$(jq -r .id "$MNT/all/held/meta.json")/journal.jsonl
-	exec 4<"$journal"
-	flock 4
-	rmdir "$MNT/all/held" 4<&- &
-	eventually threads_in "$pid" 'lock_inode_wait\|flock'
-	mv second/all/old second/all/new
-	eventually grep -q '^State:.D' /proc/"$pid"/task/*/status
-	kill -KILL "$pid"
-	exec 4<&-
-	eventually fails kill -0 $!
-	mount_sesfs
-	equal "$(names "$MNT/all")" "held new"
+	new_session s text
+	local pid device
+	pid=$(daemon_pid)
+	device=$(find "/proc/$pid/fd" -lname /dev/fuse -printf '%f\n' | head -n 1)
+	python3 - "$pid" "$device" <<'END'
+import ctypes, os, signal, subprocess, sys
+
+PIDFD_GETFD = 438
+daemon = os.pidfd_open(int(sys.argv[1]))
+assert ctypes.CDLL(None).syscall(PIDFD_GETFD, daemon, int(sys.argv[2]), 0) >= 0
+signal.pidfd_send_signal(daemon, signal.SIGKILL)
+subprocess.run(["timeout", "-s", "KILL", "30", "sesfs", "mount"], check=True)
+END
+	equal "$(said "$MNT/all/s")" text
 }
 
-@test "a mount that is killed while it invalidates a name leaves nobody waiting" {
-	in_namespace kill_while_invalidating
+@test "a killed mount leaves nobody waiting, even if one of its threads cannot end" {
+	in_namespace kill_with_the_device_held
 }

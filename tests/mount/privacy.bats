@@ -64,6 +64,7 @@ hostile_sources() {
 		{type: "session_info", id: "e", parentId: "d", name: $t},
 		{type: $t, id: "f", parentId: "e"}' >.pi/agent/sessions/x/$'\e[2J.jsonl'
 	echo "$text" >.claude/projects/$'\e[2J/\e[2J.jsonl'
+	touch -d 2020-01-01 .claude/projects/*/*
 }
 
 @test "titles, ids, labels and paths from a source stay in their directory and off the terminal" {

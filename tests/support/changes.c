@@ -214,7 +214,7 @@ const struct change changes[] = {
 	{ "compact", compact, lengthen },
 	{ "export", export },
 	{ "keep", keep_copy },
-	{ "sync", synchronise, append_elsewhere },
+	{ "sync", synchronise, append_elsewhere, true },
 	{ "purge", purge },
 	{ "repair", repair, flip_byte },
 	{ 0 },

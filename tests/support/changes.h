@@ -10,6 +10,7 @@ struct change {
 	const char *name;
 	int (*make)(struct world *world);
 	void (*prepare)(struct world *world); /* or NULL */
+	bool is_many; /* changes, of which a power cut may leave some until it is made again */
 };
 
 extern const struct change changes[]; /* ends with a zeroed one */

@@ -131,6 +131,16 @@ TEST(memory_runs_out)
 	sweep((struct disk_fault){ DISK_NO_MEMORY }, 67);
 }
 
+static const char *make_again(const struct change *change, const char *disk)
+{
+	struct world world;
+
+	world_open(&world, path_of("%s/store", disk));
+	assert_ok(change->make(&world));
+	world_close(&world);
+	return describe_disk(disk);
+}
+
 /* Returns how many outcomes are not sound; the first is a failure, unless a sync is ignored. */
 static unsigned cut_power(const struct change *change, struct power_cuts cuts)
 {
@@ -153,8 +163,12 @@ static unsigned cut_power(const struct change *change, struct power_cuts cuts)
 	for (unsigned i = 0; i < disk_outcomes(); i++) {
 		const char *disk = path_of("cut-%u", i);
 		const char *found = describe_disk(disk);
+		const bool is_repeated =
+			change->is_many && i < unacknowledged && !sfs_same(found, sound.before);
 
-		unsound += !is_sound(found, sound, i >= unacknowledged);
+		if (is_repeated)
+			found = make_again(change, disk);
+		unsound += !is_sound(found, sound, is_repeated || i >= unacknowledged);
 		if (is_honest && unsound)
 			complain(change, i, found, sound);
 		if (is_honest)
@@ -187,7 +201,7 @@ TEST(that_test_fails_when_a_sync_is_taken_out)
 			      (struct power_cuts){ .tries = 30, .ignored_file_sync = 1 }));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(one_call_fails),   TEST_ENTRY(the_disk_fills_and_stays_full),
@@ -196,5 +210,7 @@ int main(void)
 	};
 
 	is_thorough();
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
