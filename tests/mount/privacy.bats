@@ -70,7 +70,9 @@ hostile_sources() {
 @test "titles, ids, labels and paths from a source stay in their directory and off the terminal" {
 	hostile_sources
 	mount_sesfs
-	echo reply >>"$MNT/latest/transcript.md"
+	local session
+	session=$(realpath "$MNT/latest") # the export that resume makes will be later still
+	echo reply >>"$session/transcript.md"
 	fails mkdir "$MNT/all/"$'\e[2J'
 	{
 		sesfs list
@@ -82,11 +84,11 @@ hostile_sources() {
 		sesfs check
 		sesfs history
 		sesfs resume last --print || true
-		cat "$MNT"/latest/{transcript.md,context.md,meta.json,tree.txt,log.txt} "$MNT"/{errors.log,status.json}
-		find "$MNT" "$MNT"/latest/{bookmarks,branches,attachments}/ "$STORE" -printf '%p %l\n'
+		cat "$session"/{transcript.md,context.md,meta.json,tree.txt,log.txt} "$MNT"/{errors.log,status.json}
+		find "$MNT" "$session"/{bookmarks,branches,attachments}/ "$STORE" -printf '%p %l\n'
 	} >shown 2>&1
 	contains "$(cat shown)" needle
-	contains "$(names "$MNT/latest/bookmarks")" escaped
+	contains "$(names "$session/bookmarks")" escaped
 	fails grep -naP '[\x00-\x08\x0b-\x1f\x7f-\x9f]' shown
 	equal "$(find "$BATS_TEST_TMPDIR" -path "$MNT" -prune -o \( -name 'escaped*' -o -name ran \) -print)" ""
 	equal "$(find "$STORE/sessions" -name journal.jsonl -printf '%d')" 2
