@@ -108,6 +108,13 @@ struct sfs_catalog {
 	struct sfs_watch *watch; /* set while no other thread runs */
 };
 
+/* A database can fail for a moment, while its owner opens or closes it, with no change to follow.
+ */
+static inline bool sfs_holding_may_recover(const struct sfs_holding *holding)
+{
+	return holding && holding->failure && holding->source.version;
+}
+
 /* table.c. All but the summaries' and sfs_catalog_unlock() need the catalog's lock. */
 struct sfs_summary *sfs_summary_new(const struct sfs_meta *meta, uint64_t version, bool exact);
 struct sfs_summary *sfs_summary_hold(struct sfs_summary *summary);

@@ -149,7 +149,8 @@ static int follow_source(struct sfs_record *record)
 	const uint64_t stamp = record->best ? record->best->stamp : 0;
 	const bool same_source = key == record->source_key;
 	const bool changed =
-		!same_source || stamp != record->source_stamp || (key && !record->conversation);
+		!same_source || stamp != record->source_stamp ||
+		(key && (!record->conversation || sfs_holding_may_recover(record->best)));
 
 	if (changed && record->best) {
 		sfs_source_release(&record->source);

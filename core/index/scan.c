@@ -54,7 +54,7 @@ static void note_stamp(struct chores *chores, struct sfs_holding *holding, uint6
 	struct sfs_record *record = holding->record;
 
 	holding->stamp = stamp;
-	if (stamp == holding->read_stamp)
+	if (stamp == holding->read_stamp && !sfs_holding_may_recover(holding))
 		return;
 	if (record && record->best == holding && record->weight)
 		SFS_PUSH(&chores->records, record);
@@ -135,14 +135,25 @@ static void find_parts(struct sfs_scan *parts, struct sfs_catalog *catalog, stru
 	pthread_mutex_unlock(&catalog->lock);
 }
 
-static void drop_vanished(struct sfs_catalog *catalog, const struct sfs_root *root)
+/* A database that cannot be listed just now has not lost its sessions. */
+static bool is_out_of_reach(const struct sfs_holding *holding, const struct sfs_problems *skipped)
+{
+	SFS_EACH (problem, skipped)
+		if (holding->source.version && sfs_same(problem->path, holding->source.path))
+			return true;
+	return false;
+}
+
+static void drop_vanished(struct sfs_catalog *catalog, const struct sfs_root *root,
+			  const struct sfs_problems *skipped)
 {
 	SFS_ARRAY(struct sfs_holding *) gone = { 0 };
 
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		struct sfs_holding *holding = slot->pointer;
 
-		if (holding->root == root && holding->scan != catalog->scans)
+		if (holding->root == root && holding->scan != catalog->scans &&
+		    !is_out_of_reach(holding, skipped))
 			SFS_PUSH(&gone, holding);
 	}
 	SFS_EACH (holding, &gone)
@@ -180,7 +191,7 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 	note_sources(catalog, root, &parts.found);
 
 	pthread_mutex_lock(&catalog->lock);
-	drop_vanished(catalog, root);
+	drop_vanished(catalog, root, &scan.skipped);
 	sfs_set_string(&root->dir, dir);
 	root->exists = exists;
 	sfs_problems_release(&root->skipped);

@@ -213,6 +213,20 @@ bytes_read_by() {
 	done
 }
 
+@test "a database that cannot be read for a while keeps its sessions, and is read again" {
+	opencode_schema
+	opencode_message 1 one | sql
+	mount_sesfs
+	says opencode one
+	cp "$DATABASE" sound.db.new
+	printf 'not a database' | dd of="$DATABASE" conv=notrunc status=none
+	eventually grep -q '"cause"' "$MNT/status.json"
+	says opencode one
+	DATABASE=sound.db.new sql "$(opencode_message 2 two)"
+	mv sound.db.new "$DATABASE"
+	eventually says opencode "one|two"
+}
+
 @test "a Logician store is found when it appears in a known working directory" {
 	mkdir project
 	mount_sesfs
