@@ -58,8 +58,8 @@ void sfs_catalog_check_store(struct sfs_catalog *catalog);
 typedef void (*sfs_progress_fn)(void *context, size_t done, size_t total);
 void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context);
 
-/* Is told, on any thread and with no lock held, when a record's row has changed. Set it once,
- * early. */
+/* Is told, on any thread and perhaps with the record locked, when a record's row has changed. Set
+ * it once, early. */
 typedef void (*sfs_observer_fn)(void *context, struct sfs_record *record);
 void sfs_catalog_observe(struct sfs_catalog *catalog, sfs_observer_fn observer, void *context);
 

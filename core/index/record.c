@@ -148,9 +148,10 @@ static int follow_source(struct sfs_record *record)
 	const uint64_t key = record->best ? record->best->key : 0;
 	const uint64_t stamp = record->best ? record->best->stamp : 0;
 	const bool same_source = key == record->source_key;
-	const bool changed =
-		!same_source || stamp != record->source_stamp ||
-		(key && (!record->conversation || sfs_holding_may_recover(record->best)));
+	const bool is_unread =
+		key && (record->best->read_stamp != stamp || sfs_holding_may_recover(record->best));
+	const bool changed = !same_source || stamp != record->source_stamp || is_unread ||
+			     (key && !record->conversation);
 
 	if (changed && record->best) {
 		sfs_source_release(&record->source);

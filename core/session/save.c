@@ -178,7 +178,7 @@ int sfs_session_save(struct sfs_session *session, const char *position, const ch
 		     sfs_planner plan, const void *saved, struct sfs_receipt *receipt)
 {
 	struct sfs_steps steps = { 0 };
-	struct sfs_position origin;
+	struct sfs_position origin = { 0 };
 	struct sfs_change change;
 	int err = sfs_change_begin(&change, session, "save");
 

@@ -77,9 +77,11 @@ static void op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *inf
 
 static struct timespec wanted_time(int fields, int set, int now, struct timespec time)
 {
-	return fields & now   ? (struct timespec){ .tv_nsec = UTIME_NOW }
-	       : fields & set ? time
-			      : (struct timespec){ .tv_nsec = UTIME_OMIT };
+	if (fields & now)
+		time.tv_nsec = UTIME_NOW;
+	else if (!(fields & set))
+		time.tv_nsec = UTIME_OMIT;
+	return time;
 }
 
 static int set_scratch(const struct sfs_file *file, const struct stat *wanted, int fields)

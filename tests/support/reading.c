@@ -80,7 +80,8 @@ struct reading peek_session(const char *format, const char *dir, const char *id)
 {
 	struct reading reading = read_session(format, dir, id);
 
-	sfs_conversation_restart(reading.conversation);
+	sfs_conversation_free(reading.conversation);
+	reading.conversation = sfs_conversation_new(NULL, NULL);
 	reading.conversation->peek = true;
 	assert_ok(sfs_format_read(reading.conversation, &reading.source));
 	return reading;
