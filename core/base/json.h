@@ -20,7 +20,8 @@ int sfs_json_parse(json_object **out, struct sfs_str text);
 /* The same for an object that sesfs wrote around values which were nested up to the limit. */
 int sfs_json_parse_wrapped(json_object **out, struct sfs_str text);
 
-/* The same for the first value only, which is taken off `*text`. -ENODATA means it was cut short.
+/*
+ * The same for the first value only, which is taken off `*text`. -ENODATA means it was cut short.
  */
 int sfs_json_take(json_object **out, struct sfs_str *text);
 
@@ -109,7 +110,8 @@ void sfs_json_set_text(json_object *object, const char *key, const char *text);
 void sfs_json_add_str(struct sfs_buf *out, struct sfs_str text);
 void sfs_json_add(struct sfs_buf *out, const json_object *value);
 void sfs_json_add_pretty(struct sfs_buf *out, const json_object *value); /* ends with a newline */
-void sfs_json_add_indented(struct sfs_buf *out, struct sfs_str text); /* the same for what these wrote */
+void sfs_json_add_indented(struct sfs_buf *out,
+			   struct sfs_str text); /* the same for what these wrote */
 
 /* Adds the comma, if one is due, that goes before a member or an element. */
 void sfs_json_add_comma(struct sfs_buf *out);

@@ -3,8 +3,10 @@
 
 #include <stddef.h>
 
-/* Calls `job` for each index below `count`, in rising order, on all cores. Returns when all are
- * done. */
+/*
+ * Calls `job` for each index below `count`, in rising order, on all cores. Returns when all are
+ * done.
+ */
 void sfs_parallel(size_t count, void (*job)(void *context, size_t index), void *context);
 
 #endif

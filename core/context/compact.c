@@ -139,7 +139,8 @@ static struct budget read_budget(const struct sfs_config *config)
 						 SFS_MIN(limit / 4, (uint64_t)RECENT_DEFAULT)) };
 }
 
-/* Half of what the limit leaves free once `material` is gone, so that the next is not due at once.
+/*
+ * Half of what the limit leaves free once `material` is gone, so that the next is not due at once.
  */
 static uint64_t room_for_summary(const struct sfs_material *material, uint64_t tokens,
 				 uint64_t limit)

@@ -9,8 +9,10 @@
 #include "core/context/summary.h"
 #include "core/session/session.h"
 
-/* Fills in the empty `out`, which borrows from `state`. It gets no messages if there is nothing to
- * do. */
+/*
+ * Fills in the empty `out`, which borrows from `state`. It gets no messages if there is nothing to
+ * do.
+ */
 int sfs_compaction_prepare(struct sfs_material *out, const struct sfs_state *state,
 			   const struct sfs_node *tip, struct sfs_keep keep);
 

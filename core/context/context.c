@@ -54,7 +54,8 @@ static int find_tasks(struct sfs_context *out, const struct sfs_graph *graph,
 	return err;
 }
 
-/* TARS writes the open tasks behind its summary. The plan itself is newer, and takes their place.
+/*
+ * TARS writes the open tasks behind its summary. The plan itself is newer, and takes their place.
  */
 static int skip_reminders(uint32_t *n, const struct sfs_graph *graph, const struct sfs_node *tip)
 {
@@ -76,7 +77,8 @@ static bool is_result(const struct sfs_node *node)
 	return node && node->item.role == SFS_TOOL;
 }
 
-/* Where results would open the context, it takes in their call; if it was cleared, leaves them out.
+/*
+ * Where results would open the context, it takes in their call; if it was cleared, leaves them out.
  */
 static uint32_t mend_start(const struct sfs_node *tip, uint32_t first, bool is_cleared)
 {

@@ -85,7 +85,8 @@ struct pairing {
 	bool is_past_last_reply;
 };
 
-/* Gives 1 + the index of the last message that must stay with this one; SIZE_MAX if it is to come.
+/*
+ * Gives 1 + the index of the last message that must stay with this one; SIZE_MAX if it is to come.
  */
 static size_t reach_of(struct pairing *pairing, const struct sfs_message *message, size_t index)
 {

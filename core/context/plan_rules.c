@@ -1,4 +1,5 @@
-/* What a saved plan.json may hold, its automatic ids, and its state machine. The rules are TARS's.
+/*
+ * What a saved plan.json may hold, its automatic ids, and its state machine. The rules are TARS's.
  */
 #include <inttypes.h>
 
@@ -130,8 +131,10 @@ static bool says_all_of(const json_object *a, const json_object *b)
 	return true;
 }
 
-/* Written again without its id, an item is still the same one: by its title, or else by all it
- * says. */
+/*
+ * Written again without its id, an item is still the same one: by its title, or else by all it
+ * says.
+ */
 static void recognise(json_object *item, const struct items *old, struct sfs_map *taken)
 {
 	SFS_EACH (earlier, old) {

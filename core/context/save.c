@@ -95,8 +95,10 @@ static int store(struct save *save, const char *position, struct sfs_position at
 	return err;
 }
 
-/* Each close of one open file is judged against what the first found, unless somebody has written
- * since. */
+/*
+ * Each close of one open file is judged against what the first found, unless somebody has written
+ * since.
+ */
 static int accept_and_store(struct save *save, const char *position, struct sfs_position at,
 			    struct sfs_receipt *receipt)
 {

@@ -1,4 +1,5 @@
-/* Saving settings.json and plan.json. What changes is appended as state, where an append would go.
+/*
+ * Saving settings.json and plan.json. What changes is appended as state, where an append would go.
  */
 #ifndef SFS_CONTEXT_SAVE_H
 #define SFS_CONTEXT_SAVE_H

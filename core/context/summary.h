@@ -13,7 +13,8 @@ struct sfs_material {
 	const char *focus;  /* or NULL */
 };
 
-/* Adds the summary. It says less of each thing where it would pass `most_tokens`, if that is not 0.
+/*
+ * Adds the summary. It says less of each thing where it would pass `most_tokens`, if that is not 0.
  */
 int sfs_summarise(struct sfs_buf *out, const struct sfs_material *material, uint64_t most_tokens);
 

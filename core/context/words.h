@@ -4,8 +4,10 @@
 
 #include "core/base/buf.h"
 
-/* Adds `text` with each run of blanks as one space, stopping once more than `enough` bytes are
- * added. */
+/*
+ * Adds `text` with each run of blanks as one space, stopping once more than `enough` bytes are
+ * added.
+ */
 void sfs_add_collapsed(struct sfs_buf *out, struct sfs_str text, size_t enough);
 void sfs_add_lower(struct sfs_buf *out, struct sfs_str text);
 

@@ -63,11 +63,13 @@ void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *
 void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
 				size_t index);
 
-/* For an agent without compaction: cuts the list to the last summary, what it keeps and the rest.
+/*
+ * For an agent without compaction: cuts the list to the last summary, what it keeps and the rest.
  */
 void sfs_export_cut_to_context(struct sfs_export *export);
 
-/* For an agent that lists only sessions with a prompt: what to list it as, or NULL if it has one.
+/*
+ * For an agent that lists only sessions with a prompt: what to list it as, or NULL if it has one.
  */
 const char *sfs_export_stand_in(const struct sfs_export *export);
 

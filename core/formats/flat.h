@@ -1,4 +1,5 @@
-/* For agents that store flat messages, much as OpenAI's API takes them, beside a file of details.
+/*
+ * For agents that store flat messages, much as OpenAI's API takes them, beside a file of details.
  */
 #ifndef SFS_FORMATS_FLAT_H
 #define SFS_FORMATS_FLAT_H

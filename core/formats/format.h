@@ -10,8 +10,10 @@ struct sfs_format {
 	const char *name;  /* as in --source NAME=DIR */
 	const char *title; /* as people call the agent */
 
-	/* Adds the agent's usual directories, existing or not, honouring its variables and
-	 * settings. */
+	/*
+	 * Adds the agent's usual directories, existing or not, honouring its variables and
+	 * settings.
+	 */
 	void (*discover)(struct sfs_strings *dirs);
 
 	/* For an agent that keeps a store in each project: its name there. Otherwise NULL. */

@@ -55,7 +55,8 @@ int sfs_export_add_row(struct sfs_export *export, const char *path, const char *
 {
 	char *dir = sfs_path_parent(path);
 
-	/* The agents take no lock, so this only keeps two exports from dropping each other's row.
+	/*
+	 * The agents take no lock, so this only keeps two exports from dropping each other's row.
 	 */
 	const int lock = sfs_os.open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
 	const int err = lock < 0 || flock(lock, LOCK_EX) < 0 ? sfs_fail_errno("cannot lock %s", dir)

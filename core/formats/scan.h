@@ -61,14 +61,16 @@ struct sfs_scan_entry {
 	unsigned depth; /* 0 in the directory that the walk began in */
 };
 
-/* Calls `visit` for each file and directory in `dir`, and enters those for which it returns true.
+/*
+ * Calls `visit` for each file and directory in `dir`, and enters those for which it returns true.
  */
 void sfs_scan_dir(struct sfs_scan *scan, const char *dir,
 		  bool (*visit)(struct sfs_scan *scan, const struct sfs_scan_entry *entry));
 
 void sfs_scan_release(struct sfs_scan *scan);
 
-/* `rest` within the directory that `variable` names, or else within `usual`. The caller frees it.
+/*
+ * `rest` within the directory that `variable` names, or else within `usual`. The caller frees it.
  */
 char *sfs_agent_path(const char *variable, const char *usual, const char *rest);
 

@@ -39,7 +39,8 @@ static void add_excludes(struct sfs_ignore *rules, git_repository *git)
 	git_config_free(config);
 }
 
-/* Adds the .gitignore of each directory above. False if they ignore the working directory itself.
+/*
+ * Adds the .gitignore of each directory above. False if they ignore the working directory itself.
  */
 static bool add_outer_rules(struct sfs_project *project, const char *top)
 {
@@ -89,7 +90,8 @@ void sfs_project_read(struct sfs_project *out, const char *dir)
 	if (top) {
 		add_excludes(&out->rules, git);
 		mark_tracked(out, git);
-		/* A home directory under git may ignore everything; that is not about this project.
+		/*
+		 * A home directory under git may ignore everything; that is not about this project.
 		 */
 		if (!add_outer_rules(out, top))
 			sfs_ignore_truncate(&out->rules, 0);

@@ -38,7 +38,8 @@ static bool is_repository(const char *path)
 	return found;
 }
 
-/* libgit2 would copy templates, obey the umask and sync nothing. HEAD comes last and completes it.
+/*
+ * libgit2 would copy templates, obey the umask and sync nothing. HEAD comes last and completes it.
  */
 static int create(const char *path)
 {

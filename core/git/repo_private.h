@@ -8,7 +8,8 @@
 int sfs_repo_write_pack(struct sfs_word *name, struct sfs_repo *repo,
 			const struct sfs_oids *objects);
 
-/* Removes whatever in the directory `dir` of the repository has a name that starts with `prefix`.
+/*
+ * Removes whatever in the directory `dir` of the repository has a name that starts with `prefix`.
  */
 int sfs_repo_remove_files(const struct sfs_repo *repo, const char *dir, const char *prefix);
 

@@ -1,4 +1,5 @@
-/* A remote that is a path is read and written in place; any other, through a mirror in the store.
+/*
+ * A remote that is a path is read and written in place; any other, through a mirror in the store.
  */
 #include "core/git/sync_private.h"
 

@@ -58,8 +58,10 @@ void sfs_catalog_check_store(struct sfs_catalog *catalog);
 typedef void (*sfs_progress_fn)(void *context, size_t done, size_t total);
 void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context);
 
-/* Is told, on any thread and perhaps with the record locked, when a record's row has changed. Set
- * it once, early. */
+/*
+ * Is told, on any thread and perhaps with the record locked, when a record's row has changed. Set
+ * it once, early.
+ */
 typedef void (*sfs_observer_fn)(void *context, struct sfs_record *record);
 void sfs_catalog_observe(struct sfs_catalog *catalog, sfs_observer_fn observer, void *context);
 
@@ -94,8 +96,10 @@ void sfs_record_row(struct sfs_row *out, struct sfs_record *record);
 void sfs_row_release(struct sfs_row *row);
 const char *sfs_shelf_name(enum sfs_shelf shelf); /* its directory in the tree */
 
-/* Gives the session, up to date, to this thread alone until sfs_record_unlock(). Hold one at a
- * time. */
+/*
+ * Gives the session, up to date, to this thread alone until sfs_record_unlock(). Hold one at a
+ * time.
+ */
 int sfs_record_lock(struct sfs_session **out, struct sfs_record *record);
 void sfs_record_unlock(struct sfs_record *record);
 
@@ -136,7 +140,8 @@ struct sfs_report {
 void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog);
 void sfs_report_release(struct sfs_report *report);
 
-/* Calls `visit` for each damaged record or unreadable file known so far. It must not call back in.
+/*
+ * Calls `visit` for each damaged record or unreadable file known so far. It must not call back in.
  */
 void sfs_catalog_problems(struct sfs_catalog *catalog,
 			  void (*visit)(void *context, sfs_time time,

@@ -14,7 +14,8 @@ struct sfs_keep_result {
 void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 		      const struct sfs_strings *ids, sfs_progress_fn progress, void *context);
 
-/* Keeps what a mount would have kept by now. Returns how many of the agents' sessions that leaves.
+/*
+ * Keeps what a mount would have kept by now. Returns how many of the agents' sessions that leaves.
  */
 size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 			   sfs_progress_fn progress, void *context);
@@ -35,8 +36,10 @@ void sfs_keeper_wake(struct sfs_catalog *catalog); /* needs the catalog's lock *
 /* Before closing: keeps what is still due, and the subagents of what has just been written to. */
 void sfs_keeper_finish(struct sfs_catalog *catalog);
 
-/* With the record's lock: reads the session from its kept copy, if the agent's file is gone or
- * behind. */
+/*
+ * With the record's lock: reads the session from its kept copy, if the agent's file is gone or
+ * behind.
+ */
 void sfs_record_follow_kept(struct sfs_record *record);
 uint64_t sfs_kept_key(const struct sfs_record *record); /* in the cache of parsed sessions */
 

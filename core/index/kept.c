@@ -1,4 +1,5 @@
-/* Reading a session from its kept copy. The files are unpacked only for as long as parsing takes.
+/*
+ * Reading a session from its kept copy. The files are unpacked only for as long as parsing takes.
  */
 #include "core/index/keeper.h"
 

@@ -108,7 +108,8 @@ struct sfs_catalog {
 	struct sfs_watch *watch; /* set while no other thread runs */
 };
 
-/* A database can fail for a moment, while its owner opens or closes it, with no change to follow.
+/*
+ * A database can fail for a moment, while its owner opens or closes it, with no change to follow.
  */
 static inline bool sfs_holding_may_recover(const struct sfs_holding *holding)
 {

@@ -1,4 +1,5 @@
-/* Which of the agents' directories to look in: those named, those in the settings, and the usual.
+/*
+ * Which of the agents' directories to look in: those named, those in the settings, and the usual.
  */
 #include "core/index/private.h"
 

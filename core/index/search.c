@@ -13,13 +13,13 @@ enum {
 };
 
 /* The first parameters are the roles, the two times and the limit. */
-#define FILTERS \
-	"((?1 >> role) & 1) AND time >= ?2 AND time < ?3 AND is_allowed(session) "
+#define FILTERS "((?1 >> role) & 1) AND time >= ?2 AND time < ?3 AND is_allowed(session) "
 #define THEN_NEWEST "time DESC, session, message LIMIT ?4"
 
-static const char by_words[] = "SELECT session, message FROM words "
-			       "CROSS JOIN messages ON number = words.rowid "
-			       "WHERE words MATCH ?5 AND " FILTERS "ORDER BY bm25(words), " THEN_NEWEST;
+static const char by_words[] =
+	"SELECT session, message FROM words "
+	"CROSS JOIN messages ON number = words.rowid "
+	"WHERE words MATCH ?5 AND " FILTERS "ORDER BY bm25(words), " THEN_NEWEST;
 static const char by_excluded[] =
 	"SELECT session, message FROM messages "
 	"WHERE number NOT IN (SELECT rowid FROM words WHERE words MATCH ?5) AND " FILTERS
@@ -43,8 +43,9 @@ static void find_allowed(struct sfs_map *out, const struct sfs_rows *rows,
 
 static void is_allowed(sqlite3_context *context, SFS_UNUSED int count, sqlite3_value **arguments)
 {
-	sqlite3_result_int(context, sfs_map_get(sqlite3_user_data(context),
-						(uint64_t)sqlite3_value_int64(arguments[0])) != NULL);
+	sqlite3_result_int(context,
+			   sfs_map_get(sqlite3_user_data(context),
+				       (uint64_t)sqlite3_value_int64(arguments[0])) != NULL);
 }
 
 /* Gives the statement, and what it is to match. */

@@ -62,7 +62,9 @@ struct sfs_index_progress sfs_index_progress(struct sfs_catalog *catalog);
 int sfs_index_update(struct sfs_index_progress *out, struct sfs_catalog *catalog,
 		     const struct sfs_indexing *indexing);
 
-/* Keeps the index up to date, and the cache swept, on a thread that sleeps until something changes. */
+/*
+ * Keeps the index up to date, and the cache swept, on a thread that sleeps until something changes.
+ */
 int sfs_indexer_start(struct sfs_catalog *catalog);
 void sfs_indexer_stop(struct sfs_catalog *catalog);
 

@@ -125,7 +125,6 @@ static int64_t wanted_version(void)
 	return (int64_t)(sfs_hash_number(sfs_cache_version(), SCHEMA_VERSION) % INT32_MAX) + 1;
 }
 
-
 static void open_file(struct sfs_db *db)
 {
 	check(db, sqlite3_open_v2(db->path, &db->sql, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,

@@ -40,7 +40,7 @@ void sfs_db_bind(sqlite3_stmt *statement, const uint64_t *numbers, size_t count)
 bool sfs_db_step(struct sfs_db *db, sqlite3_stmt *statement); /* whether there is a row */
 
 /* Binds the first parameters to numbers, making the statement ready to run again. */
-#define SFS_DB_BIND(statement, ...)                             \
+#define SFS_DB_BIND(statement, ...)                               \
 	sfs_db_bind(statement, (const uint64_t[]){ __VA_ARGS__ }, \
 		    sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t))
 

@@ -104,8 +104,8 @@ void sfs_search_add_snippet(struct sfs_buf *out, struct sfs_str text, const stru
 
 		if (!match.words)
 			continue;
-		sfs_buf_printf(out, "%.*s%s%.*s%s", (int)(match.start - done), shown.data + done, on,
-			       (int)(match.end - match.start), shown.data + match.start, off);
+		sfs_buf_printf(out, "%.*s%s%.*s%s", (int)(match.start - done), shown.data + done,
+			       on, (int)(match.end - match.start), shown.data + match.start, off);
 		done = words.end = match.end;
 	}
 	sfs_buf_add_str(out, sfs_str_skip(shown, done));

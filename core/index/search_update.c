@@ -65,8 +65,10 @@ void sfs_pass_release(struct sfs_pass *pass)
 	sfs_map_release(&pass->tried);
 }
 
-/* The cache may know a session from a source that this process was not given; a purged one has no
- * agent. */
+/*
+ * The cache may know a session from a source that this process was not given; a purged one has no
+ * agent.
+ */
 static void find_deleted(struct survey *survey, struct sfs_catalog *catalog,
 			 struct sfs_map *unlisted)
 {

@@ -1,4 +1,7 @@
-/* The messages that a session shows: those on any branch or bookmark, a copy counting as its origin. */
+/*
+ * The messages that a session shows: those on any branch or bookmark, a copy counting as its
+ * origin.
+ */
 #ifndef SFS_INDEX_SHOWN_H
 #define SFS_INDEX_SHOWN_H
 

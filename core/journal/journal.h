@@ -74,11 +74,13 @@ void sfs_journal_init(struct sfs_journal *journal, const char *path,
 		      struct sfs_journal_reader reader);
 void sfs_journal_release(struct sfs_journal *journal);
 
-/* Delivers what is new. A missing file has no entries; one of a later version is -EPROTONOSUPPORT.
+/*
+ * Delivers what is new. A missing file has no entries; one of a later version is -EPROTONOSUPPORT.
  */
 int sfs_journal_read(struct sfs_journal *journal);
 
-/* Creates the file if need be, locks it, and delivers what is new. On success, call _end() later.
+/*
+ * Creates the file if need be, locks it, and delivers what is new. On success, call _end() later.
  */
 int sfs_journal_begin(struct sfs_journal *journal);
 
@@ -86,7 +88,8 @@ int sfs_journal_begin(struct sfs_journal *journal);
 int sfs_journal_stage(struct sfs_journal *journal, struct sfs_str members);
 int sfs_journal_stage_foreign(struct sfs_journal *journal, struct sfs_str text);
 
-/* Adds the line that completes the change, unless `members` is empty; syncs; and delivers them all.
+/*
+ * Adds the line that completes the change, unless `members` is empty; syncs; and delivers them all.
  */
 int sfs_journal_commit(struct sfs_journal *journal, struct sfs_str members);
 

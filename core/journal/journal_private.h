@@ -4,7 +4,8 @@
 
 #include "core/journal/journal.h"
 
-/* Opens and locks the file now at the path, forgetting any other. Gives its state under the lock.
+/*
+ * Opens and locks the file now at the path, forgetting any other. Gives its state under the lock.
  */
 int sfs_journal_lock(struct sfs_journal *journal, bool to_write, struct stat *st);
 

@@ -1,4 +1,5 @@
-/* A message as JSON. The journal and messages.jsonl share these fields and frame them differently.
+/*
+ * A message as JSON. The journal and messages.jsonl share these fields and frame them differently.
  */
 #ifndef SFS_JOURNAL_MESSAGE_JSON_H
 #define SFS_JOURNAL_MESSAGE_JSON_H
@@ -13,7 +14,8 @@ void sfs_usage_put(struct sfs_buf *out, const struct sfs_usage *usage);	  /* unl
 /* Reads sesfs's own names for the counts, and OpenAI's and Anthropic's. */
 struct sfs_usage sfs_usage_from_json(const json_object *usage);
 
-/* The journal's form, which docs/journal.md describes. `raw` is the text that `object` came from.
+/*
+ * The journal's form, which docs/journal.md describes. `raw` is the text that `object` came from.
  */
 void sfs_message_put_stored(struct sfs_buf *out, const struct sfs_message *message);
 int sfs_message_from_stored(struct sfs_message *out, const json_object *object, struct sfs_str raw);

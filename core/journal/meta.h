@@ -40,7 +40,8 @@ bool sfs_meta_set(struct sfs_meta *meta, const char *key, const json_object *val
 void sfs_meta_pack(struct sfs_buf *out, const struct sfs_meta *meta);
 void sfs_meta_unpack(struct sfs_meta *out, struct sfs_unpacker *in);
 
-/* Takes `first_prompt` from `message`, if it is still unset and this is something a person typed.
+/*
+ * Takes `first_prompt` from `message`, if it is still unset and this is something a person typed.
  */
 void sfs_meta_note_prompt(struct sfs_meta *meta, const struct sfs_message *message);
 

@@ -1,4 +1,5 @@
-/* What a purge leaves of a journal: one entry without text, which sets the register session/purged.
+/*
+ * What a purge leaves of a journal: one entry without text, which sets the register session/purged.
  */
 #ifndef SFS_JOURNAL_TOMBSTONE_H
 #define SFS_JOURNAL_TOMBSTONE_H

@@ -22,7 +22,8 @@ struct sfs_change {
 	struct sfs_map parents; /* of the messages added so far, by id */
 };
 
-/* Locks the journal and brings the session up to date. Call sfs_change_end() whatever it returns.
+/*
+ * Locks the journal and brings the session up to date. Call sfs_change_end() whatever it returns.
  */
 int sfs_change_begin(struct sfs_change *change, struct sfs_session *session, const char *what);
 

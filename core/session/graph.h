@@ -39,7 +39,8 @@ enum {
 
 struct sfs_graph;
 
-/* Holds both files, either of which may be NULL. `attachments` is the journal's directory of them.
+/*
+ * Holds both files, either of which may be NULL. `attachments` is the journal's directory of them.
  */
 struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *journal,
 				const char *attachments);

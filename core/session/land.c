@@ -106,7 +106,8 @@ void sfs_landing_choose(struct sfs_landing *out, const struct sfs_change *change
 	out->key = sfs_strdup(out->ref ? out->ref->key : sfs_hex(seed, SFS_ID_DIGITS).text);
 }
 
-/* The last message that moving `ref` back to `kept` takes off it, an earlier save's aside; or NULL.
+/*
+ * The last message that moving `ref` back to `kept` takes off it, an earlier save's aside; or NULL.
  */
 static const struct sfs_node *last_left(const struct sfs_change *change, const struct sfs_ref *ref,
 					const struct sfs_node *kept)

@@ -42,7 +42,8 @@ void sfs_session_follow(struct sfs_session *session, const struct sfs_conversati
 	session->weave->source_changed = true;
 }
 
-/* A session is brought back by a message that nobody who trashed it had seen, or by any restoring.
+/*
+ * A session is brought back by a message that nobody who trashed it had seen, or by any restoring.
  */
 static bool is_trashed(const struct sfs_ledger *ledger)
 {
@@ -69,7 +70,8 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 	}
 	if (ledger->said.model && (!meta->model || ledger->said.updated >= meta->updated))
 		sfs_set_string(&meta->model, ledger->said.model);
-	/* The name comes from it, and a write must not rename an agent's session under the writer.
+	/*
+	 * The name comes from it, and a write must not rename an agent's session under the writer.
 	 */
 	if (!meta->first_prompt && (!meta->agent || sfs_same(meta->agent, SFS_OWN_AGENT)))
 		sfs_set_string(&meta->first_prompt, ledger->said.first_prompt);

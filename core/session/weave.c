@@ -75,7 +75,8 @@ static void add_source(struct sfs_weave *weave, const struct sfs_conversation *c
 	sfs_map_release(&renamed);
 }
 
-/* Drops the nodes from the first message that the agent has revised, so that they are added anew.
+/*
+ * Drops the nodes from the first message that the agent has revised, so that they are added anew.
  */
 static void forget_revised(struct sfs_nodes *nodes, const struct sfs_conversation *conversation)
 {

@@ -32,7 +32,8 @@ int sfs_session_append(struct sfs_session *session, const char *position,
 int sfs_change_append(struct sfs_change *change, const char *position,
 		      struct sfs_messages *messages);
 
-/* What an append at `origin` would follow: its tip, or that of the edit-N that takes its appends.
+/*
+ * What an append at `origin` would follow: its tip, or that of the edit-N that takes its appends.
  */
 const struct sfs_node *sfs_append_tip(const struct sfs_change *change, struct sfs_position origin);
 

@@ -8,7 +8,8 @@ struct sfs_document_format {
 	const char *name;
 	const char *ending; /* of the file's name */
 
-	/* Adds the path to `tip`, or the whole session. `export` holds that path, as export.h says.
+	/*
+	 * Adds the path to `tip`, or the whole session. `export` holds that path, as export.h says.
 	 */
 	int (*write)(struct sfs_buf *out, struct sfs_export *export,
 		     const struct sfs_session *session);

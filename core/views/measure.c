@@ -4,7 +4,8 @@
 #include "core/views/jsonl.h"
 #include "core/views/markdown.h"
 
-/* Renders it as a first message, and takes off the numbering, which the graph adds for each place.
+/*
+ * Renders it as a first message, and takes off the numbering, which the graph adds for each place.
  */
 void sfs_measure(struct sfs_item *item, const struct sfs_message *message)
 {

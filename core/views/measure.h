@@ -3,7 +3,8 @@
 
 #include "core/journal/item.h"
 
-/* Raise it with any change to what readers, views or the measure produce: the cache depends on it.
+/*
+ * Raise it with any change to what readers, views or the measure produce: the cache depends on it.
  */
 enum {
 	SFS_RENDER_VERSION = 3

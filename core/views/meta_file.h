@@ -4,7 +4,8 @@
 
 #include "core/session/state.h"
 
-/* Adds the members that the catalog knows without loading the session, as `list --json` shows them.
+/*
+ * Adds the members that the catalog knows without loading the session, as `list --json` shows them.
  */
 void sfs_meta_put_summary(struct sfs_buf *out, const struct sfs_meta *meta);
 

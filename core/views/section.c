@@ -109,8 +109,10 @@ static void note_controls(bool *had_control, struct sfs_str text)
 			had_control[(unsigned char)text.data[i]] = true;
 }
 
-/* Makes `field` say `text`. The lines before and after the change keep their bytes. Says if it
- * changed. */
+/*
+ * Makes `field` say `text`. The lines before and after the change keep their bytes. Says if it
+ * changed.
+ */
 static bool restore(struct sfs_buf *field, struct sfs_str text)
 {
 	const struct sfs_str original = sfs_buf_str(field);

@@ -33,7 +33,8 @@ static void wake(void *event, SFS_UNUSED struct sfs_record *record)
 	eventfd_write(*(const int *)event, 1);
 }
 
-/* Moves `*text` on to the file's present content. After a fork or a switch, that is printed anew.
+/*
+ * Moves `*text` on to the file's present content. After a fork or a switch, that is printed anew.
  */
 static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_t *offset)
 {

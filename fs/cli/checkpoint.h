@@ -5,7 +5,8 @@
 #include "core/git/checkpoint.h"
 #include "fs/cli/commands.h"
 
-/* Finds the position that the first operand names. The caller releases `out`, which comes zeroed.
+/*
+ * Finds the position that the first operand names. The caller releases `out`, which comes zeroed.
  */
 int sfs_cli_find_site(struct sfs_site *out, struct sfs_cli *cli);
 

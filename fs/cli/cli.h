@@ -22,8 +22,10 @@ struct sfs_command {
 	const char *summary, *example;
 	const struct sfs_option *options; /* ending with a zeroed one; or NULL */
 
-	/* Returns 0, or an error, which is then printed; or SFS_EXIT_FAILED, having said why
-	 * itself. */
+	/*
+	 * Returns 0, or an error, which is then printed; or SFS_EXIT_FAILED, having said why
+	 * itself.
+	 */
 	int (*run)(struct sfs_cli *cli);
 
 	bool takes_dashes; /* a word such as -x that is no option is an operand */

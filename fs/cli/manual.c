@@ -1,4 +1,5 @@
-/* The commands' part of sesfs(1), from the same tables as --help. The build puts it into the page.
+/*
+ * The commands' part of sesfs(1), from the same tables as --help. The build puts it into the page.
  */
 #include "fs/cli/cli.h"
 

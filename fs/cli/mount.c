@@ -154,7 +154,8 @@ static int detach(struct startup *startup, bool *is_parent)
 	*is_parent = child != 0;
 	close(ends[*is_parent]);
 	if (!child) {
-		/* Whatever else was inherited may be a pipe that somebody is waiting to see closed.
+		/*
+		 * Whatever else was inherited may be a pipe that somebody is waiting to see closed.
 		 */
 		startup->report_to = dup2(ends[1], STDERR_FILENO + 1);
 		closefrom(STDERR_FILENO + 2);

@@ -19,7 +19,9 @@ struct result {
 	struct sfs_buf text;
 };
 
-/* The shell has taken the quotes off a phrase, so an operand among others is one if it has blanks. */
+/*
+ * The shell has taken the quotes off a phrase, so an operand among others is one if it has blanks.
+ */
 static void join_operands(struct sfs_buf *out, const struct sfs_cli *cli)
 {
 	SFS_EACH (operand, &cli->operands) {
@@ -130,7 +132,8 @@ static void remark(const struct sfs_hits *hits, const struct sfs_query *query)
 	else if (!hits->count)
 		sfs_say("no message matches");
 	if (hits->unsearched)
-		sfs_say("partial result: %zu session%s could not be read; see `sesfs cat errors.log`",
+		sfs_say("partial result: %zu session%s could not be read; see `sesfs cat "
+			"errors.log`",
 			hits->unsearched, hits->unsearched == 1 ? "" : "s");
 }
 

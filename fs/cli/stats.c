@@ -103,8 +103,9 @@ static void add_bar(struct sfs_buf *out, uint64_t tokens, uint64_t most)
 static void add_row(struct sfs_buf *out, const char *name, const struct sfs_tally *tally)
 {
 	const struct sfs_usage *usage = &tally->usage;
-	char *cost = has_cost(tally) ? sfs_format("$%.2f%s", usage->cost, tally->unpriced ? "+" : "")
-				     : sfs_strdup("-");
+	char *cost = has_cost(tally)
+			     ? sfs_format("$%.2f%s", usage->cost, tally->unpriced ? "+" : "")
+			     : sfs_strdup("-");
 
 	sfs_add_cell(out, name, NAME_COLUMNS);
 	sfs_buf_printf(out, " %8" PRIu64 " %6s %6s %7s %10s", tally->messages,
@@ -150,7 +151,8 @@ static void add_tables(struct sfs_buf *out, const struct sfs_stats *stats, const
 	add_row(out, label, &stats->total);
 	sfs_buf_putc(out, '\n');
 	if (stats->total.unpriced)
-		sfs_buf_printf(out, "%s%s tokens have no price; \"prices\" in config.json sets them%s\n",
+		sfs_buf_printf(out,
+			       "%s%s tokens have no price; \"prices\" in config.json sets them%s\n",
 			       sfs_colour(SFS_DIM), rounded(stats->total.unpriced).text,
 			       sfs_colour(SFS_NORMAL));
 	free(label);

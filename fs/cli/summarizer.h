@@ -17,8 +17,10 @@
 /* SFS_EXIT_USAGE if those options contradict one another. */
 int sfs_cli_check_summary_options(const struct sfs_cli *cli);
 
-/* Adds a summary of `material` by those options. Hold no session meanwhile: the command may read
- * it. */
+/*
+ * Adds a summary of `material` by those options. Hold no session meanwhile: the command may read
+ * it.
+ */
 int sfs_cli_summarise(struct sfs_buf *out, const struct sfs_cli *cli,
 		      struct sfs_material *material);
 

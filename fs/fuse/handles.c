@@ -192,7 +192,8 @@ static int read_cached(struct sfs_buf *out, struct handle *handle, uint64_t offs
 
 	struct sfs_text *text = sfs_text_hold(inode->text);
 
-	/* Whatever pages the kernel had from before, it has dropped by the time it asks for more.
+	/*
+	 * Whatever pages the kernel had from before, it has dropped by the time it asks for more.
 	 */
 	inode->paged = sfs_text_version(text);
 	pthread_mutex_unlock(&inode->lock);

@@ -116,8 +116,10 @@ static int truncate_by_name(struct sfs_file *file, uint64_t size)
 	return err;
 }
 
-/* A generated file takes any mode, owner or time and keeps its own, since editors set them after a
- * save. */
+/*
+ * A generated file takes any mode, owner or time and keeps its own, since editors set them after a
+ * save.
+ */
 static void op_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int fields,
 		       struct fuse_file_info *info)
 {

@@ -91,8 +91,10 @@ static void put_back(struct sfs_listings *listings, struct kept *kept)
 	pthread_mutex_unlock(&listings->lock);
 }
 
-/* False if there is no room. Only a session is worth sending attributes for: all else is looked up
- * anew. */
+/*
+ * False if there is no room. Only a session is worth sending attributes for: all else is looked up
+ * anew.
+ */
 static bool add(struct reply *reply, const struct sfs_dirent *dirent, off_t next)
 {
 	struct fuse_entry_param entry = { .attr = { .st_ino = dirent->ino,

@@ -50,8 +50,10 @@ struct sfs_inode {
 	bool is_size_withheld; /* the kernel's may be out of date */
 };
 
-/* A writer that was sent to look a name up again. The kernel does so only once, so no reader may be
- * in its way. */
+/*
+ * A writer that was sent to look a name up again. The kernel does so only once, so no reader may be
+ * in its way.
+ */
 struct sfs_retry {
 	uint64_t ino;
 	pid_t thread;
@@ -100,8 +102,10 @@ int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, stru
 		   bool for_writer);
 void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err); /* drops `file` */
 
-/* Brings `attr`, and the readers' text, up to the file's content, which it gives. Needs the inode's
- * lock. */
+/*
+ * Brings `attr`, and the readers' text, up to the file's content, which it gives. Needs the inode's
+ * lock.
+ */
 int sfs_inode_renew(struct sfs_inode *inode, const struct sfs_file *file, struct sfs_text **fresh);
 
 /* Who attributes are for, as rule 5 needs to know. */
@@ -118,7 +122,8 @@ int sfs_inode_stat(struct sfs_attr *out, const struct sfs_server *server, struct
 /* Whether a request comes from this very process, which would wait for itself. */
 bool sfs_is_own_request(fuse_req_t req);
 
-/* notifier.c: tells the kernel, later and from elsewhere, what a handler must not wait to tell it.
+/*
+ * notifier.c: tells the kernel, later and from elsewhere, what a handler must not wait to tell it.
  */
 struct sfs_notifier *sfs_notifier_new(const char *mount_point); /* forks, so before any thread */
 int sfs_notifier_start(struct sfs_server *server);

@@ -1,4 +1,5 @@
-/* The directories of a position that show parts of it: messages/, attachments/, slices/, append/.
+/*
+ * The directories of a position that show parts of it: messages/, attachments/, slices/, append/.
  */
 #include "fs/tree/types.h"
 
@@ -12,8 +13,10 @@
 typedef int (*name_fn)(struct sfs_strings *names, const struct sfs_scene *scene,
 		       const struct sfs_node *node);
 
-/* Finds a name that starts with a message's number among those that `name_files` gives that
- * message. */
+/*
+ * Finds a name that starts with a message's number among those that `name_files` gives that
+ * message.
+ */
 static int lookup_numbered(struct sfs_file **out, struct sfs_file *dir, const char *name,
 			   const struct sfs_file_type *type, name_fn name_files)
 {

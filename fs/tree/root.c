@@ -58,20 +58,13 @@ static const struct sfs_file_type readme_type = { "README.md", S_IFREG, .render 
 static const struct sfs_file_type status_type = { "status.json", S_IFREG, .render = render_status };
 
 static const struct sfs_file_type *const rows[] = {
-	&readme_type,
-	&sfs_all_type,
-	&sfs_subagents_type,
-	&sfs_latest_type,
-	&sfs_recent_type,
-	&sfs_by_id_type,
-	&sfs_by_agent_type,
-	&sfs_by_project_type,
-	&sfs_by_tag_type,
-	&sfs_search_type,
-	&status_type,
-	&sfs_errors_type,
-	&sfs_trash_type,
-	NULL,
+	&readme_type,	     &sfs_all_type,
+	&sfs_subagents_type, &sfs_latest_type,
+	&sfs_recent_type,    &sfs_by_id_type,
+	&sfs_by_agent_type,  &sfs_by_project_type,
+	&sfs_by_tag_type,    &sfs_search_type,
+	&status_type,	     &sfs_errors_type,
+	&sfs_trash_type,     NULL,
 };
 
 const struct sfs_file_type sfs_root_type = { .kind = S_IFDIR, .rows = rows };

@@ -170,9 +170,10 @@ static uint64_t always_new(SFS_UNUSED const struct sfs_file *dir)
 
 bool sfs_is_probe(const char *name)
 {
-	static const char *const probes[] = { ".git",	   ".gitignore", ".gitattributes", ".hg",
-					      ".jj",	   ".svn",	 ".ignore",	   ".rgignore",
-					      ".fdignore", ".hidden",	 ".envrc",	   ".editorconfig" };
+	static const char *const probes[] = { ".git",	 ".gitignore", ".gitattributes",
+					      ".hg",	 ".jj",	       ".svn",
+					      ".ignore", ".rgignore",  ".fdignore",
+					      ".hidden", ".envrc",     ".editorconfig" };
 
 	for (size_t i = 0; i < SFS_COUNT(probes); i++)
 		if (sfs_same(name, probes[i]))
@@ -182,10 +183,9 @@ bool sfs_is_probe(const char *name)
 
 static int lookup_query(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
-	static const struct sfs_file_type query = { .kind = S_IFDIR,
-						    .lookup = lookup_hit,
-						    .list = list_hits,
-						    .stamp = always_new };
+	static const struct sfs_file_type query = {
+		.kind = S_IFDIR, .lookup = lookup_hit, .list = list_hits, .stamp = always_new
+	};
 
 	if (sfs_is_probe(name))
 		return -ENOENT;

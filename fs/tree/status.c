@@ -42,7 +42,8 @@ static json_object *describe_index(struct sfs_catalog *catalog)
 
 	set_count(object, "indexed", progress.indexed);
 	set_count(object, "total", progress.total);
-	sfs_json_set(object, "complete", json_object_new_boolean(progress.indexed == progress.total));
+	sfs_json_set(object, "complete",
+		     json_object_new_boolean(progress.indexed == progress.total));
 	return object;
 }
 

@@ -61,8 +61,10 @@ struct sfs_attr {
 /* Gives a generated file's content too, unless `text` is NULL; for any other, `*text` is NULL. */
 int sfs_file_stat(struct sfs_attr *out, struct sfs_text **text, const struct sfs_file *file);
 
-/* Reads `text`, a version of `file`. If the cache turns out damaged, it is rebuilt and `*text`
- * replaced. */
+/*
+ * Reads `text`, a version of `file`. If the cache turns out damaged, it is rebuilt and `*text`
+ * replaced.
+ */
 int sfs_file_pread(struct sfs_buf *out, const struct sfs_file *file, struct sfs_text **text,
 		   uint64_t offset, size_t len);
 

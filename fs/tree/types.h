@@ -1,4 +1,5 @@
-/* Private to fs/tree. Every kind of file is one of these tables; a new file is one row in another.
+/*
+ * Private to fs/tree. Every kind of file is one of these tables; a new file is one row in another.
  */
 #ifndef SFS_TREE_TYPES_H
 #define SFS_TREE_TYPES_H

@@ -1,5 +1,7 @@
-/* A catalog and a tree over the test's directory, driven without FUSE. Text that is returned is
- * kept. */
+/*
+ * A catalog and a tree over the test's directory, driven without FUSE. Text that is returned is
+ * kept.
+ */
 #ifndef SFS_TESTS_WORLD_H
 #define SFS_TESTS_WORLD_H
 

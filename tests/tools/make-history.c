@@ -100,7 +100,8 @@ static void add_word(struct writer *writer)
 static void make_text(struct writer *writer, double mean, bool is_code)
 {
 	static const char *const joints[2][16] = {
-		{ " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", ", ", ". ", ".\n" },
+		{ " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", " ", ", ", ". ",
+		  ".\n" },
 		{ " ", " ", " ", " ", "_", "", ".", "/", "(", ")\n\t", " = \"", "\", ", ";\n    ",
 		  ": ", " {\n\t\t", "\n        " },
 	};
@@ -169,8 +170,8 @@ static void begin_record(struct writer *writer, const char *type)
 		       "\"version\":\"2.1.19\",\"gitBranch\":\"main\",\"type\":\"%s\","
 		       "\"uuid\":\"%s\",\"timestamp\":\"%s\",",
 		       *writer->parent.text ? "\"" : "null", writer->parent.text,
-		       *writer->parent.text ? "\"" : "", writer->project, writer->session.text, type,
-		       writer->uuid.text, sfs_time_millis(writer->time).text);
+		       *writer->parent.text ? "\"" : "", writer->project, writer->session.text,
+		       type, writer->uuid.text, sfs_time_millis(writer->time).text);
 }
 
 static void write_prompt(struct writer *writer, bool may_have_image)

@@ -176,9 +176,11 @@ TEST(indenting_json_leaves_its_strings_alone)
 {
 	struct sfs_buf out = { 0 };
 
-	sfs_json_add_indented(&out, sfs_str(json("{'a\\\\':'\\'{,:]','b':[{},[],-1.5],'c':{'d':null}}")));
-	assert_string_equal(out.data, json("{\n  'a\\\\': '\\'{,:]',\n  'b': [\n    {},\n    [],\n    -1.5\n"
-					   "  ],\n  'c': {\n    'd': null\n  }\n}\n"));
+	sfs_json_add_indented(&out,
+			      sfs_str(json("{'a\\\\':'\\'{,:]','b':[{},[],-1.5],'c':{'d':null}}")));
+	assert_string_equal(out.data,
+			    json("{\n  'a\\\\': '\\'{,:]',\n  'b': [\n    {},\n    [],\n    -1.5\n"
+				 "  ],\n  'c': {\n    'd': null\n  }\n}\n"));
 	sfs_buf_release(&out);
 }
 

@@ -193,7 +193,8 @@ TEST(that_test_fails_when_a_sync_is_taken_out)
 	assert_true(cut_power(change_named("create"),
 			      (struct power_cuts){ .tries = 1, .ignores_directories = true }));
 
-	/* The attachment's, and the one between a save's messages and the line that completes it.
+	/*
+	 * The attachment's, and the one between a save's messages and the line that completes it.
 	 */
 	assert_true(cut_power(change_named("append several"),
 			      (struct power_cuts){ .tries = 1, .ignored_file_sync = 1 }));

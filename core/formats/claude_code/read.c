@@ -308,8 +308,10 @@ static void read_side_record(struct reader *reader, struct sfs_meta *meta,
 	}
 }
 
-/* Claude Code 1.0 writes subagents into the main file. Says whether `record` is of the chain to
- * read. */
+/*
+ * Claude Code 1.0 writes subagents into the main file. Says whether `record` is of the chain to
+ * read.
+ */
 static bool is_wanted(struct reader *reader, struct sfs_conversation *conversation,
 		      const json_object *record)
 {

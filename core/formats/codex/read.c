@@ -1,4 +1,5 @@
-/* Puts a thread together from its files: its own, those it starts from, and those it left behind.
+/*
+ * Puts a thread together from its files: its own, those it starts from, and those it left behind.
  */
 #include "core/formats/codex/codex.h"
 

@@ -1,5 +1,7 @@
-/* The library resumes from `message` entries and the interface from `tui_turn`s, so both are
- * written. */
+/*
+ * The library resumes from `message` entries and the interface from `tui_turn`s, so both are
+ * written.
+ */
 #include "core/formats/logician/logician.h"
 
 #include <inttypes.h>

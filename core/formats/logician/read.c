@@ -173,8 +173,10 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 		stamp = sfs_format("%" PRId64, sfs_json_int(record, "timestamp"));
 		entry.id = sfs_str(stamp);
 	}
-	/* What has no id of its own, or is a bare line, is no root: it goes by the order of the
-	 * file. */
+	/*
+	 * What has no id of its own, or is a bare line, is no root: it goes by the order of the
+	 * file.
+	 */
 	conversation->tip = parent.len || (type && entry.id.len)
 				    ? sfs_conversation_follow(conversation, parent)
 				    : entry.reader->last;

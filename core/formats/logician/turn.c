@@ -132,7 +132,8 @@ static void complete(const struct sfs_logician_turns *turns, struct sfs_conversa
 	sfs_message_release(&twin);
 }
 
-/* Loads the turn's messages, newest first: back to its start if it came before, else to the last.
+/*
+ * Loads the turn's messages, newest first: back to its start if it came before, else to the last.
  */
 static void load_stored(struct sfs_messages *out, struct sfs_logician_turns *turns,
 			struct sfs_conversation *conversation, uint64_t key)

@@ -1,4 +1,5 @@
-/* The unified store: a snapshot of the entries that the interface shows, and a journal of changes.
+/*
+ * The unified store: a snapshot of the entries that the interface shows, and a journal of changes.
  */
 #include "core/formats/vibe/vibe.h"
 
