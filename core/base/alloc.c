@@ -95,23 +95,29 @@ void sfs_sort(void *items, size_t count, size_t size, int (*compare)(const void 
 		qsort(items, count, size, compare);
 }
 
+void sfs_arena_reserve(struct sfs_arena *arena, size_t size)
+{
+	struct sfs_arena_block *block = sfs_resize(NULL, 1, sizeof(*block) + size);
+
+	block->previous = arena->block;
+	block->size = size;
+	block->used = 0;
+	arena->block = block;
+}
+
 void *sfs_arena_alloc(struct sfs_arena *arena, size_t size)
 {
-	struct sfs_arena_block *block = arena->block;
+	const struct sfs_arena_block *last = arena->block;
 
 	size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
-	if (!block || block->size - block->used < size) {
-		size_t room = block ? SFS_MIN(block->size * 2, (size_t)LARGEST_BLOCK) : FIRST_BLOCK;
+	if (!last || last->size - last->used < size) {
+		const size_t room =
+			last ? SFS_MIN(last->size * 2, (size_t)LARGEST_BLOCK) : FIRST_BLOCK;
 
-		room = SFS_MAX(room, size);
-		block = sfs_resize(NULL, 1, sizeof(*block) + room);
-		block->previous = arena->block;
-		block->size = room;
-		block->used = 0;
-		arena->block = block;
+		sfs_arena_reserve(arena, SFS_MAX(room, size));
 	}
-	block->used += size;
-	return block->data + block->used - size;
+	arena->block->used += size;
+	return arena->block->data + arena->block->used - size;
 }
 
 char *sfs_arena_copy(struct sfs_arena *arena, const char *text, size_t len)

@@ -64,6 +64,7 @@ struct sfs_arena {
 	struct sfs_arena_block *block;
 };
 
+void sfs_arena_reserve(struct sfs_arena *arena, size_t size); /* starts a block of just this size */
 SFS_NONNULL void *sfs_arena_alloc(struct sfs_arena *arena, size_t size); /* not zeroed */
 SFS_NONNULL char *sfs_arena_copy(struct sfs_arena *arena, const char *text, size_t len);
 void sfs_arena_release(struct sfs_arena *arena);

@@ -96,7 +96,7 @@ static int32_t find_misread_pair(struct sfs_str text, size_t *at)
 }
 
 /* Feeds `text` piece by piece, with those pairs as raw UTF-8. Gives the bytes it used. */
-static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *used)
+static json_object *feed_mended(json_tokener *tokener, struct sfs_str text, size_t *used)
 {
 	for (size_t start = 0;; start = *used) {
 		size_t end = start;
@@ -117,22 +117,33 @@ static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *use
 	}
 }
 
+/* Such pairs are looked for only as far as the value goes, since many more values may follow. */
+static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *used)
+{
+	json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.len);
+	size_t at = 0;
+
+	*used = json_tokener_get_parse_end(tokener);
+	if (!value || !find_misread_pair(sfs_str_head(text, *used), &at))
+		return value;
+	json_object_put(value);
+	json_tokener_reset(tokener);
+	return feed_mended(tokener, sfs_str_head(text, *used), used);
+}
+
 /* On failure, `*text` starts where the fault is. */
 static int take_value(json_object **out, struct sfs_str *text)
 {
 	size_t used = 0;
 
 	*out = NULL;
-	if (text->len > SFS_RECORD_MAX)
-		return sfs_fail(EFBIG, "JSON longer than the limit of %zu MiB",
-				SFS_RECORD_MAX / SFS_MIB);
 	if (!text->len)
 		return sfs_fail(ENODATA, "bad JSON: it is empty");
 
 	json_tokener *tokener = thread_tokener();
 
-	*out = feed(tokener, *text, &used);
-	if (json_tokener_get_error(tokener) == json_tokener_continue)
+	*out = feed(tokener, sfs_str_head(*text, SFS_RECORD_MAX), &used);
+	if (json_tokener_get_error(tokener) == json_tokener_continue && used == text->len)
 		*out = json_tokener_parse_ex(tokener, " ", 1); /* ends a bare number or word */
 
 	const enum json_tokener_error fault = json_tokener_get_error(tokener);
@@ -144,6 +155,9 @@ static int take_value(json_object **out, struct sfs_str *text)
 	*text = sfs_str_skip(*text, used);
 	if (fault == json_tokener_success)
 		return 0;
+	if (fault == json_tokener_continue && text->len)
+		return sfs_fail(EFBIG, "JSON longer than the limit of %zu MiB",
+				SFS_RECORD_MAX / SFS_MIB);
 	if (fault == json_tokener_continue)
 		return sfs_fail(ENODATA, "bad JSON: it is cut short");
 	if (fault == json_tokener_error_depth)

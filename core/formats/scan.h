@@ -38,6 +38,7 @@ struct sfs_scan {
 	void (*watch)(void *watcher, const char *dir);
 	void *watcher;
 
+	void *notes; /* for the format's own use while it scans */
 	struct sfs_sources found;
 	struct sfs_problems skipped;
 };

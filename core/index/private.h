@@ -61,9 +61,10 @@ struct sfs_record {
 
 	struct sfs_keeping keeping;
 
-	struct sfs_record *older, *newer; /* among those that are loaded */
-	size_t weight;			  /* 0 unless it is loaded */
+	struct sfs_record *older, *newer; /* among those in memory */
+	size_t weight;			  /* 0 unless it is in memory */
 	bool is_cheap;			  /* to load again: it is all in the cache */
+	bool may_rest;
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_session *session;
@@ -143,7 +144,12 @@ void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
 void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
 		      const struct sfs_conversation *conversation, int err);
 void sfs_record_refresh(struct sfs_record *record);
-void sfs_record_unload(struct sfs_record *record); /* needs the record's lock */
+void sfs_record_rest(struct sfs_record *record); /* needs the record's lock */
+
+/* memory.c */
+void sfs_memory_note_use(struct sfs_record *record); /* needs both locks */
+void sfs_memory_trim(struct sfs_catalog *catalog);   /* hold no lock */
+void sfs_record_unload(struct sfs_record *record);   /* needs the record's lock */
 
 /* roots.c. The last two need `scan_lock`. */
 int sfs_add_roots(struct sfs_catalog *catalog);
@@ -152,6 +158,7 @@ void sfs_try_projects(struct sfs_catalog *catalog);
 
 /* scan_store.c */
 void sfs_scan_store(struct sfs_catalog *catalog);
+uint64_t sfs_record_journal_stamp(const struct sfs_record *record); /* as it is on disk */
 void sfs_check_journal(struct sfs_catalog *catalog, const char *id);
 
 /* scan.c. These need `scan_lock`. */

@@ -1,17 +1,10 @@
-/* Loading a session, keeping it up with its files, and letting it go. */
+/* Loading a session, and keeping it up with its files. */
 #include "core/index/private.h"
 
 #include "core/base/error.h"
 #include "core/index/keeper.h"
 #include "core/index/parsed.h"
 #include "core/views/measure.h"
-
-enum {
-	NODES_MAX = 300000, /* in memory over all sessions, at about 300 bytes each */
-	SESSION_WEIGHT = 20,
-	IN_USE = 16,	   /* the newest sessions, which threads may be coming back to */
-	OLDEST_EVERY = 16, /* evictions */
-};
 
 /* A session this fresh is likely to grow, so what is needed to read on is kept. */
 #define STILL_WARM (600 * SFS_SECOND)
@@ -82,7 +75,7 @@ static void set_conversation(struct sfs_record *record, struct sfs_conversation 
 
 static bool is_warm(const struct sfs_record *record, const struct sfs_conversation *conversation)
 {
-	return record->conversation || sfs_now() - conversation->meta.updated < STILL_WARM;
+	return record->published || sfs_now() - conversation->meta.updated < STILL_WARM;
 }
 
 /* After a failure the session stays as it was last read, by this process or another. */
@@ -178,97 +171,17 @@ static int follow_source(struct sfs_record *record)
 	return record->conversation ? 0 : err;
 }
 
-static void unlink_loaded(struct sfs_record *record)
-{
-	struct sfs_catalog *catalog = record->catalog;
-
-	if (!record->weight)
-		return;
-	*(record->older ? &record->older->newer : &catalog->oldest) = record->newer;
-	*(record->newer ? &record->newer->older : &catalog->newest) = record->older;
-	catalog->weight -= record->weight;
-	catalog->loaded--;
-	record->weight = 0;
-}
-
-static void link_loaded(struct sfs_record *record, size_t weight)
-{
-	struct sfs_catalog *catalog = record->catalog;
-
-	unlink_loaded(record);
-	record->older = catalog->newest;
-	record->newer = NULL;
-	*(catalog->newest ? &catalog->newest->newer : &catalog->oldest) = record;
-	catalog->newest = record;
-	record->weight = weight;
-	catalog->weight += weight;
-	catalog->loaded++;
-}
-
-void sfs_record_unload(struct sfs_record *record)
+void sfs_record_rest(struct sfs_record *record)
 {
 	if (record->conversation && record->conversation->feed &&
 	    record->saved_stamp != record->source_stamp)
 		sfs_parsed_update(record->conversation, record->source_stamp);
-	sfs_state_drop(record->published);
 	sfs_session_free(record->session);
 	sfs_conversation_free(record->conversation);
 	sfs_source_release(&record->source);
-	record->published = NULL;
 	record->session = NULL;
 	record->conversation = NULL;
 	record->source_key = record->source_stamp = 0;
-	pthread_mutex_lock(&record->catalog->lock);
-	unlink_loaded(record);
-	pthread_mutex_unlock(&record->catalog->lock);
-}
-
-/*
- * Always letting the oldest go would make a walk over more than fits, as grep's is, find nothing in
- * memory the next time. So mostly one goes that the walk has just passed, if it is cheap to load.
- */
-static struct sfs_record *pick_just_passed(struct sfs_catalog *catalog)
-{
-	struct sfs_record *record = catalog->newest;
-
-	if (++catalog->evictions % OLDEST_EVERY == 0)
-		return NULL;
-	for (size_t place = 0; record && place < 2 * IN_USE; place++, record = record->older)
-		if (place >= IN_USE && record->is_cheap && !pthread_mutex_trylock(&record->lock))
-			return record;
-	return NULL;
-}
-
-/* Gives a record to let go, locked, or NULL. Needs the catalog's lock, so it only tries theirs. */
-static struct sfs_record *pick_surplus(struct sfs_catalog *catalog)
-{
-	if (catalog->weight <= NODES_MAX && catalog->loaded <= catalog->loaded_max)
-		return NULL;
-
-	struct sfs_record *passed = pick_just_passed(catalog);
-
-	if (passed)
-		return passed;
-	for (struct sfs_record *record = catalog->oldest; record && record != catalog->newest;
-	     record = record->newer)
-		if (!pthread_mutex_trylock(&record->lock))
-			return record;
-	return NULL;
-}
-
-static void let_surplus_go(struct sfs_catalog *catalog)
-{
-	for (;;) {
-		pthread_mutex_lock(&catalog->lock);
-
-		struct sfs_record *record = pick_surplus(catalog);
-
-		pthread_mutex_unlock(&catalog->lock);
-		if (!record)
-			return;
-		sfs_record_unload(record);
-		pthread_mutex_unlock(&record->lock);
-	}
 }
 
 /* Needs both locks. */
@@ -299,27 +212,39 @@ static void publish(struct sfs_record *record)
 	}
 }
 
+static bool is_there(const struct sfs_session *session)
+{
+	return (session->conversation || session->state->meta.journaled) &&
+	       !session->state->meta.purged;
+}
+
+/* Whether it is sound, and not likely to change. Needs both locks. */
+static bool is_settled(const struct sfs_record *record)
+{
+	const struct sfs_session *session = record->session;
+
+	return session->state && !record->failure && !(record->best && record->best->failure) &&
+	       is_there(session) && !session->journal.problems.count &&
+	       !session->was_kept_by_write && sfs_now() - session->state->changed >= STILL_WARM;
+}
+
 void sfs_record_unlock(struct sfs_record *record)
 {
 	struct sfs_catalog *catalog = record->catalog;
 	const struct sfs_state *state = record->session->state;
 	const bool is_live = record->conversation && record->conversation->feed;
-	const size_t nodes = state ? sfs_graph_size(state->graph) : 0;
 
 	pthread_mutex_lock(&catalog->lock);
 	if (state && !record->failure)
 		publish(record);
 	record->is_cheap = !is_live && !(state && state->meta.journaled);
-	link_loaded(record, SESSION_WEIGHT + nodes * (record->is_cheap ? 1 : 2));
-
-	const bool has_surplus =
-		catalog->weight > NODES_MAX || catalog->loaded > catalog->loaded_max;
+	record->may_rest = !is_live && is_settled(record);
+	sfs_memory_note_use(record);
 
 	/* The observer hears before the next thread gets the session, so no reply can outrun it. */
 	sfs_catalog_unlock(catalog);
 	pthread_mutex_unlock(&record->lock);
-	if (has_surplus)
-		let_surplus_go(catalog);
+	sfs_memory_trim(catalog);
 }
 
 int sfs_record_lock(struct sfs_session **out, struct sfs_record *record)
@@ -351,16 +276,43 @@ int sfs_record_lock(struct sfs_session **out, struct sfs_record *record)
 	return err;
 }
 
+/* The state of a resting session whose files are as they were, or NULL. */
+static struct sfs_state *resting_state(struct sfs_record *record)
+{
+	struct sfs_catalog *catalog = record->catalog;
+	struct sfs_state *state = NULL;
+
+	pthread_mutex_lock(&record->lock);
+	if (record->published && !record->session) {
+		const uint64_t journal_stamp = sfs_record_journal_stamp(record);
+
+		pthread_mutex_lock(&catalog->lock);
+		if (journal_stamp == record->journal_stamp &&
+		    sfs_record_version(record) == record->published_version) {
+			state = sfs_state_hold(record->published);
+			sfs_memory_note_use(record);
+		}
+		pthread_mutex_unlock(&catalog->lock);
+	}
+	pthread_mutex_unlock(&record->lock);
+	if (state)
+		sfs_memory_trim(catalog);
+	return state;
+}
+
 int sfs_record_state(struct sfs_state **out, struct sfs_record *record)
 {
 	struct sfs_session *session;
+
+	*out = resting_state(record);
+	if (*out)
+		return 0;
+
 	const int err = sfs_record_lock(&session, record);
 
-	*out = NULL;
 	if (err)
 		return err;
-	if ((session->conversation || session->state->meta.journaled) &&
-	    !session->state->meta.purged)
+	if (is_there(session))
 		*out = sfs_state_hold(session->state);
 	sfs_record_unlock(record);
 	return *out ? 0 : sfs_fail(ENOENT, "the session is gone");

@@ -42,10 +42,18 @@ void sfs_check_journal(struct sfs_catalog *catalog, const char *id)
 		sfs_record_refresh(record);
 }
 
-uint64_t sfs_record_check(struct sfs_record *record)
+uint64_t sfs_record_journal_stamp(const struct sfs_record *record)
 {
 	char *path = sfs_session_path(record->catalog->config->store, record->id, SFS_JOURNAL_NAME);
 	const uint64_t stamp = sfs_journal_stamp(path);
+
+	free(path);
+	return stamp;
+}
+
+uint64_t sfs_record_check(struct sfs_record *record)
+{
+	const uint64_t stamp = sfs_record_journal_stamp(record);
 
 	pthread_mutex_lock(&record->catalog->lock);
 
@@ -55,7 +63,6 @@ uint64_t sfs_record_check(struct sfs_record *record)
 	pthread_mutex_unlock(&record->catalog->lock);
 	if (changed)
 		sfs_record_refresh(record);
-	free(path);
 	return version;
 }
 

@@ -21,7 +21,7 @@ struct sfs_graph {
 };
 
 struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *journal,
-				const char *attachments)
+				const char *attachments, size_t expected)
 {
 	struct sfs_graph *graph = sfs_alloc(sizeof(*graph));
 
@@ -30,6 +30,8 @@ struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_f
 	graph->journal = sfs_shared_fd_hold(journal);
 	graph->attachments = sfs_strdup(attachments);
 	pthread_mutex_init(&graph->lock, NULL);
+	if (expected)
+		sfs_arena_reserve(&graph->memory, expected * sizeof(struct sfs_node));
 	return graph;
 }
 

@@ -41,9 +41,10 @@ struct sfs_graph;
 
 /*
  * Holds both files, either of which may be NULL. `attachments` is the journal's directory of them.
+ * It starts with room for `expected` nodes.
  */
 struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *journal,
-				const char *attachments);
+				const char *attachments, size_t expected);
 struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph);
 void sfs_graph_drop(struct sfs_graph *graph);
 

@@ -110,9 +110,11 @@ static void start_again(struct sfs_weave *weave, const struct sfs_session *sessi
 {
 	struct sfs_shared_fd *spool =
 		session->conversation ? session->conversation->spool.file : NULL;
+	const size_t of_agent = session->conversation ? session->conversation->items.count : 0;
 
 	sfs_weave_release(weave);
-	weave->graph = sfs_graph_new(spool, session->journal.file, session->attachments);
+	weave->graph = sfs_graph_new(spool, session->journal.file, session->attachments,
+				     SFS_MAX(of_agent, session->ledger.messages.count));
 	weave->spool = spool;
 	weave->journal = session->journal.file;
 	weave->revisions = session->ledger.revisions;

@@ -13,16 +13,21 @@ static bool recognise(const char *dir)
 	return sfs_holds_dir(dir, "projects");
 }
 
+#define RESULTS_DIR "tool-results"
+
 /* Large results lie in files of their own, and the transcript has only their start. */
-static void add_tool_results(struct sfs_scan *scan, struct sfs_source *source, struct sfs_str stem)
+static void add_tool_results(struct sfs_scan *scan, struct sfs_source *source)
 {
-	char *dir = sfs_format("%.*s/tool-results", SFS_STR_ARG(stem));
+	struct sfs_str stem = sfs_str(source->path);
 	struct sfs_strings names = { 0 };
 
-	if (sfs_is_dir(dir)) {
-		sfs_scan_watch(scan, dir);
-		sfs_list_dir(&names, dir);
-	}
+	if (!sfs_str_take_end(&stem, ".jsonl") || !sfs_map_find(scan->notes, sfs_hash(0, stem)))
+		return;
+
+	char *dir = sfs_format("%.*s/" RESULTS_DIR, SFS_STR_ARG(stem));
+
+	sfs_scan_watch(scan, dir);
+	sfs_list_dir(&names, dir);
 	SFS_EACH (name, &names)
 		if (sfs_holds_file(dir, *name))
 			sfs_strings_adopt(&source->side_files, sfs_path_join(dir, *name));
@@ -36,6 +41,8 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 	struct sfs_str stem = sfs_str(entry->path);
 	const bool is_subagent = sfs_str_starts(sfs_str(entry->name), "agent-");
 
+	if (entry->is_dir && entry->depth == 2 && sfs_str_take_end(&stem, "/" RESULTS_DIR))
+		sfs_map_mark(scan->notes, sfs_hash(0, stem));
 	if (entry->is_dir && entry->depth == 1)
 		return !sfs_same(entry->name, "memory");
 	if (entry->is_dir)
@@ -46,8 +53,6 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 		if (is_subagent)
 			sfs_strings_adopt(&source->side_files,
 					  sfs_format("%.*s.meta.json", SFS_STR_ARG(stem)));
-		else
-			add_tool_results(scan, source, stem);
 	}
 	return false;
 }
@@ -55,8 +60,14 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 static void scan_projects(struct sfs_scan *scan)
 {
 	char *projects = sfs_path_join(scan->root, "projects");
+	struct sfs_map with_results = { 0 }; /* the paths of sessions, without their ending */
 
+	scan->notes = &with_results;
 	sfs_scan_dir(scan, projects, visit);
+	SFS_EACH (source, &scan->found)
+		add_tool_results(scan, source);
+	scan->notes = NULL;
+	sfs_map_release(&with_results);
 	free(projects);
 }
 
