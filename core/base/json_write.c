@@ -70,14 +70,7 @@ void sfs_json_add_str(struct sfs_buf *out, struct sfs_str text)
 	size_t plain = 0;
 
 	sfs_buf_putc(out, '"');
-	while (plain < text.len) {
-		const unsigned char c = (unsigned char)text.data[plain];
-
-		if (c >= ' ' && c < 0x7f && c != '"' && c != '\\') {
-			plain++;
-			continue;
-		}
-
+	while ((plain += sfs_unquoted_len(sfs_str_skip(text, plain))) < text.len) {
 		struct sfs_str rest = sfs_str_skip(text, plain);
 		const int32_t character = sfs_utf8_take(&rest);
 

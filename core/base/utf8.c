@@ -147,16 +147,46 @@ static bool is_printable_word(uint64_t word)
 	return !(((word - EACH_BYTE(' ')) | (word + EACH_BYTE(1)) | word) & EACH_BYTE(0x80));
 }
 
+static bool has_byte(uint64_t word, unsigned char byte)
+{
+	word ^= EACH_BYTE(byte);
+	return (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+}
+
+size_t sfs_unquoted_len(struct sfs_str text)
+{
+	size_t len = 0;
+
+	for (; text.len - len >= 8; len += 8) {
+		const uint64_t word = load_word(text.data + len);
+
+		if (!is_printable_word(word) || has_byte(word, '"') || has_byte(word, '\\'))
+			break;
+	}
+	while (len < text.len && text.data[len] >= ' ' && text.data[len] <= '~' &&
+	       text.data[len] != '"' && text.data[len] != '\\')
+		len++;
+	return len;
+}
+
+/* The length of the ASCII at the start of `text` that is shown as it is. */
+static size_t shown_len(struct sfs_str text)
+{
+	for (size_t len = 0;; len++) {
+		while (text.len - len >= 8 && is_printable_word(load_word(text.data + len)))
+			len += 8;
+		while (len < text.len && text.data[len] >= ' ' && text.data[len] <= '~')
+			len++;
+		if (len == text.len || (text.data[len] != '\n' && text.data[len] != '\t'))
+			return len;
+	}
+}
+
 void sfs_utf8_add_visible(struct sfs_buf *out, struct sfs_str text)
 {
 	struct sfs_str rest = text;
 
-	while (rest.len) {
-		if (rest.len >= 8 && is_printable_word(load_word(rest.data))) {
-			rest = sfs_str_skip(rest, 8);
-			continue;
-		}
-
+	while ((rest = sfs_str_skip(rest, shown_len(rest))).len) {
 		const size_t plain = text.len - rest.len;
 		const int32_t character = sfs_utf8_take(&rest);
 

@@ -14,6 +14,9 @@ void sfs_utf8_add(struct sfs_buf *out, int32_t character);
 size_t sfs_ascii_len(struct sfs_str text);
 size_t sfs_utf8_valid_len(struct sfs_str text);
 
+/* How many are printable ASCII, up to any quote or backslash. */
+size_t sfs_unquoted_len(struct sfs_str text);
+
 /* The longest start of `text` within `max` bytes that cuts no character in half. */
 struct sfs_str sfs_utf8_clip(struct sfs_str text, size_t max);
 

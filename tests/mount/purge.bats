@@ -140,3 +140,16 @@ own_holders() {
 	sesfs purge --yes doomed
 	equal "$(own_holders)" ""
 }
+
+@test "a purge names TARS's shared index once another session is kept with it" {
+	new_tars() {
+		sesfs export "$1" --format tars --to .tars/workspace >/dev/null 2>&1
+	}
+	claude_session abcd one
+	new_tars abcd && new_tars abcd && new_tars abcd
+	local ids
+	mapfile -t ids < <(sesfs list --json | jq -r '.[] | select(.agent == "tars") | .id')
+	equal "$(sesfs purge "${ids[0]}" --yes | grep -c sessions.json)" 0
+	sesfs keep "${ids[2]}"
+	contains "$(sesfs purge "${ids[1]}" --yes)" "sessions.json that other kept TARS sessions"
+}

@@ -110,6 +110,13 @@ static int compact(struct world *world)
 	return err;
 }
 
+static const char *export_format = "nanocoder";
+
+void change_exports_to(const char *format)
+{
+	export_format = format;
+}
+
 static int export(SFS_UNUSED struct world *world)
 {
 	struct sfs_meta meta = { 0 };
@@ -120,7 +127,7 @@ static int export(SFS_UNUSED struct world *world)
 	sfs_set_string(&meta.id, "origin");
 	sfs_buf_puts(&sfs_messages_add(&messages)->content, "exported");
 
-	const int err = sfs_export_run(sfs_format_find(SFS_STR("nanocoder")), &job);
+	const int err = sfs_export_run(sfs_format_find(sfs_str(export_format)), &job);
 
 	sfs_export_release(&job);
 	sfs_messages_release(&messages);
@@ -299,20 +306,20 @@ const char *describe_world(struct world *world)
 	return keep(sfs_buf_detach(&text));
 }
 
-/* What the agent's reader makes of whatever was exported. */
+/* The messages that the agent's reader finds exported. Settings may be in a later file. */
 static const char *describe_exports(const char *disk)
 {
 	const char *dir = path_of("%s/" EXPORTS, disk);
-	const char *id = session_ids("nanocoder", dir);
+	const char *id = session_ids(export_format, dir);
 
 	if (!*id)
 		return "";
 
-	struct reading reading = read_session("nanocoder", dir, id);
+	struct reading reading = read_session(export_format, dir, id);
 	const char *text = active_path(&reading);
 
 	reading_release(&reading);
-	return text;
+	return strstr(text, "user: ") ? strstr(text, "user: ") : text;
 }
 
 /* The cache is kept as the interruption left it, since it must never mislead. */

@@ -17,6 +17,9 @@ extern const struct change changes[]; /* ends with a zeroed one */
 
 const struct change *change_named(const char *name);
 
+/* Chooses the agent of the change "export". */
+void change_exports_to(const char *format);
+
 /* Opens the world as it is before the change: a session of its own, and one of an agent's. */
 void change_prepare(struct world *world, const struct change *change);
 

@@ -1,5 +1,8 @@
 #include "tests/support/support.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "core/base/base64.h"
 #include "core/base/config.h"
 #include "core/base/limits.h"
@@ -65,6 +68,48 @@ TEST(json_refuses_what_is_not_one_value)
 	assert_fails(sfs_json_parse(&value, SFS_STR("\"\xc0\x80\"")), EINVAL, "not UTF-8");
 	assert_fails(sfs_json_parse(&value, sfs_str(deep)), EFBIG, "nested deeper");
 	assert_fails(sfs_json_parse_file(&value, SFS_STR("{\n\n,}")), EINVAL, "line 3");
+}
+
+/* Or taking each of many values in turn would cost the square of their length. */
+TEST(taking_a_json_value_does_not_look_at_what_follows)
+{
+	const char *value = json("['\\ud876\\udc00'] [");
+	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	char *pages =
+		mmap(NULL, page + SFS_RECORD_MAX, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct sfs_str text = { pages, page + SFS_RECORD_MAX };
+	json_object *first;
+
+	assert_int_equal(mprotect(pages, page, PROT_READ | PROT_WRITE), 0);
+	memcpy(pages, value, strlen(value) + 1);
+	assert_ok(sfs_json_take(&first, &text));
+	assert_string_equal(sfs_json_as_text(sfs_json_at(first, 0)), "\xf0\xad\xa0\x80");
+	assert_string_equal(text.data, "[");
+	json_object_put(first);
+	munmap(pages, page + SFS_RECORD_MAX);
+}
+
+TEST(every_byte_is_escaped_alike_wherever_it_stands)
+{
+	for (int byte = 0; byte < 0x80; byte++) {
+		for (size_t at = 0; at < 20; at++) {
+			char text[20];
+			struct sfs_buf quoted = { 0 };
+			struct sfs_buf shown = { 0 };
+			const bool is_control = byte < ' ' || byte == 0x7f;
+
+			memset(text, 'x', sizeof(text));
+			text[at] = (char)byte;
+			sfs_json_add_str(&quoted, (struct sfs_str){ text, sizeof(text) });
+			sfs_utf8_add_visible(&shown, (struct sfs_str){ text, sizeof(text) });
+			assert_int_equal(quoted.len > sizeof(text) + 2,
+					 is_control || byte == '"' || byte == '\\');
+			assert_int_equal(shown.len > sizeof(text),
+					 is_control && byte != '\n' && byte != '\t');
+			sfs_buf_release(&quoted);
+			sfs_buf_release(&shown);
+		}
+	}
 }
 
 TEST(text_is_repaired_and_made_harmless)
@@ -190,6 +235,8 @@ int main(void)
 		TEST_ENTRY(every_spelling_of_a_time_is_read),
 		TEST_ENTRY(json_keeps_what_json_c_would_lose),
 		TEST_ENTRY(json_refuses_what_is_not_one_value),
+		TEST_ENTRY(taking_a_json_value_does_not_look_at_what_follows),
+		TEST_ENTRY(every_byte_is_escaped_alike_wherever_it_stands),
 		TEST_ENTRY(text_is_repaired_and_made_harmless),
 		TEST_ENTRY(base64_comes_back_at_every_length),
 		TEST_ENTRY(a_map_agrees_with_an_array),

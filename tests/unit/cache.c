@@ -4,7 +4,12 @@
 #include <unistd.h>
 
 #include "core/index/cache.h"
+#include "core/index/private.h"
 #include "tests/support/history.h"
+
+enum {
+	OTHERS = 20
+};
 
 static void expect_everything(struct world *world)
 {
@@ -39,6 +44,46 @@ TEST(a_session_is_parsed_once)
 	assert_int_equal(stat(scratch(files.items[0]), &after), 0);
 	assert_int_equal(sfs_hash_stat(0, &before), sfs_hash_stat(0, &after));
 	sfs_strings_release(&files);
+	world_close(&world);
+}
+
+/* Reads other sessions until `id` has only its state in memory. */
+static void put_to_rest(struct world *world, const char *id)
+{
+	said(world, path_of("by-id/%s", id));
+	for (int i = 0; i < OTHERS; i++)
+		said(world, path_of("by-id/other-%d", i));
+	assert_null(sfs_catalog_by_id(world->catalog, id)->session);
+	assert_non_null(sfs_catalog_by_id(world->catalog, id)->published);
+}
+
+TEST(a_resting_session_is_read_without_loading_and_sees_every_change)
+{
+	static const char *const ids[] = { "grown", "written", "named", "deleted" };
+	struct world world;
+	struct world other;
+
+	for (size_t i = 0; i < SFS_COUNT(ids); i++)
+		agent_session(ids[i], "apple|pear");
+	for (int i = 0; i < OTHERS; i++)
+		agent_session(path_of("other-%d", i), "plum");
+	world_open(&world, "store");
+	world_open(&other, "store");
+	for (size_t i = 0; i < SFS_COUNT(ids); i++) {
+		put_to_rest(&world, ids[i]);
+		assert_string_equal(said(&world, path_of("by-id/%s", ids[i])), "apple|pear");
+		assert_null(sfs_catalog_by_id(world.catalog, ids[i])->session);
+	}
+	assert_ok(do_append(&world, "by-id/written/append/user", "fig"));
+	assert_string_equal(said(&world, "by-id/written"), "apple|pear|fig");
+	assert_ok(do_save(&other, "by-id/named/meta.json", json("{'title':'Fruit'}")));
+	assert_contains(cat(&world, "by-id/named/meta.json"), "Fruit");
+	agent_session("grown", "apple|pear|lime");
+	assert_int_equal(unlink(agent_file("deleted")), 0);
+	sfs_catalog_rescan(world.catalog);
+	assert_string_equal(said(&world, "by-id/grown"), "apple|pear|lime");
+	assert_false(exists(&world, "by-id/deleted"));
+	world_close(&other);
 	world_close(&world);
 }
 
@@ -212,6 +257,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(a_session_is_parsed_once),
+		TEST_ENTRY(a_resting_session_is_read_without_loading_and_sees_every_change),
 		TEST_ENTRY(the_cache_can_be_removed_while_in_use),
 		TEST_ENTRY(a_damaged_cache_is_rebuilt_whether_in_use_or_not),
 		TEST_ENTRY(everything_works_where_there_can_be_no_cache),

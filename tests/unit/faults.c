@@ -7,8 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/file.h"
+#include "core/formats/format.h"
 #include "tests/support/changes.h"
 #include "tests/support/disk.h"
+#include "tests/support/syncing.h"
 
 struct outcomes {
 	const char *before, *after;
@@ -95,19 +98,22 @@ static bool interrupt(const struct change *change, struct outcomes sound, struct
 	return has_failed;
 }
 
+static void sweep_change(const struct change *change, struct disk_fault fault,
+			 unsigned quick_stride)
+{
+	const struct outcomes sound = rehearse(change);
+	unsigned nth = 1;
+
+	while (interrupt(change, sound, fault, nth))
+		nth += is_thorough() ? 1 : quick_stride;
+	assert_true(nth > 1);
+}
+
 static void sweep(struct disk_fault fault, unsigned quick_stride)
 {
-	const unsigned stride = is_thorough() ? 1 : quick_stride;
-
 	interruptions = 0;
-	for (const struct change *change = changes; change->name; change++) {
-		const struct outcomes sound = rehearse(change);
-		unsigned nth = 1;
-
-		while (interrupt(change, sound, fault, nth))
-			nth += stride;
-		assert_true(nth > 1);
-	}
+	for (const struct change *change = changes; change->name; change++)
+		sweep_change(change, fault, quick_stride);
 	print_message("%u runs\n", interruptions);
 }
 
@@ -186,6 +192,80 @@ TEST(the_power_fails)
 	print_message("%u outcomes\n", interruptions);
 }
 
+TEST(an_export_to_any_agent_is_whole_or_absent)
+{
+	const struct change *change = change_named("export");
+
+	interruptions = 0;
+	for (const struct sfs_format *const *format = sfs_formats; *format; format++) {
+		if (!(*format)->export)
+			continue;
+		change_exports_to((*format)->name);
+		sweep_change(change, (struct disk_fault){ EIO }, 3);
+		if (is_thorough()) {
+			sweep_change(change, (struct disk_fault){ ENOSPC, true }, 1);
+			sweep_change(change, (struct disk_fault){ DISK_SHORT_WRITE }, 1);
+			sweep_change(change, (struct disk_fault){ DISK_NO_MEMORY }, 1);
+		}
+		cut_power(change, (struct power_cuts){ .tries = is_thorough() ? 24 : 1 });
+	}
+	change_exports_to("nanocoder");
+	print_message("%u runs\n", interruptions);
+}
+
+/* Returns false if sending makes fewer than `nth` calls. */
+static bool interrupt_sending(struct disk_fault fault, unsigned nth)
+{
+	struct sfs_sync_report report;
+	struct world here;
+	struct world there;
+
+	assert_ok(sfs_remove_tree(scratch("remote")));
+	assert_ok(sfs_make_dirs(scratch("remote"), false));
+	assert_ok(sfs_remove_tree(scratch("there")));
+	change_prepare(&here, change_named("append several"));
+	sync_store(&here);
+
+	const char *before = describe_world(&here);
+
+	assert_ok(change_named("append several")->make(&here));
+
+	const char *after = describe_world(&here);
+
+	disk_fail(fault, nth);
+
+	const bool acknowledged = !try_sync(&report, &here) && !report.failed;
+	const bool has_failed = disk_has_failed();
+
+	disk_restore();
+	world_open(&there, "there/store");
+	sync_store(&there);
+	assert_true(
+		is_sound(describe_world(&there), (struct outcomes){ before, after }, acknowledged));
+	sync_pair(&here, &there);
+	assert_string_equal(describe_world(&here), after);
+	assert_string_equal(describe_world(&there), after);
+	world_close(&there);
+	world_close(&here);
+	return has_failed;
+}
+
+TEST(what_a_sync_sends_is_whole_or_absent)
+{
+	static const struct disk_fault faults[] = { { EIO }, { ENOSPC, true } };
+
+	interruptions = 0;
+	disk_restore();
+	for (size_t i = 0; i < SFS_COUNT(faults); i++) {
+		unsigned nth = 1;
+
+		while (interrupt_sending(faults[i], nth))
+			nth += is_thorough() ? 1 : 11;
+		assert_true(nth > 1);
+	}
+	print_message("%u runs\n", interruptions);
+}
+
 TEST(that_test_fails_when_a_sync_is_taken_out)
 {
 	assert_true(cut_power(change_named("append"),
@@ -205,9 +285,14 @@ TEST(that_test_fails_when_a_sync_is_taken_out)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		TEST_ENTRY(one_call_fails),   TEST_ENTRY(the_disk_fills_and_stays_full),
-		TEST_ENTRY(writes_are_short), TEST_ENTRY(memory_runs_out),
-		TEST_ENTRY(the_power_fails),  TEST_ENTRY(that_test_fails_when_a_sync_is_taken_out),
+		TEST_ENTRY(one_call_fails),
+		TEST_ENTRY(the_disk_fills_and_stays_full),
+		TEST_ENTRY(writes_are_short),
+		TEST_ENTRY(memory_runs_out),
+		TEST_ENTRY(the_power_fails),
+		TEST_ENTRY(an_export_to_any_agent_is_whole_or_absent),
+		TEST_ENTRY(what_a_sync_sends_is_whole_or_absent),
+		TEST_ENTRY(that_test_fails_when_a_sync_is_taken_out),
 	};
 
 	is_thorough();
