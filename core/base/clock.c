@@ -29,6 +29,13 @@ int64_t sfs_ticks(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+struct timespec sfs_ticks_ahead(int64_t millis)
+{
+	const int64_t then = sfs_ticks() + millis;
+
+	return (struct timespec){ then / SFS_SECOND, then % SFS_SECOND * 1000000 };
+}
+
 sfs_time sfs_time_from_number(double number)
 {
 	if (!(number > 0 && number < 1e20))

@@ -16,6 +16,7 @@ sfs_time sfs_now(void);
 
 /* Milliseconds on a clock that never steps, for timeouts. */
 int64_t sfs_ticks(void);
+struct timespec sfs_ticks_ahead(int64_t millis); /* as a deadline on CLOCK_MONOTONIC */
 
 sfs_time sfs_time_from_timespec(struct timespec time);
 

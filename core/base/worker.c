@@ -7,24 +7,18 @@
 #include "core/base/error.h"
 
 enum {
-	NICENESS = 10,
-	NANOS_PER_MILLI = 1000000
+	NICENESS = 10
 };
 
 /* False once the thread is to end. */
 static bool await_turn(struct sfs_worker *worker)
 {
-	struct timespec until;
-
 	pthread_mutex_lock(&worker->lock);
 	while (!worker->is_due && !worker->stopping)
 		pthread_cond_wait(&worker->changed, &worker->lock);
-	clock_gettime(CLOCK_MONOTONIC, &until);
 
-	const int64_t millis = until.tv_nsec / NANOS_PER_MILLI + worker->gather;
+	const struct timespec until = sfs_ticks_ahead(worker->gather);
 
-	until.tv_sec += millis / SFS_SECOND;
-	until.tv_nsec = millis % SFS_SECOND * NANOS_PER_MILLI;
 	while (!worker->stopping &&
 	       !pthread_cond_clockwait(&worker->changed, &worker->lock, CLOCK_MONOTONIC, &until))
 		continue;

@@ -112,15 +112,20 @@ static enum sfs_shelf shelf_for(const struct sfs_summary *summary)
 	return meta->subagent ? SFS_SUBAGENTS : SFS_ALL;
 }
 
-static bool is_senior(const struct sfs_record *a, const struct sfs_record *b)
+static bool has_better_claim(const struct sfs_record *a, const struct sfs_record *b)
 {
 	const sfs_time first = a->summary->meta.created;
 	const sfs_time second = b->summary->meta.created;
 
-	return first != second ? first < second : strcmp(a->id, b->id) < 0;
+	if (first == second)
+		return strcmp(a->id, b->id) < 0;
+	return a->shelf == SFS_TRASH ? first > second : first < second;
 }
 
-/* Of two sessions with one name the older keeps it, in whichever order they are found. */
+/*
+ * Of two sessions with one name the older keeps it, in whichever order they are found. In the trash
+ * the younger does, since it is the one that was just removed.
+ */
 static void claim_name(struct sfs_record *record)
 {
 	struct sfs_map *names = &record->catalog->names;
@@ -131,7 +136,7 @@ static void claim_name(struct sfs_record *record)
 			sfs_map_insert(names, sfs_name_key(record->shelf, record->name));
 		struct sfs_record *holder = slot->pointer;
 
-		if (!holder || is_senior(record, holder)) {
+		if (!holder || has_better_claim(record, holder)) {
 			slot->pointer = record;
 			if (!holder)
 				return;

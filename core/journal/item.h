@@ -32,6 +32,12 @@ struct sfs_item {
 	uint8_t role, kind, flags;
 };
 
+/* Whether they say the same, in every field but the ids. */
+static inline bool sfs_items_agree(const struct sfs_item *a, const struct sfs_item *b)
+{
+	return a->fingerprint == b->fingerprint && a->details == b->details && a->time == b->time;
+}
+
 /* Fills in `extent`, and flags that depend on meaning. The layers above supply it. */
 typedef void (*sfs_measure_fn)(struct sfs_item *item, const struct sfs_message *message);
 

@@ -39,4 +39,7 @@ void sfs_message_add_calls(struct sfs_message *message, const json_object *calls
 int sfs_messages_from_written(struct sfs_messages *out, const json_object *object,
 			      struct sfs_str raw);
 
+/* Says in the text which attachments `object` only names, as a line of another session does. */
+void sfs_message_note_unattached(struct sfs_message *message, const json_object *object);
+
 #endif

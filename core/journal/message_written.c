@@ -215,6 +215,14 @@ static char *unknown_fields(const json_object *object, struct sfs_str raw, const
 	return sfs_buf_detach(&extra);
 }
 
+void sfs_message_note_unattached(struct sfs_message *message, const json_object *object)
+{
+	SFS_JSON_EACH (attachment, sfs_json_get(object, "attachments"))
+		if (!sfs_json_get(attachment, "data"))
+			add_note(message, "attachment not copied",
+				 sfs_json_text(attachment, "name"));
+}
+
 int sfs_messages_from_written(struct sfs_messages *out, const json_object *object,
 			      struct sfs_str raw)
 {
@@ -231,8 +239,10 @@ int sfs_messages_from_written(struct sfs_messages *out, const json_object *objec
 	sfs_message_add_blocks(&message, sfs_json_get(object, "content"), out);
 	sfs_message_add_calls(&message, sfs_json_get(object, "tool_calls"));
 	SFS_JSON_EACH (attachment, sfs_json_get(object, "attachments"))
-		sfs_message_attach_encoded(&message, sfs_json_text(attachment, "media_type"),
-					   sfs_json_str(attachment, "data"));
+		if (sfs_json_get(attachment, "data") &&
+		    !sfs_message_attach_encoded(&message, sfs_json_text(attachment, "media_type"),
+						sfs_json_str(attachment, "data")))
+			add_note(&message, "attachment", "its data cannot be decoded");
 
 	const bool names_tool =
 		message.role == SFS_TOOL && !message.tool_name && sfs_json_text(object, "name");

@@ -92,7 +92,7 @@ static void put_ending(struct sfs_buf *out, const struct sfs_session *session,
 
 		if (sfs_str_take(&id, "note/@") && sfs_map_find(written, sfs_id_parse(id)))
 			sfs_json_put_text(out, id.data,
-					  sfs_json_as_str(sfs_register_winner(*reg)->value).data);
+					  sfs_json_as_str(sfs_register_value(*reg)).data);
 	}
 	sfs_buf_puts(out, "}}\n");
 }

@@ -260,11 +260,8 @@ sfs_id sfs_change_copy(struct sfs_change *change, const struct sfs_node *node, s
 		return id;
 
 	const struct sfs_node *original = sfs_graph_find(change->state->graph, origin);
-	const bool shares_text = original && original->item.fingerprint == node->item.fingerprint &&
-				 original->item.details == node->item.details &&
-				 original->item.time == node->item.time;
 
-	if (shares_text) {
+	if (original && sfs_items_agree(&original->item, &node->item)) {
 		sfs_change_adopt(change, original);
 		id = free_id(change, id);
 		put_ids(&line, change, id, parent, origin);

@@ -6,6 +6,7 @@
 #define SFS_SESSION_GRAPH_H
 
 #include "core/base/file.h"
+#include "core/base/hash.h"
 #include "core/journal/item.h"
 
 /* Totals over the path up to and including a node. */
@@ -81,6 +82,12 @@ static inline sfs_id sfs_node_id(const struct sfs_node *node)
 static inline sfs_id sfs_node_identity(const struct sfs_node *node)
 {
 	return node->item.origin ? node->item.origin : node->item.id;
+}
+
+/* The same for a message and its copies, until one of them is revised. */
+static inline uint64_t sfs_node_wording(const struct sfs_node *node)
+{
+	return sfs_hash_number(node->item.fingerprint, sfs_node_identity(node));
 }
 
 const struct sfs_node *sfs_path_message(const struct sfs_node *tip, uint64_t n); /* or NULL */

@@ -6,6 +6,7 @@
 #include "core/journal/message_json.h"
 #include "core/session/foreign.h"
 #include "core/session/kept.h"
+#include "core/session/land.h"
 #include "core/session/weave.h"
 
 enum {
@@ -203,23 +204,10 @@ static int keep_files(struct sfs_change *change, uint64_t stamp, bool check)
 	return err;
 }
 
-static json_object *id_value(const struct sfs_node *node)
-{
-	return sfs_json_new_str(node ? sfs_str(sfs_id_text(node->item.id).text) : SFS_STR(""));
-}
-
 void sfs_change_see(struct sfs_change *change, const struct sfs_ref *mirror)
 {
 	sfs_change_adopt(change, mirror->tip);
-	set_if_changed(change, "seen", mirror->key, id_value(mirror->tip));
-}
-
-static bool is_on_a_branch(const struct sfs_state *state, const struct sfs_node *node)
-{
-	SFS_EACH (ref, &state->refs)
-		if (!ref->is_bookmark && sfs_path_contains(ref->tip, node))
-			return true;
-	return false;
+	set_if_changed(change, "seen", mirror->key, sfs_tip_value(sfs_node_id(mirror->tip)));
 }
 
 static void shelter_former_tips(struct sfs_change *change, const json_object *before,
@@ -233,7 +221,7 @@ static void shelter_former_tips(struct sfs_change *change, const json_object *be
 			sfs_graph_find(change->state->graph,
 				       sfs_id_parse(sfs_json_as_str(sfs_json_value(member)))));
 
-		if (tip && !is_on_a_branch(change->state, tip) &&
+		if (tip && !sfs_state_has_on_branch(change->state, tip, NULL) &&
 		    !sfs_ledger_register(&change->session->ledger, "tip", key))
 			sfs_change_shelter(change, tip, "rewritten", &last);
 		if (!sfs_json_get(now, key))
@@ -257,7 +245,7 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 
 	SFS_EACH (mirror, &session->weave->mirrors) {
 		sfs_change_see(change, mirror);
-		sfs_json_set(tips, mirror->key, id_value(mirror->tip));
+		sfs_json_set(tips, mirror->key, sfs_tip_value(sfs_node_id(mirror->tip)));
 	}
 	sfs_json_set(value, "tips", tips);
 	sfs_json_set_text(value, "copy", copy.text);

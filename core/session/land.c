@@ -34,7 +34,7 @@ void sfs_change_describe_ref(struct sfs_change *change, const struct sfs_ref *re
 	sfs_change_set(change, "ref", ref->key, about);
 }
 
-static json_object *tip_value(sfs_id tip)
+json_object *sfs_tip_value(sfs_id tip)
 {
 	return sfs_json_new_str(tip ? sfs_str(sfs_id_text(tip).text) : SFS_STR(""));
 }
@@ -44,7 +44,7 @@ void sfs_change_set_tip(struct sfs_change *change, const struct sfs_ref *ref, sf
 	/* The loser of a merge has no registers until it is written to. */
 	if (ref->key[0] == '~' && !sfs_ledger_register(&change->session->ledger, "ref", ref->key))
 		sfs_change_describe_ref(change, ref);
-	sfs_change_set(change, "tip", ref->key, tip_value(tip));
+	sfs_change_set(change, "tip", ref->key, sfs_tip_value(tip));
 }
 
 /* Records how far the journal holds each of the agent's branches, for when its file is gone. */
@@ -59,7 +59,7 @@ static void note_mirrors(struct sfs_change *change, const struct sfs_node *adopt
 
 		if (ref->is_mirror && (held == ref->tip || ref == change->state->refs.items) &&
 		    !sfs_path_contains(sfs_graph_find(change->state->graph, seen), held))
-			sfs_change_set(change, "seen", ref->key, tip_value(sfs_node_id(held)));
+			sfs_change_set(change, "seen", ref->key, sfs_tip_value(sfs_node_id(held)));
 	}
 }
 

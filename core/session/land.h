@@ -37,6 +37,7 @@ void sfs_landing_release(struct sfs_landing *landing);
 
 /* Writes the registers that say what `ref` is; its tip is not among them. */
 void sfs_change_describe_ref(struct sfs_change *change, const struct sfs_ref *ref);
+json_object *sfs_tip_value(sfs_id tip); /* as a register holds it */
 void sfs_change_set_tip(struct sfs_change *change, const struct sfs_ref *ref, sfs_id tip);
 
 /* Makes a branch or bookmark at `tip`, adopting its path. `ref->key` is made up if NULL. */

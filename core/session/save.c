@@ -30,10 +30,9 @@ static bool says_the_same(const struct sfs_step *step, const struct sfs_node *no
 	const struct sfs_item item =
 		step->message ? sfs_item_describe(step->message, NULL) : step->node->item;
 
-	if (item.fingerprint != node->item.fingerprint)
-		return false;
-	return (!step->node && !item.time) ||
-	       (item.time == node->item.time && item.details == node->item.details);
+	if (!step->node && !item.time)
+		return item.fingerprint == node->item.fingerprint;
+	return sfs_items_agree(&item, &node->item);
 }
 
 /* How many messages the steps and the path to `tip` start with in common. */

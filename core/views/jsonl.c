@@ -72,7 +72,12 @@ static int each_value(struct sfs_str text, uint64_t line, take_fn take, void *co
 
 static int take_written(void *context, const json_object *object, struct sfs_str raw)
 {
-	return sfs_messages_from_written(context, object, raw);
+	struct sfs_messages *messages = context;
+	const int err = sfs_messages_from_written(messages, object, raw);
+
+	if (!err)
+		sfs_message_note_unattached(&messages->items[messages->count - 1], object);
+	return err;
 }
 
 int sfs_parse_jsonl(struct sfs_messages *out, struct sfs_str text, uint64_t first_line)
@@ -125,15 +130,15 @@ static bool is_same_message(const struct sfs_message *message, const struct sfs_
 {
 	const struct sfs_item item = sfs_item_describe(message, NULL);
 
-	return item.fingerprint == node->item.fingerprint && item.details == node->item.details &&
-	       item.time == node->item.time;
+	return sfs_items_agree(&item, &node->item);
 }
 
 static int add_changed(const struct planner *planner, const json_object *object, struct sfs_str raw,
 		       struct sfs_message *original, const struct sfs_node *node)
 {
 	struct sfs_messages written = { 0 };
-	int err = sfs_messages_from_written(&written, object, raw);
+	int err = node ? sfs_messages_from_written(&written, object, raw)
+		       : take_written(&written, object, raw);
 
 	if (written.count != 1)
 		node = NULL;

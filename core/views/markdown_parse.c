@@ -124,17 +124,22 @@ static const struct sfs_node *named_node(const struct sfs_state *state,
 
 /*
  * Text typed after the last message is a new one, as with >>. It stays so at the next save, when
- * the editor's buffer still lacks the heading that the file has gained.
+ * the editor's buffer still lacks the heading that the file has gained. But a prompt that is last
+ * because the rest was cut off is being lengthened. `n` is the number of `node` in the buffer.
  */
-static bool may_be_followed(const struct sfs_node *node, const struct sfs_node *tip,
+static bool may_be_followed(const struct sfs_node *node, size_t n, const struct sfs_node *tip,
 			    struct sfs_str after)
 {
-	const struct sfs_node *next = sfs_path_message(tip, node->n + 1);
+	const struct sfs_node *same = sfs_path_message(tip, n);
+	const bool is_in_place = same && sfs_node_identity(same) == sfs_node_identity(node);
+	const struct sfs_node *next = sfs_path_message(tip, (is_in_place ? n : node->n) + 1);
 	struct sfs_str heading = { 0 };
 
 	sfs_str_split(&after, '\n', &heading);
 	if (!tip || sfs_markdown_classify(heading).id)
 		return false;
+	if (!after.len && node->item.role != SFS_USER)
+		return true;
 	return !next || (next->item.role == SFS_USER && (next->item.flags & SFS_ITEM_SAVED));
 }
 
@@ -152,7 +157,8 @@ static int add_section(struct sfs_steps *out, const struct sfs_state *state,
 	int result = node ? match(&message, &rest.body, state, node) : 0;
 	const bool matches = result > 0 && node->item.role == section->heading.role;
 
-	if (matches && (!rest.body.len || (named && may_be_followed(node, tip, after)))) {
+	if (matches &&
+	    (!rest.body.len || (named && may_be_followed(node, out->count + 1, tip, after)))) {
 		sfs_steps_add(out, node, NULL);
 		result = rest.body.len ? add_new(out, &rest) : 0;
 	} else if (result >= 0) {

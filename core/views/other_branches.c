@@ -5,7 +5,7 @@
 static void mark_path(struct sfs_map *shown, const struct sfs_node *tip)
 {
 	for (; tip; tip = tip->parent)
-		sfs_map_mark(shown, sfs_node_identity(tip));
+		sfs_map_mark(shown, sfs_node_wording(tip));
 }
 
 static void add_ref(struct sfs_text *text, struct sfs_map *shown, const struct sfs_state *state,
@@ -19,7 +19,7 @@ static void add_ref(struct sfs_text *text, struct sfs_map *shown, const struct s
 	if (nodes.count && !shown->count)
 		mark_path(shown, state->current->tip);
 	SFS_EACH (node, &nodes) {
-		if (!sfs_map_mark(shown, sfs_node_identity(*node)))
+		if (!sfs_map_mark(shown, sfs_node_wording(*node)))
 			continue;
 		if (!titled) {
 			char *title =

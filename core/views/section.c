@@ -187,25 +187,29 @@ static struct sfs_buf *open_part(struct typed *typed, struct sfs_markup markup, 
 	return &typed->content;
 }
 
-static bool opens_part(enum sfs_line_type type, bool is_loaded)
+/* Markers come once each, in the order of their types. `passed` is the last that cannot come now.
+ */
+static bool opens_part(enum sfs_line_type type, enum sfs_line_type passed, bool is_loaded)
 {
 	/* A call or an attachment from another session cannot be rebuilt, so it stays as text. */
 	if (type == SFS_LINE_CALL || type == SFS_LINE_LINK)
 		return is_loaded;
-	return type >= SFS_LINE_KIND;
+	return type > passed;
 }
 
 static void take_apart(struct typed *typed, bool is_loaded, struct sfs_str body, uint64_t number)
 {
 	struct sfs_buf *part = &typed->content;
+	enum sfs_line_type passed = SFS_LINE_BAD_HEADING;
 	bool at_start = true;
 
 	for (struct sfs_str line; sfs_str_split(&body, '\n', &line); number++) {
 		const struct sfs_markup markup = sfs_markdown_classify(line);
 
 		sfs_str_take_end(&line, "\r");
-		if (opens_part(markup.type, is_loaded)) {
+		if (opens_part(markup.type, passed, is_loaded)) {
 			part = open_part(typed, markup, number);
+			passed = markup.type == SFS_LINE_RESULT ? SFS_LINE_ERROR : markup.type;
 			at_start = true;
 			continue;
 		}
@@ -214,6 +218,8 @@ static void take_apart(struct typed *typed, bool is_loaded, struct sfs_str body,
 		if (!at_start || sfs_str_trim(line).len) {
 			sfs_buf_add_str(part, sfs_str_skip(line, sfs_markdown_is_escaped(line)));
 			sfs_buf_putc(part, '\n');
+			if (part == &typed->content)
+				passed = SFS_LINE_REPLY;
 		}
 		at_start = false;
 	}

@@ -131,10 +131,19 @@ static int stat_for_lookup(struct sfs_attr *out, const struct sfs_server *server
 	return result;
 }
 
+/* Keeps rule 1. In the trash, a name passes to whichever session was put there last. */
+static bool is_name_lasting(const struct sfs_file *file, mode_t mode)
+{
+	const struct sfs_file *parent = sfs_file_parent(file);
+
+	if (sfs_file_is_session(file))
+		return !sfs_same(sfs_file_name(parent), sfs_shelf_name(SFS_TRASH));
+	return sfs_file_is_fixture(file) || (S_ISDIR(mode) && !sfs_file_parent(parent));
+}
+
 int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
 		   bool for_writer)
 {
-	const struct sfs_file *parent = sfs_file_parent(file);
 	struct sfs_attr attr;
 
 	for (;;) {
@@ -142,16 +151,11 @@ int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, stru
 		const int result = stat_for_lookup(&attr, server, inode, file, for_writer);
 
 		if (!result) {
-			const bool is_fixed = S_ISDIR(attr.mode) && !sfs_file_parent(parent);
-
 			*out = (struct fuse_entry_param){
 				.ino = sfs_inode_id(server, inode),
 				.attr = sfs_to_stat(server, inode->ino, &attr),
 				.attr_timeout = attr.is_steady ? SFS_FOREVER : 0,
-				.entry_timeout = is_fixed || sfs_file_is_session(file) ||
-								 sfs_file_is_fixture(file)
-							 ? SFS_FOREVER
-							 : 0,
+				.entry_timeout = is_name_lasting(file, attr.mode) ? SFS_FOREVER : 0,
 			};
 			return 0;
 		}

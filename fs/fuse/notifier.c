@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,9 +119,13 @@ static void invalidate_names(struct sfs_notifier *notifier)
 
 static void touch_files(struct sfs_notifier *notifier)
 {
-	pthread_mutex_unlock(&notifier->lock);
-	poll(NULL, 0, GATHER_MS);
-	pthread_mutex_lock(&notifier->lock);
+	const struct timespec until = sfs_ticks_ahead(GATHER_MS);
+
+	/* A stale name does not wait for that. */
+	do
+		invalidate_names(notifier);
+	while (!pthread_cond_clockwait(&notifier->has_work, &notifier->lock, CLOCK_MONOTONIC,
+				       &until));
 
 	struct sfs_map files = notifier->files;
 	const bool is_running = notifier->is_running;

@@ -1,8 +1,9 @@
 /*
  * Private to fs/fuse. How the kernel's caches are kept exact:
  *
- * 1. Only a session's directory, its fixtures and those of the root may be remembered by name. All
- *    else is looked up each time, so no handler ever has to wait for a name to be invalidated.
+ * 1. Only a session's directory outside the trash, its fixtures and those of the root may be
+ *    remembered by name. All else is looked up each time, so no handler ever has to wait for a
+ *    name to be invalidated.
  *    A symlink's target is remembered too, so one that leads elsewhere gets a new inode.
  * 2. Attributes may be remembered. When a session changes, those of its directory and open files
  *    are invalidated before the change is acknowledged, which never blocks.

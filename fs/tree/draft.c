@@ -17,8 +17,9 @@ struct sfs_draft {
 	bool loaded, dirty;
 	int failure; /* of a write: what is held is not what the writer meant */
 	struct sfs_buf text;
-	size_t checked; /* of appended text, in whole lines */
-	uint64_t line;	/* the number of the line that starts there */
+	size_t checked;	    /* of appended text, in whole lines */
+	uint64_t line;	    /* the number of the line that starts there */
+	const char *closer; /* the line that will end a JSON value of many lines, or NULL */
 	struct sfs_receipt receipt;
 };
 
@@ -115,6 +116,15 @@ static bool takes_lines(const struct sfs_draft *draft)
 	return draft->appends && (draft->file->type->flags & SFS_APPENDS_LINES);
 }
 
+static void drop_taken(struct sfs_draft *draft, size_t len)
+{
+	draft->line += sfs_str_count(sfs_str_head(sfs_buf_str(&draft->text), len), '\n');
+	draft->checked -= SFS_MIN(draft->checked, len);
+	sfs_buf_drop_front(&draft->text, len);
+	if (!draft->text.len)
+		draft->closer = NULL;
+}
+
 int sfs_draft_commit(struct sfs_draft *draft)
 {
 	if (!draft->dirty)
@@ -130,7 +140,35 @@ int sfs_draft_commit(struct sfs_draft *draft)
 						takes_lines(draft) ? draft->line : 1));
 
 	if (!err && takes_lines(draft))
-		sfs_buf_clear(&draft->text);
+		drop_taken(draft, draft->text.len);
+	return err;
+}
+
+/* Hands over the values that end in `lines`. One that jq has spread over many lines may go on. */
+static int take_whole_values(struct sfs_draft *draft, struct sfs_str lines)
+{
+	size_t whole = 0;
+
+	draft->checked += lines.len;
+	for (struct sfs_str line; sfs_str_split(&lines, '\n', &line);) {
+		line = sfs_str_trim_end(line);
+		if (!draft->closer)
+			draft->closer = sfs_str_is(line, "{")	? "}"
+					: sfs_str_is(line, "[") ? "]"
+								: NULL;
+		else if (sfs_str_starts(line, draft->closer))
+			draft->closer = NULL;
+		if (!draft->closer)
+			whole = draft->checked - lines.len;
+	}
+	if (!whole)
+		return 0;
+
+	const int err =
+		refuse(draft, hand_over(draft, sfs_str_head(sfs_buf_str(&draft->text), whole),
+					draft->line));
+
+	drop_taken(draft, err ? draft->text.len : whole);
 	return err;
 }
 
@@ -150,13 +188,9 @@ static int take_whole_lines(struct sfs_draft *draft, size_t written)
 		sfs_str_skip(sfs_str_head(all, (size_t)(newline - all.data) + 1), draft->checked);
 	const uint64_t first_line = draft->line;
 
+	if (takes_lines(draft))
+		return take_whole_values(draft, lines);
 	draft->line += sfs_str_count(lines, '\n');
-	if (takes_lines(draft)) {
-		const int err = refuse(draft, hand_over(draft, lines, first_line));
-
-		sfs_buf_drop_front(&draft->text, err ? all.len : lines.len);
-		return err;
-	}
 	draft->checked += lines.len;
 	draft->failure = sfs_check_text(lines, first_line);
 	if (!draft->failure && draft->file->type->check_appended)
@@ -259,7 +293,7 @@ int sfs_draft_truncate(struct sfs_draft *draft, uint64_t size)
 	return 0;
 }
 
-static int write_whole(struct sfs_file *file, struct sfs_str text, int flags)
+int sfs_file_put(struct sfs_file *file, struct sfs_str text, int flags)
 {
 	struct sfs_draft *draft;
 	int err = sfs_draft_open(&draft, file, flags);
@@ -270,14 +304,4 @@ static int write_whole(struct sfs_file *file, struct sfs_str text, int flags)
 		err = sfs_draft_commit(draft);
 	sfs_draft_free(draft);
 	return err;
-}
-
-int sfs_file_save(struct sfs_file *file, struct sfs_str text)
-{
-	return write_whole(file, text, O_TRUNC);
-}
-
-int sfs_file_append(struct sfs_file *file, struct sfs_str text)
-{
-	return write_whole(file, text, O_APPEND);
 }

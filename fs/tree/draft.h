@@ -23,8 +23,7 @@ int sfs_draft_commit(struct sfs_draft *draft);
 /* The file as its writer sees it. False if that is as everybody does. */
 bool sfs_draft_content(const struct sfs_draft *draft, struct sfs_str *out);
 
-/* Opens, writes and commits in one step. */
-int sfs_file_save(struct sfs_file *file, struct sfs_str text);
-int sfs_file_append(struct sfs_file *file, struct sfs_str text);
+/* Opens with O_TRUNC or O_APPEND, writes and commits in one step. */
+int sfs_file_put(struct sfs_file *file, struct sfs_str text, int flags);
 
 #endif

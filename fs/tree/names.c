@@ -148,9 +148,15 @@ int sfs_dir_symlink(struct sfs_file **out, struct sfs_file *dir, const char *nam
 	return err ? refuse(err, dir, name) : sfs_dir_lookup(out, dir, name);
 }
 
+/* No editor takes both names away, but `rm -r` does, and before it comes to any other file. */
+static bool is_being_trashed(const struct sfs_file *dir)
+{
+	return sfs_is_aside(dir, sfs_transcript_type.name) && sfs_is_aside(dir, "meta.json");
+}
+
 static int unlink_file(const struct sfs_file *file)
 {
-	if (!sfs_file_is_scratch(file)) {
+	if (!sfs_file_is_scratch(file) || is_being_trashed(file->parent)) {
 		sfs_step_aside(file->parent, file->name);
 		return 0;
 	}
@@ -238,7 +244,7 @@ static int rename_onto(const struct sfs_file *file, const struct sfs_file *exist
 		if (!err)
 			err = read_reached(&content, file);
 		err = err ? refuse(err, existing, NULL)
-			  : sfs_file_save(reached, sfs_buf_str(&content));
+			  : sfs_file_put(reached, sfs_buf_str(&content), O_TRUNC);
 	}
 	sfs_come_back(existing->parent, existing->name);
 	sfs_file_drop(reached);

@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -84,7 +85,7 @@ int sandbox_write(const struct sandbox *sandbox, const char *path, struct sfs_st
 	int err = sfs_tree_walk(&file, sandbox->tree, path, true);
 
 	if (!err)
-		err = appends ? sfs_file_append(file, text) : sfs_file_save(file, text);
+		err = sfs_file_put(file, text, appends ? O_APPEND : O_TRUNC);
 	sfs_file_drop(file);
 	return err;
 }

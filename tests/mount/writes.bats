@@ -92,8 +92,9 @@ setup() {
 	claude_say s1 m3 m2 user later
 	main_has_grown() { [ "$(said "$AGENT/branches/main")" = "one|two|later" ]; }
 	eventually main_has_grown
-	rm -r .claude .cache
+	rm -r .claude
 	sesfs unmount
+	rm -r .cache
 	mount_sesfs
 	equal "$(said "$AGENT")" "one|two|three|four"
 }
@@ -234,4 +235,24 @@ PYTHON
 	contains "$(names "$S")" transcript.md
 	fails rm "$S/messages/00001-user.md"
 	equal "$(said "$S")" "one|two"
+}
+
+@test "JSON as jq prints it can be appended, however the writes cut it" {
+	mkdir "$MNT/all/long"
+	jq -n 'range(300) | {role: "user", content: "message \(.)"}' | dd bs=100 status=none >>"$MNT/all/long/messages.jsonl"
+	jq -n '[range(3000) | {role: "assistant", content: "reply \(.)"}]' | cat >>"$MNT/all/long/messages.jsonl"
+	equal "$(jq -r .content "$MNT/all/long/messages.jsonl" | sed -n '1p;300p;301p;$p;$=' | paste -sd '|')" \
+		"message 0|message 299|reply 0|reply 2999|3300"
+}
+
+@test "rm -r takes a session's other files into the trash, and the name there is the latest's" {
+	new_session f old
+	rm -r "$MNT/all/f"
+	new_session f new
+	echo precious >"$MNT/all/f/notes.txt"
+	rm -r "$MNT/all/f"
+	mv "$MNT/.trash/f" "$MNT/all/"
+	equal "$(said "$MNT/all/f") $(cat "$MNT/all/f/notes.txt")" "new precious"
+	rm "$MNT/all/f/notes.txt"
+	equal "$(find "$STORE/scratch" -name notes.txt)" ""
 }

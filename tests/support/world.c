@@ -1,5 +1,7 @@
 #include "tests/support/world.h"
 
+#include <fcntl.h>
+
 #include <unistd.h>
 
 #include "core/base/path.h"
@@ -95,14 +97,14 @@ int do_append(struct world *world, const char *path, const char *text)
 {
 	struct sfs_file *file = find(world, path);
 
-	return drop(file, sfs_file_append(file, sfs_str(text)));
+	return drop(file, sfs_file_put(file, sfs_str(text), O_APPEND));
 }
 
 int do_save(struct world *world, const char *path, const char *text)
 {
 	struct sfs_file *file = find(world, path);
 
-	return drop(file, sfs_file_save(file, sfs_str(text)));
+	return drop(file, sfs_file_put(file, sfs_str(text), O_TRUNC));
 }
 
 bool exists(struct world *world, const char *path)

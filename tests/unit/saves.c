@@ -68,6 +68,68 @@ TEST(every_part_is_laid_out_for_reading)
 	world_close(&world);
 }
 
+TEST(a_line_like_a_marker_is_text_where_no_marker_can_be)
+{
+	static const char *const texts[] = {
+		"Log:\n### [error] disk full\nfoo\n### [error] timeout\nbar",
+		"a\n### [reasoning]\nb\n### [reply]\n### [gap]\n### [result] x",
+	};
+
+	begin_plainly();
+	for (size_t i = 0; i < SFS_COUNT(texts); i++) {
+		assert_ok(do_append(&world, TRANSCRIPT, texts[i]));
+		assert_true(sfs_str_ends(sfs_str(said(&world, S)), path_of("|%s", texts[i])));
+	}
+	assert_ok(do_append(&world, TRANSCRIPT, "## tool\n### [error] a\n### [error] b\n"));
+	assert_contains(cat(&world, TRANSCRIPT), "### [error] a\n\n\\### [error] b\n");
+	world_close(&world);
+}
+
+TEST(a_prompt_typed_at_the_end_never_joins_a_reply)
+{
+	begin("{'role':'user','content':'one'}\n{'role':'assistant','content':'two'}\n");
+
+	const char *stale = cat(&world, TRANSCRIPT);
+	const char *buffer = path_of("## system\nbrief\n\n%s", stale);
+
+	assert_ok(do_save(&world, TRANSCRIPT, buffer));
+	assert_ok(do_save(&world, TRANSCRIPT, path_of("%s\nnext\n", buffer)));
+	expect("edit-1 main", "brief|one|two|next");
+	assert_ok(do_append(&world, S "/branches/main/append/assistant", "more"));
+	assert_ok(do_switch(&world, S, "main"));
+	assert_ok(do_save(&world, TRANSCRIPT, path_of("%s\nlater\n", stale)));
+	assert_string_equal(said(&world, S), "one|two|later");
+	world_close(&world);
+}
+
+TEST(text_written_after_a_racing_save_can_be_found)
+{
+	struct sfs_draft *draft;
+	struct sfs_file *file;
+
+	begin_plainly();
+	assert_ok(sfs_tree_walk(&file, world.tree, S "/append/assistant", true));
+	assert_ok(sfs_draft_open(&draft, file, 0));
+	assert_ok(sfs_draft_write(draft, 0, SFS_STR("early ")));
+	assert_ok(sfs_draft_commit(draft));
+	assert_ok(edit(TRANSCRIPT, "one", "first"));
+	assert_ok(sfs_draft_write(draft, 6, SFS_STR("late")));
+	assert_ok(sfs_draft_commit(draft));
+	assert_contains(cat(&world, S "/other-branches.md"), "early late");
+	sfs_draft_free(draft);
+	sfs_file_drop(file);
+	world_close(&world);
+}
+
+TEST(an_attachment_that_cannot_come_along_is_named)
+{
+	begin("{'role':'user','content':'a','attachments':[{'name':'00001-1.png'}]}\n"
+	      "{'role':'user','content':'b','attachments':[{'data':'!'}]}\n");
+	assert_contains(said(&world, S), "attachment not copied: 00001-1.png");
+	assert_contains(said(&world, S), "its data cannot be decoded");
+	world_close(&world);
+}
+
 TEST(messages_can_be_inserted_removed_and_reordered)
 {
 	begin_plainly();
@@ -329,6 +391,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(every_part_is_laid_out_for_reading),
+		TEST_ENTRY(a_line_like_a_marker_is_text_where_no_marker_can_be),
+		TEST_ENTRY(a_prompt_typed_at_the_end_never_joins_a_reply),
+		TEST_ENTRY(text_written_after_a_racing_save_can_be_found),
+		TEST_ENTRY(an_attachment_that_cannot_come_along_is_named),
 		TEST_ENTRY(messages_can_be_inserted_removed_and_reordered),
 		TEST_ENTRY(what_is_added_at_the_end_is_an_append),
 		TEST_ENTRY(a_stale_buffer_forks_and_the_newer_messages_stay),
