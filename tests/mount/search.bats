@@ -79,7 +79,7 @@ is_asleep() {
 	find .cache/sesfs -type f -exec shred -n1 {} +
 	equal "$(said "$MNT/by-id/a")" "Why?|Connection refused"
 	equal "$(cat "$MNT"/search/refused/*)" "Connection refused"
-	rm -rf .cache/sesfs
+	mv .cache/sesfs gone && rm -rf gone # rm alone could race the indexer
 	claude_say a m3 m2 user "Try again"
 	eventually grep -q "Try again" "$MNT/by-id/a/transcript.md"
 	equal "$(cat "$MNT"/search/again/*)" "Try again"
