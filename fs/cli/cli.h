@@ -96,6 +96,9 @@ int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *pa
 /* The same for something in a session, whose record and position are then the file's. */
 int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 
+/* Where a session is in the tree, such as all/NAME. The caller frees it. */
+char *sfs_cli_row_path(const struct sfs_row *row);
+
 /* mounts.c */
 char *sfs_resolve_mount_point(const char *dir); /* NULL gives the default; the caller frees it */
 int sfs_unmount(const char *mount_point, bool lazily);

@@ -41,8 +41,7 @@ static int report(const struct sfs_import *import, const char *given)
 		sfs_say("%s: nothing in it is new", given);
 	sfs_record_row(&row, import->record);
 
-	char *path = row.shelf == SFS_NOWHERE ? NULL
-					      : sfs_path_join(sfs_shelf_name(row.shelf), row.name);
+	char *path = row.shelf == SFS_NOWHERE ? NULL : sfs_cli_row_path(&row);
 	const int err = path ? sfs_print_path(path) : 0;
 
 	free(path);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "core/base/path.h"
 #include "core/index/projects.h"
 #include "core/views/meta_file.h"
 #include "fs/cli/commands.h"
@@ -77,7 +76,7 @@ void sfs_add_list_row(struct sfs_buf *out, const struct sfs_row *row, size_t num
 static void add_json_row(struct sfs_buf *out, const struct entry *entry)
 {
 	struct sfs_meta meta = entry->row->summary->meta;
-	char *path = sfs_path_join(sfs_shelf_name(entry->row->shelf), entry->row->name);
+	char *path = sfs_cli_row_path(entry->row);
 
 	meta.name = entry->row->name;
 	sfs_buf_putc(out, '{');
@@ -193,7 +192,7 @@ static int run(struct sfs_cli *cli)
 	SFS_ARRAY(struct entry) entries = { 0 };
 	struct sfs_projects projects = { 0 };
 	struct sfs_rows rows = { 0 };
-	uint64_t limit = SIZE_MAX;
+	uint64_t limit = 0;
 	size_t numbered = 0;
 
 	while (order < orders + SFS_COUNT(orders) && !allows(cli, "sort", order->name))
@@ -217,7 +216,7 @@ static int run(struct sfs_cli *cli)
 			SFS_PUSH(&entries, entry);
 	}
 	SFS_SORT(&entries, order->compare);
-	err = print(cli, entries.items, entries.count, limit);
+	err = print(cli, entries.items, entries.count, limit ? limit : SIZE_MAX);
 	free(entries.items);
 	sfs_projects_release(&projects);
 	sfs_rows_release(&rows);
@@ -228,7 +227,7 @@ static const struct sfs_option options[] = {
 	{ "json", 0, NULL, "print a JSON array" },
 	{ "sort", 0, "KEY", "updated (the default), created, messages, title or name" },
 	{ "reverse", 'r', NULL, "in the opposite order" },
-	{ "limit", 'n', "N", "only the first N" },
+	{ "limit", 'n', "N", "only the first N; 0 for all" },
 	{ "agent", 0, "FORMAT", "only this agent's" },
 	{ "project", 0, "NAME", "only this project's, by its name or directory" },
 	{ "tag", 0, "TAG", "only those with this tag" },

@@ -138,8 +138,11 @@ static int expand(char **out, struct sfs_cli *cli, const char *path)
 
 	if (!err && !top) {
 		sfs_record_row(&row, record);
-		*out = sfs_format("%s/%s%s", sfs_shelf_name(row.shelf), row.name,
-				  path + strlen(first));
+
+		char *session = sfs_cli_row_path(&row);
+
+		*out = sfs_format("%s%s", session, path + strlen(first));
+		free(session);
 	} else if (!err) {
 		*out = sfs_strdup(path);
 	}
@@ -195,4 +198,9 @@ int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char 
 	sfs_file_drop(*out);
 	*out = NULL;
 	return sfs_fail(EINVAL, "%s is not a session, nor inside one", path);
+}
+
+char *sfs_cli_row_path(const struct sfs_row *row)
+{
+	return sfs_format("%s/%s", sfs_shelf_name(row->shelf), row->name);
 }

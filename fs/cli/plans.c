@@ -1,6 +1,5 @@
 #include "fs/cli/commands.h"
 
-#include "core/base/path.h"
 #include "core/base/utf8.h"
 #include "core/context/plan.h"
 
@@ -42,7 +41,7 @@ static void add_json_row(struct sfs_buf *out, const struct sfs_row *row,
 			 const json_object *document)
 {
 	const struct sfs_task_counts counts = sfs_plan_count(document);
-	char *path = sfs_path_join(sfs_shelf_name(row->shelf), row->name);
+	char *path = sfs_cli_row_path(row);
 
 	sfs_buf_puts(out, out->len ? ",\n{" : "\n{");
 	sfs_json_put_text(out, "path", path);

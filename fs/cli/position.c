@@ -25,8 +25,11 @@ int sfs_print_place(struct sfs_record *record, const char *branch)
 	struct sfs_row row;
 
 	sfs_record_row(&row, record);
-	sfs_buf_printf(&out, "%s/%s%s%s\n", sfs_shelf_name(row.shelf), row.name,
-		       branch ? "/branches/" : "", branch ? branch : "");
+
+	char *path = sfs_cli_row_path(&row);
+
+	sfs_buf_printf(&out, "%s%s%s\n", path, branch ? "/branches/" : "", branch ? branch : "");
+	free(path);
 	sfs_row_release(&row);
 	return sfs_print_buf(&out);
 }

@@ -38,6 +38,7 @@ commands() {
 	[[ $(sesfs list | head -n 1) =~ ^\ +1\ +newer\ ␛\[31mquestion\ +3\ +claude-code\ +demo-1\ +[0-9]+\ [a-z]+\ ago$ ]]
 	numbers() { sesfs list --json "$@" | jq -c 'map(.number)'; }
 	equal "$(numbers) $(numbers --reverse) $(numbers --sort title) $(numbers -n 1)" "[1,2] [2,1] [1,2] [1]"
+	equal "$(numbers --limit 0)" "[1,2]"
 	equal "$(numbers OLDER) $(numbers --agent codex) $(numbers --project demo)" "[2] [] [1,2]"
 }
 
