@@ -112,9 +112,47 @@ static int copy_object(struct sfs_repo *to, struct sfs_repo *from, const git_oid
 	return err;
 }
 
+static bool find_missing_parent(git_oid *out, struct sfs_repo *to, struct sfs_repo *from,
+				const git_oid *oid)
+{
+	git_commit *commit = NULL;
+	bool found = false;
+
+	if (git_odb_exists(to->odb, oid) || git_commit_lookup(&commit, from->git, oid))
+		return false;
+	for (unsigned i = 0; !found && i < git_commit_parentcount(commit); i++) {
+		*out = *git_commit_parent_id(commit, i);
+		found = !git_odb_exists(to->odb, out);
+	}
+	git_commit_free(commit);
+	return found;
+}
+
+/* Oldest first, so that only directories add to the depth, however long the chain is. */
+static int copy_chain(struct sfs_repo *to, struct sfs_repo *from, const git_oid *tip)
+{
+	struct sfs_oids waiting = { 0 };
+	int err = 0;
+
+	SFS_PUSH(&waiting, *tip);
+	while (!err && waiting.count) {
+		const git_oid oldest = waiting.items[waiting.count - 1];
+		git_oid parent;
+
+		if (find_missing_parent(&parent, to, from, &oldest)) {
+			SFS_PUSH(&waiting, parent);
+		} else {
+			err = copy_object(to, from, &oldest, 0);
+			waiting.count--;
+		}
+	}
+	free(waiting.items);
+	return err;
+}
+
 static int copy_ref(struct sfs_repo *to, struct sfs_repo *from, const struct sfs_leaf *ref)
 {
-	const int err = copy_object(to, from, &ref->oid, 0);
+	const int err = copy_chain(to, from, &ref->oid);
 
 	return err ? err : sfs_repo_set_ref(to, ref->path, &ref->oid);
 }
