@@ -11,6 +11,30 @@
 static const char *const logs[] = { "errors.log", "errors.log.old" };
 static const char *const folders[] = { "scratch", "refused" };
 
+void sfs_purge_add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalog)
+{
+	struct sfs_rows rows = { 0 };
+
+	/* Reading a session brings to light those inside its file. */
+	SFS_EACH (id, ids) {
+		struct sfs_state *state;
+
+		if (!sfs_record_state(&state, sfs_catalog_record(catalog, *id)))
+			sfs_state_drop(state);
+	}
+	sfs_catalog_rescan(catalog);
+	sfs_catalog_rows(&rows, catalog);
+	for (size_t i = 0; i < ids->count; i++) {
+		SFS_EACH (row, &rows) {
+			const struct sfs_meta *meta = &row->summary->meta;
+
+			if (meta->subagent && sfs_same(meta->parent, ids->items[i]))
+				sfs_strings_add_once(ids, sfs_record_id(row->record));
+		}
+	}
+	sfs_rows_release(&rows);
+}
+
 static void add_name(struct sfs_strings *names, const char *name)
 {
 	if (name && *name)
@@ -108,7 +132,7 @@ int sfs_purge_all_but_mirrors(struct sfs_catalog *catalog, const struct sfs_stri
 	/* The logs come first, since a session's names go with its journal. */
 	int err = scrub_logs(catalog, ids);
 
-	/* Subagents are listed last and go first, since they are found by way of their parent. */
+	/* Subagents are listed last and go first, since some are found in their parent's file. */
 	for (size_t i = ids->count; !err && i--;)
 		err = remove_files(config->store, ids->items[i]);
 	if (!err)

@@ -5,6 +5,12 @@
 #include "core/index/catalog.h"
 
 /*
+ * Adds the subagents of these sessions at any depth, each after its parent, which may be purged
+ * already. They are part of the conversation, and were kept with it.
+ */
+void sfs_purge_add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalog);
+
+/*
  * Leaves a tombstone for each session, then removes all that was made from it. It is safe to
  * repeat, which finishes one that was cut off. Hold no record's lock.
  */

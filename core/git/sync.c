@@ -64,35 +64,50 @@ static int read_remote(struct round *round)
 	return err ? err : check_format(round);
 }
 
-/* The sessions of either side, sorted, some of them twice. */
-static int list_ids(struct sfs_strings *out, const struct round *round)
+static bool is_session(const struct sfs_leaf *leaf)
 {
-	char *dir = sfs_path_join(round->sync->config->store, "sessions");
+	const char *id = sfs_path_name(leaf->path);
+	char *expected = remote_path(id);
+	const bool fits = leaf->mode == GIT_FILEMODE_TREE && sfs_is_session_id(id) &&
+			  sfs_same(leaf->path, expected);
+
+	free(expected);
+	return fits;
+}
+
+static int list_our_ids(struct sfs_strings *out, const struct sfs_sync *sync)
+{
+	char *dir = sfs_path_join(sync->config->store, "sessions");
 	const int err = sfs_is_dir(dir) ? sfs_list_dir(out, dir) : 0;
 
-	SFS_EACH (leaf, &round->theirs) {
-		const char *id = sfs_path_name(leaf->path);
-		char *expected = remote_path(id);
-
-		if (leaf->mode == GIT_FILEMODE_TREE && sfs_is_session_id(id) &&
-		    sfs_same(leaf->path, expected))
-			sfs_strings_add(out, id);
-		else if (!sfs_same(leaf->path, FORMAT_NAME))
-			sfs_sync_warn(round->sync, "ignoring the remote's %s: it is not a session",
-				      leaf->path);
-		free(expected);
-	}
-	sfs_strings_sort(out);
 	free(dir);
 	return err;
 }
 
-static uint64_t journal_stamp(const struct sfs_sync *sync, const char *id)
+/* The sessions of either side, sorted, some of them twice. */
+static int list_ids(struct sfs_strings *out, const struct round *round)
 {
-	char *path = sfs_session_path(sync->config->store, id, SFS_JOURNAL_NAME);
-	const uint64_t stamp = sfs_journal_stamp(path);
+	const int err = list_our_ids(out, round->sync);
+
+	SFS_EACH (leaf, &round->theirs) {
+		if (is_session(leaf))
+			sfs_strings_add(out, sfs_path_name(leaf->path));
+		else if (!sfs_same(leaf->path, FORMAT_NAME))
+			sfs_sync_warn(round->sync, "ignoring the remote's %s: it is not a session",
+				      leaf->path);
+	}
+	sfs_strings_sort(out);
+	return err;
+}
+
+static uint64_t session_stamp(const struct sfs_sync *sync, const char *id)
+{
+	char *dir = sfs_session_path(sync->config->store, id, NULL);
+	char *path = sfs_path_join(dir, SFS_JOURNAL_NAME);
+	const uint64_t stamp = sfs_stamp_synced_files(sfs_journal_stamp(path), dir);
 
 	free(path);
+	free(dir);
 	return stamp;
 }
 
@@ -124,7 +139,7 @@ static void exchange_if_changed(struct round *round, const char *id)
 	if (leaf && leaf->mode == GIT_FILEMODE_TREE)
 		exchange.theirs = leaf->oid;
 	if (!git_oid_equal(&exchange.theirs, &exchange.mark.tree) ||
-	    journal_stamp(round->sync, id) != exchange.mark.stamp) {
+	    session_stamp(round->sync, id) != exchange.mark.stamp) {
 		const int err = sfs_sync_session(round->sync, &exchange);
 
 		if (err)
@@ -165,10 +180,72 @@ static int purge_buried(struct round *round)
 	SFS_EACH (id, &round->buried) {
 		struct sfs_mark mark = sfs_marks_get(&round->marks, *id);
 
-		mark.stamp = journal_stamp(round->sync, *id);
+		mark.stamp = session_stamp(round->sync, *id);
 		sfs_marks_set(&round->marks, *id, mark);
 	}
 	return err;
+}
+
+/* The sessions that have a tombstone on either side. */
+static int list_purged(struct sfs_strings *out, const struct round *round)
+{
+	struct sfs_sync *sync = round->sync;
+	struct sfs_strings ours = { 0 };
+	const int err = list_our_ids(&ours, sync);
+
+	SFS_EACH (id, &ours)
+		if (sfs_is_session_id(*id) && sfs_tombstone_exists(sync->config->store, *id))
+			sfs_strings_add(out, *id);
+	SFS_EACH (leaf, &round->theirs) {
+		const char *id = sfs_path_name(leaf->path);
+		const struct sfs_mark mark = sfs_marks_get(&round->marks, id);
+
+		if (!git_oid_equal(&leaf->oid, &mark.tree) && is_session(leaf) &&
+		    !sfs_strings_have(out, id) && sfs_sync_is_tombstone(sync->repo, &leaf->oid)) {
+			sfs_strings_add(out, id);
+			sync->report.received.purges++;
+		}
+	}
+	sfs_strings_release(&ours);
+	return err;
+}
+
+/*
+ * Purges what the remote has a tombstone for, and the subagents of any purged session: whoever
+ * purged it may not have known of them all. Gives how many sessions that was.
+ */
+static int purge_doomed(size_t *count, const struct round *round)
+{
+	const struct sfs_config *config = round->sync->config;
+	struct sfs_catalog *catalog = NULL;
+	struct sfs_strings ids = { 0 };
+	struct sfs_strings doomed = { 0 };
+	int err = list_purged(&ids, round);
+
+	if (!err && ids.count)
+		err = sfs_catalog_open(&catalog, config);
+	if (!err && ids.count)
+		sfs_purge_add_subagents(&ids, catalog);
+	SFS_EACH (id, &ids)
+		if (!sfs_tombstone_exists(config->store, *id))
+			sfs_strings_add(&doomed, *id);
+	if (!err && doomed.count)
+		err = sfs_purge_all_but_mirrors(catalog, &doomed);
+	*count = doomed.count;
+	sfs_catalog_close(catalog);
+	sfs_strings_release(&doomed);
+	sfs_strings_release(&ids);
+	return err;
+}
+
+/* Whose subagent a session is shows only once it is here. Its tombstone takes another round. */
+static int purge_arrivals(const struct round *round)
+{
+	size_t count;
+	const int err = purge_doomed(&count, round);
+
+	return err || !count ? err
+			     : sfs_fail(EAGAIN, "subagents of a purged session keep arriving");
 }
 
 static int put_commit(git_oid *out, struct round *round)
@@ -218,12 +295,17 @@ static int play_round(struct round *round)
 	sync->report = (struct sfs_sync_report){ .received = sync->report.received };
 	sfs_marks_load(&round->marks, sync->config, sync->options->remote);
 
+	size_t purged;
 	int err = read_remote(round);
 
+	if (!err)
+		err = purge_doomed(&purged, round);
 	if (!err)
 		err = exchange_all(round);
 	if (!err && round->buried.count)
 		err = purge_buried(round);
+	if (!err && (round->buried.count || sync->report.received.sessions))
+		err = purge_arrivals(round);
 	return err || !round->edits.count ? err : push(round);
 }
 

@@ -61,6 +61,19 @@ int sfs_list_synced_files(struct sfs_strings *out, const char *session_dir)
 	return err;
 }
 
+uint64_t sfs_stamp_synced_files(uint64_t stamp, const char *session_dir)
+{
+	for (size_t i = 0; stamp && i < SFS_COUNT(folders); i++) {
+		char *dir = sfs_path_join(session_dir, folders[i]);
+		struct stat st;
+
+		if (!stat(dir, &st))
+			stamp = sfs_hash_stat(stamp, &st);
+		free(dir);
+	}
+	return stamp;
+}
+
 static bool unpack(struct sfs_buf *out, struct sfs_str frame)
 {
 	ZSTD_DCtx *context = ZSTD_createDCtx();

@@ -49,7 +49,7 @@ static inline struct sfs_str sfs_object_str(git_odb_object *object)
 /* sync_memory.c: STORE/sync/. A mark says that a session was once the same on both sides. */
 struct sfs_mark {
 	git_oid tree;	 /* the remote's, for the session */
-	uint64_t stamp;	 /* of the journal */
+	uint64_t stamp;	 /* of the journal and the folders beside it */
 	uint64_t end;	 /* its lines up to here were those in `tree` */
 	uint64_t anchor; /* a hash of its inode and of the bytes just before `end` */
 };
@@ -133,11 +133,15 @@ struct sfs_exchange {
 };
 
 int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange);
+bool sfs_sync_is_tombstone(struct sfs_repo *repo, const git_oid *session_tree);
 
 /* sync_files.c: attachments and kept copies, which are named by their content. */
 bool sfs_is_synced_file(const char *path);
 int sfs_list_synced_files(struct sfs_strings *out, const char *session_dir);
 int sfs_check_synced_file(const char *path, struct sfs_str bytes); /* -EBADMSG if it is damaged */
+
+/* Makes a journal's stamp change also when such a file comes or goes. 0, for no journal, stays. */
+uint64_t sfs_stamp_synced_files(uint64_t stamp, const char *session_dir);
 
 /* sync_checkpoints.c. Those of purged sessions leave the remote, whether or not others move. */
 int sfs_sync_checkpoints(struct sfs_sync *sync);

@@ -287,7 +287,7 @@ static int trade_both_ways(struct trade *trade)
 	sfs_journal_end(&trade->journal);
 	if (!err && !exchange->is_purged)
 		err = send(trade);
-	exchange->mark.stamp = trade->journal.stamp;
+	exchange->mark.stamp = sfs_stamp_synced_files(trade->journal.stamp, trade->dir);
 	exchange->mark.end = trade->journal.end;
 	exchange->mark.anchor = anchor_at(&trade->journal, trade->journal.end);
 	return err;
@@ -311,6 +311,16 @@ static int put_tombstone(struct trade *trade)
 	return err ? err
 		   : sfs_leaves_apply(&trade->exchange->mark.tree, trade->sync->repo, &sfs_no_oid,
 				      &trade->edits);
+}
+
+bool sfs_sync_is_tombstone(struct sfs_repo *repo, const git_oid *session_tree)
+{
+	struct sfs_leaves leaves = { 0 };
+	const bool found = !sfs_leaves_list(&leaves, repo, session_tree) &&
+			   sfs_leaves_find(&leaves, TOMBSTONE);
+
+	sfs_leaves_release(&leaves);
+	return found;
 }
 
 int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange)

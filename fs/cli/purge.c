@@ -4,7 +4,6 @@
 #include "core/base/utf8.h"
 #include "core/git/purge.h"
 #include "core/git/sync.h"
-#include "core/index/keeper.h"
 #include "core/journal/tombstone.h"
 
 enum {
@@ -39,26 +38,6 @@ static int find_id(struct sfs_strings *ids, struct sfs_cli *cli, const char *wor
 	return err;
 }
 
-/* They are part of the conversation, and were kept with it. */
-static void add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalog)
-{
-	struct sfs_rows rows = { 0 };
-
-	/* Reading a session brings to light those inside its file. */
-	SFS_EACH (id, ids) {
-		struct sfs_state *state;
-
-		if (!sfs_record_state(&state, sfs_catalog_record(catalog, *id)))
-			sfs_state_drop(state);
-	}
-	sfs_catalog_rescan(catalog);
-	sfs_catalog_rows(&rows, catalog);
-	SFS_EACH (row, &rows)
-		if (sfs_record_descends(row->record, ids))
-			sfs_strings_add_once(ids, sfs_record_id(row->record));
-	sfs_rows_release(&rows);
-}
-
 static int confirm(const struct sfs_cli *cli, const struct sfs_strings *ids)
 {
 	if (sfs_cli_option(cli, "yes"))
@@ -89,7 +68,7 @@ static void add_forks(struct sfs_buf *out, struct sfs_catalog *catalog,
 	sfs_catalog_rows(&rows, catalog);
 	SFS_EACH (row, &rows) {
 		const struct sfs_meta *meta = &row->summary->meta;
-		char *path = sfs_path_join(sfs_shelf_name(row->shelf), row->name);
+		char *path = sfs_cli_row_path(row);
 
 		if (!sfs_strings_have(ids, meta->id) &&
 		    ((meta->parent && sfs_strings_have(ids, meta->parent)) ||
@@ -159,7 +138,7 @@ static int run(struct sfs_cli *cli)
 		if (!err)
 			err = find_id(&ids, cli, *word);
 	if (!err) {
-		add_subagents(&ids, cli->catalog);
+		sfs_purge_add_subagents(&ids, cli->catalog);
 		err = confirm(cli, &ids);
 	}
 	if (!err) {

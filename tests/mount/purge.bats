@@ -115,6 +115,60 @@ own_holders() {
 	equal "$(on b sesfs sync | paste -sd,)" "received nothing,sent nothing"
 }
 
+# subagent_of ID NAME: the agent starts one, which says the marker.
+subagent_of() {
+	local dir=$HOME/.claude/projects/-srv-demo/$1/subagents
+	mkdir -p "$dir"
+	jq -c --arg name "$2" --arg text "$MARKER" '.isSidechain = true | .agentId = $name | .message.content[0].text = $text' \
+		"$(claude_file "$1")" >"$dir/agent-$2.jsonl"
+}
+
+@test "a subagent that the purging machine did not know of is purged, and never sent" {
+	need_program zstd
+	git init -q --bare remote.git
+	adopt b doomed one
+	on b sesfs sync remote.git
+	on a sesfs sync remote.git
+	on b subagent_of doomed early
+	on b sesfs keep doomed
+	contains "$(own_holders b)" kept/
+	on a sesfs purge --yes doomed
+	on a sesfs sync
+	equal "$(on b sesfs sync | paste -sd,)" "received 1 purge,sent 1 purge"
+	on a sesfs sync
+	equal "$(own_holders a)$(own_holders b)" ""
+
+	on b subagent_of doomed late
+	on b sesfs keep --all
+	equal "$(on b sesfs sync | paste -sd,)" "received nothing,sent 1 purge"
+	equal "$(own_holders b)" ""
+	equal "$(git -C remote.git cat-file --batch-all-objects --batch | grep -ac "$MARKER")" 0
+
+	on b subagent_of doomed last
+	on b sesfs keep --all
+	fails contains "$(on b sesfs purge --yes doomed)" fork
+	equal "$(own_holders b)" ""
+}
+
+@test "a subagent that arrives after its parent's purge is purged on both sides" {
+	need_program zstd
+	git init -q --bare remote.git
+	adopt b doomed one
+	on b sesfs sync remote.git
+	on a sesfs sync remote.git
+	on b subagent_of doomed early
+	on b sesfs keep doomed
+	on b sesfs sync
+	on a sesfs purge --yes doomed
+	contains "$(on a sesfs sync)" "sent 2 purges"
+	equal "$(own_holders a)" ""
+	contains "$(on b sesfs sync)" "received 2 purges"
+	equal "$(own_holders b)" ""
+	git -C remote.git gc -q --prune=now
+	equal "$(git -C remote.git ls-tree -r --name-only refs/sesfs/store sessions | grep -vc '/purged$')" 0
+	equal "$(holders remote.git)" ""
+}
+
 @test "a session without a journal, or in the trash, can be purged, and a part of one cannot" {
 	claude_session doomed "$MARKER"
 	sesfs cat doomed

@@ -162,6 +162,38 @@ load remotes
 	equal "$(git -C "$BARE" for-each-ref --format='%(refname)')" refs/sesfs/store
 }
 
+@test "a long chain of checkpoints is synced" {
+	mkdir project remote
+	echo content >project/file
+	adopt a abcd one
+	sed -i "s|/srv/demo|$HOME/project|" "$(on a claude_file abcd)"
+	local commit repo
+	commit=$(on a sesfs checkpoint abcd/branches/work)
+	repo=$(store_of a)/checkpoints.git
+	{
+		printf 'reset refs/chain\nfrom %s\n' "$commit"
+		printf 'commit refs/chain\ncommitter x <x@example.com> %s +0000\ndata 0\n' $(seq 300)
+	} | git -C "$repo" fast-import --quiet
+	commit=$(git -C "$repo" rev-parse refs/chain)
+	git -C "$repo" update-ref "refs/checkpoints/abcd/$commit" "$commit"
+	git -C "$repo" for-each-ref --format='delete %(refname)' --no-contains "$commit" | git -C "$repo" update-ref --stdin
+	on a sesfs sync remote --checkpoints
+	on b sesfs sync remote --checkpoints
+	equal "$(git -C "$(store_of b)/checkpoints.git" rev-list --count "$commit")" 301
+	git -C "$(store_of b)/checkpoints.git" fsck --strict
+}
+
+@test "a lost file comes back, though neither journal has changed" {
+	mkdir remote
+	on a claude_session abcd one two
+	on a sesfs keep abcd
+	on a sesfs sync remote
+	rm -r "$BATS_TEST_TMPDIR"/a/{.claude,.cache} "$(store_of a)"/sessions/abcd/kept/*.zst
+	contains "$(on a sesfs sync)" "received 1 session"
+	equal "$(heard a abcd main)" "one|two"
+	equal "$(on a sesfs sync | paste -sd,)" "received nothing,sent nothing"
+}
+
 @test "HTTPS wants a trusted certificate and the right password, and never shows it" {
 	need_program openssl
 	forgive_leaks_of_connections
