@@ -35,7 +35,6 @@ static bool try_message(struct sfs_site *site, const struct sfs_map *heads, sfs_
 		return false;
 	site->commit = commit;
 	site->time = head->time;
-	site->is_own = id == site->message;
 	return true;
 }
 
@@ -164,6 +163,7 @@ static void set_register(struct sfs_change *change, const char *name, const git_
 
 static int record_commit(const struct sfs_site *site, const git_oid *commit, bool before_restore)
 {
+	const struct sfs_word message = sfs_id_text(site->message);
 	struct sfs_session *session;
 	struct sfs_change change;
 	int err = sfs_record_lock(&session, site->record);
@@ -171,11 +171,8 @@ static int record_commit(const struct sfs_site *site, const git_oid *commit, boo
 	if (err)
 		return err;
 	err = sfs_change_begin(&change, session, before_restore ? "restore" : "checkpoint");
-	if (!err && before_restore)
-		set_register(&change, "before-restore", commit);
-	if (!err && !(before_restore && site->is_own)) {
-		set_register(&change, sfs_id_text(site->message).text, commit);
-	}
+	if (!err)
+		set_register(&change, before_restore ? "before-restore" : message.text, commit);
 	err = sfs_change_end(&change, err);
 	sfs_record_unlock(site->record);
 	return err;

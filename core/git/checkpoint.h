@@ -27,7 +27,6 @@ struct sfs_site {
 	/* The nearest checkpoint at or before that message. */
 	git_oid commit; /* zero if there is none */
 	sfs_time time;
-	bool is_own; /* made at that very message */
 };
 
 /* This and all below lock the record themselves. Release `out` whatever is returned. */
@@ -46,8 +45,8 @@ int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_s
 
 /*
  * Makes `tree` a checkpoint, on disk when this returns. It becomes that of the site's message,
- * unless that has one and this is only made `before_restore`. The site's nearest checkpoint serves
- * again if it has the same tree.
+ * unless it is made `before_restore`: a restore must not change what a position restores. The
+ * site's nearest checkpoint serves again if it has the same tree.
  */
 int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 			const git_oid *tree, bool before_restore);

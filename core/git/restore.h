@@ -37,7 +37,7 @@ struct sfs_restore {
 int sfs_restore_plan(struct sfs_restore *out, const struct sfs_site *site, const char *name);
 
 /*
- * Checkpoints the present at the tip of the current branch, then takes the steps. `*saved` is that
+ * Checkpoints the present, for no position, then takes the steps. `*saved` is that
  * checkpoint, and stays zero if the failure came before anything was changed.
  */
 int sfs_restore_apply(git_oid *saved, const struct sfs_restore *restore);

@@ -96,8 +96,7 @@ static int check_steps(const struct sfs_restore *restore)
 
 int sfs_restore_plan(struct sfs_restore *out, const struct sfs_site *site, const char *name)
 {
-	struct sfs_map paths = { 0 };
-	git_tree *wanted = NULL;
+	struct sfs_successor wanted = { 0 };
 
 	*out = (struct sfs_restore){ .commit = site->commit, .site = site };
 	if (!name && git_oid_is_zero(&site->commit))
@@ -110,18 +109,17 @@ int sfs_restore_plan(struct sfs_restore *out, const struct sfs_site *site, const
 	if (!err && name)
 		err = sfs_checkpoint_named(&out->commit, out->repo, site, name);
 	if (!err)
-		err = sfs_checkpoint_tree(&wanted, out->repo, &out->commit);
+		err = sfs_checkpoint_tree(&wanted.tree, out->repo, &out->commit);
 	if (!err)
-		err = list_paths(&paths, out->repo, wanted);
-	/* A file that is about to be replaced is saved even if it has become ignored. */
+		err = list_paths(&wanted.paths, out->repo, wanted.tree);
 	if (!err)
-		err = sfs_snapshot_take(&out->present, out->repo, site->config, site->dir, &paths);
+		err = sfs_snapshot_take(&out->present, out->repo, site->config, site->dir, &wanted);
 	if (!err)
-		err = list_steps(out, wanted);
+		err = list_steps(out, wanted.tree);
 	if (!err)
 		err = check_steps(out);
-	git_tree_free(wanted);
-	sfs_map_release(&paths);
+	git_tree_free(wanted.tree);
+	sfs_map_release(&wanted.paths);
 	return err;
 }
 

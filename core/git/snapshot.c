@@ -13,7 +13,8 @@
 struct walk {
 	struct sfs_snapshot *out;
 	struct sfs_repo *repo;
-	const struct sfs_map *also;
+	const struct sfs_successor *successor;
+	struct sfs_ignore successor_rules;
 	struct sfs_project project;
 	struct sfs_buf path; /* of what is being looked at, from the project's top */
 	struct sfs_buf bytes;
@@ -142,7 +143,7 @@ static bool is_wanted_anyway(const struct walk *walk)
 	const uint64_t key = sfs_key(relative(walk));
 
 	return sfs_map_find(&walk->project.tracked, key) ||
-	       (walk->also && sfs_map_find(walk->also, key));
+	       (walk->successor && sfs_map_find(&walk->successor->paths, key));
 }
 
 static int take_entry(struct entry *entry, struct walk *walk, int dir, bool ignored)
@@ -154,7 +155,8 @@ static int take_entry(struct entry *entry, struct walk *walk, int dir, bool igno
 	if (fstatat(dir, entry->name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : omit(walk, strerror(errno));
 	ignored = ignored ||
-		  sfs_is_ignored(&walk->project.rules, walk->path.data, S_ISDIR(st.st_mode));
+		  sfs_is_ignored(&walk->project.rules, walk->path.data, S_ISDIR(st.st_mode)) ||
+		  sfs_is_ignored(&walk->successor_rules, walk->path.data, S_ISDIR(st.st_mode));
 	if (ignored && !is_wanted_anyway(walk))
 		return omit(walk, NULL);
 	return S_ISDIR(st.st_mode) ? take_dir(entry, walk, dir, ignored)
@@ -200,10 +202,30 @@ static int put_tree(git_oid *out, struct walk *walk, struct entries *entries)
 	return sfs_repo_put(out, walk->repo, GIT_OBJECT_TREE, sfs_buf_str(tree));
 }
 
+/* Like git, this follows no link. */
+static void add_successor_rules(struct walk *walk)
+{
+	char *path = sfs_format("%s.gitignore", relative(walk));
+	git_tree_entry *entry = NULL;
+	git_blob *blob = NULL;
+
+	if (!git_tree_entry_bypath(&entry, walk->successor->tree, path) &&
+	    git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK &&
+	    !git_blob_lookup(&blob, walk->repo->git, git_tree_entry_id(entry)))
+		sfs_ignore_add(
+			&walk->successor_rules,
+			(struct sfs_str){ git_blob_rawcontent(blob), git_blob_rawsize(blob) },
+			walk->path.len);
+	git_blob_free(blob);
+	git_tree_entry_free(entry);
+	free(path);
+}
+
 static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
 {
 	const size_t base = walk->path.len;
 	const size_t outer_rules = walk->project.rules.count;
+	const size_t outer_successor_rules = walk->successor_rules.count;
 	struct entries entries = { 0 };
 	int err = list_entries(&entries, dir);
 
@@ -214,6 +236,8 @@ static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
 	}
 	if (!read_file(&walk->bytes, dir, ".gitignore"))
 		sfs_ignore_add(&walk->project.rules, sfs_buf_str(&walk->bytes), base);
+	if (walk->successor)
+		add_successor_rules(walk);
 	SFS_EACH (entry, &entries) {
 		sfs_buf_set_len(&walk->path, base);
 		sfs_buf_puts(&walk->path, entry->name);
@@ -223,6 +247,7 @@ static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
 	if (!err)
 		err = put_tree(out, walk, &entries);
 	sfs_ignore_truncate(&walk->project.rules, outer_rules);
+	sfs_ignore_truncate(&walk->successor_rules, outer_successor_rules);
 	SFS_EACH (entry, &entries)
 		free(entry->name);
 	free(entries.items);
@@ -263,9 +288,10 @@ static int take_top(struct walk *walk, const struct sfs_config *config, const ch
 }
 
 int sfs_snapshot_take(struct sfs_snapshot *out, struct sfs_repo *repo,
-		      const struct sfs_config *config, const char *dir, const struct sfs_map *also)
+		      const struct sfs_config *config, const char *dir,
+		      const struct sfs_successor *successor)
 {
-	struct walk walk = { .out = out, .repo = repo, .also = also };
+	struct walk walk = { .out = out, .repo = repo, .successor = successor };
 	char *real = realpath(dir, NULL);
 
 	if (!real)

@@ -19,11 +19,21 @@ struct sfs_snapshot {
 };
 
 /*
- * Puts the objects into `repo`. A directory that does not exist is an empty one. Paths in `also`,
- * which may be NULL, are taken even if ignored; sfs_mark_path() adds them.
+ * A checkpoint that is about to replace the directory. What it has is taken even if ignored, and of
+ * the rest, what its own .gitignore files ignore is left out too.
+ */
+struct sfs_successor {
+	git_tree *tree;
+	struct sfs_map paths; /* of the tree, from sfs_mark_path() */
+};
+
+/*
+ * Puts the objects into `repo`. A directory that does not exist is an empty one. `successor` may be
+ * NULL.
  */
 int sfs_snapshot_take(struct sfs_snapshot *out, struct sfs_repo *repo,
-		      const struct sfs_config *config, const char *dir, const struct sfs_map *also);
+		      const struct sfs_config *config, const char *dir,
+		      const struct sfs_successor *successor);
 void sfs_snapshot_release(struct sfs_snapshot *snapshot);
 
 /* False for a name that would leave its directory or reach into a repository. */

@@ -130,17 +130,48 @@ listing() {
 	equal "$(diff -r now project)" "Only in now/swap: hollow"
 }
 
-@test "restore keeps the present at the tip, files that have become ignored included" {
+@test "restore saves the present, files that have become ignored included" {
 	start
 	put settings old
 	sesfs checkpoint "$S/@1"
 	put settings precious
 	put .gitignore settings
-	sesfs restore "$S/@1" --yes
-	equal "$(cat project/settings "$S/files/settings" | paste -sd' ')" "old precious"
+	run sesfs restore "$S/@1" --yes
+	equal "$(cat project/settings)" old
+	sesfs restore talk --yes --checkpoint "${output##* }"
+	equal "$(cat project/settings)" precious
 	rm -r project
 	sesfs restore "$S/@1" --yes
 	equal "$(cat project/settings)" old
+}
+
+@test "a restore that is repeated changes nothing" {
+	start
+	put file old
+	sesfs checkpoint "$S/@1"
+	put file new
+	sesfs restore talk --yes
+	run sesfs restore talk --yes
+	contains "$output" "is already as"
+	equal "$(cat project/file "$S/files/file" | paste -sd' ')" "old old"
+}
+
+@test "going back neither saves nor removes what was ignored there" {
+	start
+	put sub/file
+	sesfs checkpoint "$S/@1"
+	put .gitignore $'.env\nbuild/'
+	put sub/.gitignore /key
+	put .env secret
+	put build/out secret
+	put sub/key secret
+	cp -a project before
+	run sesfs restore "$S/@1" --yes
+	[ ! -e project/.gitignore ]
+	put key
+	sesfs restore talk --yes --checkpoint "${output##* }"
+	diff -r before project
+	equal "$(git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch | grep -ac secret)" 0
 }
 
 @test "restore writes nothing through a symlink or a hard link" {
