@@ -9,6 +9,10 @@
 #define BRANCHES "refs/heads/"
 #define BOOKMARKS "refs/tags/"
 
+enum {
+	MANY_SESSIONS = 16
+};
+
 static const char *const roots[] = { BRANCHES, BOOKMARKS, NULL };
 
 struct turns {
@@ -25,6 +29,7 @@ struct move {
 struct update {
 	const struct sfs_history_job *job;
 	struct sfs_repo *repo;
+	struct sfs_strings refs; /* all of them, sorted, if the job has many sessions */
 	SFS_ARRAY(struct move) moves;
 	char *head;
 	sfs_time head_time;
@@ -38,14 +43,45 @@ struct known {
 		unclaimed; /* from a ref's name to its index, until the session names it too */
 };
 
-static int read_known(struct known *out, struct sfs_repo *repo, const char *id)
+/* Any listing goes through every packed ref, so many sessions share one. */
+static int list_all_refs(struct update *update)
 {
+	int err = 0;
+
+	for (const char *const *root = roots; !err && *root; root++)
+		err = sfs_repo_list_refs(&update->refs, update->repo, *root);
+	sfs_strings_sort(&update->refs);
+	return err;
+}
+
+static void pick_refs(struct sfs_strings *out, const struct sfs_strings *sorted, const char *prefix)
+{
+	size_t first = 0;
+
+	for (size_t end = sorted->count; first < end;) {
+		const size_t middle = first + (end - first) / 2;
+
+		if (strcmp(sorted->items[middle], prefix) < 0)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	while (first < sorted->count && sfs_str_starts(sfs_str(sorted->items[first]), prefix))
+		sfs_strings_add(out, sorted->items[first++]);
+}
+
+static int read_known(struct known *out, const struct update *update, const char *id)
+{
+	struct sfs_repo *repo = update->repo;
 	int err = 0;
 
 	for (const char *const *root = roots; !err && *root; root++) {
 		char *prefix = sfs_ref_prefix(*root, id);
 
-		err = sfs_repo_list_refs(&out->refs, repo, prefix);
+		if (update->job->count >= MANY_SESSIONS)
+			pick_refs(&out->refs, &update->refs, prefix);
+		else
+			err = sfs_repo_list_refs(&out->refs, repo, prefix);
 		free(prefix);
 	}
 	for (size_t i = 0; !err && i < out->refs.count; i++) {
@@ -158,7 +194,7 @@ static int update_session(struct update *update, struct sfs_turn_writer *writer,
 			  const struct sfs_state *state)
 {
 	struct known known = { 0 };
-	int err = read_known(&known, update->repo, writer->session);
+	int err = read_known(&known, update, writer->session);
 
 	SFS_EACH (ref, &state->refs) {
 		if (err || !sfs_path_length(ref->tip))
@@ -234,6 +270,8 @@ int sfs_history_update(const char *store, const struct sfs_history_job *job)
 	struct update update = { .job = job };
 	int err = sfs_repo_open(&update.repo, path, SFS_REPO_CREATE);
 
+	if (!err && job->count >= MANY_SESSIONS)
+		err = list_all_refs(&update);
 	for (size_t i = 0; !err && i < job->count; i++) {
 		err = job->stop && atomic_load(job->stop) ? sfs_fail(ECANCELED, "stopped")
 							  : update_record(&update, job->records[i]);
@@ -246,6 +284,7 @@ int sfs_history_update(const char *store, const struct sfs_history_job *job)
 	SFS_EACH (move, &update.moves)
 		free(move->ref);
 	free(update.moves.items);
+	sfs_strings_release(&update.refs);
 	free(update.head);
 	free(path);
 	if (err == -ENOENT || err == -EIO)

@@ -139,3 +139,18 @@ sound() {
 	equal "$(g rev-parse s1/main)" "$tip"
 	sound
 }
+
+@test "catching up with many sessions finds the refs of each, packed or not" {
+	local id repo refs
+	for id in s{1..20}; do
+		claude_session "$id" one
+	done
+	repo=$(sesfs history --all)
+	refs=$(git -C "$repo" for-each-ref)
+	git -C "$repo" update-ref refs/tags/s1/packed s1/main
+	git -C "$repo" gc -q
+	git -C "$repo" update-ref refs/heads/s9/loose s9/main
+	sesfs history --all
+	equal "$(git -C "$repo" for-each-ref)" "$refs"
+	equal "$(find "$repo/refs" -type f)" ""
+}
