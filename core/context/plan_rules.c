@@ -317,10 +317,10 @@ static void carry_archive(json_object *saved, const json_object *old, bool adds_
 	json_object_put(archive);
 }
 
-static bool is_listed(const json_object *tasks, const json_object *task)
+static bool is_listed(const json_object *tasks, json_object *task)
 {
 	SFS_JSON_EACH (listed, tasks)
-		if (sfs_same_member(listed, task, "id") && sfs_same_member(listed, task, "title"))
+		if (json_object_equal(listed, task))
 			return true;
 	return false;
 }

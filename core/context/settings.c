@@ -91,14 +91,14 @@ static json_object *put_in_order(const json_object *found)
 	return settings;
 }
 
-/* Some agents record their model only on its replies. */
+/* Some agents record their model only on its replies. A model that was removed is not set. */
 static int take_model_from_reply(json_object *found, const struct sfs_graph *graph,
 				 const struct sfs_node *node)
 {
 	int err = 0;
 
 	for (size_t tried = 0;
-	     node && !err && tried < MODEL_SEARCH_DEPTH && !has_key(found, "model");
+	     node && !err && tried < MODEL_SEARCH_DEPTH && !sfs_json_get(found, "model");
 	     node = node->parent) {
 		struct sfs_message reply = { 0 };
 

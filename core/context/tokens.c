@@ -30,7 +30,8 @@ static bool is_wide(int32_t character)
 	return false;
 }
 
-uint64_t sfs_token_units(struct sfs_str text)
+/* A quarter of a token each: six for a Han, Hangul or kana character, one for any other. */
+static uint64_t count_units(struct sfs_str text)
 {
 	uint64_t units = 0;
 
@@ -47,16 +48,15 @@ uint64_t sfs_token_units(struct sfs_str text)
 
 uint64_t sfs_text_tokens(struct sfs_str text)
 {
-	return sfs_token_units(text) / UNITS_PER_TOKEN;
+	return count_units(text) / UNITS_PER_TOKEN;
 }
 
 uint32_t sfs_message_tokens(const struct sfs_message *message)
 {
-	uint64_t units = sfs_token_units(sfs_buf_str(&message->content));
+	uint64_t units = count_units(sfs_buf_str(&message->content));
 
 	SFS_EACH (call, &message->calls)
-		units += sfs_token_units(sfs_str(call->name)) +
-			 sfs_token_units(sfs_str(call->arguments));
+		units += count_units(sfs_str(call->name)) + count_units(sfs_str(call->arguments));
 	return (uint32_t)SFS_MAX(units / UNITS_PER_TOKEN, 1);
 }
 

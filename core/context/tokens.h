@@ -4,9 +4,6 @@
 
 #include "core/journal/item.h"
 
-/* A quarter of a token each: six for a Han, Hangul or kana character, one for any other. */
-uint64_t sfs_token_units(struct sfs_str text);
-
 uint64_t sfs_text_tokens(struct sfs_str text);
 
 /* Of the content and the calls; at least 1. */

@@ -18,6 +18,15 @@ static const struct sfs_option options[] = {
 	{ 0 },
 };
 
+/* To the cut, 0 means that the option was not given. */
+static int refuse_zero(const struct sfs_cli *cli, const char *name, bool is_zero)
+{
+	return is_zero && sfs_cli_option(cli, name)
+		       ? sfs_cli_misuse(cli, "--%s must be more than 0; --clear keeps nothing",
+					name)
+		       : 0;
+}
+
 static int read_options(struct sfs_keep *keep, const struct sfs_cli *cli)
 {
 	const char *fraction = sfs_cli_option(cli, "keep-fraction");
@@ -36,7 +45,10 @@ static int read_options(struct sfs_keep *keep, const struct sfs_cli *cli)
 					      fraction);
 	}
 	if (sfs_cli_number(&keep->messages, cli, "keep-messages") ||
-	    sfs_cli_number(&keep->tokens, cli, "keep-tokens"))
+	    sfs_cli_number(&keep->tokens, cli, "keep-tokens") ||
+	    refuse_zero(cli, "keep-messages", !keep->messages) ||
+	    refuse_zero(cli, "keep-tokens", !keep->tokens) ||
+	    refuse_zero(cli, "keep-fraction", keep->fraction <= 0))
 		return SFS_EXIT_USAGE;
 	return sfs_cli_check_summary_options(cli);
 }

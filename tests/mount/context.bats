@@ -86,7 +86,7 @@ summary_of() {
 @test "a summary that cannot be had changes nothing" {
 	mount_sesfs
 	long_session talk 30
-	local before command
+	local before command option
 	before=$(journal_lines "$MNT/all/talk")
 	for command in 'echo half; exit 3' true "printf '\\377'" 'kill -TERM $$' yes no-such-command; do
 		run timeout 60 sesfs compact talk --summarizer "$command"
@@ -97,6 +97,11 @@ summary_of() {
 	contains "$output" "absent: No such file"
 	run sesfs compact talk --keep-fraction 30%
 	equal "$status" 2
+	for option in --keep-{messages,tokens,fraction}; do
+		run sesfs compact talk "$option" 0
+		equal "$status" 2
+		contains "$output" "$option must be more than 0"
+	done
 	run sesfs compact talk --clear --keep-messages 5
 	equal "$status" 2
 	equal "$(journal_lines "$MNT/all/talk")" "$before"

@@ -156,6 +156,9 @@ TEST(a_new_goal_archives_the_old_plan)
 	assert_plan("/tasks/0/id", "'1'");
 	assert_plan("/archived/1/goal", "'New'");
 	assert_contains(cat(&world, TALK "/plan.md"), "## Earlier plans\n\n- Old (");
+	assert_ok(save_plan("{'plan':{'goal':'Fourth'},'tasks':[{'id':'1','title':'C',"
+			    "'status':'pending','description':'Anew'}]}"));
+	assert_plan("/tasks/0/description", "'Anew'");
 	world_close(&world);
 }
 
@@ -267,7 +270,12 @@ TEST(the_model_is_that_of_the_last_reply_until_it_is_set)
 	assert_setting("/model", "'b'");
 	assert_string_equal(json_at(&world, "@1/settings.json", "/model"), "'a'");
 	assert_ok(save_settings("{}"));
-	assert_setting("", "{}");
+	assert_setting("", "{'model':'b'}");
+	assert_ok(save_settings("{'model':'set'}"));
+	assert_setting("/model", "'set'");
+	assert_ok(save_settings("{'provider':'p'}"));
+	add_json(&world, "{'role':'assistant','content':'z','model':'later'}");
+	assert_setting("/model", "'later'");
 	world_close(&world);
 }
 
