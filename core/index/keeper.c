@@ -129,6 +129,18 @@ static void gather(struct round *round, struct sfs_catalog *catalog, const struc
 	pthread_mutex_unlock(&catalog->lock);
 }
 
+static void add_clashes(struct sfs_strings *failures, const struct sfs_record *record)
+{
+	SFS_EACH (holding, &record->holdings) {
+		char *clash = sfs_holding_clash(*holding);
+
+		if (clash)
+			sfs_strings_adopt(failures,
+					  sfs_format("%s: %s", (*holding)->source.path, clash));
+		free(clash);
+	}
+}
+
 static void tally(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 		  const struct round *round)
 {
@@ -136,6 +148,7 @@ static void tally(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 	SFS_EACH (each, &round->records) {
 		const struct sfs_record *record = *each;
 
+		add_clashes(&out->failures, record);
 		if (record->keeping.failure)
 			sfs_strings_adopt(&out->failures, sfs_format("%s: %s", record->id,
 								     record->keeping.failure));

@@ -133,6 +133,7 @@ void sfs_record_touch(struct sfs_record *record);
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary);
 void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding);
+char *sfs_holding_clash(const struct sfs_holding *holding); /* why it is hidden, or NULL; free it */
 void sfs_holding_destroy(struct sfs_holding *holding);
 void sfs_catalog_unlock(struct sfs_catalog *catalog); /* and then tells the observer */
 

@@ -172,7 +172,11 @@ size_t sfs_catalog_recent(struct sfs_record **out, size_t most, struct sfs_catal
 static void count_holding(struct sfs_source_report *source, const struct sfs_holding *holding)
 {
 	const struct sfs_record *record = holding->record;
+	char *clash = sfs_holding_clash(holding);
 
+	if (clash)
+		sfs_problems_add(&source->skipped, holding->source.path, 0, clash);
+	free(clash);
 	if (holding->failure)
 		sfs_problems_add(&source->skipped, holding->source.path, 0, holding->failure);
 	if (!record || record->best != holding)
@@ -236,12 +240,17 @@ void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *c
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
+		char *clash = sfs_holding_clash(holding);
 
 		if (holding->root)
 			visit_problems(
 				holding->summary,
 				&(struct sfs_problem){ holding->source.path, 0, holding->failure },
 				visit, context);
+		if (clash)
+			visit(context, holding->summary->meta.updated,
+			      &(struct sfs_problem){ holding->source.path, 0, clash });
+		free(clash);
 	}
 	SFS_MAP_EACH (slot, &catalog->records) {
 		const struct sfs_record *record = slot->pointer;

@@ -278,6 +278,30 @@ static void choose_best(struct sfs_record *record)
 			record, record->best ? sfs_summary_hold(record->best->summary) : NULL);
 }
 
+/* Files that record no time take it from the disk, so two copies of one differ in that. */
+static bool starts_otherwise(const struct sfs_meta *hidden, const struct sfs_meta *shown)
+{
+	const bool is_dated =
+		hidden->created != hidden->updated || shown->created != shown->updated;
+
+	return (is_dated && hidden->created != shown->created) ||
+	       (hidden->first_prompt && !sfs_same(hidden->first_prompt, shown->first_prompt)) ||
+	       (hidden->parent && !sfs_same(hidden->parent, shown->parent));
+}
+
+/* A copy of the best holding, or an earlier version of it, hides nothing. */
+char *sfs_holding_clash(const struct sfs_holding *holding)
+{
+	const struct sfs_holding *best = holding->record ? holding->record->best : NULL;
+	const struct sfs_summary *own = holding->summary;
+
+	if (!best || best == holding || (own->exact && !own->meta.messages) ||
+	    !starts_otherwise(&own->meta, &best->summary->meta))
+		return NULL;
+	return sfs_format("its id is also that of another conversation, which is shown instead: %s",
+			  best->source.path);
+}
+
 static void leave_record(struct sfs_holding *holding)
 {
 	struct sfs_record *record = holding->record;

@@ -300,3 +300,19 @@ listed() {
 	equal "$(names "$dir")" ".new.swp notes.txt"
 	equal "$(names "$STORE/sessions/aaaa/kept")" .sesfs-2.tmp
 }
+
+@test "a conversation that another's id hides is named, and an earlier copy is not" {
+	local other=$HOME/.claude/projects/other/aaaa.jsonl
+	claude_session aaaa apples
+	mkdir "${other%/*}"
+	cp "$(claude_file aaaa)" "$other"
+	claude_say aaaa m2 m1 assistant two
+	sesfs keep --all
+	equal "$(sesfs cat errors.log)" ""
+	sed -i s/apples/pears/ "$other"
+	contains "$(sesfs status)" "skipped $other: its id is also that of another conversation"
+	contains "$(sesfs cat errors.log)" "$other"
+	run sesfs keep --all
+	equal "$status" 1
+	contains "$output" "cannot keep $other"
+}
