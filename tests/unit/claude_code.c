@@ -293,6 +293,24 @@ TEST(a_peek_stops_at_the_first_prompt_and_takes_the_time_from_the_end)
 	reading_release(&reading);
 }
 
+TEST(a_summary_is_a_title_only_once_its_leaf_is_in_the_file)
+{
+	append_json(FILE_PATH, "{'type':'summary','summary':'Mine','leafUuid':'a1'}\n"
+			       "{'type':'summary','summary':'Other','leafUuid':'elsewhere'}\n");
+	prompt("u1", NULL, "go");
+
+	struct reading reading = read_s1();
+
+	assert_null(reading.conversation->meta.title);
+	reply("a1", "u1", "ok");
+	assert_true(read_on(&reading));
+	assert_string_equal(reading.conversation->meta.title, "Mine");
+	append_json(FILE_PATH, "{'type':'summary','summary':'Later','leafUuid':'a1'}\n");
+	assert_true(read_on(&reading));
+	assert_string_equal(reading.conversation->meta.title, "Later");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -312,6 +330,7 @@ int main(void)
 			a_hook_written_before_its_parent_is_no_gap_unless_the_parent_never_comes),
 		TEST_ENTRY(a_null_text_says_nothing_and_a_count_in_quotes_is_a_number),
 		TEST_ENTRY(a_peek_stops_at_the_first_prompt_and_takes_the_time_from_the_end),
+		TEST_ENTRY(a_summary_is_a_title_only_once_its_leaf_is_in_the_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,8 +26,9 @@ struct reader {
 	sfs_id kept_tail; /* of the last compaction; what follows it, follows the summary */
 	sfs_id summary;
 	int title_rank;
-	char *early;	  /* the uuid of a record that came before its parent */
-	uint64_t awaited; /* the hash of that parent's */
+	struct sfs_map leaf_titles; /* hash of a uuid yet to come to its title, which is owned */
+	char *early;		    /* the uuid of a record that came before its parent */
+	uint64_t awaited;	    /* the hash of that parent's */
 };
 
 static bool is_injected(struct sfs_str text)
@@ -288,6 +289,32 @@ static void read_attachment(struct place *place, const json_object *attachment)
 		add(place, &prompt);
 }
 
+/* A summary can be of another conversation, so it waits until its leaf turns up in this one. */
+static bool awaits_leaf(struct reader *reader, const struct sfs_conversation *conversation,
+			const json_object *record)
+{
+	const struct sfs_str leaf = sfs_json_str(record, "leafUuid");
+	sfs_id ignored;
+
+	if (!sfs_json_str(record, "summary").len || !leaf.len ||
+	    sfs_conversation_linked(conversation, leaf, &ignored))
+		return false;
+
+	struct sfs_map_slot *slot = sfs_map_insert(&reader->leaf_titles, sfs_hash(0, leaf));
+
+	free(slot->pointer);
+	slot->pointer = sfs_strdup(sfs_json_text(record, "summary"));
+	return true;
+}
+
+static void take_leaf_title(const struct reader *reader, struct sfs_meta *meta, struct sfs_str uuid)
+{
+	const char *title = sfs_map_get(&reader->leaf_titles, sfs_hash(0, uuid));
+
+	if (title && !reader->title_rank)
+		sfs_set_string(&meta->title, title);
+}
+
 static void read_side_record(struct reader *reader, struct sfs_meta *meta,
 			     const json_object *record)
 {
@@ -405,13 +432,14 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	if (!uuid.len) {
 		if (is_user || is_reply)
 			sfs_conversation_damage(conversation, "a message has no uuid");
-		else if (!conversation->meta.subagent)
+		else if (!conversation->meta.subagent && !awaits_leaf(state, conversation, record))
 			read_side_record(state, &conversation->meta, record);
 		return;
 	}
 	if (!is_wanted(state, conversation, record) || is_repeat(state, uuid, message))
 		return;
 	read_context(&conversation->meta, record);
+	take_leaf_title(state, &conversation->meta, uuid);
 	if (place.reader->early && place.reader->awaited != sfs_hash(0, uuid)) {
 		sfs_conversation_damage(conversation, "a record before this one is missing");
 		link_early(state, conversation, conversation->tip);
@@ -445,6 +473,9 @@ static void release_reader(void *state)
 	sfs_map_release(&reader->answered);
 	sfs_map_release(&reader->replies);
 	sfs_map_release(&reader->said);
+	SFS_MAP_EACH (slot, &reader->leaf_titles)
+		free(slot->pointer);
+	sfs_map_release(&reader->leaf_titles);
 	free(reader->early);
 }
 
