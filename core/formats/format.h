@@ -37,6 +37,10 @@ struct sfs_format {
 	 */
 	int (*read)(struct sfs_conversation *conversation, const struct sfs_source *source);
 
+	/* Optional. Puts the `index_entry` of restored files into the agent's index, if it lacks
+	 * one. */
+	int (*restore_entry)(const struct sfs_source *source);
+
 	/* Optional. Writes a new session; call it through sfs_export_run(). */
 	int (*export)(struct sfs_export *export);
 

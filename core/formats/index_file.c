@@ -50,8 +50,7 @@ static int rewrite(const char *path, const char *brackets, struct sfs_str row)
 	return err;
 }
 
-int sfs_export_add_row(struct sfs_export *export, const char *path, const char *brackets,
-		       struct sfs_str row)
+int sfs_index_file_add(const char *path, const char *brackets, struct sfs_str row)
 {
 	char *dir = sfs_path_parent(path);
 
@@ -62,9 +61,17 @@ int sfs_export_add_row(struct sfs_export *export, const char *path, const char *
 	const int err = lock < 0 || flock(lock, LOCK_EX) < 0 ? sfs_fail_errno("cannot lock %s", dir)
 							     : rewrite(path, brackets, row);
 
-	if (err)
-		sfs_os.unlink(export->path);
 	sfs_close(lock);
 	free(dir);
+	return err;
+}
+
+int sfs_export_add_row(struct sfs_export *export, const char *path, const char *brackets,
+		       struct sfs_str row)
+{
+	const int err = sfs_index_file_add(path, brackets, row);
+
+	if (err)
+		sfs_os.unlink(export->path);
 	return err;
 }

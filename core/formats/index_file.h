@@ -1,4 +1,4 @@
-/* For exporters whose agent lists its sessions in one JSON file. */
+/* For an agent that lists its sessions in one JSON file. */
 #ifndef SFS_FORMATS_INDEX_FILE_H
 #define SFS_FORMATS_INDEX_FILE_H
 
@@ -6,8 +6,11 @@
 
 /*
  * Adds `row` to the index at `path`, by rename and leaving the other rows' bytes as they are.
- * `brackets` is "[]" or "{}". A damaged index is left alone, and `export->path` is then removed.
+ * `brackets` is "[]" or "{}". A damaged index is left alone.
  */
+int sfs_index_file_add(const char *path, const char *brackets, struct sfs_str row);
+
+/* The same, but after a failure `export->path` is removed. */
 int sfs_export_add_row(struct sfs_export *export, const char *path, const char *brackets,
 		       struct sfs_str row);
 

@@ -87,6 +87,7 @@ void sfs_scan_release(struct sfs_scan *scan)
 	free(scan->found.items);
 	scan->found = (struct sfs_sources){ 0 };
 	sfs_problems_release(&scan->skipped);
+	sfs_problems_release(&scan->damaged);
 }
 
 char *sfs_agent_path(const char *variable, const char *usual, const char *rest)
@@ -126,7 +127,8 @@ uint64_t sfs_source_stamp(const struct sfs_source *source)
 	if (stat(source->path, &st) < 0)
 		return 0;
 
-	uint64_t stamp = sfs_hash_stat(source->index_entry, &st);
+	const struct sfs_str entry = sfs_str(source->index_entry);
+	uint64_t stamp = sfs_hash_stat(entry.len ? sfs_hash(0, entry) : 0, &st);
 
 	SFS_EACH (path, &source->side_files)
 		if (!stat(*path, &st))
@@ -141,7 +143,7 @@ void sfs_source_copy(struct sfs_source *out, const struct sfs_source *source)
 				    .path = sfs_strdup(source->path),
 				    .part = sfs_strdup(source->part),
 				    .version = source->version,
-				    .index_entry = source->index_entry };
+				    .index_entry = sfs_strdup(source->index_entry) };
 	sfs_strings_add_all(&out->side_files, &source->side_files);
 }
 
@@ -150,6 +152,7 @@ void sfs_source_release(struct sfs_source *source)
 	free(source->root);
 	free(source->path);
 	free(source->part);
+	free(source->index_entry);
 	sfs_strings_release(&source->side_files);
 	*source = (struct sfs_source){ 0 };
 }

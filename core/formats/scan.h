@@ -22,8 +22,11 @@ struct sfs_source {
 	 */
 	uint64_t version;
 
-	/* A hash of what a shared index says of this session. It joins the sizes and times. */
-	uint64_t index_entry;
+	/*
+	 * What an index that sessions share says of this one, or NULL. The scan reads the index
+	 * once for all, and only this much of it joins the stamp and is kept.
+	 */
+	char *index_entry;
 };
 
 struct sfs_sources {
@@ -41,6 +44,7 @@ struct sfs_scan {
 	void *notes; /* for the format's own use while it scans */
 	struct sfs_sources found;
 	struct sfs_problems skipped;
+	struct sfs_problems damaged; /* files that are no one session's, for errors.log */
 };
 
 enum {

@@ -66,6 +66,7 @@ static void free_tables(struct sfs_catalog *catalog)
 	}
 	SFS_EACH (root, &catalog->roots) {
 		sfs_problems_release(&(*root)->skipped);
+		sfs_problems_release(&(*root)->damaged);
 		free((*root)->given);
 		free((*root)->dir);
 		free(*root);

@@ -19,7 +19,7 @@ struct sfs_root {
 
 	char *dir; /* `given`, or what the user meant by it */
 	bool exists, dirty;
-	struct sfs_problems skipped;
+	struct sfs_problems skipped, damaged;
 };
 
 /* One session as an agent's directory holds it. Only a scan adds or frees one. */

@@ -238,6 +238,9 @@ static void visit_problems(const struct sfs_summary *summary, const struct sfs_p
 void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *context)
 {
 	pthread_mutex_lock(&catalog->lock);
+	SFS_EACH (root, &catalog->roots)
+		SFS_EACH (problem, &(*root)->damaged)
+			visit(context, 0, problem);
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
 		char *clash = sfs_holding_clash(holding);

@@ -196,6 +196,9 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 	root->exists = exists;
 	sfs_problems_release(&root->skipped);
 	sfs_problems_add_all(&root->skipped, &scan.skipped);
+	catalog->generation += root->damaged.count || scan.damaged.count;
+	sfs_problems_release(&root->damaged);
+	sfs_problems_add_all(&root->damaged, &scan.damaged);
 	sfs_catalog_unlock(catalog);
 	sfs_scan_release(&scan);
 	sfs_scan_release(&parts);

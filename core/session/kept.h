@@ -37,7 +37,8 @@ struct sfs_kept_copy {
 	const char *dir;
 	struct sfs_word name; /* of its manifest; empty if there is none */
 	const struct sfs_format *format;
-	char *path; /* of the main file */
+	char *path;	   /* of the main file */
+	char *index_entry; /* the last that the source had, or NULL */
 	struct sfs_strings side_files, borrowed;
 	SFS_ARRAY(struct sfs_kept_file) files; /* those above, and any that were there earlier */
 	struct sfs_map stamps;		       /* of this snapshot and all before it */

@@ -174,6 +174,8 @@ static bool apply(struct sfs_kept_copy *snapshot, const json_object *manifest)
 		snapshot->format = sfs_format_find(sfs_json_str(manifest, "format"));
 	if (sfs_json_get(manifest, "path"))
 		sfs_set_string(&snapshot->path, sfs_json_text(manifest, "path"));
+	if (sfs_json_get(manifest, "index_entry"))
+		sfs_set_string(&snapshot->index_entry, sfs_json_text(manifest, "index_entry"));
 	return snapshot->format && sfs_kept_copy_file(snapshot, snapshot->path) &&
 	       take_list(&snapshot->side_files, snapshot, sfs_json_get(manifest, "side_files")) &&
 	       take_list(&snapshot->borrowed, snapshot, sfs_json_get(manifest, "borrowed"));
@@ -230,6 +232,7 @@ void sfs_kept_copy_release(struct sfs_kept_copy *snapshot)
 	}
 	free(snapshot->files.items);
 	free(snapshot->path);
+	free(snapshot->index_entry);
 	sfs_strings_release(&snapshot->side_files);
 	sfs_strings_release(&snapshot->borrowed);
 	sfs_map_release(&snapshot->stamps);
@@ -313,6 +316,7 @@ int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *sna
 	out->format = snapshot->format;
 	out->root = sfs_strdup(root);
 	out->path = sfs_path_join(root, snapshot->path);
+	out->index_entry = sfs_strdup(snapshot->index_entry);
 	SFS_EACH (name, &snapshot->side_files)
 		sfs_strings_adopt(&out->side_files, sfs_path_join(root, *name));
 	if (sfs_is_file(out->path))

@@ -356,6 +356,10 @@ int sfs_kept_copy_take(struct sfs_taken *out, const struct sfs_kept_copy *previo
 		sfs_json_set_text(manifest, "format", source->format->name);
 	if (!sfs_same(name, previous->path))
 		sfs_json_set_text(manifest, "path", name);
+	if (source->index_entry && !sfs_same(source->index_entry, previous->index_entry)) {
+		sfs_json_set_text(manifest, "index_entry", source->index_entry);
+		taker.was_rewritten = previous->index_entry != NULL;
+	}
 	sfs_json_set(manifest, "files", taker.files);
 
 	int err = take_file(&taker, source->path, previous->path);

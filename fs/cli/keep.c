@@ -56,6 +56,8 @@ static int give_back(struct sfs_record *record, const char *dir, bool must)
 				       ? "only its messages are kept; `sesfs export` writes those"
 				       : "it is not kept");
 	sfs_record_unlock(record);
+	if (!err && source.index_entry && source.format->restore_entry)
+		err = source.format->restore_entry(&source);
 	if (!err && source.path)
 		err = sfs_print_path(source.path);
 	sfs_source_release(&source);

@@ -79,28 +79,6 @@ static void add_forks(struct sfs_buf *out, struct sfs_catalog *catalog,
 	sfs_rows_release(&rows);
 }
 
-/* TARS has one file of titles for all its sessions, and each kept copy holds it as it was. */
-static bool shares_an_index(struct sfs_catalog *catalog, const struct sfs_strings *ids)
-{
-	struct sfs_rows rows = { 0 };
-	bool is_purged = false;
-	bool is_kept = false;
-
-	sfs_catalog_rows(&rows, catalog);
-	SFS_EACH (row, &rows) {
-		const struct sfs_meta *meta = &row->summary->meta;
-
-		if (!sfs_same(meta->agent, "tars"))
-			continue;
-		if (sfs_strings_have(ids, meta->id))
-			is_purged = true;
-		else
-			is_kept |= meta->kept;
-	}
-	sfs_rows_release(&rows);
-	return is_purged && is_kept;
-}
-
 static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_strings *ids)
 {
 	struct sfs_strings files = { 0 };
@@ -114,9 +92,6 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_
 	SFS_EACH (file, &files)
 		add_copy(out, "agent's file", *file);
 	add_forks(out, cli->catalog, ids);
-	if (shares_an_index(cli->catalog, ids))
-		add_copy(out, "title",
-			 "in the copy of sessions.json that other kept TARS sessions have");
 	sfs_sync_remotes(&remotes, &cli->config);
 	SFS_EACH (remote, &remotes)
 		add_copy(out, "remote", *remote);

@@ -316,3 +316,23 @@ listed() {
 	equal "$status" 1
 	contains "$output" "cannot keep $other"
 }
+
+@test "a TARS session is kept with its own row, whatever becomes of the others" {
+	local dir=.tars/workspace/sessions before size
+	mkdir -p "$dir"
+	echo '{"role": "user", "content": "go", "timestamp": "2026-03-04T05:00:00Z"}' | tee "$dir"/{aaaa,bbbb}.jsonl
+	echo '{"aaaa": {"title": "Mine", "goal": "win"}, "bbbb": {"title": "Old"}}' >"$dir/sessions.json"
+	sesfs keep --all
+	before=$(looks aaaa) size=$(kept_bytes aaaa)
+	sed -i s/Old/Newer/ "$dir/sessions.json"
+	sesfs keep --all
+	equal "$(kept_bytes aaaa)" "$size"
+	mv .tars/workspace original
+	rm -r .cache
+	equal "$(looks aaaa)" "$before"
+	sesfs keep --all --restore back
+	cmp {original,back}/sessions/aaaa.jsonl
+	equal "$(jq -S . back/sessions/sessions.json)" "$(jq -S . original/sessions/sessions.json)"
+	echo '{,}' >back/sessions/sessions.json
+	contains "$(sesfs cat errors.log --source tars=back)" "bad JSON"
+}

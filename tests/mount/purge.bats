@@ -195,15 +195,14 @@ subagent_of() {
 	equal "$(own_holders)" ""
 }
 
-@test "a purge names TARS's shared index once another session is kept with it" {
-	new_tars() {
-		sesfs export "$1" --format tars --to .tars/workspace >/dev/null 2>&1
-	}
-	claude_session abcd one
-	new_tars abcd && new_tars abcd && new_tars abcd
-	local ids
-	mapfile -t ids < <(sesfs list --json | jq -r '.[] | select(.agent == "tars") | .id')
-	equal "$(sesfs purge "${ids[0]}" --yes | grep -c sessions.json)" 0
-	sesfs keep "${ids[2]}"
-	contains "$(sesfs purge "${ids[1]}" --yes)" "sessions.json that other kept TARS sessions"
+@test "a purged TARS session's title is in no other's kept copy" {
+	local dir=.tars/workspace/sessions
+	mkdir -p "$dir"
+	echo '{"role": "user", "content": "go"}' | tee "$dir/aaaa.jsonl" "$dir/bbbb.jsonl"
+	jq -n --arg title "$MARKER" '{aaaa: {title: $title}, bbbb: {title: "Spared"}}' >"$dir/sessions.json"
+	sesfs keep --all
+	sesfs purge --yes aaaa
+	equal "$(own_holders)" ""
+	sesfs keep bbbb --restore back
+	equal "$(jq -c . back/sessions/sessions.json)" '{"bbbb":{"title":"Spared"}}'
 }

@@ -87,8 +87,21 @@ struct reading peek_session(const char *format, const char *dir, const char *id)
 	return reading;
 }
 
+/* What a shared index says comes with a scan. */
+static void renew_index_entry(struct sfs_source *source)
+{
+	struct sfs_scan scan = { .format = source->format, .root = source->root };
+
+	source->format->scan(&scan);
+	SFS_EACH (found, &scan.found)
+		if (sfs_same(found->path, source->path))
+			sfs_set_string(&source->index_entry, found->index_entry);
+	sfs_scan_release(&scan);
+}
+
 bool read_on(struct reading *reading)
 {
+	renew_index_entry(&reading->source);
 	if (reading->conversation->feed &&
 	    !sfs_format_read(reading->conversation, &reading->source))
 		return true;

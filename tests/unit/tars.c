@@ -84,7 +84,7 @@ TEST(a_damaged_index_hides_no_transcript_and_a_rewrite_starts_again)
 
 	struct reading reading = read_session("tars", "ws", "a");
 
-	assert_contains(problems_of(&reading), "bad JSON");
+	assert_string_equal(active_path(&reading), "user: go | user: go");
 	write_json(LOG, "{'role':'system','content':'[COMPACTION SUMMARY]'}\n" PROMPT PROMPT);
 	assert_false(read_on(&reading));
 	assert_contains(active_path(&reading), "system/compaction");

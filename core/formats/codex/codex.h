@@ -22,7 +22,4 @@ char *sfs_codex_find_rollout(const char *root, const char *rollout);
 /* Whether a rollout is from before headers named a directory, which Codex now requires. */
 bool sfs_codex_is_bare(const char *path);
 
-/* Sets the title, if session_index.jsonl has one for the thread. */
-void sfs_codex_read_title(struct sfs_meta *meta, const char *root);
-
 #endif

@@ -237,7 +237,7 @@ int sfs_codex_read(struct sfs_conversation *conversation, const struct sfs_sourc
 				? read_first_generation(conversation, source->path)
 				: read_rollouts(conversation, source);
 
-	if (!err)
-		sfs_codex_read_title(&conversation->meta, source->root);
+	if (!err && source->index_entry)
+		sfs_set_string(&conversation->meta.title, source->index_entry);
 	return err;
 }

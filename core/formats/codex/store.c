@@ -1,5 +1,7 @@
 #include "core/formats/codex/codex.h"
 
+#include <pthread.h>
+
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
@@ -69,21 +71,53 @@ static struct sfs_codex_name name_of(const struct sfs_source *source)
 	return name;
 }
 
-char *sfs_codex_find_rollout(const char *root, const char *rollout)
+static void release_texts(struct sfs_map *texts)
+{
+	SFS_MAP_EACH (slot, texts)
+		free(slot->pointer);
+	sfs_map_release(texts);
+}
+
+/* Maps the hash of `root` and each rollout's id to its path. */
+static void list_rollouts(struct sfs_map *paths, const char *root)
 {
 	struct sfs_scan scan = { .format = &sfs_codex, .root = root };
-	char *path = NULL;
 
 	sfs_scan_dir(&scan, root, visit);
-	SFS_EACH (source, &scan.found)
-		if (sfs_str_is(name_of(source).rollout, rollout))
-			sfs_set_string(&path, source->path);
+	SFS_EACH (source, &scan.found) {
+		struct sfs_map_slot *slot =
+			sfs_map_insert(paths, sfs_hash(sfs_key(root), name_of(source).rollout));
+
+		free(slot->pointer);
+		slot->pointer = sfs_strdup(source->path);
+	}
 	sfs_scan_release(&scan);
+}
+
+/* The last walk of the tree serves every fork for which it still holds. */
+char *sfs_codex_find_rollout(const char *root, const char *rollout)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct sfs_map paths;
+	const uint64_t key = sfs_hash(sfs_key(root), sfs_str(rollout));
+
+	pthread_mutex_lock(&lock);
+
+	const char *known = sfs_map_get(&paths, key);
+
+	if (!known || !sfs_is_file(known) || is_hidden_by_plain_copy(known)) {
+		release_texts(&paths);
+		list_rollouts(&paths, root);
+	}
+
+	char *path = sfs_strdup(sfs_map_get(&paths, key));
+
+	pthread_mutex_unlock(&lock);
 	return path;
 }
 
-/* Maps the hash of each thread's id, or only of `wanted`, to its name. The last row wins. */
-static void load_titles(struct sfs_map *titles, const char *root, const char *wanted)
+/* Maps the hash of each thread's id to its name. The last row wins. */
+static void load_titles(struct sfs_map *titles, const char *root)
 {
 	char *path = sfs_path_join(root, "session_index.jsonl");
 	struct sfs_buf bytes = { 0 };
@@ -93,7 +127,7 @@ static void load_titles(struct sfs_map *titles, const char *root, const char *wa
 	for (struct sfs_str rest = sfs_buf_str(&bytes); sfs_str_split(&rest, '\n', &line);) {
 		json_object *row;
 
-		if ((wanted && !sfs_str_contains(line, wanted)) || sfs_json_parse_file(&row, line))
+		if (sfs_json_parse_file(&row, line))
 			continue;
 
 		struct sfs_map_slot *slot =
@@ -105,26 +139,6 @@ static void load_titles(struct sfs_map *titles, const char *root, const char *wa
 	}
 	sfs_buf_release(&bytes);
 	free(path);
-}
-
-static void release_titles(struct sfs_map *titles)
-{
-	SFS_MAP_EACH (slot, titles)
-		free(slot->pointer);
-	sfs_map_release(titles);
-}
-
-void sfs_codex_read_title(struct sfs_meta *meta, const char *root)
-{
-	struct sfs_map titles = { 0 };
-
-	load_titles(&titles, root, meta->id);
-
-	const char *title = sfs_map_get(&titles, sfs_key(meta->id));
-
-	if (title)
-		sfs_set_string(&meta->title, title);
-	release_titles(&titles);
 }
 
 static int compare_text(struct sfs_str a, struct sfs_str b)
@@ -160,7 +174,7 @@ static void scan_threads(struct sfs_scan *scan)
 
 	sfs_scan_dir(scan, scan->root, visit);
 	SFS_SORT(&scan->found, compare_sources);
-	load_titles(&titles, scan->root, NULL);
+	load_titles(&titles, scan->root);
 	SFS_EACH (source, &scan->found) {
 		const struct sfs_str thread = name_of(source).thread;
 
@@ -174,10 +188,10 @@ static void scan_threads(struct sfs_scan *scan)
 
 		live = &scan->found.items[count++];
 		*live = *source;
-		live->index_entry = title ? sfs_key(title) : 0;
+		live->index_entry = sfs_strdup(title);
 	}
 	scan->found.count = count;
-	release_titles(&titles);
+	release_texts(&titles);
 }
 
 static int resume(struct sfs_launch *launch)

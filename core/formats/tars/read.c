@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "core/base/path.h"
 #include "core/formats/flat.h"
 #include "core/formats/records.h"
 
@@ -167,23 +166,23 @@ int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source
 
 	sfs_str_take_end(&stem, ".jsonl");
 
-	char *base = sfs_strndup(stem.data, stem.len);
-	char *tasks_path = sfs_format("%s.tasks.json", base);
-	char *index_path = sfs_path_join(source->root, SFS_TARS_INDEX);
-	json_object *index = sfs_flat_load_details(conversation, index_path);
-	const json_object *row = sfs_json_get(index, sfs_path_name(base));
+	char *tasks_path = sfs_format("%.*s.tasks.json", SFS_STR_ARG(stem));
+	json_object *row = NULL;
+
+	if (source->index_entry)
+		sfs_json_parse(&row, sfs_str(source->index_entry));
+
 	int err = read_state(reader, conversation, row, tasks_path);
 
-	sfs_set_string(&meta->id, sfs_path_name(base));
+	if (!meta->id)
+		meta->id = sfs_tars_id(source->path);
 	if (row)
 		read_lineage(reader, meta, row);
 	if (!err)
 		err = sfs_records_follow(conversation, source->path, &records);
 	if (row)
 		read_row(meta, row);
-	json_object_put(index);
-	free(index_path);
+	json_object_put(row);
 	free(tasks_path);
-	free(base);
 	return err;
 }

@@ -12,4 +12,7 @@ extern const struct sfs_format sfs_tars;
 int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_tars_export(struct sfs_export *export);
 
+/* The id of the session whose transcript is at `path`. The caller frees it. */
+char *sfs_tars_id(const char *path);
+
 #endif
