@@ -322,7 +322,7 @@ void sfs_keeper_finish(struct sfs_catalog *catalog)
 	SFS_MAP_EACH (slot, &catalog->records) {
 		const struct sfs_record *record = slot->pointer;
 
-		if (record->session && record->session->was_kept_by_write)
+		if (record->keeping.by_write)
 			sfs_strings_add(&written, record->id);
 	}
 	if (written.count)

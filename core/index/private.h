@@ -40,6 +40,7 @@ struct sfs_holding {
 struct sfs_keeping {
 	uint64_t stamp;		   /* of the agent's files, as this process last kept them */
 	int64_t not_before, pause; /* in ticks */
+	bool by_write;		   /* a write kept it, which its subagents must follow */
 	char *failure;		   /* why it last could not be, or NULL */
 	uint64_t read;	   /* which snapshot `conversation` is from; guarded by the record's lock */
 	uint64_t compared; /* the snapshot and file last found to have parted ways */

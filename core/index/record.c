@@ -225,7 +225,7 @@ static bool is_settled(const struct sfs_record *record)
 
 	return session->state && !record->failure && !(record->best && record->best->failure) &&
 	       is_there(session) && !session->journal.problems.count &&
-	       !session->was_kept_by_write && sfs_now() - session->state->changed >= STILL_WARM;
+	       sfs_now() - session->state->changed >= STILL_WARM;
 }
 
 void sfs_record_unlock(struct sfs_record *record)
@@ -237,6 +237,7 @@ void sfs_record_unlock(struct sfs_record *record)
 	pthread_mutex_lock(&catalog->lock);
 	if (state && !record->failure)
 		publish(record);
+	record->keeping.by_write |= record->session->was_kept_by_write;
 	record->is_cheap = !is_live && !(state && state->meta.journaled);
 	record->may_rest = !is_live && is_settled(record);
 	sfs_memory_note_use(record);

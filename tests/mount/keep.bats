@@ -336,3 +336,18 @@ listed() {
 	echo '{,}' >back/sessions/sessions.json
 	contains "$(sesfs cat errors.log --source tars=back)" "bad JSON"
 }
+
+@test "clean keeps the subagents of more sessions than stay in memory" {
+	local n file
+	claude_session s0 one
+	claude_subagent s0
+	for n in $(seq 39); do
+		file=$(claude_file "s$n")
+		cp "$(claude_file s0)" "$file"
+		mkdir -p "${file%.jsonl}/subagents"
+		sed "s/s0/s$n/" "${file%/*}/s0/subagents/agent-a1.jsonl" >"${file%.jsonl}/subagents/agent-b$n.jsonl"
+	done
+	settings '{"retention": {"max_age_days": 1}}'
+	(ulimit -n 64 && sesfs clean)
+	equal "$(names "$STORE/sessions" | wc -w)" 80
+}
