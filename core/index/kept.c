@@ -23,6 +23,8 @@ static int parse_kept(struct sfs_conversation **out, const struct sfs_record *re
 
 	if (!err)
 		err = sfs_parsed_make(out, config, &source, sfs_kept_key(record), stamp);
+	if (!err)
+		sfs_cache_grew(record->catalog, (*out)->spool.written);
 	if (*out)
 		sfs_conversation_freeze(*out);
 	sfs_source_release(&source);

@@ -351,3 +351,12 @@ listed() {
 	(ulimit -n 64 && sesfs clean)
 	equal "$(names "$STORE/sessions" | wc -w)" 80
 }
+
+@test "reading a kept session stays within the cache's limit" {
+	claude_session aaaa "$(noise 60000)"
+	sesfs keep aaaa
+	rm -r .claude .cache
+	settings '{"cache": {"max_mib": 0.01}}'
+	sesfs cat aaaa/transcript.md >/dev/null
+	equal "$(names .cache/sesfs/parsed)" ""
+}
