@@ -70,12 +70,15 @@ static bool is_behind(const struct sfs_record *record)
 	return record->best && kept != record->best->stamp;
 }
 
-static bool must_wait(const struct sfs_record *record)
+/* In milliseconds; none or less if it is due. */
+static int64_t time_to_wait(const struct sfs_record *record)
 {
 	const sfs_time age = sfs_now() - record->summary->meta.updated;
+	const int64_t pause = record->keeping.not_before - sfs_ticks();
 
-	return sfs_ticks() < record->keeping.not_before ||
-	       (!sfs_is_kept_as_files(&record->best->source) && age >= 0 && age < SETTLING_TIME);
+	return sfs_is_kept_as_files(&record->best->source) || age < 0
+		       ? pause
+		       : SFS_MAX(pause, SETTLING_TIME - age);
 }
 
 static void keep_one(void *context, size_t index)
@@ -203,12 +206,12 @@ size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *cata
 	return left;
 }
 
-/* On one core, beside a mount's real work. Returns whether any session was behind. */
-static bool catch_up(struct sfs_catalog *catalog, bool is_last)
+/* On one core, beside a mount's real work. Returns the milliseconds until more is due, or -1. */
+static int catch_up(struct sfs_catalog *catalog, bool is_last)
 {
 	const struct choice choice = { .all = sfs_keeps_all(catalog->config), .journaled = true };
 	struct round round = { .stopping = is_last ? NULL : &catalog->stopping };
-	bool has_put_off = false;
+	int64_t soonest = -1;
 
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->records) {
@@ -216,16 +219,19 @@ static bool catch_up(struct sfs_catalog *catalog, bool is_last)
 
 		if (!is_chosen(record, &choice) || !is_behind(record))
 			continue;
-		if (!is_last && must_wait(record))
-			has_put_off = true;
-		else
+
+		const int64_t delay = is_last ? 0 : time_to_wait(record);
+
+		if (delay <= 0)
 			SFS_PUSH(&round.records, record);
+		else if (soonest < 0 || delay < soonest)
+			soonest = delay;
 	}
 	pthread_mutex_unlock(&catalog->lock);
 	for (size_t i = 0; i < round.records.count; i++)
 		keep_one(&round, i);
 	free(round.records.items);
-	return has_put_off || round.records.count;
+	return round.records.count ? 0 : (int)soonest;
 }
 
 void sfs_keeper_wake(struct sfs_catalog *catalog)
@@ -248,7 +254,7 @@ static void take_news(struct sfs_keeper *keeper)
 	pthread_mutex_unlock(&keeper->catalog->lock);
 }
 
-/* Sleeps for good while nothing is due. */
+/* Sleeps until there is news, or a session that was put off is due. */
 static void *follow(void *context)
 {
 	struct sfs_keeper *keeper = context;
@@ -256,8 +262,7 @@ static void *follow(void *context)
 
 	do {
 		take_news(keeper);
-		if (!catch_up(keeper->catalog, false))
-			poll(events, SFS_COUNT(events), -1);
+		poll(events, SFS_COUNT(events), catch_up(keeper->catalog, false));
 	} while (poll(events, 1, GATHER_MS) <= 0);
 	return NULL;
 }
