@@ -230,24 +230,26 @@ sfs_id sfs_conversation_append(struct sfs_conversation *conversation, struct sfs
 	return conversation->tip;
 }
 
-sfs_id sfs_conversation_append_state(struct sfs_conversation *conversation, enum sfs_kind kind,
-				     json_object *state, sfs_time time)
+/* Releases `settings`. */
+static void append_settings(struct sfs_conversation *conversation, json_object *settings,
+			    sfs_time time)
 {
-	struct sfs_message message = { .role = SFS_STATE, .kind = kind, .time = time };
+	struct sfs_message message = { .role = SFS_STATE, .kind = SFS_SETTINGS, .time = time };
 
-	sfs_json_add(&message.content, state);
-	json_object_put(state);
-	return sfs_conversation_append(conversation, &message);
+	sfs_json_add(&message.content, settings);
+	json_object_put(settings);
+	sfs_conversation_append(conversation, &message);
 }
 
+/* NULL if nothing is in force, which is noted like any choice. */
 static void *choice_at_tip(const struct sfs_conversation *conversation)
 {
-	void *hashes = NULL;
+	const struct sfs_map_slot *noted = NULL;
 
-	for (const struct sfs_item *item = find(conversation, conversation->tip); item && !hashes;
+	for (const struct sfs_item *item = find(conversation, conversation->tip); item && !noted;
 	     item = find(conversation, item->parent))
-		hashes = sfs_map_get(&conversation->building->choices, item->id);
-	return hashes;
+		noted = sfs_map_find(&conversation->building->choices, item->id);
+	return noted ? noted->pointer : NULL;
 }
 
 void sfs_conversation_choose_model(struct sfs_conversation *conversation,
@@ -271,7 +273,7 @@ void sfs_conversation_choose_model(struct sfs_conversation *conversation,
 	if (changes) {
 		in_force = sfs_arena_alloc(&conversation->building->strings, sizeof(hashes));
 		memcpy(in_force, hashes, sizeof(hashes));
-		sfs_conversation_append_state(conversation, SFS_SETTINGS, changes, time);
+		append_settings(conversation, changes, time);
 	}
 	if (choice.provider && !sfs_same(choice.provider, conversation->meta.provider))
 		sfs_set_string(&conversation->meta.provider, choice.provider);

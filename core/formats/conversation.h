@@ -64,10 +64,6 @@ sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_me
 /* The same under the tip, which moves to it. */
 sfs_id sfs_conversation_append(struct sfs_conversation *conversation, struct sfs_message *message);
 
-/* Appends SFS_SETTINGS or SFS_PLAN, and releases `state`. */
-sfs_id sfs_conversation_append_state(struct sfs_conversation *conversation, enum sfs_kind kind,
-				     json_object *state, sfs_time time);
-
 /* What a session runs with. NULL leaves a setting as it is. */
 struct sfs_model_choice {
 	const char *provider, *model, *thinking_level;
