@@ -115,6 +115,10 @@ uint64_t sfs_record_check(struct sfs_record *record);
 /* Forgets what is in memory and in the cache, so that the session is read anew. */
 void sfs_record_forget(struct sfs_record *record);
 
+/* Runs `attempt`, and if that meets a damaged cache (-EIO), forgets the session and runs it again.
+ */
+int sfs_record_try(struct sfs_record *record, int (*attempt)(void *context), void *context);
+
 /* Takes these sessions, which have tombstones, out of the cache, search index included. */
 int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids);
 

@@ -334,3 +334,13 @@ void sfs_record_forget(struct sfs_record *record)
 	sfs_record_unload(record);
 	pthread_mutex_unlock(&record->lock);
 }
+
+int sfs_record_try(struct sfs_record *record, int (*attempt)(void *context), void *context)
+{
+	const int err = attempt(context);
+
+	if (err != -EIO)
+		return err;
+	sfs_record_forget(record);
+	return attempt(context);
+}

@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 #include "core/index/private.h"
 #include "core/index/search_update.h"
-#include "core/index/shown.h"
 
 enum {
 	ATTEMPTS = 3,
@@ -151,6 +150,11 @@ int sfs_search(struct sfs_hits *out, struct sfs_catalog *catalog, const struct s
 
 int sfs_hit_find(struct sfs_found *out, const struct sfs_hit *hit)
 {
+	return sfs_hit_find_by(out, hit, NULL);
+}
+
+int sfs_hit_find_by(struct sfs_found *out, const struct sfs_hit *hit, struct sfs_shown_index *index)
+{
 	*out = (struct sfs_found){ 0 };
 
 	const int err = sfs_record_state(&out->state, hit->record);
@@ -158,7 +162,8 @@ int sfs_hit_find(struct sfs_found *out, const struct sfs_hit *hit)
 	if (err)
 		return err;
 	sfs_record_row(&out->row, hit->record);
-	out->node = sfs_shown_find(&out->ref, out->state, hit->message);
+	out->node = index ? sfs_shown_look_up(&out->ref, index, out->state, hit->message)
+			  : sfs_shown_find(&out->ref, out->state, hit->message);
 	if (!out->node || (out->row.shelf != SFS_ALL && out->row.shelf != SFS_SUBAGENTS))
 		return sfs_fail(ENOENT, "the message is gone");
 

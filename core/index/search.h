@@ -3,6 +3,7 @@
 #define SFS_INDEX_SEARCH_H
 
 #include "core/index/search_query.h"
+#include "core/index/shown.h"
 
 struct sfs_hit {
 	struct sfs_record *record;
@@ -41,6 +42,10 @@ struct sfs_found {
 
 /* -ENOENT if it has gone since. Either way, the caller releases `out`. */
 int sfs_hit_find(struct sfs_found *out, const struct sfs_hit *hit);
+
+/* The same for many hits, which should come session by session. `index` may be NULL. */
+int sfs_hit_find_by(struct sfs_found *out, const struct sfs_hit *hit,
+		    struct sfs_shown_index *index);
 void sfs_found_release(struct sfs_found *found);
 
 /* Adds what is searched of a message. */

@@ -226,13 +226,19 @@ static int add_state(struct batch *batch, uint64_t session, const struct sfs_sta
 	return err;
 }
 
-static int add_record(struct batch *batch, struct sfs_record *record)
+struct addition {
+	struct batch *batch;
+	struct sfs_record *record;
+};
+
+static int add_record(void *context)
 {
+	const struct addition *addition = context;
 	struct sfs_state *state;
-	int err = sfs_record_state(&state, record);
+	int err = sfs_record_state(&state, addition->record);
 
 	if (!err)
-		err = add_state(batch, sfs_session_key(record), state);
+		err = add_state(addition->batch, sfs_session_key(addition->record), state);
 	sfs_state_drop(state);
 	return err;
 }
@@ -241,12 +247,9 @@ static int add_record(struct batch *batch, struct sfs_record *record)
 static void add_session(struct batch *batch, struct sfs_pass *pass, const struct sfs_row *row)
 {
 	const uint64_t session = sfs_session_key(row->record);
-	int err = add_record(batch, row->record);
+	const int err =
+		sfs_record_try(row->record, add_record, &(struct addition){ batch, row->record });
 
-	if (err == -EIO) {
-		sfs_record_forget(row->record);
-		err = add_record(batch, row->record);
-	}
 	set_version(batch, session, err ? 0 : row->version);
 	if (err != -ETIME && !batch->db->err)
 		sfs_map_insert(&pass->tried, session)->number = err ? 0 : row->version;

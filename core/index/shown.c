@@ -1,7 +1,5 @@
 #include "core/index/shown.h"
 
-#include "core/base/map.h"
-
 void sfs_shown_messages(struct sfs_nodes *out, const struct sfs_state *state)
 {
 	const struct sfs_node *current = state->current->tip;
@@ -40,4 +38,44 @@ const struct sfs_node *sfs_shown_find(const struct sfs_ref **ref, const struct s
 		node = find_below(sfs_path_common((*ref)->tip, current), (*ref)->tip, key);
 	}
 	return node;
+}
+
+static void index_below(struct sfs_shown_index *index, const struct sfs_node *above,
+			const struct sfs_ref *ref)
+{
+	for (const struct sfs_node *node = ref->tip; node != above; node = node->parent) {
+		const uint64_t key = sfs_shown_key(node);
+
+		if (sfs_map_find(&index->places, key))
+			continue;
+		sfs_map_insert(&index->places, key)->number = index->count;
+		SFS_PUSH(index, ((struct sfs_shown_place){ ref, node }));
+	}
+}
+
+const struct sfs_node *sfs_shown_look_up(const struct sfs_ref **ref, struct sfs_shown_index *index,
+					 struct sfs_state *state, uint64_t key)
+{
+	if (index->state != state) {
+		sfs_shown_index_release(index);
+		index->state = sfs_state_hold(state);
+		index_below(index, NULL, state->current);
+		SFS_EACH (other, &state->refs)
+			index_below(index, sfs_path_common(other->tip, state->current->tip), other);
+	}
+
+	const struct sfs_map_slot *slot = sfs_map_find(&index->places, key);
+
+	if (!slot || slot->number >= index->count)
+		return NULL;
+	*ref = index->items[slot->number].ref;
+	return index->items[slot->number].node;
+}
+
+void sfs_shown_index_release(struct sfs_shown_index *index)
+{
+	sfs_state_drop(index->state);
+	sfs_map_release(&index->places);
+	free(index->items);
+	*index = (struct sfs_shown_index){ 0 };
 }

@@ -87,14 +87,20 @@ static void clear_shares(struct shares *shares)
 	shares->count = 0;
 }
 
-static int read_record(struct shares *out, struct sfs_record *record)
-{
-	struct sfs_state *state;
-	int err = sfs_record_state(&state, record);
+struct reading {
+	struct sfs_record *record;
+	struct shares *shares;
+};
 
-	clear_shares(out);
+static int read_record(void *context)
+{
+	const struct reading *reading = context;
+	struct sfs_state *state;
+	int err = sfs_record_state(&state, reading->record);
+
+	clear_shares(reading->shares);
 	if (!err)
-		err = read_state(out, state);
+		err = read_state(reading->shares, state);
 	sfs_state_drop(state);
 	return err;
 }
@@ -237,12 +243,9 @@ static int compare_tokens(const void *a, const void *b)
 static void count_row(struct gathering *gathering, const struct sfs_row *row)
 {
 	struct shares shares = { 0 };
-	int err = read_record(&shares, row->record);
+	const int err =
+		sfs_record_try(row->record, read_record, &(struct reading){ row->record, &shares });
 
-	if (err == -EIO) {
-		sfs_record_forget(row->record);
-		err = read_record(&shares, row->record);
-	}
 	gathering->stats->unreadable += err && err != -ENOENT;
 	for (size_t i = 0; !err && i < shares.count; i++)
 		count_share(gathering, &shares.items[i], &row->summary->meta);

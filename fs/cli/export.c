@@ -7,24 +7,50 @@
 #include "core/views/markdown.h"
 #include "fs/cli/commands.h"
 
-int sfs_outgoing_open(struct sfs_outgoing *out, struct sfs_record *record, const char *position)
+static int take_state(struct sfs_outgoing *out)
 {
 	struct sfs_position at = { 0 };
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, record);
+	int err = sfs_record_lock(&session, out->record);
 
 	if (err)
 		return err;
-	out->record = record;
+	sfs_state_drop(out->state);
+	sfs_source_release(&out->source);
 	out->state = sfs_state_hold(session->state);
 	if (session->source)
 		sfs_source_copy(&out->source, session->source);
-	sfs_record_unlock(record);
-	err = sfs_state_position(&at, out->state, position ? position : SFS_HEAD);
+	sfs_record_unlock(out->record);
+	err = sfs_state_position(&at, out->state, out->position);
 	out->tip = at.tip;
 	out->export.meta = &out->state->meta;
 	out->export.messages = &out->messages;
 	return err;
+}
+
+int sfs_outgoing_open(struct sfs_outgoing *out, struct sfs_record *record, const char *position)
+{
+	out->record = record;
+	free(out->position);
+	out->position = sfs_strdup(position ? position : SFS_HEAD);
+	return take_state(out);
+}
+
+struct loading {
+	struct sfs_outgoing *outgoing;
+	bool has_tried; /* so the state that `outgoing` holds is the damaged one */
+};
+
+static int load_messages(void *context)
+{
+	struct loading *loading = context;
+	struct sfs_outgoing *outgoing = loading->outgoing;
+	const int err = loading->has_tried ? take_state(outgoing) : 0;
+
+	loading->has_tried = true;
+	sfs_messages_release(&outgoing->messages);
+	return err ? err
+		   : sfs_load_path(&outgoing->messages, outgoing->state->graph, outgoing->tip);
 }
 
 int sfs_outgoing_find(struct sfs_outgoing *out, struct sfs_cli *cli, const char *path)
@@ -47,7 +73,7 @@ static void say_warnings(const struct sfs_export *export)
 int sfs_outgoing_export(struct sfs_outgoing *outgoing, const struct sfs_format *format,
 			const char *root, const char *cwd)
 {
-	int err = sfs_load_path(&outgoing->messages, outgoing->state->graph, outgoing->tip);
+	int err = sfs_record_try(outgoing->record, load_messages, &(struct loading){ outgoing });
 
 	outgoing->export.root = root;
 	outgoing->export.cwd = cwd;
@@ -64,6 +90,7 @@ void sfs_outgoing_release(struct sfs_outgoing *outgoing)
 	sfs_messages_release(&outgoing->messages);
 	sfs_source_release(&outgoing->source);
 	sfs_state_drop(outgoing->state);
+	free(outgoing->position);
 }
 
 char *sfs_usual_root(const struct sfs_format *format, const char *cwd)
@@ -139,19 +166,25 @@ static int write_document(struct sfs_export *export, const struct sfs_document_f
 	return err || !format->links_attachments ? err : write_attachments(export->messages, dir);
 }
 
-static int render(struct sfs_buf *out, struct sfs_outgoing *outgoing,
-		  const struct sfs_document_format *format)
+struct rendering {
+	struct loading loading;
+	const struct sfs_document_format *format;
+	struct sfs_buf *out;
+};
+
+static int render(void *context)
 {
+	struct rendering *rendering = context;
+	struct sfs_outgoing *outgoing = rendering->loading.outgoing;
 	struct sfs_session *session;
-	int err = format->is_whole ? 0
-				   : sfs_load_path(&outgoing->messages, outgoing->state->graph,
-						   outgoing->tip);
+	int err = rendering->format->is_whole ? 0 : load_messages(&rendering->loading);
 
 	if (!err)
 		err = sfs_record_lock(&session, outgoing->record);
 	if (err)
 		return err;
-	err = format->write(out, &outgoing->export, session);
+	sfs_buf_clear(rendering->out);
+	err = rendering->format->write(rendering->out, &outgoing->export, session);
 	sfs_record_unlock(outgoing->record);
 	return err;
 }
@@ -160,7 +193,8 @@ static int export_document(struct sfs_outgoing *outgoing, const struct sfs_docum
 			   const char *dir)
 {
 	struct sfs_buf text = { 0 };
-	int err = render(&text, outgoing, format);
+	struct rendering rendering = { { outgoing }, format, &text };
+	int err = sfs_record_try(outgoing->record, render, &rendering);
 
 	SFS_EACH (message, &outgoing->messages)
 		if (!dir && format->links_attachments && message->attachments.count)

@@ -7,6 +7,7 @@
 /* One position of a session, on its way out. Empty when zeroed. */
 struct sfs_outgoing {
 	struct sfs_record *record;
+	char *position;
 	struct sfs_state *state;
 	const struct sfs_node *tip;
 	struct sfs_source source; /* the agent's file; zeroed if there is none */

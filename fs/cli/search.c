@@ -48,7 +48,7 @@ static void add_json(struct sfs_buf *out, const struct result *result)
 
 	sfs_search_add_snippet(&snippet, sfs_buf_str(&result->text), result->query, SNIPPET_COLUMNS,
 			       "", "");
-	sfs_buf_puts(out, out->len > 1 ? ",\n{" : "\n{");
+	sfs_buf_puts(out, "\n{");
 	sfs_json_put_text(out, "path", result->path);
 	sfs_json_put_text(out, "session", found->row.name);
 	sfs_json_put_text(out, "session_id", found->state->meta.id);
@@ -83,18 +83,31 @@ static void add_lines(struct sfs_buf *out, const struct result *result)
 	sfs_buf_putc(out, '\n');
 }
 
-static int add_hit(struct sfs_buf *out, const struct sfs_hit *hit, const struct sfs_query *query,
-		   bool as_json)
+/* A hit, and what is printed for it. */
+struct entry {
+	const struct sfs_hit *hit;
+	struct sfs_buf *text;
+};
+
+struct printer {
+	const struct sfs_query *query;
+	bool as_json;
+	struct sfs_shown_index index;
+	const struct entry *entry;
+};
+
+static int render_entry(void *context)
 {
-	struct result result = { query };
-	int err = sfs_hit_find(&result.found, hit);
+	struct printer *printer = context;
+	struct result result = { printer->query };
+	int err = sfs_hit_find_by(&result.found, printer->entry->hit, &printer->index);
 
 	if (!err)
 		err = sfs_search_add_text(&result.text, result.found.state, result.found.node);
 	if (!err) {
 		result.path = sfs_format("%s/%s/%s", sfs_shelf_name(result.found.row.shelf),
 					 result.found.row.name, result.found.path);
-		(as_json ? add_json : add_lines)(out, &result);
+		(printer->as_json ? add_json : add_lines)(printer->entry->text, &result);
 	}
 	free(result.path);
 	sfs_buf_release(&result.text);
@@ -102,24 +115,49 @@ static int add_hit(struct sfs_buf *out, const struct sfs_hit *hit, const struct 
 	return err == -ENOENT ? 0 : err;
 }
 
-static int print(const struct sfs_hits *hits, const struct sfs_query *query, bool as_json)
+static int compare_sessions(const void *a, const void *b)
 {
-	struct sfs_buf out = { 0 };
+	return strcmp(sfs_record_id(((const struct entry *)a)->hit->record),
+		      sfs_record_id(((const struct entry *)b)->hit->record));
+}
+
+/* Gives each hit its text, session by session, so that each is loaded and walked once. */
+static int render(struct sfs_buf *texts, const struct sfs_hits *hits, struct printer *printer)
+{
+	SFS_ARRAY(struct entry) entries = { 0 };
 	int err = 0;
 
+	for (size_t i = 0; i < hits->count; i++)
+		SFS_PUSH(&entries, ((struct entry){ &hits->items[i], &texts[i] }));
+	SFS_SORT(&entries, compare_sessions);
+	for (size_t i = 0; !err && i < entries.count; i++) {
+		printer->entry = &entries.items[i];
+		err = sfs_record_try(printer->entry->hit->record, render_entry, printer);
+	}
+	sfs_shown_index_release(&printer->index);
+	free(entries.items);
+	return err;
+}
+
+static int print(const struct sfs_hits *hits, const struct sfs_query *query, bool as_json)
+{
+	struct sfs_buf *texts = sfs_alloc((hits->count + 1) * sizeof(*texts));
+	struct sfs_buf out = { 0 };
+	int err = render(texts, hits, &(struct printer){ query, as_json });
+
 	sfs_buf_puts(&out, as_json ? "[" : "");
-	for (size_t i = 0; !err && i < hits->count; i++) {
-		err = add_hit(&out, &hits->items[i], query, as_json);
-		if (err == -EIO) {
-			sfs_record_forget(hits->items[i].record);
-			err = add_hit(&out, &hits->items[i], query, as_json);
-		}
+	for (size_t i = 0; i < hits->count; i++) {
+		if (as_json && texts[i].len && out.len > 1)
+			sfs_buf_putc(&out, ',');
+		sfs_buf_add_str(&out, sfs_buf_str(&texts[i]));
+		sfs_buf_release(&texts[i]);
 	}
 	sfs_buf_puts(&out, as_json ? "\n]\n" : "");
 	if (!err)
 		err = sfs_print(sfs_buf_str(&out));
 	fflush(stdout);
 	sfs_buf_release(&out);
+	free(texts);
 	return err;
 }
 

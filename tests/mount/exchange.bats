@@ -267,3 +267,13 @@ pick() {
 	equal "$(pick '/TOPIC 1' q | grep -c topic)" $((14 + 10))
 	contains "$(pick 99 19)" "claude --resume here"
 }
+
+@test "every kind of export recovers from a damaged cache" {
+	local format
+	claude_session aaaa "the first of two messages" two
+	for format in openai sesfs markdown pi; do
+		sesfs cat aaaa/transcript.md >/dev/null
+		sed -i 's/the first of/the worst of/' .cache/sesfs/parsed/*
+		contains "$(cat "$(sesfs export aaaa --format "$format" --to out)")" "the first of two"
+	done
+}

@@ -15,19 +15,25 @@ static const char *found(struct world *world, const char *text)
 	struct sfs_buf texts = { 0 };
 	struct sfs_query query;
 	struct sfs_hits hits;
+	struct sfs_shown_index index = { 0 };
 
 	sfs_query_parse(&query, sfs_str(text));
 	assert_ok(sfs_search(&hits, world->catalog, &query, SIZE_MAX, &patiently));
 	assert_int_equal(hits.unsearched, 0);
 	SFS_EACH (hit, &hits) {
 		struct sfs_found place;
+		struct sfs_found indexed;
 
 		assert_ok(sfs_hit_find(&place, hit));
+		assert_ok(sfs_hit_find_by(&indexed, hit, &index));
+		assert_string_equal(indexed.path, place.path);
+		sfs_found_release(&indexed);
 		sfs_buf_printf(&texts, "%s%s", texts.len ? "|" : "",
 			       cat(world, path_of("all/%s/%s", place.row.name, place.path)));
 		sfs_buf_set_len(&texts, texts.len - 1);
 		sfs_found_release(&place);
 	}
+	sfs_shown_index_release(&index);
 	free(hits.items);
 	sfs_query_release(&query);
 	return keep(sfs_buf_detach(&texts));
