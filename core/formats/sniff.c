@@ -16,11 +16,12 @@ static const struct mark {
 	const char *keys[3];
 	unsigned depth;
 	const char *before, *after; /* the usual path, around an id */
+	const char *id_key;	    /* the member that holds that id, if not "sessionId" */
 } marks[] = {
 	{ "opencode", NULL, { "info", "messages" }, 2, "exports/", ".json" },
 	{ "gemini-cli", NULL, { "sessionId", "messages" }, 4, "tmp/-/chats/session-", ".json" },
 	{ "gemini-cli", NULL, { "sessionId", "projectHash" }, 4, "tmp/-/chats/session-", ".jsonl" },
-	{ "nanocoder", NULL, { "messages", "lastAccessedAt" }, 1, "", ".json" },
+	{ "nanocoder", NULL, { "messages", "lastAccessedAt" }, 1, "", ".json", "id" },
 	{ "vibe", NULL, { "messages", "metadata/session_id" }, 1, "session_0_0_", ".json" },
 	{ "codex", NULL, { "session", "items" }, 2, "sessions/rollout-", ".json" },
 	{ "codex", "session_meta", { "payload" }, 5, "sessions/rollout-0000-00-00-", ".jsonl" },
@@ -70,7 +71,8 @@ static struct sfs_agent_file describe(const struct mark *mark, const json_object
 {
 	const bool is_subagent =
 		sfs_json_flag(record, "isSidechain") && sfs_json_str(record, "agentId").len;
-	const struct sfs_str own = sfs_json_str(record, is_subagent ? "agentId" : "sessionId");
+	const char *id_key = mark->id_key ? mark->id_key : "sessionId";
+	const struct sfs_str own = sfs_json_str(record, is_subagent ? "agentId" : id_key);
 	char *id =
 		own.len ? sfs_path_safe_name(own) : sfs_strndup(sfs_digest(text).text, ID_DIGITS);
 	const struct sfs_agent_file file = {

@@ -277,3 +277,9 @@ pick() {
 		contains "$(cat "$(sesfs export aaaa --format "$format" --to out)")" "the first of two"
 	done
 }
+
+@test "a lone Nanocoder file keeps its id" {
+	echo '{"id": "nano-1", "lastAccessedAt": "2026-03-04T05:00:00Z", "messages": [{"role": "user", "content": "go"}]}' >lone.json
+	sesfs import lone.json
+	equal "$(sesfs list --json | jq -r '.[].id')" nano-1
+}
