@@ -13,7 +13,7 @@ static bool is_pdf(const struct sfs_attachment *attachment)
 	return sfs_same(attachment->media_type, "application/pdf");
 }
 
-static bool is_accepted(const struct sfs_attachment *attachment)
+bool sfs_request_accepts(const struct sfs_attachment *attachment)
 {
 	static const char *const images[] = { "image/png", "image/jpeg", "image/gif",
 					      "image/webp" };
@@ -39,7 +39,7 @@ static int prepare(const struct sfs_format *format, struct sfs_export *export)
 		if (message->reasoning.len)
 			sfs_export_cannot_hold(export, "reasoning");
 		for (size_t i = 0; i < message->attachments.count;) {
-			if (takes_media && is_accepted(&message->attachments.items[i]))
+			if (takes_media && sfs_request_accepts(&message->attachments.items[i]))
 				i++;
 			else
 				sfs_export_drop_attachment(export, message, i);
@@ -122,7 +122,7 @@ int sfs_openai_write(struct sfs_buf *out, struct sfs_export *export)
 	return 0;
 }
 
-static void put_anthropic_content(struct sfs_buf *out, const struct sfs_message *message)
+void sfs_anthropic_put_content(struct sfs_buf *out, const struct sfs_message *message)
 {
 	sfs_export_put_raw(out, "content", "[");
 	put_text_block(out, sfs_buf_str(&message->content));
@@ -133,13 +133,8 @@ static void put_anthropic_content(struct sfs_buf *out, const struct sfs_message 
 		sfs_export_put_base64(out, "data", attachment);
 		sfs_buf_puts(out, "}}");
 	}
-	SFS_EACH (call, &message->calls) {
-		sfs_export_open(out, NULL, "tool_use");
-		sfs_json_put_text(out, "id", call->id);
-		sfs_json_put_text(out, "name", call->name);
-		sfs_export_put_raw(out, "input", call->arguments);
-		sfs_buf_putc(out, '}');
-	}
+	SFS_EACH (call, &message->calls)
+		sfs_export_put_call(out, "tool_use", "input", call);
 	sfs_buf_putc(out, ']');
 }
 
@@ -155,7 +150,7 @@ static size_t put_anthropic_results(struct sfs_buf *out, const struct sfs_messag
 		if (list->items[at].is_error &&
 		    !sfs_str_trim(sfs_buf_str(&list->items[at].content)).len)
 			sfs_buf_puts(&list->items[at].content, "The tool failed."); /* required */
-		put_anthropic_content(out, &list->items[at]);
+		sfs_anthropic_put_content(out, &list->items[at]);
 		sfs_buf_putc(out, '}');
 	}
 	sfs_buf_putc(out, ']');
@@ -204,7 +199,7 @@ int sfs_anthropic_write(struct sfs_buf *out, struct sfs_export *export)
 		if (role == SFS_TOOL)
 			at = put_anthropic_results(out, list, at);
 		else
-			put_anthropic_content(out, &list->items[at++]);
+			sfs_anthropic_put_content(out, &list->items[at++]);
 		sfs_buf_putc(out, '}');
 	}
 	sfs_buf_puts(out, "\n]}\n");

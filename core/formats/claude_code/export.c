@@ -5,6 +5,7 @@
 
 #include "core/base/path.h"
 #include "core/base/utf8.h"
+#include "core/formats/request.h"
 
 enum {
 	PROJECT_NAME_MAX = 200
@@ -46,38 +47,10 @@ static void open_record(struct writer *writer, const char *type, struct sfs_word
 	writer->parent = uuid;
 }
 
-static const char *block_type(const struct sfs_attachment *attachment)
-{
-	static const char *const images[] = { "image/png", "image/jpeg", "image/gif",
-					      "image/webp" };
-
-	for (size_t i = 0; i < SFS_COUNT(images); i++)
-		if (sfs_same(attachment->media_type, images[i]))
-			return "image";
-	return sfs_same(attachment->media_type, "application/pdf") ? "document" : NULL;
-}
-
-static void put_blocks(struct sfs_buf *out, const struct sfs_message *message)
-{
-	sfs_export_put_raw(out, "content", "[");
-	if (sfs_str_trim(sfs_buf_str(&message->content)).len)
-		sfs_export_put_block(out, "text", "text", &message->content);
-	SFS_EACH (attachment, &message->attachments) {
-		sfs_export_open(out, NULL, block_type(attachment));
-		sfs_export_open(out, "source", "base64");
-		sfs_json_put_text(out, "media_type", attachment->media_type);
-		sfs_export_put_base64(out, "data", attachment);
-		sfs_buf_puts(out, "}}");
-	}
-	SFS_EACH (call, &message->calls)
-		sfs_export_put_call(out, "tool_use", "input", call);
-	sfs_buf_putc(out, ']');
-}
-
 static void put_content(struct sfs_buf *out, const struct sfs_message *message)
 {
 	if (message->attachments.count)
-		put_blocks(out, message);
+		sfs_anthropic_put_content(out, message);
 	else
 		sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
 }
@@ -96,7 +69,7 @@ static void put_reply(struct writer *writer, const struct sfs_message *reply)
 		       sfs_hex(has_key ? reply->usage_key : sfs_random(), 16).text);
 	sfs_json_put_text(out, "role", "assistant");
 	sfs_json_put_text(out, "model", reply->model ? reply->model : "unknown");
-	put_blocks(out, reply);
+	sfs_anthropic_put_content(out, reply);
 	sfs_json_put_text(out, "stop_reason", reply->calls.count ? "tool_use" : "end_turn");
 	sfs_export_open(out, "usage", NULL);
 	sfs_json_put_int(out, "input_tokens", (int64_t)reply->usage.input);
@@ -158,7 +131,7 @@ static void put_message(struct writer *writer, struct sfs_message *message)
 	const bool is_reply = message->role == SFS_ASSISTANT;
 
 	for (size_t i = 0; i < message->attachments.count;) {
-		if (is_reply || !block_type(&message->attachments.items[i]))
+		if (is_reply || !sfs_request_accepts(&message->attachments.items[i]))
 			sfs_export_drop_attachment(writer->export, message, i);
 		else
 			i++;

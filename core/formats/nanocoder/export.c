@@ -5,7 +5,6 @@
 #include "core/base/path.h"
 #include "core/formats/flat.h"
 #include "core/formats/index_file.h"
-#include "core/journal/message_json.h"
 
 enum {
 	DEFAULT_MAX_SESSIONS = 100
@@ -123,8 +122,7 @@ int sfs_nanocoder_export(struct sfs_export *export)
 	open_row(&row, export, index);
 	sfs_buf_add_str(&file, sfs_buf_str(&row));
 	sfs_buf_putc(&row, '}');
-	sfs_json_put_text(&file, "sesfsParent", export->meta->id);
-	sfs_message_put_id(&file, "sesfsForkedFrom", export->tip);
+	sfs_export_put_origin(&file, export);
 	sfs_buf_puts(&file, ",\"messages\":[");
 	SFS_EACH (message, export->messages)
 		add_message(&file, export, message);

@@ -43,8 +43,7 @@ static void read_details(struct sfs_meta *meta, const json_object *session, cons
 	sfs_set_string(&meta->cwd, sfs_json_text(session, "workingDirectory"));
 	sfs_set_string(&meta->provider, sfs_json_text(session, "provider"));
 	sfs_set_string(&meta->model, sfs_json_text(session, "model"));
-	sfs_set_string(&meta->parent, sfs_json_text(session, "sesfsParent"));
-	sfs_set_string(&meta->forked_from, sfs_json_text(session, "sesfsForkedFrom"));
+	sfs_export_read_origin(meta, session);
 	sfs_flat_note_times(meta, sfs_json_time(session, "createdAt"),
 			    sfs_json_time(session, "lastAccessedAt"));
 }
