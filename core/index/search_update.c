@@ -191,7 +191,7 @@ static int add_message(struct batch *batch, uint64_t session, const struct sfs_s
 
 	const uint64_t number = ++batch->added;
 
-	SFS_DB_BIND(batch->add_message, number, session, sfs_shown_key(node), node->item.role,
+	SFS_DB_BIND(batch->add_message, number, session, sfs_node_wording(node), node->item.role,
 		    (uint64_t)(node->item.time ? node->item.time : state->meta.created));
 	sfs_db_step(batch->db, batch->add_message);
 	SFS_DB_BIND(batch->add_words, number);
@@ -209,13 +209,13 @@ static int add_state(struct batch *batch, uint64_t session, const struct sfs_sta
 
 	sfs_shown_messages(&nodes, state);
 	SFS_EACH (node, &nodes)
-		sfs_map_mark(&wanted, sfs_shown_key(*node));
+		sfs_map_mark(&wanted, sfs_node_wording(*node));
 	remove_unwanted(batch, session, &wanted);
 
 	const int64_t deadline = sfs_ticks() + batch->duration;
 
 	for (size_t i = 0; !err && !batch->db->err && i < nodes.count; i++) {
-		if (!sfs_map_find(&wanted, sfs_shown_key(nodes.items[i])))
+		if (!sfs_map_find(&wanted, sfs_node_wording(nodes.items[i])))
 			continue;
 		err = add_message(batch, session, state, nodes.items[i]);
 		if (!err && i + 1 < nodes.count && sfs_ticks() > deadline)

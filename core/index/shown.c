@@ -11,7 +11,7 @@ void sfs_shown_messages(struct sfs_nodes *out, const struct sfs_state *state)
 	SFS_EACH (ref, &state->refs)
 		sfs_path_messages(out, sfs_path_common(ref->tip, current), ref->tip);
 	for (size_t i = start; i < out->count; i++)
-		if (sfs_map_mark(&seen, sfs_shown_key(out->items[i])))
+		if (sfs_map_mark(&seen, sfs_node_wording(out->items[i])))
 			out->items[count++] = out->items[i];
 	out->count = count;
 	sfs_map_release(&seen);
@@ -21,7 +21,7 @@ static const struct sfs_node *find_below(const struct sfs_node *above, const str
 					 uint64_t key)
 {
 	for (; node != above; node = node->parent)
-		if (sfs_shown_key(node) == key)
+		if (sfs_node_wording(node) == key)
 			return node;
 	return NULL;
 }
@@ -44,7 +44,7 @@ static void index_below(struct sfs_shown_index *index, const struct sfs_node *ab
 			const struct sfs_ref *ref)
 {
 	for (const struct sfs_node *node = ref->tip; node != above; node = node->parent) {
-		const uint64_t key = sfs_shown_key(node);
+		const uint64_t key = sfs_node_wording(node);
 
 		if (sfs_map_find(&index->places, key))
 			continue;
