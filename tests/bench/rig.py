@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 TIMEOUT = 900  # seconds, for any one command
@@ -85,7 +86,10 @@ def require(condition: bool, what: str) -> None:
 @dataclass
 class Mount:
     dir: Path
-    pid: int
+
+    @cached_property
+    def pid(self) -> int:
+        return int(json.loads((self.dir / "status.json").read_text())["pid"])
 
     def is_indexed(self) -> bool:
         return bool(json.loads((self.dir / "status.json").read_text())["index"]["complete"])
@@ -148,7 +152,7 @@ class Rig:
         where = self.home / name
         self.sesfs("mount", where, *options)
         try:
-            mount = Mount(where, json.loads((where / "status.json").read_text())["pid"])
+            mount = Mount(where)
             yield mount
             self.peak_bytes = max(self.peak_bytes, mount.peak_bytes())
         finally:
