@@ -164,7 +164,9 @@ static int update_ref(struct update *update, struct known *known, struct sfs_tur
 		      const char *name, const struct sfs_node *tip)
 {
 	const struct sfs_map_slot *slot = sfs_map_find(&known->unclaimed, sfs_key(name));
-	const struct sfs_turn old = slot ? known->tips.items[slot->number] : (struct sfs_turn){ 0 };
+	const bool is_known = slot && slot->number < known->tips.count;
+	const struct sfs_turn old =
+		is_known ? known->tips.items[slot->number] : (struct sfs_turn){ 0 };
 	struct sfs_turn turn;
 
 	sfs_map_remove(&known->unclaimed, sfs_key(name));

@@ -77,5 +77,5 @@ void sfs_shown_index_release(struct sfs_shown_index *index)
 	sfs_state_drop(index->state);
 	sfs_map_release(&index->places);
 	free(index->items);
-	*index = (struct sfs_shown_index){ 0 };
+	memset(index, 0, sizeof(*index));
 }

@@ -134,6 +134,7 @@ static int render(struct sfs_buf *texts, const struct sfs_hits *hits, struct pri
 		printer->entry = &entries.items[i];
 		err = sfs_record_try(printer->entry->hit->record, render_entry, printer);
 	}
+	printer->entry = NULL;
 	sfs_shown_index_release(&printer->index);
 	free(entries.items);
 	return err;
