@@ -146,6 +146,13 @@ void sfs_handles_release(struct sfs_server *server)
 void sfs_op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 {
 	struct sfs_server *server = fuse_req_userdata(req);
+
+	if (sfs_is_touch(req)) {
+		info->keep_cache = info->direct_io = info->noflush = true;
+		fuse_reply_open(req, info);
+		return;
+	}
+
 	const int err = open_handle(req, id, info);
 
 	if (err)
@@ -192,10 +199,8 @@ static int read_cached(struct sfs_buf *out, struct handle *handle, uint64_t offs
 
 	struct sfs_text *text = sfs_text_hold(inode->text);
 
-	/*
-	 * Whatever pages the kernel had from before, it has dropped by the time it asks for more.
-	 */
-	inode->paged = sfs_text_version(text);
+	/* An open drops the pages of any other version. Once it has grown, they may be of two. */
+	inode->paged = sfs_text_size(text) == inode->opened_size ? sfs_text_version(text) : 0;
 	pthread_mutex_unlock(&inode->lock);
 
 	const int err = sfs_file_pread(out, handle->file, &text, offset, size);
@@ -272,7 +277,7 @@ void sfs_op_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 	struct handle *handle = handle_of(info);
 	int err = 0;
 
-	if (handle->draft) {
+	if (handle && handle->draft) {
 		pthread_mutex_lock(&handle->lock);
 		err = sfs_draft_commit(handle->draft);
 		pthread_mutex_unlock(&handle->lock);
@@ -298,9 +303,10 @@ void sfs_op_release(fuse_req_t req, SFS_UNUSED fuse_ino_t id, struct fuse_file_i
 	struct handle *handle = handle_of(info);
 
 	/* Only a write that raced the last close can still be waiting. */
-	if (handle->draft)
+	if (handle && handle->draft)
 		sfs_draft_commit(handle->draft);
-	close_handle(fuse_req_userdata(req), handle);
+	if (handle)
+		close_handle(fuse_req_userdata(req), handle);
 	fuse_reply_err(req, 0);
 }
 

@@ -81,7 +81,7 @@ struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file
 
 	inode->file = sfs_file_hold(file);
 	inode->holds++;
-	if (sfs_file_is_session(file))
+	if (sfs_file_is_session(file) || sfs_file_is_scratch(file))
 		track(server, inode);
 	pthread_mutex_unlock(&server->lock);
 	sfs_file_drop(earlier);
@@ -181,6 +181,17 @@ static void check_name(const struct sfs_server *server, const struct sfs_file *s
 				     sfs_file_name(session));
 }
 
+/* One that another mount has removed is held open for as long as the kernel keeps its name. */
+static void check_scratch(const struct sfs_server *server, const struct sfs_file *file)
+{
+	const struct sfs_inode *dir =
+		sfs_map_get(&server->named, sfs_file_ino(sfs_file_parent(file)));
+
+	if (dir && sfs_scratch_is_removed(file))
+		sfs_notify_name_gone(server->notifier, sfs_inode_id(server, dir),
+				     sfs_file_name(file));
+}
+
 void sfs_record_changed(void *context, struct sfs_record *record)
 {
 	struct sfs_server *server = context;
@@ -199,6 +210,8 @@ void sfs_record_changed(void *context, struct sfs_record *record)
 		SFS_PUSH(&ids, sfs_inode_id(server, inode));
 		if (sfs_file_is_session(inode->file))
 			check_name(server, inode->file, &row);
+		else if (sfs_file_is_scratch(inode->file))
+			check_scratch(server, inode->file);
 		else
 			sfs_notify_watchers(server->notifier, inode->file);
 	}

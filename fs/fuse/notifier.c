@@ -38,17 +38,26 @@ struct sfs_notifier {
 	struct sfs_map files; /* held, by inode number */
 };
 
+/* Setting the time would raise the event too, but the answer to that sets the kernel's size. */
+static void raise_event(const char *path)
+{
+	const int fd = open(path, O_WRONLY | O_NOFOLLOW);
+
+	if (fd >= 0) {
+		fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, 1);
+		close(fd);
+	}
+}
+
 static _Noreturn void touch_paths(int from)
 {
-	const struct timespec mtime_only[] = { { .tv_nsec = UTIME_OMIT },
-					       { .tv_nsec = UTIME_NOW } };
 	char path[PATH_MAX];
 
 	dup2(from, STDIN_FILENO);
 	closefrom(STDOUT_FILENO);
 	for (ssize_t len; (len = recv(STDIN_FILENO, path, sizeof(path) - 1, 0)) > 0;) {
 		path[len] = '\0';
-		utimensat(AT_FDCWD, path, mtime_only, AT_SYMLINK_NOFOLLOW);
+		raise_event(path);
 	}
 	_exit(EXIT_SUCCESS);
 }
@@ -69,6 +78,14 @@ struct sfs_notifier *sfs_notifier_new(const char *mount_point)
 	sfs_close(ends[1]);
 	notifier->toucher = ends[0];
 	return notifier;
+}
+
+bool sfs_is_touch(fuse_req_t req)
+{
+	const struct sfs_server *server = fuse_req_userdata(req);
+
+	return server->notifier->toucher_pid > 0 &&
+	       fuse_req_ctx(req)->pid == server->notifier->toucher_pid;
 }
 
 void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name)

@@ -247,6 +247,13 @@ static void op_link(fuse_req_t req, SFS_UNUSED fuse_ino_t id, SFS_UNUSED fuse_in
 	fuse_reply_err(req, EPERM);
 }
 
+static void op_fallocate(fuse_req_t req, SFS_UNUSED fuse_ino_t id, SFS_UNUSED int mode,
+			 SFS_UNUSED off_t offset, SFS_UNUSED off_t len,
+			 SFS_UNUSED struct fuse_file_info *info)
+{
+	fuse_reply_err(req, sfs_is_touch(req) ? 0 : EOPNOTSUPP);
+}
+
 static void op_opendir(fuse_req_t req, SFS_UNUSED fuse_ino_t id,
 		       SFS_UNUSED struct fuse_file_info *info)
 {
@@ -295,5 +302,6 @@ const struct fuse_lowlevel_ops sfs_operations = {
 	.write = sfs_op_write,
 	.flush = sfs_op_flush,
 	.fsync = sfs_op_fsync,
+	.fallocate = op_fallocate,
 	.release = sfs_op_release,
 };

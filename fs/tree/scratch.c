@@ -82,6 +82,13 @@ struct sfs_word sfs_scratch_path(const struct sfs_file *file)
 	return path;
 }
 
+bool sfs_scratch_is_removed(const struct sfs_file *file)
+{
+	struct stat st;
+
+	return !fstatat(file->fd, "", &st, AT_EMPTY_PATH) && !st.st_nlink;
+}
+
 int sfs_scratch_open(const struct sfs_file *file, int flags)
 {
 	if (!S_ISREG(file->scratch_mode))

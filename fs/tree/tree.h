@@ -110,4 +110,6 @@ int sfs_dir_rename(struct sfs_file *dir, const char *name, struct sfs_file *new_
 int sfs_scratch_open(const struct sfs_file *file, int flags);
 struct sfs_word sfs_scratch_path(const struct sfs_file *file);
 
+bool sfs_scratch_is_removed(const struct sfs_file *file);
+
 #endif

@@ -39,3 +39,24 @@ print(len(faults), "faults")
 END
 	equal "$output" "0 faults"
 }
+
+@test "telling watchers of a change puts no NULs before a reader at the end" {
+	mount_sesfs
+	new_session s one
+	local n
+	for ((n = 0; n < 400; n++)); do echo "$n" >"$MNT/all/s/append/user"; done 3>&- &
+	local writer=$!
+	run timeout 120 python3 - "$MNT/all/s/messages.jsonl" <<'END'
+import os, sys
+
+faults, text = 0, b""
+while b'"399' not in text:
+    with open(sys.argv[1], "rb", buffering=0) as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - 3000))
+        text = b"".join(file.read(65536) for _ in range(100))
+    faults += b"\0" in text
+print(faults, "faults")
+END
+	wait "$writer"
+	equal "$output" "0 faults"
+}

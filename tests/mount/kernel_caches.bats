@@ -49,3 +49,16 @@ load common
 	contains "$(timeout 30 rg -l walrus all/s/branches)" all/s/branches/main/transcript.md
 	equal "$(names all)" s
 }
+
+@test "a file that another mount has removed is not held open" {
+	mount_sesfs
+	new_session s one
+	timeout 60 sesfs mount "$HOME/second" 3>&-
+	echo text >"$HOME/second/all/s/temporary"
+	equal "$(cat "$MNT/all/s/temporary")" text
+	rm "$HOME/second/all/s/temporary"
+	held() { find "/proc/$(daemon_pid "$MNT")/fd" -lname '*/temporary*' | grep -q .; }
+	held
+	echo two >>"$HOME/second/all/s/transcript.md"
+	eventually fails held
+}
