@@ -135,5 +135,6 @@ END
 }
 
 @test "a killed mount leaves nobody waiting, even if one of its threads cannot end" {
+	[ -d /sys/fs/fuse/connections ] || skip "there is no /sys/fs/fuse/connections"
 	in_namespace kill_with_the_device_held
 }
