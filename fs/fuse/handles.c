@@ -18,6 +18,7 @@ struct handle {
 	struct sfs_draft *draft;
 };
 
+/* NULL for a touch, which only gets as far as flush and release. */
 static struct handle *handle_of(const struct fuse_file_info *info)
 {
 	return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
@@ -302,11 +303,12 @@ void sfs_op_release(fuse_req_t req, SFS_UNUSED fuse_ino_t id, struct fuse_file_i
 {
 	struct handle *handle = handle_of(info);
 
-	/* Only a write that raced the last close can still be waiting. */
-	if (handle && handle->draft)
-		sfs_draft_commit(handle->draft);
-	if (handle)
+	if (handle) {
+		/* Only a write that raced the last close can still be waiting. */
+		if (handle->draft)
+			sfs_draft_commit(handle->draft);
 		close_handle(fuse_req_userdata(req), handle);
+	}
 	fuse_reply_err(req, 0);
 }
 

@@ -132,8 +132,9 @@ void sfs_notifier_stop(struct sfs_notifier *notifier);
 void sfs_notifier_free(struct sfs_notifier *notifier);
 void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name);
 void sfs_notify_watchers(struct sfs_notifier *notifier, struct sfs_file *file);
-bool sfs_is_touch(
-	fuse_req_t req); /* only there to raise an inotify event; its open has no handle */
+
+/* Whether a request is only there to raise an inotify event. Its open has no handle. */
+bool sfs_is_touch(fuse_req_t req);
 
 /* readdir.c */
 struct sfs_listings *sfs_listings_new(void);

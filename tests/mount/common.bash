@@ -39,6 +39,11 @@ daemon_pid() {
 	jq .pid "${1:-$MNT}/status.json"
 }
 
+# holds_open PID PATTERN
+holds_open() {
+	find "/proc/$1/fd" -lname "$2" | grep -q .
+}
+
 # Unmounts whatever the test mounted, and fails if a sanitizer has spoken.
 clean_up() {
 	local dir failed=0

@@ -57,8 +57,7 @@ load common
 	echo text >"$HOME/second/all/s/temporary"
 	equal "$(cat "$MNT/all/s/temporary")" text
 	rm "$HOME/second/all/s/temporary"
-	held() { find "/proc/$(daemon_pid "$MNT")/fd" -lname '*/temporary*' | grep -q .; }
-	held
+	holds_open "$(daemon_pid "$MNT")" '*/temporary*'
 	echo two >>"$HOME/second/all/s/transcript.md"
-	eventually fails held
+	eventually fails holds_open "$(daemon_pid "$MNT")" '*/temporary*'
 }
