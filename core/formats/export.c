@@ -171,11 +171,37 @@ bool sfs_export_is_native(const struct sfs_export *export)
 	return sfs_same(export->meta->agent, export->format->name);
 }
 
-int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str data)
+/* JSON allows these raw, but a loader that uses Node's readline can end a record there. */
+static void escape_separators(struct sfs_buf *out, struct sfs_str json)
 {
+	for (const char *lead; json.len && (lead = memchr(json.data, 0xe2, json.len));) {
+		const size_t before = (size_t)(lead - json.data);
+
+		sfs_buf_add(out, json.data, before);
+		json = sfs_str_skip(json, before);
+		if (sfs_str_take(&json, "\u2028"))
+			sfs_buf_puts(out, "\\u2028");
+		else if (sfs_str_take(&json, "\u2029"))
+			sfs_buf_puts(out, "\\u2029");
+		else if (sfs_str_take(&json, "\xe2"))
+			sfs_buf_putc(out, '\xe2');
+	}
+	sfs_buf_add_str(out, json);
+}
+
+int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str json)
+{
+	struct sfs_buf escaped = { 0 };
+
 	free(export->path);
 	export->path = path;
-	return sfs_file_write(path, data, SFS_WRITE_DURABLE | SFS_WRITE_NEW);
+	escape_separators(&escaped, json);
+
+	const int err =
+		sfs_file_write(path, sfs_buf_str(&escaped), SFS_WRITE_DURABLE | SFS_WRITE_NEW);
+
+	sfs_buf_release(&escaped);
+	return err;
 }
 
 void sfs_export_put_base64(struct sfs_buf *out, const char *key,

@@ -77,7 +77,7 @@ const char *sfs_export_stand_in(const struct sfs_export *export);
 bool sfs_export_is_native(const struct sfs_export *export);
 
 /* Writes the main file, durably and never over another. Takes `path` over, as `export->path`. */
-int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str data);
+int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str json);
 
 /* Adds one member: the attachment's bytes in base64, bare or as a data: URL. */
 void sfs_export_put_base64(struct sfs_buf *out, const char *key,

@@ -4,7 +4,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { createInterface } from "node:readline";
 
 /** @typedef {[role: string, text: string][]} Said */
 
@@ -36,12 +35,26 @@ async function openPi(/** @type {string} */ file) {
 
 let codex, piSessions;
 
+/**
+ * Node's readline can also end a line at U+2028, which Codex leaves raw in its JSON.
+ * @param {import("node:stream").Readable} stream
+ */
+async function* linesOf(stream) {
+  let rest = "";
+  for await (const chunk of stream.setEncoding("utf8")) {
+    const lines = chunk.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop();
+    yield* lines;
+  }
+}
+
 function startCodex() {
   const server = spawn(process.execPath, [join(packages, "@openai/codex/bin/codex.js"), "app-server"], {
     env: { ...process.env, RUST_LOG: "codex_rollout=debug" },
     stdio: ["pipe", "pipe", openSync(codexLog, "w")],
   });
-  const replies = createInterface(server.stdout)[Symbol.asyncIterator]();
+  const replies = linesOf(server.stdout);
   const send = (/** @type {object} */ message) => server.stdin.write(`${JSON.stringify(message)}\n`);
   let id = 0;
 

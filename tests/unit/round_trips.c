@@ -112,6 +112,34 @@ TEST(a_session_without_a_prompt_gets_something_to_be_listed_by)
 	expect_listed_by("codex", "'user_message','message':'its-name'");
 }
 
+TEST(no_export_holds_a_raw_line_separator)
+{
+	static const char text[] = "a\u2028b\u2029\u2028\u2026\\\u2029c";
+
+	for (const struct sfs_format *const *format = sfs_formats; *format; format++) {
+		if (!(*format)->export)
+			continue;
+
+		const char *name = (*format)->name;
+		struct sfs_meta meta = { 0 };
+		struct sfs_messages messages = { 0 };
+		struct sfs_export export = { &meta, &messages, scratch(name), "/srv/demo" };
+
+		add(&messages, SFS_USER, text);
+		assert_ok(sfs_export_run(*format, &export));
+
+		const char *file = read_file(sfs_path_within(export.path, sfs_env("HOME")));
+		struct reading reading = read_session(name, name, export.id);
+
+		assert_null(strstr(file, "\u2028"));
+		assert_null(strstr(file, "\u2029"));
+		assert_contains(active_path(&reading), text);
+		reading_release(&reading);
+		sfs_export_release(&export);
+		sfs_messages_release(&messages);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -119,6 +147,7 @@ int main(void)
 		TEST_ENTRY(a_title_for_codex_goes_on_a_line_of_its_own_in_the_index),
 		TEST_ENTRY(a_compaction_is_kept_or_else_applied),
 		TEST_ENTRY(a_session_without_a_prompt_gets_something_to_be_listed_by),
+		TEST_ENTRY(no_export_holds_a_raw_line_separator),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
