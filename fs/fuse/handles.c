@@ -70,7 +70,8 @@ static int join_inode(struct sfs_server *server, struct handle *handle, struct f
 	if (handle->is_cached) {
 		inode->cached_readers++;
 		inode->reader = thread;
-		inode->opened_size = inode->reader_size = sfs_text_size(handle->text);
+		inode->opened_size = sfs_text_size(handle->text);
+		inode->reader_size = inode->settled_size = inode->opened_size;
 		sfs_text_drop(inode->text);
 		inode->text = handle->text;
 		handle->text = NULL;
@@ -327,6 +328,27 @@ int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size)
 bool sfs_handle_is_cached(const struct fuse_file_info *info)
 {
 	return handle_of(info)->is_cached;
+}
+
+bool sfs_handle_has_grown(const struct fuse_file_info *info, struct sfs_growth *growth)
+{
+	struct handle *handle = handle_of(info);
+	struct sfs_inode *inode = handle->inode;
+	const uint64_t size = (uint64_t)growth->st.st_size;
+	struct sfs_buf last = { 0 };
+
+	pthread_mutex_lock(&inode->lock);
+	growth->old_size = inode->settled_size;
+	inode->settled_size = SFS_MAX(inode->settled_size, size);
+	pthread_mutex_unlock(&inode->lock);
+
+	const bool has_grown =
+		size > growth->old_size && !read_cached(&last, handle, size - 1, 1) && last.len;
+
+	if (has_grown)
+		growth->last_byte = last.data[0];
+	sfs_buf_release(&last);
+	return has_grown;
 }
 
 void sfs_handle_stat(const struct fuse_file_info *info, struct sfs_attr *attr)

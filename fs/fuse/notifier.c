@@ -1,6 +1,6 @@
 /*
- * Two things must not be done from a handler. Invalidating a name waits for requests in its
- * directory, so a thread does it. And a change made by the daemon raises no inotify event, unless
+ * Some things must not be done from a handler. Invalidating a name or pages waits for the requests
+ * on them, so a thread does it. And a change made by the daemon raises no inotify event, unless
  * the file is touched through the mount; a process of its own does that, because a thread that is
  * waiting for its own process to answer cannot be killed.
  */
@@ -35,6 +35,7 @@ struct sfs_notifier {
 	pthread_cond_t has_work;
 	bool is_running;
 	SFS_ARRAY(struct gone_name) names;
+	SFS_ARRAY(struct sfs_growth) growths;
 	struct sfs_map files; /* held, by inode number */
 };
 
@@ -97,6 +98,15 @@ void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const c
 	pthread_mutex_unlock(&notifier->lock);
 }
 
+/* The notifier outlasts every handler, so the request is always answered. */
+void sfs_notify_growth(struct sfs_notifier *notifier, const struct sfs_growth *growth)
+{
+	pthread_mutex_lock(&notifier->lock);
+	SFS_PUSH(&notifier->growths, *growth);
+	pthread_cond_signal(&notifier->has_work);
+	pthread_mutex_unlock(&notifier->lock);
+}
+
 void sfs_notify_watchers(struct sfs_notifier *notifier, struct sfs_file *file)
 {
 	pthread_mutex_lock(&notifier->lock);
@@ -118,19 +128,54 @@ static void touch(const struct sfs_notifier *notifier, const struct sfs_file *fi
 	free(inside);
 }
 
-/* These two are called, and return, with the lock held. */
-static void invalidate_names(struct sfs_notifier *notifier)
+/* Storing a byte past the end always raises the size. The old last page must be gone by then. */
+static void set_size(struct fuse_session *session, struct sfs_growth *growth)
 {
-	while (notifier->names.count) {
-		const struct gone_name gone = notifier->names.items[--notifier->names.count];
-		const bool is_running = notifier->is_running;
+	struct fuse_bufvec last = FUSE_BUFVEC_INIT(1);
 
-		pthread_mutex_unlock(&notifier->lock);
-		if (is_running)
-			fuse_lowlevel_notify_inval_entry(notifier->session, gone.dir, gone.name,
-							 strlen(gone.name));
-		free(gone.name);
-		pthread_mutex_lock(&notifier->lock);
+	last.buf[0].mem = &growth->last_byte;
+	if (!fuse_lowlevel_notify_inval_inode(session, growth->id, (off_t)growth->old_size, 0))
+		fuse_lowlevel_notify_store(session, growth->id, growth->st.st_size - 1, &last, 0);
+}
+
+/* The functions from here to notify() are called, and return, with the lock held. */
+static void answer_growth(struct sfs_notifier *notifier)
+{
+	struct sfs_growth growth = notifier->growths.items[--notifier->growths.count];
+	const bool is_running = notifier->is_running;
+
+	pthread_mutex_unlock(&notifier->lock);
+	if (is_running)
+		set_size(notifier->session, &growth);
+	fuse_reply_attr(growth.req, &growth.st, 0);
+	pthread_mutex_lock(&notifier->lock);
+}
+
+static void invalidate_name(struct sfs_notifier *notifier)
+{
+	const struct gone_name gone = notifier->names.items[--notifier->names.count];
+	const bool is_running = notifier->is_running;
+
+	pthread_mutex_unlock(&notifier->lock);
+	if (is_running)
+		fuse_lowlevel_notify_inval_entry(notifier->session, gone.dir, gone.name,
+						 strlen(gone.name));
+	free(gone.name);
+	pthread_mutex_lock(&notifier->lock);
+}
+
+static bool has_urgent_work(const struct sfs_notifier *notifier)
+{
+	return notifier->names.count || notifier->growths.count;
+}
+
+static void do_urgent_work(struct sfs_notifier *notifier)
+{
+	while (has_urgent_work(notifier)) {
+		if (notifier->names.count)
+			invalidate_name(notifier);
+		if (notifier->growths.count)
+			answer_growth(notifier);
 	}
 }
 
@@ -138,9 +183,9 @@ static void touch_files(struct sfs_notifier *notifier)
 {
 	const struct timespec until = sfs_ticks_ahead(GATHER_MS);
 
-	/* A stale name does not wait for that. */
+	/* A stale name or a reader does not wait for that. */
 	do
-		invalidate_names(notifier);
+		do_urgent_work(notifier);
 	while (!pthread_cond_clockwait(&notifier->has_work, &notifier->lock, CLOCK_MONOTONIC,
 				       &until));
 
@@ -163,9 +208,9 @@ static void *notify(void *context)
 	struct sfs_notifier *notifier = context;
 
 	pthread_mutex_lock(&notifier->lock);
-	while (notifier->is_running || notifier->names.count || notifier->files.count) {
-		if (notifier->names.count)
-			invalidate_names(notifier);
+	while (notifier->is_running || has_urgent_work(notifier) || notifier->files.count) {
+		if (has_urgent_work(notifier))
+			do_urgent_work(notifier);
 		else if (notifier->files.count)
 			touch_files(notifier);
 		else
@@ -208,6 +253,7 @@ void sfs_notifier_free(struct sfs_notifier *notifier)
 	if (notifier->toucher_pid > 0)
 		waitpid(notifier->toucher_pid, NULL, 0);
 	free(notifier->names.items);
+	free(notifier->growths.items);
 	free(notifier->mount_point);
 	pthread_cond_destroy(&notifier->has_work);
 	pthread_mutex_destroy(&notifier->lock);

@@ -63,9 +63,12 @@ static void reply_attr(fuse_req_t req, fuse_ino_t id, const struct fuse_file_inf
 		if (info && sfs_file_is_generated(file))
 			sfs_handle_stat(info, &attr);
 
-		const struct stat st = sfs_to_stat(server, inode->ino, &attr);
+		struct sfs_growth answer = { req, id, sfs_to_stat(server, inode->ino, &attr) };
 
-		fuse_reply_attr(req, &st, attr.is_steady ? SFS_FOREVER : 0);
+		if (asker.is_cached_open && !is_setter && sfs_handle_has_grown(info, &answer))
+			sfs_notify_growth(server->notifier, &answer);
+		else
+			fuse_reply_attr(req, &answer.st, attr.is_steady ? SFS_FOREVER : 0);
 	}
 	sfs_file_drop(file);
 }

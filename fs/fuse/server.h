@@ -14,6 +14,8 @@
  * 5. The kernel raises a file's size before it drops the last page, and a reader who comes between
  *    the two gets NULs. So an inode has one cached reader at a time, and once the file has grown,
  *    only the answers to that reader change the kernel's size.
+ * 6. The kernel discards an answer that an invalidation has overtaken, and a read would then end at
+ *    the old size. So a read that asks the size of a grown file waits for the notifier to set it.
  *
  * Locks are taken in this order: a handle's, an inode's, the tree's and catalog's, the server's.
  */
@@ -48,6 +50,7 @@ struct sfs_inode {
 	pid_t reader;	       /* the thread that made the cached open */
 	uint64_t opened_size;  /* of `text` at that time */
 	uint64_t reader_size;  /* as last told to that reader */
+	uint64_t settled_size; /* `opened_size`, or as last set by rule 6 */
 	bool is_size_withheld; /* the kernel's may be out of date */
 };
 
@@ -133,6 +136,18 @@ void sfs_notifier_free(struct sfs_notifier *notifier);
 void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name);
 void sfs_notify_watchers(struct sfs_notifier *notifier, struct sfs_file *file);
 
+/* A request for attributes that waits for rule 6. */
+struct sfs_growth {
+	fuse_req_t req;
+	fuse_ino_t id;
+	struct stat st;
+	uint64_t old_size;
+	char last_byte;
+};
+
+void sfs_notify_growth(struct sfs_notifier *notifier,
+		       const struct sfs_growth *growth); /* replies */
+
 /* Whether a request is only there to raise an inotify event. Its open has no handle. */
 bool sfs_is_touch(fuse_req_t req);
 
@@ -158,6 +173,9 @@ void sfs_op_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size);
 void sfs_handles_release(struct sfs_server *server); /* an unmount drops releases on their way */
 bool sfs_handle_is_cached(const struct fuse_file_info *info);
+
+/* For a cached open: whether `growth->st` has a new size. If so, it sets the last two fields. */
+bool sfs_handle_has_grown(const struct fuse_file_info *info, struct sfs_growth *growth);
 void sfs_handle_stat(const struct fuse_file_info *info,
 		     struct sfs_attr *attr); /* as that open sees it */
 

@@ -60,3 +60,33 @@ END
 	wait "$writer"
 	equal "$output" "0 faults"
 }
+
+@test "a read of an open file gets every acknowledged append, whoever else looks at it" {
+	mount_sesfs
+	new_session s one
+	run timeout 120 python3 - "$MNT/all/s" <<'END'
+import os, signal, sys
+
+path = sys.argv[1] + "/messages.jsonl"
+file = os.open(path, os.O_RDONLY)
+text = os.read(file, 65536)
+lookers: list[int] = []
+for _ in range(2):
+    lookers.append(os.fork())
+    if not lookers[-1]:
+        signal.alarm(120)
+        while True:
+            os.stat(path)
+faults = 0
+for n in range(400):
+    with open(sys.argv[1] + "/append/user", "w") as out:
+        out.write(str(n))
+    text += os.read(file, 65536)
+    faults += b"\0" in text or text.count(b"\n") != n + 2
+for pid in lookers:
+    os.kill(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
+print(faults, "faults")
+END
+	equal "$output" "0 faults"
+}
