@@ -8,6 +8,7 @@
 
 #define FORMAT_NAME "format"
 #define FORMAT_TEXT "sesfs sync 1\n"
+#define FORMAT_WITH_PARTS "sesfs sync 2\n" /* a reader of format 1 would drop split files */
 
 enum {
 	ATTEMPTS = 10,
@@ -34,11 +35,13 @@ static char *remote_path(const char *id)
 static int check_format(const struct round *round)
 {
 	const struct sfs_leaf *leaf = sfs_leaves_find(&round->theirs, FORMAT_NAME);
-	git_odb_object *blob = NULL;
-	const bool known = leaf && !sfs_leaf_read(&blob, round->sync->repo, leaf) &&
-			   sfs_str_is(sfs_object_str(blob), FORMAT_TEXT);
+	struct sfs_buf text = { 0 };
+	const bool is_read = leaf && !sfs_leaf_read(&text, round->sync->repo, leaf);
+	const bool has_parts = is_read && sfs_str_is(sfs_buf_str(&text), FORMAT_WITH_PARTS);
+	const bool known = has_parts || (is_read && sfs_str_is(sfs_buf_str(&text), FORMAT_TEXT));
 
-	git_odb_object_free(blob);
+	round->sync->has_parts |= has_parts;
+	sfs_buf_release(&text);
 	return known ? 0
 		     : sfs_fail(EPROTONOSUPPORT,
 				"the remote's " SFS_SYNC_REF
@@ -256,7 +259,8 @@ static int put_commit(git_oid *out, struct round *round)
 	git_oid tree;
 	const struct sfs_commit_text commit = { &tree, parent, "sesfs", sfs_now(),
 						.message = "Sync\n" };
-	int err = sfs_repo_put(&format, sync->repo, GIT_OBJECT_BLOB, SFS_STR(FORMAT_TEXT));
+	int err = sfs_repo_put(&format, sync->repo, GIT_OBJECT_BLOB,
+			       sfs_str(sync->has_parts ? FORMAT_WITH_PARTS : FORMAT_TEXT));
 
 	if (err)
 		return err;

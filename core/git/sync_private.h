@@ -31,6 +31,9 @@ void sfs_leaves_release(struct sfs_leaves *leaves);
 const struct sfs_leaf *sfs_leaves_find(const struct sfs_leaves *leaves, const char *path);
 void sfs_leaves_sort(struct sfs_leaves *leaves);
 
+/* Adds the entries of one tree. */
+int sfs_leaves_read(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *oid);
+
 /* Lists three levels of a tree, which is as deep as the layout goes from the top or a session. */
 int sfs_leaves_list(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *tree);
 
@@ -38,13 +41,23 @@ int sfs_leaves_list(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid
 int sfs_leaves_apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
 		     struct sfs_leaves *edits);
 
-/* Reads a regular file of a bearable size. The caller frees it. */
-int sfs_leaf_read(git_odb_object **out, struct sfs_repo *repo, const struct sfs_leaf *leaf);
-
 static inline struct sfs_str sfs_object_str(git_odb_object *object)
 {
 	return (struct sfs_str){ git_odb_object_data(object), git_odb_object_size(object) };
 }
+
+/* sync_parts.c: files as leaves. A long file is a tree of parts. Each `out` starts empty. */
+#define SFS_SENT_OBJECT_MAX 99000000 /* bytes; under 100 MB even if compression adds some */
+
+/* Sets the leaf's id. Its mode is that of the file, and becomes a tree's if the file is split. */
+int sfs_leaf_write(struct sfs_leaf *leaf, struct sfs_repo *repo, struct sfs_str bytes);
+
+/* Reads a regular file, split or not. -EBADMSG if it is something else, or too long to bear. */
+int sfs_leaf_read(struct sfs_buf *out, struct sfs_repo *repo, const struct sfs_leaf *leaf);
+
+/* The mode of the file if `leaf` is a tree of parts, or else the leaf's own. */
+git_filemode_t sfs_leaf_joined_mode(struct sfs_repo *repo, const struct sfs_leaf *leaf);
+int sfs_parts_join(struct sfs_buf *out, struct sfs_repo *repo, const git_oid *tree);
 
 /* sync_memory.c: STORE/sync/. A mark says that a session was once the same on both sides. */
 struct sfs_mark {
@@ -115,6 +128,8 @@ struct sfs_sync {
 
 	struct sfs_repo *repo; /* the remote itself if that is a path, or else the store's mirror */
 	git_oid head;	       /* of the remote, as last seen */
+	bool has_parts;	       /* a session there has a split file, or is about to */
+	bool only_receives;    /* the remote is one that git cannot read */
 };
 
 /* sync_remote.c: the same steps for a path and for the network. */

@@ -93,20 +93,21 @@ static int pass_over(const struct trade *trade, const char *whose, const char *p
 static int receive_file(struct trade *trade, const struct sfs_leaf *leaf)
 {
 	char *path = sfs_path_join(trade->dir, leaf->path);
-	git_odb_object *blob = NULL;
-	int err = sfs_is_file(path) ? 0 : sfs_leaf_read(&blob, trade->sync->repo, leaf);
+	struct sfs_buf bytes = { 0 };
+	const bool is_new = !sfs_is_file(path);
+	int err = is_new ? sfs_leaf_read(&bytes, trade->sync->repo, leaf) : 0;
 
-	if (blob)
-		err = sfs_check_synced_file(leaf->path, sfs_object_str(blob));
-	if (blob && !err) {
-		err = sfs_file_write(path, sfs_object_str(blob), SFS_WRITE_DURABLE);
+	if (is_new && !err)
+		err = sfs_check_synced_file(leaf->path, sfs_buf_str(&bytes));
+	if (is_new && !err) {
+		err = sfs_file_write(path, sfs_buf_str(&bytes), SFS_WRITE_DURABLE);
 		trade->received.files++;
-		trade->received.bytes += git_odb_object_size(blob);
+		trade->received.bytes += bytes.len;
 	}
 	/* With the bad copy gone, a machine that has a good one sends it. */
 	if (err == -EBADMSG)
 		sfs_leaves_add(&trade->edits, leaf->path, &sfs_no_oid, leaf->mode);
-	git_odb_object_free(blob);
+	sfs_buf_release(&bytes);
 	free(path);
 	return err;
 }
@@ -132,10 +133,10 @@ static int receive_line(struct trade *trade, struct sfs_str line)
 
 static int receive_chunk(struct trade *trade, const struct sfs_leaf *leaf)
 {
-	git_odb_object *blob;
+	struct sfs_buf bytes = { 0 };
 	size_t damaged = 0;
-	int err = sfs_leaf_read(&blob, trade->sync->repo, leaf);
-	struct sfs_str lines = blob ? sfs_object_str(blob) : SFS_STR("");
+	int err = sfs_leaf_read(&bytes, trade->sync->repo, leaf);
+	struct sfs_str lines = sfs_buf_str(&bytes);
 
 	for (struct sfs_str line; !err && sfs_str_split(&lines, '\n', &line);) {
 		line = sfs_str_trim_end(line);
@@ -143,7 +144,7 @@ static int receive_chunk(struct trade *trade, const struct sfs_leaf *leaf)
 		damaged += err == -EBADMSG;
 		err = err == -EBADMSG ? 0 : err;
 	}
-	git_odb_object_free(blob);
+	sfs_buf_release(&bytes);
 	return err || !damaged
 		       ? err
 		       : sfs_fail(EBADMSG, "%zu of its lines are damaged; the rest is taken",
@@ -176,11 +177,12 @@ static int receive(struct trade *trade)
 
 static int send_blob(struct trade *trade, const char *path, struct sfs_str bytes)
 {
-	git_oid oid;
-	const int err = sfs_repo_put(&oid, trade->sync->repo, GIT_OBJECT_BLOB, bytes);
+	struct sfs_leaf leaf = { .mode = GIT_FILEMODE_BLOB };
+	const int err = sfs_leaf_write(&leaf, trade->sync->repo, bytes);
 
 	if (!err)
-		sfs_leaves_add(&trade->edits, path, &oid, GIT_FILEMODE_BLOB);
+		sfs_leaves_add(&trade->edits, path, &leaf.oid, leaf.mode);
+	trade->sync->has_parts |= leaf.mode == GIT_FILEMODE_TREE;
 	trade->sent.bytes += bytes.len;
 	return err;
 }
@@ -285,7 +287,7 @@ static int trade_both_ways(struct trade *trade)
 		err = receive(trade);
 	}
 	sfs_journal_end(&trade->journal);
-	if (!err && !exchange->is_purged)
+	if (!err && !exchange->is_purged && !trade->sync->only_receives)
 		err = send(trade);
 	exchange->mark.stamp = sfs_stamp_synced_files(trade->journal.stamp, trade->dir);
 	exchange->mark.end = trade->journal.end;

@@ -42,7 +42,7 @@ const struct sfs_leaf *sfs_leaves_find(const struct sfs_leaves *leaves, const ch
 			     : NULL;
 }
 
-static int read_level(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *oid)
+int sfs_leaves_read(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *oid)
 {
 	git_tree *tree = NULL;
 
@@ -67,26 +67,25 @@ struct walk {
 	size_t seen;
 };
 
-static int list(struct walk *walk, const git_oid *tree, const char *prefix, unsigned levels)
+static int list(struct walk *walk, const git_oid *tree, const char *dir, unsigned levels)
 {
 	struct sfs_leaves level = { 0 };
-	int err = read_level(&level, walk->repo, tree);
+	int err = sfs_leaves_read(&level, walk->repo, tree);
 
 	walk->seen += level.count;
 	if (walk->seen > LEAVES_MAX)
 		err = sfs_fail(EFBIG, "a tree has more than %d entries", LEAVES_MAX);
 	for (size_t i = 0; !err && i < level.count; i++) {
 		const struct sfs_leaf *leaf = &level.items[i];
-		const bool descend = leaf->mode == GIT_FILEMODE_TREE && levels > 1;
 
 		/* One name must not pass for a path. */
 		for (char *slash; (slash = strchr(leaf->path, '/'));)
 			*slash = '\\';
 
-		char *path = sfs_format("%s%.*s%s", prefix, SFS_NAME_MAX, leaf->path,
-					descend ? "/" : "");
+		char *path = sfs_format("%s%s%.*s", dir, *dir ? "/" : "", SFS_NAME_MAX, leaf->path);
 
-		if (descend)
+		/* A tree with a file's name holds the parts of that file. */
+		if (leaf->mode == GIT_FILEMODE_TREE && levels > 1 && !sfs_is_synced_file(path))
 			err = list(walk, &leaf->oid, path, levels - 1);
 		else
 			sfs_leaves_add(walk->out, path, &leaf->oid, leaf->mode);
@@ -148,7 +147,7 @@ static int apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
 {
 	struct sfs_leaves level = { 0 };
 	struct sfs_leaves changed = { 0 };
-	int err = read_level(&level, repo, base);
+	int err = sfs_leaves_read(&level, repo, base);
 
 	sfs_leaves_sort(&level);
 	for (size_t i = 0, next = 1; !err && i < count; i = next++) {
@@ -187,24 +186,4 @@ int sfs_leaves_apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
 	*out = *base;
 	sfs_leaves_sort(edits);
 	return edits->count ? apply(out, repo, base, edits->items, edits->count, 0) : 0;
-}
-
-int sfs_leaf_read(git_odb_object **out, struct sfs_repo *repo, const struct sfs_leaf *leaf)
-{
-	git_object_t type = GIT_OBJECT_INVALID;
-	size_t size = 0;
-
-	*out = NULL;
-	if (leaf->mode != GIT_FILEMODE_BLOB)
-		return sfs_fail(EBADMSG, "it is not a regular file");
-
-	const int err =
-		sfs_git_check(git_odb_read_header(&size, &type, repo->odb, &leaf->oid), leaf->path);
-
-	if (err)
-		return err;
-	if (type != GIT_OBJECT_BLOB || size > SFS_DRAFT_MAX)
-		return sfs_fail(EBADMSG, "it is not a file of at most %zu MiB",
-				SFS_DRAFT_MAX / SFS_MIB);
-	return sfs_git_check(git_odb_read(out, repo->odb, &leaf->oid), leaf->path);
 }

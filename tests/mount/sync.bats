@@ -269,3 +269,23 @@ load remotes
 	contains "$all" three
 	contains "$all" "only on b"
 }
+
+# The size of the largest object in a repository.
+largest_object() {
+	git -C "$1" cat-file --batch-all-objects --batch-check='%(objectsize)' | sort -n | tail -1
+}
+
+@test "a message over 100 MB is sent in parts, and only then does the format change" {
+	mkdir remote
+	adopt a abcd one
+	on a sesfs sync remote
+	equal "$(git -C remote show refs/sesfs/store:format)" "sesfs sync 1"
+	head -c 100000001 /dev/zero | tr '\0' x | on a sesfs append abcd/branches/work
+	on a sesfs sync
+	[ "$(largest_object remote)" -lt 100000000 ]
+	on b sesfs sync remote
+	cmp "$(store_of a)/sessions/abcd/journal.jsonl" "$(store_of b)/sessions/abcd/journal.jsonl"
+	adopt b efgh small
+	on b sesfs sync
+	equal "$(git -C remote show refs/sesfs/store:format)" "sesfs sync 2"
+}

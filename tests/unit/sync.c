@@ -234,7 +234,7 @@ TEST(a_later_version_stops_its_session_or_the_whole_remote)
 	assert_int_equal(report.failed, 1);
 	assert_contains(sync_warnings(), "format version 2; upgrade sesfs");
 	assert_string_equal(names(&b, "all"), "other");
-	plant("format", SFS_STR("sesfs sync 2\n"), GIT_FILEMODE_BLOB);
+	plant("format", SFS_STR("sesfs sync 3\n"), GIT_FILEMODE_BLOB);
 	assert_fails(try_sync(&report, &b), EPROTONOSUPPORT, "upgrade sesfs");
 	finish();
 }
