@@ -41,6 +41,7 @@ static const struct setting {
 	{ "sources/*", DIRS_OR_FLAG },
 	{ "sync", GROUP },
 	{ "sync/ssh_key", TEXT },
+	{ "sync/timeout_seconds", AMOUNT },
 };
 
 static const char *const expectations[] = {

@@ -72,6 +72,9 @@ int sfs_repo_delete_refs(struct sfs_repo *repo, const char *prefix);
 /* Joins small packs once there are many. Over time, an object is rewritten only a few times. */
 int sfs_repo_tidy(struct sfs_repo *repo);
 
+/* Removes what a `git fetch` that was cut off has left among the packs. */
+int sfs_repo_remove_unfinished_fetch(struct sfs_repo *repo);
+
 /* Removes from the disk every object that no ref reaches. Close the repository next. */
 int sfs_repo_prune(struct sfs_repo *repo);
 

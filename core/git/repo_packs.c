@@ -77,6 +77,11 @@ int sfs_repo_remove_files(const struct sfs_repo *repo, const char *dir, const ch
 	return err;
 }
 
+int sfs_repo_remove_unfinished_fetch(struct sfs_repo *repo)
+{
+	return sfs_repo_remove_files(repo, PACK_DIR, "tmp_");
+}
+
 /* Deltas are sought among objects of one name. Trees that start alike are versions of one. */
 static int insert_object(git_packbuilder *builder, git_odb *odb, const git_oid *oid)
 {

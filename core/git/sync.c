@@ -280,8 +280,8 @@ static int push(struct round *round)
 	if (err)
 		return err;
 	err = sfs_remote_push(sync, &commit);
-	if (!err)
-		return 0;
+	if (!err || err == -ETIMEDOUT)
+		return err;
 
 	char *cause = sfs_strdup(sfs_error_text(err));
 
@@ -310,7 +310,7 @@ static int play_round(struct round *round)
 		err = purge_buried(round);
 	if (!err && (round->buried.count || sync->report.received.sessions))
 		err = purge_arrivals(round);
-	return err || !round->edits.count ? err : push(round);
+	return err || !round->edits.count || sync->only_receives ? err : push(round);
 }
 
 static void release_round(struct round *round)
@@ -325,10 +325,8 @@ static void release_round(struct round *round)
 /* The mirror may have fetched purged text, which only the new history is free of. */
 static int clean_mirrors(struct sfs_sync *sync, int err)
 {
-	const bool prunes = !err && !sfs_remote_is_path(sync->options->remote);
 	char *cause = err ? sfs_strdup(sfs_error_text(err)) : NULL;
-	char *pruned = prunes && !sfs_repo_delete_refs(sync->repo, SFS_UNSENT_REFS) &&
-				       !sfs_repo_prune(sync->repo)
+	char *pruned = !err && !sync->is_in_place && !sfs_remote_prune_mirror(sync)
 			       ? sfs_strdup(sync->repo->path)
 			       : NULL;
 
@@ -363,6 +361,13 @@ static int sync_with_remote(struct sfs_sync *sync)
 	}
 	if (!err && (sync->options->checkpoints || round.buried.count))
 		err = sfs_sync_checkpoints(sync);
+	if (!err && sync->only_receives)
+		err = sfs_fail(
+			EPROTONOSUPPORT,
+			"%s holds sessions in a form that git cannot read there, and `git gc` "
+			"would delete them. They have been received, and nothing was sent; "
+			"sync with a new remote",
+			remote);
 	if (met_purge)
 		err = clean_mirrors(sync, err);
 	if (!err && (round.changed || !sfs_sync_is_known(sync->config, remote)))
@@ -383,7 +388,6 @@ int sfs_sync(struct sfs_sync_report *out, const struct sfs_config *config,
 	if (!err)
 		err = sync_with_remote(&sync);
 	sfs_remote_close(&sync);
-	sfs_link_release(&sync.link);
 	sfs_close(lock);
 	*out = sync.report;
 	return err;

@@ -17,12 +17,10 @@
 struct sfs_sync_options {
 	const char *remote; /* from sfs_sync_address() */
 	bool checkpoints;
+	bool may_ask; /* git may ask for a password at the terminal */
 
 	void (*progress)(const char *stage, size_t done, size_t total);
 	void (*warn)(const char *sentence);
-
-	/* Asks for a password or the like, which the caller frees; NULL if there is no answer. */
-	char *(*ask)(const char *prompt, bool is_secret);
 };
 
 struct sfs_sync_traffic {

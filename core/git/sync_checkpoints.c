@@ -1,4 +1,7 @@
-/* A checkpoint's ref never moves, so each side is given those that it lacks. */
+/*
+ * A checkpoint's ref never moves, so each side is given those that it lacks. They pass through the
+ * mirror, if there is one, so the store's checkpoints are not locked while git waits for a remote.
+ */
 #include "core/git/sync_private.h"
 
 #include "core/base/path.h"
@@ -6,16 +9,10 @@
 #include "core/journal/journal.h"
 #include "core/journal/tombstone.h"
 
-enum {
-	DEPTH_MAX = 256
-};
-
 struct swap {
 	struct sfs_sync *sync;
-	bool is_path;
-	struct sfs_repo *local; /* NULL unless checkpoints were asked for */
-	struct sfs_leaves ours, theirs;
-	struct sfs_map living, buried; /* sessions, by the prefix of their refs */
+	struct sfs_leaves ours, theirs; /* refs; ours only if checkpoints were asked for */
+	struct sfs_map living, buried;	/* sessions, by the prefix of their refs */
 };
 
 static void mark_prefix(struct sfs_map *prefixes, const char *id)
@@ -39,13 +36,20 @@ static void find_living(struct swap *swap)
 	free(dir);
 }
 
-/* Whether `ref` is a checkpoint of one of these sessions, named after its commit. */
+/* The commit that a checkpoint's ref is named after. A remote's ref may point at a rewritten copy.
+ */
+static bool named_commit(git_oid *out, const struct sfs_leaf *ref)
+{
+	return sfs_oid_parse(out, sfs_str(sfs_path_name(ref->path)));
+}
+
+/* Whether `ref` is a checkpoint of one of these sessions. */
 static bool belongs(const struct sfs_map *prefixes, const struct sfs_leaf *ref)
 {
-	struct sfs_str prefix = sfs_str(ref->path);
+	const struct sfs_str prefix = { ref->path, (size_t)(sfs_path_name(ref->path) - ref->path) };
+	git_oid commit;
 
-	return sfs_str_take_end(&prefix, sfs_oid_text(&ref->oid).text) &&
-	       sfs_map_find(prefixes, sfs_hash(0, prefix));
+	return named_commit(&commit, ref) && sfs_map_find(prefixes, sfs_hash(0, prefix));
 }
 
 static int list_refs(struct sfs_leaves *out, struct sfs_repo *repo)
@@ -62,117 +66,133 @@ static int list_refs(struct sfs_leaves *out, struct sfs_repo *repo)
 	return err;
 }
 
-static void find_children(struct sfs_oids *out, const git_object *object)
+static int list_ours(struct swap *swap)
 {
-	if (git_object_type(object) == GIT_OBJECT_COMMIT) {
-		const git_commit *commit = (const git_commit *)object;
+	struct sfs_repo *local = NULL;
+	int err = sfs_checkpoints_open(&local, swap->sync->config->store, SFS_REPO_CREATE);
 
-		SFS_PUSH(out, *git_commit_tree_id(commit));
-		for (unsigned i = 0; i < git_commit_parentcount(commit); i++)
-			SFS_PUSH(out, *git_commit_parent_id(commit, i));
-	} else if (git_object_type(object) == GIT_OBJECT_TREE) {
-		const git_tree *tree = (const git_tree *)object;
-
-		for (size_t i = 0; i < git_tree_entrycount(tree); i++)
-			if (git_tree_entry_type(git_tree_entry_byindex(tree, i)) !=
-			    GIT_OBJECT_COMMIT)
-				SFS_PUSH(out, *git_tree_entry_id(git_tree_entry_byindex(tree, i)));
-	}
+	if (!err)
+		err = list_refs(&swap->ours, local);
+	sfs_repo_close(local);
+	return err;
 }
 
-/* libgit2's own transport for paths would bring every ref's objects, sessions included. */
-static int copy_object(struct sfs_repo *to, struct sfs_repo *from, const git_oid *oid,
-		       unsigned depth)
+static int list_theirs(struct swap *swap)
 {
-	struct sfs_oids children = { 0 };
-	git_odb_object *raw = NULL;
-	git_object *object = NULL;
+	if (swap->sync->is_in_place)
+		return list_refs(&swap->theirs, swap->sync->repo);
+
+	struct sfs_buf lines = { 0 };
+	const int err = sfs_link_list(&lines, &swap->sync->link, SFS_CHECKPOINT_REFS "*");
+
+	for (struct sfs_str rest = sfs_buf_str(&lines), line, id;
+	     sfs_str_split(&rest, '\n', &line) && sfs_str_split(&line, '\t', &id);) {
+		struct sfs_leaf ref = { sfs_strndup(line.data, line.len),
+					.mode = GIT_FILEMODE_COMMIT };
+
+		if (sfs_oid_parse(&ref.oid, id))
+			SFS_PUSH(&swap->theirs, ref);
+		else
+			free(ref.path);
+	}
+	sfs_leaves_sort(&swap->theirs);
+	sfs_buf_release(&lines);
+	return err;
+}
+
+/* Adds the refs of living sessions that `has` holds and `lacks` does not. */
+static void find_news(struct sfs_leaves *out, const struct swap *swap, const struct sfs_leaves *has,
+		      const struct sfs_leaves *lacks)
+{
+	SFS_EACH (ref, has)
+		if (belongs(&swap->living, ref) && !sfs_leaves_find(lacks, ref->path))
+			sfs_leaves_add(out, ref->path, &ref->oid, ref->mode);
+}
+
+/* The mirror's refs tell the remote what it need not send next time. */
+static int fetch(struct sfs_sync *sync, const struct sfs_leaves *refs)
+{
+	struct sfs_buf refspecs = { 0 };
+
+	SFS_EACH (ref, refs)
+		sfs_buf_printf(&refspecs, "%s\n", ref->path);
+
+	int err = sfs_link_fetch(&sync->link, sfs_buf_str(&refspecs));
+
+	SFS_EACH (ref, refs)
+		if (!err)
+			err = sfs_repo_set_ref(sync->repo, ref->path, &ref->oid);
+	sfs_buf_release(&refspecs);
+	return err;
+}
+
+static int receive_one(struct sfs_copier *copier, const struct sfs_leaf *ref)
+{
+	git_oid named;
 	git_oid copy;
 
-	if (git_odb_exists(to->odb, oid))
-		return 0;
-	if (depth > DEPTH_MAX)
-		return sfs_fail(ELOOP, "a checkpoint is more than %d directories deep", DEPTH_MAX);
+	copier->joins = named_commit(&named, ref) && !git_oid_equal(&named, &ref->oid);
 
-	int err = sfs_git_check(git_odb_read(&raw, from->odb, oid), "cannot read a checkpoint");
+	const int err = sfs_copier_copy(&copy, copier, &ref->oid);
 
-	if (!err && git_odb_object_type(raw) != GIT_OBJECT_BLOB)
-		err = sfs_git_check(git_object_lookup(&object, from->git, oid, GIT_OBJECT_ANY),
-				    "cannot read a checkpoint");
-	if (object)
-		find_children(&children, object);
-	SFS_EACH (child, &children)
-		if (!err)
-			err = copy_object(to, from, child, depth + 1);
-	if (!err)
-		err = sfs_repo_put(&copy, to, git_odb_object_type(raw), sfs_object_str(raw));
-	git_object_free(object);
-	git_odb_object_free(raw);
-	free(children.items);
-	return err;
-}
-
-static bool find_missing_parent(git_oid *out, struct sfs_repo *to, struct sfs_repo *from,
-				const git_oid *oid)
-{
-	git_commit *commit = NULL;
-	bool found = false;
-
-	if (git_odb_exists(to->odb, oid) || git_commit_lookup(&commit, from->git, oid))
-		return false;
-	for (unsigned i = 0; !found && i < git_commit_parentcount(commit); i++) {
-		*out = *git_commit_parent_id(commit, i);
-		found = !git_odb_exists(to->odb, out);
-	}
-	git_commit_free(commit);
-	return found;
-}
-
-/* Oldest first, so that only directories add to the depth, however long the chain is. */
-static int copy_chain(struct sfs_repo *to, struct sfs_repo *from, const git_oid *tip)
-{
-	struct sfs_oids waiting = { 0 };
-	int err = 0;
-
-	SFS_PUSH(&waiting, *tip);
-	while (!err && waiting.count) {
-		const git_oid oldest = waiting.items[waiting.count - 1];
-		git_oid parent;
-
-		if (find_missing_parent(&parent, to, from, &oldest)) {
-			SFS_PUSH(&waiting, parent);
-		} else {
-			err = copy_object(to, from, &oldest, 0);
-			waiting.count--;
-		}
-	}
-	free(waiting.items);
-	return err;
-}
-
-static int copy_ref(struct sfs_repo *to, struct sfs_repo *from, const struct sfs_leaf *ref)
-{
-	const int err = copy_chain(to, from, &ref->oid);
-
-	return err ? err : sfs_repo_set_ref(to, ref->path, &ref->oid);
+	if (!err && !git_oid_equal(&copy, &named))
+		return sfs_fail(EBADMSG, "it is not the commit that it is named after");
+	return err ? err : sfs_repo_set_ref(copier->to, ref->path, &copy);
 }
 
 static int receive(struct swap *swap)
 {
-	struct sfs_strings wanted = { 0 };
-	int err = 0;
+	struct sfs_sync *sync = swap->sync;
+	struct sfs_copier copier = { sync->repo };
+	struct sfs_leaves news = { 0 };
+	git_oid named;
+
+	find_news(&news, swap, &swap->theirs, &swap->ours);
+
+	int err = news.count && !sync->is_in_place ? fetch(sync, &news) : 0;
+
+	if (!err && news.count)
+		err = sfs_checkpoints_open(&copier.to, sync->config->store, SFS_REPO_CREATE);
+	SFS_EACH (ref, &swap->theirs)
+		if (copier.to && sfs_leaves_find(&swap->ours, ref->path) &&
+		    named_commit(&named, ref))
+			sfs_copier_note(&copier, &ref->oid, &named);
+	for (size_t i = 0; !err && i < news.count; i++) {
+		err = receive_one(&copier, &news.items[i]);
+		sync->report.received.checkpoints += !err;
+		if (err == -EBADMSG)
+			sfs_sync_warn(sync, "ignoring the remote's %s: %s", news.items[i].path,
+				      sfs_error_text(err));
+		err = err == -EBADMSG ? 0 : err;
+	}
+	sfs_repo_close(copier.to);
+	sfs_copier_release(&copier);
+	sfs_leaves_release(&news);
+	return err;
+}
+
+/* Puts them in the remote itself or in its mirror, and adds what a push from the mirror needs. */
+static int copy_out(struct sfs_strings *refspecs, struct swap *swap, const struct sfs_leaves *news)
+{
+	struct sfs_sync *sync = swap->sync;
+	struct sfs_copier copier = { .to = sync->repo, .splits = true };
+	git_oid oid;
+	int err = sfs_checkpoints_open(&copier.from, sync->config->store, SFS_REPO_CREATE);
 
 	SFS_EACH (ref, &swap->theirs)
-		if (belongs(&swap->living, ref) && !sfs_leaves_find(&swap->ours, ref->path))
-			sfs_strings_add(&wanted, ref->path);
-	if (wanted.count && !swap->is_path)
-		err = sfs_link_fetch(&swap->sync->link, &wanted);
-	for (size_t i = 0; !err && i < wanted.count; i++) {
-		err = copy_ref(swap->local, swap->is_path ? swap->sync->repo : swap->local,
-			       sfs_leaves_find(&swap->theirs, wanted.items[i]));
-		swap->sync->report.received.checkpoints += !err;
+		if (named_commit(&oid, ref))
+			sfs_copier_note(&copier, &oid, &ref->oid);
+	for (size_t i = 0; !err && i < news->count; i++) {
+		const char *name = news->items[i].path;
+
+		err = sfs_copier_copy(&oid, &copier, &news->items[i].oid);
+		if (!err)
+			err = sfs_repo_set_ref(sync->repo, name, &oid);
+		sfs_strings_adopt(refspecs, sfs_format("%s:%s", name, name));
+		sync->report.sent.checkpoints += !err;
 	}
-	sfs_strings_release(&wanted);
+	sfs_repo_close(copier.from);
+	sfs_copier_release(&copier);
 	return err;
 }
 
@@ -180,53 +200,38 @@ static int send(struct swap *swap)
 {
 	struct sfs_sync *sync = swap->sync;
 	struct sfs_strings refspecs = { 0 };
-	int err = 0;
+	struct sfs_leaves news = { 0 };
 
-	SFS_EACH (ref, &swap->ours) {
-		if (err || !swap->local || !belongs(&swap->living, ref) ||
-		    sfs_leaves_find(&swap->theirs, ref->path))
-			continue;
-		if (swap->is_path)
-			err = copy_ref(sync->repo, swap->local, ref);
-		else
-			sfs_strings_adopt(&refspecs, sfs_format("%s:%s", ref->path, ref->path));
-		sync->report.sent.checkpoints++;
-	}
+	find_news(&news, swap, &swap->ours, &swap->theirs);
+
+	int err = news.count ? copy_out(&refspecs, swap, &news) : 0;
+
 	SFS_EACH (ref, &swap->theirs) {
 		if (err || !belongs(&swap->buried, ref))
 			continue;
-		if (swap->is_path)
+		if (sync->is_in_place)
 			err = sfs_repo_set_ref(sync->repo, ref->path, NULL);
-		else
-			sfs_strings_adopt(&refspecs, sfs_format(":%s", ref->path));
+		sfs_strings_adopt(&refspecs, sfs_format(":%s", ref->path));
 	}
-	if (!err && refspecs.count)
-		err = sfs_link_push(&sync->link, swap->local ? swap->local : sync->repo, &refspecs,
-				    NULL);
+	if (!err && !sync->is_in_place)
+		err = sfs_link_push(&sync->link, &refspecs, NULL);
+	sfs_leaves_release(&news);
 	sfs_strings_release(&refspecs);
 	return err;
 }
 
 int sfs_sync_checkpoints(struct sfs_sync *sync)
 {
-	struct swap swap = { sync, sfs_remote_is_path(sync->options->remote) };
-	int err = sync->options->checkpoints
-			  ? sfs_checkpoints_open(&swap.local, sync->config->store, SFS_REPO_CREATE)
-			  : 0;
+	struct swap swap = { sync };
+	int err = sync->options->checkpoints ? list_ours(&swap) : 0;
 
 	find_living(&swap);
-	if (!err && swap.local)
-		err = list_refs(&swap.ours, swap.local);
 	if (!err)
-		err = swap.is_path ? list_refs(&swap.theirs, sync->repo)
-				   : sfs_link_list(&swap.theirs, &sync->link,
-						   swap.local ? swap.local : sync->repo);
-	if (!err && swap.local)
+		err = list_theirs(&swap);
+	if (!err && sync->options->checkpoints)
 		err = receive(&swap);
-	if (!err)
+	if (!err && !sync->only_receives)
 		err = send(&swap);
-	sfs_link_close(&sync->link);
-	sfs_repo_close(swap.local);
 	sfs_leaves_release(&swap.ours);
 	sfs_leaves_release(&swap.theirs);
 	sfs_map_release(&swap.living);

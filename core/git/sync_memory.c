@@ -1,6 +1,6 @@
 /*
  * STORE/sync/: `remote` is the last one used. For each remote, HASH.marks holds its address and its
- * marks, and HASH.git mirrors it unless it is a path. `config` is for libgit2.
+ * marks, and HASH.git mirrors it if git reaches it. `config` is for libgit2.
  */
 #include "core/git/sync_private.h"
 
@@ -152,19 +152,6 @@ void sfs_sync_remotes(struct sfs_strings *out, const struct sfs_config *config)
 	sfs_strings_release(&paths);
 }
 
-char *sfs_sync_shown(const char *remote)
-{
-	const char *scheme_end = strstr(remote, "://");
-	const char *start = scheme_end ? scheme_end + strlen("://") : remote;
-	const char *at = scheme_end ? memrchr(start, '@', strcspn(start, "/")) : NULL;
-
-	/* Over HTTP, a token often stands in for the user's name. */
-	if (!at ||
-	    (!sfs_str_starts(sfs_str(remote), "http") && !memchr(start, ':', (size_t)(at - start))))
-		return sfs_strdup(remote);
-	return sfs_format("%.*s%s", (int)(start - remote), remote, at + 1);
-}
-
 int sfs_sync_address(char **out, const struct sfs_config *config, const char *given)
 {
 	char *path = path_in(config, "remote");
@@ -187,6 +174,8 @@ int sfs_sync_address(char **out, const struct sfs_config *config, const char *gi
 	else if (!err && (sfs_str_take(&address, "file://") ||
 			  address.data[strcspn(address.data, ":/")] != ':'))
 		*out = sfs_path_absolute(address.data);
+	else if (!err && address.data[0] == '-')
+		err = sfs_fail(EINVAL, "a host's name cannot start with a dash");
 	else if (!err)
 		*out = sfs_strdup(address.data);
 	sfs_buf_release(&last);

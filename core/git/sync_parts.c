@@ -37,7 +37,7 @@ int sfs_leaf_write(struct sfs_leaf *leaf, struct sfs_repo *repo, struct sfs_str 
 		SFS_PUSH(&parts, part);
 	}
 	if (!err)
-		err = sfs_leaves_apply(&leaf->oid, repo, &sfs_no_oid, &parts);
+		err = sfs_leaves_write(&leaf->oid, repo, &parts);
 	leaf->mode = GIT_FILEMODE_TREE;
 	sfs_leaves_release(&parts);
 	return err;

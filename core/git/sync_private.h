@@ -2,12 +2,10 @@
 #ifndef SFS_GIT_SYNC_PRIVATE_H
 #define SFS_GIT_SYNC_PRIVATE_H
 
-#include "core/git/repo.h"
-#include "core/git/sync.h"
+#include "core/git/sync_link.h"
 
 /* Outside refs/heads/, so that no checkout shows it and no rule for branches holds up a purge. */
 #define SFS_SYNC_REF "refs/sesfs/store"
-#define SFS_UNSENT_REFS "refs/sesfs/unsent/" /* in a mirror, during a push */
 
 /* sync_tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
 extern const git_oid sfs_no_oid;
@@ -33,6 +31,9 @@ void sfs_leaves_sort(struct sfs_leaves *leaves);
 
 /* Adds the entries of one tree. */
 int sfs_leaves_read(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *oid);
+
+/* Adds the tree that has these entries, but for those with a zero id. Reorders `level`. */
+int sfs_leaves_write(git_oid *out, struct sfs_repo *repo, struct sfs_leaves *level);
 
 /* Lists three levels of a tree, which is as deep as the layout goes from the top or a session. */
 int sfs_leaves_list(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *tree);
@@ -85,39 +86,21 @@ int sfs_sync_remember(const struct sfs_config *config, const char *remote);
 char *sfs_mirror_path(const struct sfs_config *config, const char *remote);
 int sfs_remove_mirrors(const struct sfs_config *config, const char *but); /* a path, or NULL */
 
-static inline bool sfs_remote_is_path(const char *remote)
-{
-	return remote[0] == '/';
-}
+/* sync_copy.c. Set the first four as needed, and zero the rest. The repositories are borrowed. */
+struct sfs_copier {
+	struct sfs_repo *from, *to;
+	bool splits, joins; /* long files into parts, and parts into files */
 
-/* sync_link.c and sync_login.c: a remote over the network. Set the first two and zero the rest. */
-struct sfs_link {
-	const struct sfs_config *config;
-	const struct sfs_sync_options *options;
-
-	git_remote *remote;
-	const git_oid *expected; /* of SFS_SYNC_REF, during a push of it */
-	char *cause;		 /* of a failure, if a callback knows better than libgit2 */
-
-	size_t login;	  /* the way of logging in that is being tried, or that worked */
-	bool login_tried; /* on this connection */
-	char *user, *secret;
+	struct sfs_map rewritten; /* the copies that differ from their originals, as leaves */
+	struct sfs_arena memory;
 };
 
-/* Connects for `repo`, and lists the remote's refs. sfs_link_fetch() may follow. */
-int sfs_link_list(struct sfs_leaves *out, struct sfs_link *link, struct sfs_repo *repo);
-int sfs_link_fetch(struct sfs_link *link, const struct sfs_strings *refs); /* moves no ref */
+/* Copies the commit `tip` and all that it reaches. `out` becomes the id of its copy. */
+int sfs_copier_copy(git_oid *out, struct sfs_copier *copier, const git_oid *tip);
 
-/* With `expected`, fails unless SFS_SYNC_REF is still there, and forces it otherwise. */
-int sfs_link_push(struct sfs_link *link, struct sfs_repo *repo, const struct sfs_strings *refspecs,
-		  const git_oid *expected);
-void sfs_link_close(struct sfs_link *link); /* before its repository; it can be used again */
-void sfs_link_release(struct sfs_link *link);
-
-/* libgit2's callbacks, whose payload is the link. */
-int sfs_link_log_in(git_credential **out, const char *url, const char *user, unsigned allowed,
-		    void *payload);
-int sfs_link_check_host(git_cert *certificate, int valid, const char *host, void *payload);
+/* Spares the work of rewriting `commit`, if `copy` is in the target already. */
+void sfs_copier_note(struct sfs_copier *copier, const git_oid *commit, const git_oid *copy);
+void sfs_copier_release(struct sfs_copier *copier);
 
 /* One run. */
 struct sfs_sync {
@@ -126,16 +109,20 @@ struct sfs_sync {
 	struct sfs_sync_report report;
 	struct sfs_link link;
 
-	struct sfs_repo *repo; /* the remote itself if that is a path, or else the store's mirror */
+	struct sfs_repo *repo; /* the store's mirror, or the remote itself */
+	bool is_in_place;      /* `repo` is the remote itself, and `link` is not used */
 	git_oid head;	       /* of the remote, as last seen */
 	bool has_parts;	       /* a session there has a split file, or is about to */
 	bool only_receives;    /* the remote is one that git cannot read */
 };
 
-/* sync_remote.c: the same steps for a path and for the network. */
+/* sync_remote.c: the same steps for a remote in place and for one that git reaches. */
 int sfs_remote_open(struct sfs_sync *sync);
 int sfs_remote_fetch(struct sfs_sync *sync); /* sets `head` */
 int sfs_remote_push(struct sfs_sync *sync, const git_oid *commit);
+
+/* Removes from the mirror all that the remote's head does not reach. Close the remote next. */
+int sfs_remote_prune_mirror(struct sfs_sync *sync);
 void sfs_remote_close(struct sfs_sync *sync);
 void sfs_sync_warn(const struct sfs_sync *sync, const char *format, ...) SFS_PRINTF(2, 3);
 

@@ -120,7 +120,7 @@ static int compare_as_git(const void *first, const void *second)
 	return SFS_COMPARE(left, right);
 }
 
-static int put_level(git_oid *out, struct sfs_repo *repo, struct sfs_leaves *level)
+int sfs_leaves_write(git_oid *out, struct sfs_repo *repo, struct sfs_leaves *level)
 {
 	struct sfs_buf bytes = { 0 };
 
@@ -174,7 +174,7 @@ static int apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
 	SFS_EACH (leaf, &changed)
 		sfs_leaves_add(&level, leaf->path, &leaf->oid, leaf->mode);
 	if (!err)
-		err = put_level(out, repo, &level);
+		err = sfs_leaves_write(out, repo, &level);
 	sfs_leaves_release(&changed);
 	sfs_leaves_release(&level);
 	return err;

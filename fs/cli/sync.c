@@ -1,7 +1,5 @@
 #include "fs/cli/commands.h"
 
-#include <stdio.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "core/git/sync.h"
@@ -16,29 +14,6 @@ static void warn(const char *sentence)
 {
 	show_progress("", 0, 0);
 	sfs_say("%s", sentence);
-}
-
-static char *ask(const char *prompt, bool is_secret)
-{
-	struct termios usual;
-	char *line = NULL;
-	size_t size = 0;
-
-	if (tcgetattr(STDIN_FILENO, &usual) < 0)
-		return NULL;
-
-	struct termios quiet = usual;
-
-	quiet.c_lflag = (quiet.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
-	tcsetattr(STDIN_FILENO, TCSANOW, is_secret ? &quiet : &usual);
-	fputs(prompt, stderr);
-
-	char *answer =
-		getline(&line, &size, stdin) > 0 ? sfs_strndup(line, strcspn(line, "\r\n")) : NULL;
-
-	tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-	free(line);
-	return answer;
 }
 
 static void add_count(struct sfs_buf *out, size_t count, const char *one, const char *many)
@@ -106,9 +81,9 @@ static int sync_with(struct sfs_cli *cli, const char *remote)
 	const struct sfs_sync_options options = {
 		.remote = remote,
 		.checkpoints = sfs_cli_option(cli, "checkpoints") != NULL,
+		.may_ask = isatty(STDIN_FILENO),
 		.progress = show_progress,
 		.warn = warn,
-		.ask = ask,
 	};
 	struct sfs_sync_report report;
 	struct sfs_buf out = { 0 };

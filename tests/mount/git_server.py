@@ -1,4 +1,7 @@
-"""Serves git repositories over HTTPS on loopback to me:secret. Usage: ROOT CERT KEY PORT-FILE"""
+"""Serves git repositories over HTTPS on loopback to me:secret. Usage: ROOT CERT KEY PORT-FILE
+
+A request for /moved/HOST:PORT/PATH is redirected there.
+"""
 
 import base64
 import http.server
@@ -32,6 +35,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         body = self.body()
+        if self.path.startswith("/moved/"):
+            self.reply(301, ["Location: https://" + self.path.removeprefix("/moved/")], b"")
+            return
         if self.headers["Authorization"] != LOGIN:
             self.reply(401, ['WWW-Authenticate: Basic realm="git"'], b"")
             return
@@ -44,6 +50,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             "PATH_INFO": path,
             "QUERY_STRING": query,
             "CONTENT_TYPE": self.headers["Content-Type"] or "",
+            "HTTP_CONTENT_ENCODING": self.headers["Content-Encoding"] or "",
+            "GIT_PROTOCOL": self.headers["Git-Protocol"] or "",
         }
         answer = subprocess.check_output(["git", "http-backend"], input=body, env=os.environ | request)
         head, _, content = answer.partition(b"\r\n\r\n")

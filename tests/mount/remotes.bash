@@ -34,18 +34,26 @@ need_program() {
 	skip "$1 is not installed"
 }
 
-# libgit2 1.5 never frees known_hosts, nor its matches on settings, when it makes a connection.
-forgive_leaks_of_connections() {
-	printf 'leak:%s\n' libssh2.so libpcre2-8.so libgit2.so >"$BATS_TEST_TMPDIR/leaks"
-	export LSAN_OPTIONS=suppressions=$BATS_TEST_TMPDIR/leaks:print_suppressions=0
+# ssh finds ~/.ssh through the password file. This one uses the .ssh in HOME, and never the user's own.
+confine_ssh() {
+	mkdir -p "$SSH/bin"
+	cat >"$SSH/bin/ssh" <<-EOF
+		#!/bin/sh
+		config=\$HOME/.ssh/config key=\$HOME/.ssh/id_ed25519
+		[ -e "\$key" ] || key=none
+		[ -e "\$config" ] || config=/dev/null
+		exec "$(command -v ssh)" -F "\$config" -o BatchMode=yes -o GlobalKnownHostsFile=/dev/null \\
+			-o "UserKnownHostsFile=\$HOME/.ssh/known_hosts" -o "IdentityFile=\$key" "\$@"
+	EOF
+	chmod +x "$SSH/bin/ssh"
+	PATH=$SSH/bin:$PATH
 }
 
 # Sets REMOTE and BARE, the same repository by SSH and by path. $SSH/before-push runs if it exists.
 start_sshd() {
 	need_program sshd
-	forgive_leaks_of_connections
 	SSH=$BATS_TEST_TMPDIR/ssh BARE=$BATS_TEST_TMPDIR/remote.git
-	mkdir -p "$SSH"
+	confine_ssh
 	git init -q --bare "$BARE"
 	git -C "$BARE" config transfer.fsckObjects true
 	ssh-keygen -q -t ed25519 -N '' -f "$SSH/host"
@@ -87,6 +95,43 @@ trust() {
 		echo "[127.0.0.1]:$PORT $(cat "$SSH/host.pub")" >"$BATS_TEST_TMPDIR/$machine/.ssh/known_hosts"
 		cp "$SSH/key" "$BATS_TEST_TMPDIR/$machine/.ssh/id_ed25519"
 	done
+}
+
+# Sets BARE, and PLACE, which follows https:// in its address. me:secret may log in; cert.pem is the certificate.
+start_https() {
+	need_program openssl
+	BARE=$HOME/remote.git
+	git init -q --bare "$BARE"
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 -days 2 \
+		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem 2>/dev/null
+	python3 "$BATS_TEST_DIRNAME/git_server.py" "$HOME" cert.pem key.pem port 2>requests 3>&- &
+	SERVERS+=($!)
+	eventually test -s port
+	export PLACE
+	PLACE=127.0.0.1:$(cat port)/remote.git
+}
+
+# Sets PORT, where a server takes connections and never answers. It logs "open" and "closed" in stall.log.
+start_stalled_server() {
+	python3 -uc '
+import socket
+server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1])
+while True:
+    connection, _ = server.accept()
+    print("open")
+    while connection.recv(4096):
+        pass
+    print("closed")' >stall.log 3>&- &
+	SERVERS+=($!)
+	eventually test -s stall.log
+	PORT=$(head -1 stall.log)
+}
+
+# set_sync MACHINE KEY JSON: makes that the machine's only setting.
+set_sync() {
+	mkdir -p "$BATS_TEST_TMPDIR/$1/.config/sesfs"
+	jq -n --arg key "$2" --argjson value "$3" '{sync: {($key): $value}}' >"$BATS_TEST_TMPDIR/$1/.config/sesfs/config.json"
 }
 
 teardown() {

@@ -29,36 +29,6 @@ load remotes
 	git -C "$(store_of a)"/sync/*.git fsck --strict
 }
 
-@test "an unknown host and a wrong key are refused by name, and the agent or a chosen key works" {
-	start_sshd
-	trust a
-	adopt a abcd one
-	local ssh=$BATS_TEST_TMPDIR/a/.ssh
-	mv "$ssh/known_hosts" "$ssh/aside"
-	run on a sesfs sync "$REMOTE"
-	equal "$status" 1
-	contains "$output" known_hosts
-	echo "[127.0.0.1]:$PORT $(cat "$SSH/key.pub")" >"$ssh/known_hosts"
-	run on a sesfs sync "$REMOTE"
-	contains "$output" known_hosts
-	mv "$ssh/aside" "$ssh/known_hosts"
-
-	cp "$SSH/host" "$ssh/id_ed25519"
-	ssh-keygen -q -t ecdsa -N locked -f "$ssh/id_ecdsa"
-	run on a sesfs sync "$REMOTE" </dev/null
-	contains "$output" "no SSH key was accepted"
-
-	ssh-agent -D -a "$SSH/agent" >/dev/null 3>&- &
-	SERVERS+=($!)
-	SSH_AUTH_SOCK=$SSH/agent eventually ssh-add "$SSH/key"
-	SSH_AUTH_SOCK=$SSH/agent on a sesfs sync "$REMOTE"
-
-	say a abcd two
-	mkdir -p "$BATS_TEST_TMPDIR/a/.config/sesfs"
-	jq -n --arg key "$SSH/key" '{sync: {ssh_key: $key}}' >"$BATS_TEST_TMPDIR/a/.config/sesfs/config.json"
-	contains "$(on a sesfs sync)" "1 entry"
-}
-
 @test "a lost race is tried again, and a refusal is an error" {
 	start_sshd
 	trust a
@@ -194,33 +164,6 @@ load remotes
 	equal "$(on a sesfs sync | paste -sd,)" "received nothing,sent nothing"
 }
 
-@test "HTTPS wants a trusted certificate and the right password, and never shows it" {
-	need_program openssl
-	forgive_leaks_of_connections
-	git init -q --bare remote.git
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 -days 2 \
-		-keyout key.pem -out cert.pem 2>/dev/null
-	python3 "$BATS_TEST_DIRNAME/git_server.py" "$HOME" cert.pem key.pem port 2>/dev/null 3>&- &
-	SERVERS+=($!)
-	eventually test -s port
-	local place
-	place=127.0.0.1:$(cat port)/remote.git
-	adopt a abcd one
-	run on a sesfs sync "https://me:secret@$place"
-	equal "$status" 1
-	contains "$output" certificate
-	fails contains "$output" me:secret
-
-	export SSL_CERT_FILE=$HOME/cert.pem
-	run on a sesfs sync "https://$place" </dev/null
-	contains "$output" SESFS_SYNC_PASSWORD
-	SESFS_SYNC_PASSWORD=wrong run on a sesfs sync "https://me@$place"
-	contains "$output" "was refused"
-	on a sesfs sync "https://me:secret@$place"
-	SESFS_SYNC_USER=me SESFS_SYNC_PASSWORD=secret on b sesfs sync "https://$place"
-	equal "$(heard b abcd)" one
-}
-
 @test "a kept session is followed without a mount, and the second machine can search and resume it" {
 	local remote=$BATS_TEST_TMPDIR/remote
 	mkdir "$remote"
@@ -288,4 +231,40 @@ largest_object() {
 	adopt b efgh small
 	on b sesfs sync
 	equal "$(git -C remote show refs/sesfs/store:format)" "sesfs sync 2"
+}
+
+@test "checkpoints with a file over 100 MB are sent in parts, and arrive as the same commits" {
+	mkdir -p project/deep remote
+	truncate -s 100000001 project/deep/large
+	chmod +x project/deep/large
+	echo neighbour >project/deep/large.txt
+	adopt a abcd one
+	sed -i "s|/srv/demo|$HOME/project|" "$(on a claude_file abcd)"
+	local commit round
+	for round in first second; do
+		echo "$round" >project/small
+		say a abcd "$round"
+		commit=$(on a sesfs checkpoint abcd/branches/work)
+		on a sesfs sync remote --checkpoints
+		contains "$(on b sesfs sync remote --checkpoints)" "1 checkpoint"
+		equal "$(git -C "$(store_of b)/checkpoints.git" rev-parse "refs/checkpoints/abcd/$commit")" "$commit"
+		rm -f project/deep/large
+	done
+	[ "$(largest_object remote)" -lt 100000000 ]
+	git -C remote fsck --strict
+	equal "$(git -C "$(store_of b)/checkpoints.git" cat-file -s "$commit~:deep/large")" 100000001
+}
+
+@test "a checkpoint's ref that points at another commit is ignored" {
+	mkdir project remote
+	echo content >project/file
+	adopt a abcd one
+	sed -i "s|/srv/demo|$HOME/project|" "$(on a claude_file abcd)"
+	local commit
+	commit=$(on a sesfs checkpoint abcd/branches/work)
+	on a sesfs sync remote --checkpoints
+	git -C remote update-ref "refs/checkpoints/abcd/${commit//?/1}" "$commit"
+	run on b sesfs sync remote --checkpoints
+	contains "$output" "it is not the commit that it is named after"
+	equal "$(git -C "$(store_of b)/checkpoints.git" for-each-ref --format='%(refname:lstrip=3)')" "$commit"
 }
