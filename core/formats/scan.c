@@ -34,6 +34,14 @@ bool sfs_scan_passes_over(struct sfs_scan *scan, const char *path)
 	return is_inside;
 }
 
+bool sfs_is_special_file(const char *path)
+{
+	struct stat st;
+
+	return !stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode) &&
+	       !S_ISSOCK(st.st_mode);
+}
+
 static void walk(struct sfs_scan *scan, const char *path, visit_fn visit, unsigned depth)
 {
 	/* Watch first, or a file made between the listing and the watch would be missed. */
@@ -66,9 +74,12 @@ static void walk(struct sfs_scan *scan, const char *path, visit_fn visit, unsign
 		};
 		const bool is_file = unsure ? sfs_is_file(child) : found->d_type == DT_REG;
 
-		if ((entry.is_dir || is_file) && visit(scan, &entry) && entry.is_dir &&
-		    depth < SFS_SCAN_DEPTH_MAX)
-			walk(scan, child, visit, depth + 1);
+		if (entry.is_dir || is_file) {
+			if (visit(scan, &entry) && entry.is_dir && depth < SFS_SCAN_DEPTH_MAX)
+				walk(scan, child, visit, depth + 1);
+		} else if (sfs_is_special_file(child)) {
+			sfs_problems_add(&scan->skipped, child, 0, SFS_NOT_REGULAR);
+		}
 		free(child);
 	}
 	closedir(dir);

@@ -60,6 +60,11 @@ void sfs_scan_watch(struct sfs_scan *scan, const char *dir);
 /* Whether `path` leads into a mount, which is then noted. sfs_scan_dir() asks by itself. */
 bool sfs_scan_passes_over(struct sfs_scan *scan, const char *path);
 
+/* Whether `path` is a pipe or a device, which a library that opens it by name may wait on. */
+bool sfs_is_special_file(const char *path);
+
+#define SFS_NOT_REGULAR "not a regular file"
+
 struct sfs_scan_entry {
 	const char *path, *name;
 	bool is_dir;
@@ -68,6 +73,7 @@ struct sfs_scan_entry {
 
 /*
  * Calls `visit` for each file and directory in `dir`, and enters those for which it returns true.
+ * A pipe or a device is noted as skipped, with the cause SFS_NOT_REGULAR.
  */
 void sfs_scan_dir(struct sfs_scan *scan, const char *dir,
 		  bool (*visit)(struct sfs_scan *scan, const struct sfs_scan_entry *entry));

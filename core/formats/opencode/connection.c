@@ -6,6 +6,7 @@
 #include "core/base/file.h"
 #include "core/base/hash.h"
 #include "core/base/path.h"
+#include "core/formats/scan.h"
 
 enum {
 	BUSY_TIMEOUT_MS = 2000,
@@ -15,10 +16,16 @@ enum {
 static sqlite3_vfs *system_vfs;
 static sqlite3_vfs reading_vfs;
 
-/* Even a read-only connection would create the log, and open it for writing. */
+/*
+ * SQLite would wait on a pipe in place of its log or journal. And even a read-only connection would
+ * create the log, and open it for writing.
+ */
 static int open_for_reading(SFS_UNUSED sqlite3_vfs *vfs, const char *name, sqlite3_file *file,
 			    int flags, int *opened)
 {
+	file->pMethods = NULL;
+	if (name && sfs_is_special_file(name))
+		return SQLITE_CANTOPEN;
 	if (flags & SQLITE_OPEN_WAL)
 		flags = (flags & ~(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)) |
 			SQLITE_OPEN_READONLY;
@@ -125,6 +132,8 @@ int sfs_opencode_with_database(const char *path, int (*work)(sqlite3 *db, void *
 {
 	int err = -ESTALE;
 
+	if (sfs_is_special_file(path))
+		return sfs_fail(EINVAL, SFS_NOT_REGULAR);
 	for (int i = 0; err == -ESTALE && i < ATTEMPTS; i++)
 		err = attempt(path, work, context);
 	return err;

@@ -78,7 +78,8 @@ static void scan_sessions(struct sfs_scan *scan)
 	sfs_scan_watch(scan, scan->root);
 	list_databases(&databases, scan->root);
 	SFS_EACH (path, &databases)
-		sfs_opencode_scan_database(scan, &seen, *path);
+		if (!sfs_scan_passes_over(scan, *path))
+			sfs_opencode_scan_database(scan, &seen, *path);
 	sfs_opencode_scan_files(scan, &seen);
 	sfs_strings_release(&databases);
 	sfs_map_release(&seen);

@@ -150,15 +150,30 @@ static bool enter_all(SFS_UNUSED struct sfs_scan *scan,
 	return true;
 }
 
-static void watch_branches(struct sfs_scan *scan)
+static void watch_branches(struct sfs_scan *scan, const char *git_dir)
 {
-	char *git_dir = sfs_path_join(scan->root, sfs_holds_dir(scan->root, ".git") ? ".git" : "");
 	char *heads = sfs_path_join(git_dir, "refs/heads");
+	struct sfs_scan watching = { .watch = scan->watch, .watcher = scan->watcher };
 
 	sfs_scan_watch(scan, git_dir);
-	sfs_scan_dir(scan, heads, enter_all);
+	sfs_scan_dir(&watching, heads, enter_all);
+	sfs_scan_release(&watching);
 	free(heads);
-	free(git_dir);
+}
+
+/* libgit2 would wait on a pipe in place of any of its files, so one rules the repository out. */
+static bool holds_special_file(struct sfs_scan *scan, const char *git_dir)
+{
+	struct sfs_scan survey = { 0 };
+	bool holds = false;
+
+	sfs_scan_dir(&survey, git_dir, enter_all);
+	SFS_EACH (problem, &survey.skipped) {
+		sfs_problems_add(&scan->skipped, problem->path, 0, problem->cause);
+		holds |= sfs_same(problem->cause, SFS_NOT_REGULAR);
+	}
+	sfs_scan_release(&survey);
+	return holds;
 }
 
 static void scan_branches(struct sfs_scan *scan)
@@ -169,7 +184,16 @@ static void scan_branches(struct sfs_scan *scan)
 	sfs_scan_watch(scan, scan->root);
 	if (!recognise(scan->root))
 		return;
-	watch_branches(scan);
+
+	char *git_dir = sfs_path_join(scan->root, sfs_holds_dir(scan->root, ".git") ? ".git" : "");
+
+	watch_branches(scan, git_dir);
+
+	const bool is_unsafe = holds_special_file(scan, git_dir);
+
+	free(git_dir);
+	if (is_unsafe)
+		return;
 
 	int err = open_repository(&repository, scan->root, &scan->skipped);
 
