@@ -100,6 +100,36 @@ TEST(parallel_calls_and_progress_are_no_branches)
 		     "");
 }
 
+TEST(a_reply_of_many_lines_is_stored_in_proportion_to_them_with_its_highest_usage)
+{
+	enum {
+		CALLS = 500,
+		BYTES_A_CALL = 200
+	};
+
+	prompt("l0", NULL, "go");
+	for (int i = 1; i <= CALLS; i++)
+		reply_line(keep(sfs_format("l%d", i)), keep(sfs_format("l%d", i - 1)), "m1", i,
+			   keep(sfs_format("{'type':'tool_use','id':'t-%d','name':'Bash'}", i)));
+	result("r", "l500", "500", "done");
+	for (int i = CALLS + 1; i <= 2 * CALLS; i++)
+		reply_line(keep(sfs_format("l%d", i)), "r", "m1", i, "");
+
+	struct reading reading = read_s1();
+	const struct sfs_spool *spool = &reading.conversation->spool;
+	struct sfs_message calls = message_at(&reading, 2);
+	struct sfs_message answer = message_at(&reading, 3);
+
+	assert_int_equal(calls.calls.count, CALLS);
+	assert_int_equal(calls.usage.output, 2 * CALLS);
+	assert_int_equal(reading.conversation->meta.usage.output, 2 * CALLS);
+	assert_string_equal(answer.tool_name, "Bash");
+	assert_in_range(spool->written + spool->pending.len, 1, CALLS * BYTES_A_CALL);
+	sfs_message_release(&calls);
+	sfs_message_release(&answer);
+	reading_release(&reading);
+}
+
 TEST(a_rewind_is_a_branch)
 {
 	prompt("u1", NULL, "one");
@@ -316,6 +346,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(the_lines_of_a_reply_are_one_message_and_its_usage_counts_once),
 		TEST_ENTRY(parallel_calls_and_progress_are_no_branches),
+		TEST_ENTRY(
+			a_reply_of_many_lines_is_stored_in_proportion_to_them_with_its_highest_usage),
 		TEST_ENTRY(a_rewind_is_a_branch),
 		TEST_ENTRY(a_reply_given_again_is_a_branch),
 		TEST_ENTRY(a_compaction_continues_the_history_and_knows_its_kept_tail),

@@ -14,13 +14,16 @@ struct reader {
 	const char *part;      /* the inline sidechain to read, or NULL for the main chain */
 	bool is_subagent_file; /* whose records are all marked as a sidechain */
 
-	struct sfs_map sidechains; /* hash of a record's uuid to that of its sidechain's root */
-	struct sfs_map turns;	   /* message id to the id of the first message of its turn */
-	struct sfs_map turn_ends;  /* that to the last */
-	struct sfs_map answered;   /* ids of messages that a reply directly follows */
-	struct sfs_map replies;	   /* hash of the API's id to the message that has its usage */
-	struct sfs_map said;	   /* hashes of the records read */
-	uint64_t last_reply;	   /* that hash, while the reply is the tip */
+	struct sfs_map sidechains;  /* hash of a record's uuid to that of its sidechain's root */
+	struct sfs_map turns;	    /* message id to the id of the first message of its turn */
+	struct sfs_map turn_ends;   /* that to the last */
+	struct sfs_map answered;    /* ids of messages that a reply directly follows */
+	struct sfs_map replies;	    /* hash of the API's id to the message that has its usage */
+	struct sfs_map said;	    /* hashes of the records read */
+	uint64_t last_reply;	    /* that hash, while the reply is the tip */
+	struct sfs_message growing; /* the reply that lines are joining, until it is stored again */
+	sfs_id charged;		    /* the message that has the usage of the reply read last */
+	struct sfs_usage usage;	    /* the highest that its later lines have given */
 	uint64_t last_sidechain;
 	uint32_t summary_keeps;
 	sfs_id kept_tail; /* of the last compaction; what follows it, follows the summary */
@@ -76,8 +79,20 @@ static void join_turn(struct place *place)
 		place->parent = number_at(&place->reader->turn_ends, place->turn);
 }
 
+/* Storing a reply again after each of its lines would cost the square of their number. */
+static void store_growing(struct reader *reader, struct sfs_conversation *conversation)
+{
+	if (!reader->growing.id)
+		return;
+	if (reader->growing.id == reader->charged &&
+	    reader->usage.output > reader->growing.usage.output)
+		reader->growing.usage = reader->usage;
+	sfs_conversation_revise(conversation, &reader->growing);
+}
+
 static void add(struct place *place, struct sfs_message *message)
 {
+	store_growing(place->reader, place->conversation);
 	message->id = sfs_native_id(sfs_json_str(place->record, "uuid"), place->added++);
 	message->time = sfs_json_time(place->record, "timestamp");
 	place->conversation->tip = place->parent;
@@ -152,35 +167,38 @@ static void read_user(struct place *place, const json_object *content)
 	sfs_messages_release(&results);
 }
 
-/* Each line of a reply repeats its usage, and the count of output can grow. */
-static void raise_usage(struct sfs_conversation *conversation, sfs_id id,
-			const struct sfs_usage *usage)
+/* Stores all that the later lines of a reply have brought. */
+static void settle_reply(void *state, struct sfs_conversation *conversation)
 {
+	struct reader *reader = state;
 	struct sfs_message first = { 0 };
 
-	if (sfs_conversation_get(&first, conversation, id) && usage->output > first.usage.output) {
-		first.usage = *usage;
+	store_growing(reader, conversation);
+	if (reader->charged && sfs_conversation_get(&first, conversation, reader->charged) &&
+	    reader->usage.output > first.usage.output) {
+		first.usage = reader->usage;
 		sfs_conversation_revise(conversation, &first);
 	}
 	sfs_message_release(&first);
+	reader->charged = 0;
+	reader->usage = (struct sfs_usage){ 0 };
 }
 
 /* Adds a line to the reply at the tip, if the transcript then still only grows at its end. */
 static bool extend_reply(struct place *place, const struct sfs_message *line,
-			 const json_object *content, const struct sfs_usage *usage)
+			 const json_object *content)
 {
-	struct sfs_message reply = { 0 };
-	const bool fits = sfs_conversation_get(&reply, place->conversation, place->parent) &&
-			  !(line->reasoning.len && reply.content.len) &&
-			  !((line->reasoning.len || line->content.len) && reply.calls.count);
+	struct sfs_message *reply = &place->reader->growing;
+	const bool was_growing = reply->id != 0;
+	const bool fits =
+		(was_growing || sfs_conversation_get(reply, place->conversation, place->parent)) &&
+		!(line->reasoning.len && reply->content.len) &&
+		!((line->reasoning.len || line->content.len) && reply->calls.count);
 
-	if (fits) {
-		sfs_message_add_blocks(&reply, content, NULL);
-		if (reply.usage_key && usage->output > reply.usage.output)
-			reply.usage = *usage;
-		sfs_conversation_revise(place->conversation, &reply);
-	}
-	sfs_message_release(&reply);
+	if (fits)
+		sfs_message_add_blocks(reply, content, NULL);
+	else if (!was_growing)
+		sfs_message_release(reply);
 	return fits;
 }
 
@@ -209,15 +227,20 @@ static void read_reply(struct place *place, const json_object *api)
 		line.kind = SFS_INJECTED;
 	else
 		sfs_set_string(&line.model, sfs_json_text(api, "model"));
+	if (first != reader->charged)
+		settle_reply(reader, place->conversation);
 	if (first) {
+		/* Each line of a reply repeats its usage, and the count of output can grow. */
+		reader->charged = first;
+		if (usage.output > reader->usage.output)
+			reader->usage = usage;
 		join_turn(place);
 		if (sfs_message_is_empty(&line) ||
 		    (reader->last_reply == key && place->parent == place->conversation->tip &&
-		     extend_reply(place, &line, content, &usage)))
+		     extend_reply(place, &line, content)))
 			sfs_message_release(&line);
 		else
 			add(place, &line);
-		raise_usage(place->conversation, first, &usage);
 	} else {
 		if (only_side_effects_follow(place, place->parent))
 			join_turn(place);
@@ -476,12 +499,14 @@ static void release_reader(void *state)
 	SFS_MAP_EACH (slot, &reader->leaf_titles)
 		free(slot->pointer);
 	sfs_map_release(&reader->leaf_titles);
+	sfs_message_release(&reader->growing);
 	free(reader->early);
 }
 
 static const struct sfs_record_reader records = {
 	.state_size = sizeof(struct reader),
 	.record = read_record,
+	.pause = settle_reply,
 	.release = release_reader,
 };
 
