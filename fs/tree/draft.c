@@ -6,7 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/utf8.h"
 #include "core/views/parse.h"
-#include "fs/tree/types.h"
+#include "fs/tree/gauge.h"
 
 #define HOLE_MAX (16 * SFS_MIB) /* that a write or a truncate may open past the end */
 
@@ -20,6 +20,7 @@ struct sfs_draft {
 	size_t checked;	    /* of appended text, in whole lines */
 	uint64_t line;	    /* the number of the line that starts there */
 	const char *closer; /* the line that will end a JSON value of many lines, or NULL */
+	struct sfs_gauge gauge;
 	struct sfs_receipt receipt;
 };
 
@@ -121,6 +122,7 @@ static void drop_taken(struct sfs_draft *draft, size_t len)
 	draft->line += sfs_str_count(sfs_str_head(sfs_buf_str(&draft->text), len), '\n');
 	draft->checked -= SFS_MIN(draft->checked, len);
 	sfs_buf_drop_front(&draft->text, len);
+	draft->gauge = (struct sfs_gauge){ 0 };
 	if (!draft->text.len)
 		draft->closer = NULL;
 }
@@ -260,8 +262,14 @@ int sfs_draft_write(struct sfs_draft *draft, uint64_t offset, struct sfs_str dat
 	if (err)
 		return err;
 	memcpy(draft->text.data + offset, data.data, data.len);
+	if (offset < draft->gauge.counted)
+		draft->gauge = (struct sfs_gauge){ 0 };
 	if (offset + data.len < draft->text.len || offset < draft->checked)
 		return 0;
+	draft->failure =
+		sfs_gauge_check(&draft->gauge, draft->file->type, sfs_buf_str(&draft->text));
+	if (draft->failure)
+		return refuse(draft, draft->failure);
 	if (draft->appends)
 		return take_whole_lines(draft, data.len);
 	return is_whole(draft) ? sfs_draft_commit(draft) : 0;
@@ -287,6 +295,7 @@ int sfs_draft_truncate(struct sfs_draft *draft, uint64_t size)
 	if (err)
 		return err;
 	draft->dirty |= size != draft->text.len;
+	draft->gauge = (struct sfs_gauge){ 0 };
 	draft->checked = 0;
 	draft->line = 1;
 	sfs_buf_set_len(&draft->text, size);

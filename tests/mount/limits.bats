@@ -75,12 +75,27 @@ peak_kb() {
 	capped 1000 sesfs check
 }
 
+@test "an endless message is refused at the write that passes the limit" {
+	use_session
+	run capped 200 sesfs append s --role user </dev/zero
+	contains "$output" "limit of 256 MiB"
+	run timeout 60 dd if=/dev/zero of="$MNT/all/s/append/user" bs=1M
+	contains "$output" "File too large"
+	# A NUL takes six bytes in the journal, so the limit falls in the 43rd MiB.
+	equal "$(find "$STORE/refused" -type f ! -size 43M)" ""
+	contains "$(cat "$MNT/errors.log")" "your text is kept in $STORE/refused"
+	equal "$(said "$MNT/all/s")" one
+}
+
 @test "a message or a draft past its limit is refused" {
 	thorough
 	use_session
-	run capped 2500 sesfs append s --role user < <(repeat x 300M)
-	contains "$output" "limit of 256 MiB"
-	run capped 1500 sesfs append s --role user </dev/zero
+	local file
+	for file in append/user transcript.md messages.jsonl; do
+		run capped 450 sesfs append "s/$file" < <(repeat x 300M)
+		contains "$output" "limit of 256 MiB"
+	done
+	run capped 1500 sesfs append s < <(yes $'## user\n'"$(repeat x 100K)")
 	contains "$output" "more than 512 MiB"
 	equal "$(said "$MNT/all/s")" one
 }
