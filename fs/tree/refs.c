@@ -109,11 +109,14 @@ static int fork_tip(struct sfs_file *dir, const char *name,
 		   : unlock(dir, sfs_session_fork(session, SFS_HEAD, name, holds_bookmarks(dir)));
 }
 
-static int discard(struct sfs_file *dir, const struct sfs_file *child)
+/* A session takes its scratch files into the trash, but those of a ref would have no path left. */
+static int discard(struct sfs_file *dir, struct sfs_file *child)
 {
 	struct sfs_session *session;
-	const int err = sfs_record_lock(&session, dir->record);
+	int err = sfs_same(child->position, SFS_MAIN) ? 0 : sfs_scratch_check_none(child);
 
+	if (!err)
+		err = sfs_record_lock(&session, dir->record);
 	return err ? err : unlock(dir, sfs_session_discard(session, child->name));
 }
 

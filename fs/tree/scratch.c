@@ -2,6 +2,7 @@
 #include "fs/tree/types.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -9,12 +10,25 @@
 #include "core/base/error.h"
 #include "core/base/os.h"
 
+enum {
+	INO_DIGITS = 16
+};
+
 const struct sfs_file_type sfs_scratch_type = { .kind = S_IFREG };
+
+/* It has a folder for each of the session's directories, named by inode number. */
+static char *session_folder(const struct sfs_file *file)
+{
+	return sfs_format("%s/scratch/%s", file->tree->config->store, sfs_record_id(file->record));
+}
 
 char *sfs_scratch_name(const struct sfs_file *dir, const char *name)
 {
-	return sfs_format("%s/scratch/%s/%s/%s", dir->tree->config->store,
-			  sfs_record_id(dir->record), sfs_hex(dir->ino, 16).text, name);
+	char *folder = session_folder(dir);
+	char *path = sfs_format("%s/%s/%s", folder, sfs_hex(dir->ino, INO_DIGITS).text, name);
+
+	free(folder);
+	return path;
 }
 
 static int describe(struct sfs_file *file)
@@ -72,6 +86,88 @@ void sfs_scratch_list(struct sfs_listing *out, struct sfs_file *dir)
 	}
 	sfs_strings_release(&names);
 	free(path);
+}
+
+static int check_dir_empty(struct sfs_file *dir)
+{
+	struct sfs_listing files = { 0 };
+	int err = 0;
+
+	sfs_scratch_list(&files, dir);
+	if (files.count) {
+		char *path = sfs_file_path(dir);
+
+		err = sfs_fail(ENOTEMPTY, "it holds the file %s/%s; move or remove that first",
+			       path, files.items[0].name);
+		free(path);
+	}
+	sfs_listing_release(&files);
+	return err;
+}
+
+/* `used` has the inode numbers of the session's directories that have ever held a scratch file. */
+static int check_position_empty(struct sfs_file *position, const struct sfs_map *used)
+{
+	int err = sfs_map_find(used, position->ino) ? check_dir_empty(position) : 0;
+
+	for (const struct sfs_file_type *const *row = position->type->rows; !err && *row; row++) {
+		if (!sfs_map_find(used, sfs_child_ino(position, (*row)->name)))
+			continue;
+
+		struct sfs_file *dir = sfs_file_new(position, *row, (*row)->name, (*row)->name);
+
+		err = check_dir_empty(dir);
+		sfs_file_drop(dir);
+	}
+	return err;
+}
+
+/* Takes `name` over. */
+static int check_at_empty(struct sfs_file *position, char *name, const struct sfs_map *used)
+{
+	struct sfs_file *at = NULL;
+	const int err = sfs_lookup_at(&at, position, name) ? 0 : check_position_empty(at, used);
+
+	sfs_file_drop(at);
+	free(name);
+	return err;
+}
+
+static void find_used_dirs(struct sfs_map *out, const struct sfs_file *file)
+{
+	char *path = session_folder(file);
+	struct sfs_strings names = { 0 };
+	uint64_t ino;
+
+	sfs_list_dir(&names, path);
+	SFS_EACH (name, &names)
+		if (sfs_hex_parse(sfs_str(*name), INO_DIGITS, &ino))
+			sfs_map_mark(out, ino);
+	sfs_strings_release(&names);
+	free(path);
+}
+
+int sfs_scratch_check_none(struct sfs_file *position)
+{
+	struct sfs_map used = { 0 };
+	struct sfs_scene scene;
+	int err = sfs_scene_open(&scene, position);
+
+	find_used_dirs(&used, position);
+	if (!err)
+		err = check_position_empty(position, &used);
+	/* The "@" positions are unlisted, so each is looked up under both of its names. */
+	for (const struct sfs_node *node = sfs_path_last(scene.at.tip); !err && used.count && node;
+	     node = sfs_path_last(node->parent)) {
+		err = check_at_empty(position, sfs_format("@%" PRIu32, node->n), &used);
+		if (!err)
+			err = check_at_empty(position,
+					     sfs_format("@%s", sfs_id_text(node->item.id).text),
+					     &used);
+	}
+	sfs_scene_close(&scene);
+	sfs_map_release(&used);
+	return err;
 }
 
 struct sfs_word sfs_scratch_path(const struct sfs_file *file)

@@ -103,7 +103,7 @@ static int place(const struct sfs_file *child, const char *name, bool trashed)
 	return err;
 }
 
-static int trash(struct sfs_file *dir, const struct sfs_file *child)
+static int trash(struct sfs_file *dir, struct sfs_file *child)
 {
 	if (shelf_of(dir) == SFS_TRASH)
 		return sfs_fail(EPERM, "only `sesfs purge` destroys a session");

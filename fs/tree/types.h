@@ -65,7 +65,7 @@ struct sfs_file_type {
 	uint64_t (*stamp)(
 		const struct sfs_file *dir); /* if more than the catalog decides its listing */
 	int (*mkdir)(struct sfs_file *dir, const char *name, const struct sfs_caller *caller);
-	int (*rmdir)(struct sfs_file *dir, const struct sfs_file *child);
+	int (*rmdir)(struct sfs_file *dir, struct sfs_file *child);
 	int (*rename)(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name);
 
 	int detail; /* whatever tells apart types that share their functions */
@@ -141,6 +141,9 @@ void sfs_asides_release(struct sfs_tree *tree);
 char *sfs_scratch_name(const struct sfs_file *dir, const char *name); /* the real path */
 int sfs_scratch_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name);
 void sfs_scratch_list(struct sfs_listing *out, struct sfs_file *dir);
+
+/* -ENOTEMPTY, naming one, if there are scratch files in a position or a directory below it. */
+int sfs_scratch_check_none(struct sfs_file *position);
 
 /* errors.c. Returns `err`. `text` is what was refused, which is then kept; it may be empty. */
 int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sfs_str text);
