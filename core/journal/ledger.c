@@ -25,10 +25,15 @@ const struct sfs_register *sfs_ledger_register(const struct sfs_ledger *ledger, 
 	if (!ledger->registers.count)
 		return NULL;
 
-	char *key = sfs_format("%s/%s", group, name);
-	const struct sfs_register *reg = sfs_map_get(&ledger->by_key, sfs_key(key));
+	struct sfs_buf key = { 0 };
 
-	free(key);
+	sfs_buf_puts(&key, group);
+	sfs_buf_putc(&key, '/');
+	sfs_buf_puts(&key, name);
+
+	const struct sfs_register *reg = sfs_map_get(&ledger->by_key, sfs_key(key.data));
+
+	sfs_buf_release(&key);
 	return reg;
 }
 
@@ -198,6 +203,10 @@ static struct sfs_register *open_register(struct sfs_ledger *ledger, const char 
 		reg->first_clock = clock;
 		slot->pointer = reg;
 		SFS_PUSH(&ledger->registers, reg);
+		if (sfs_str_starts(sfs_str(key), "meta/"))
+			SFS_PUSH(&ledger->meta_registers, reg);
+		if (sfs_str_starts(sfs_str(key), "left/"))
+			SFS_PUSH(&ledger->left_registers, reg);
 	}
 	return slot->pointer;
 }
@@ -332,6 +341,8 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 		free(*reg);
 	}
 	free(ledger->registers.items);
+	free(ledger->meta_registers.items);
+	free(ledger->left_registers.items);
 	free(ledger->messages.items);
 	free(ledger->log.items);
 	sfs_meta_release(&ledger->said);

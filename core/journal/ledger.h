@@ -41,6 +41,7 @@ struct sfs_ledger {
 
 	SFS_ARRAY(struct sfs_stored) messages; /* parents come first */
 	SFS_ARRAY(struct sfs_register *) registers;
+	SFS_ARRAY(struct sfs_register *) meta_registers, left_registers; /* meta/ and left/ alone */
 	SFS_ARRAY(struct sfs_log_line) log;
 	struct sfs_meta said; /* usage, model, first prompt and time of the messages written here */
 	uint64_t changes;     /* whole ones; an adoption only ever begins one */

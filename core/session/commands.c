@@ -143,7 +143,7 @@ int sfs_session_rename_ref(struct sfs_session *session, const char *name, const 
 /* Whoever discards a branch means it, whichever other has left messages to it. */
 static void release_left(struct sfs_change *change, const struct sfs_ref *ref)
 {
-	SFS_EACH (reg, &change->session->ledger.registers) {
+	SFS_EACH (reg, &change->session->ledger.left_registers) {
 		const struct sfs_node *node = sfs_node_left(*reg, change->state->graph);
 
 		if (node && sfs_path_contains(ref->tip, node) &&

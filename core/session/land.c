@@ -53,11 +53,14 @@ static void note_mirrors(struct sfs_change *change, const struct sfs_node *adopt
 	const struct sfs_ledger *ledger = &change->session->ledger;
 
 	SFS_EACH (ref, &change->state->refs) {
+		if (!ref->is_mirror)
+			continue;
+
 		const struct sfs_node *held = sfs_path_common(ref->tip, adopted);
 		const sfs_id seen =
 			sfs_id_parse(sfs_json_as_str(sfs_ledger_value(ledger, "seen", ref->key)));
 
-		if (ref->is_mirror && (held == ref->tip || ref == change->state->refs.items) &&
+		if ((held == ref->tip || ref == change->state->refs.items) &&
 		    !sfs_path_contains(sfs_graph_find(change->state->graph, seen), held))
 			sfs_change_set(change, "seen", ref->key, sfs_tip_value(sfs_node_id(held)));
 	}

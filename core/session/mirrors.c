@@ -12,6 +12,8 @@ struct finder {
 	const struct sfs_conversation *conversation;
 	const struct sfs_nodes *nodes;
 	struct sfs_map on_branch; /* ids */
+	struct sfs_map keys;	  /* of the refs */
+	struct sfs_map labelled;  /* the id that a label has, to its node */
 };
 
 static const struct sfs_node *node_of(const struct finder *finder, sfs_id id)
@@ -38,13 +40,9 @@ static void add_ref(struct finder *finder, const char *prefix, const char *name,
 		.is_mirror = true,
 	};
 
-	SFS_EACH (other, finder->refs) {
-		if (sfs_same(other->key, ref.key)) {
-			free(ref.key);
-			ref.key = sfs_format("%s%s:%s", prefix, name,
-					     sfs_id_text(sfs_node_id(tip)).text);
-			break;
-		}
+	if (!sfs_map_mark(&finder->keys, sfs_key(ref.key))) {
+		free(ref.key);
+		ref.key = sfs_format("%s%s:%s", prefix, name, sfs_id_text(sfs_node_id(tip)).text);
 	}
 	SFS_PUSH(finder->refs, ref);
 }
@@ -85,10 +83,23 @@ static void add_other_paths(struct finder *finder)
 	sfs_map_release(&parents);
 }
 
+static void find_labelled(struct finder *finder)
+{
+	SFS_EACH (label, &finder->conversation->labels)
+		sfs_map_insert(&finder->labelled, label->id);
+	for (size_t i = 0; finder->labelled.count && i < finder->nodes->count; i++) {
+		struct sfs_map_slot *slot =
+			sfs_map_find(&finder->labelled, finder->conversation->items.items[i].id);
+
+		if (slot)
+			slot->pointer = (void *)finder->nodes->items[i];
+	}
+}
+
 static void add_labels(struct finder *finder, bool branches)
 {
 	SFS_EACH (label, &finder->conversation->labels) {
-		const struct sfs_node *tip = node_of(finder, label->id);
+		const struct sfs_node *tip = sfs_map_get(&finder->labelled, label->id);
 
 		if (tip && label->is_branch == branches &&
 		    !(branches && sfs_same(label->name, SFS_MAIN)))
@@ -103,9 +114,12 @@ void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conve
 	const struct sfs_node *active = node_of(&finder, conversation->shown_tip);
 
 	add_ref(&finder, "", SFS_MAIN, active);
+	find_labelled(&finder);
 	add_labels(&finder, true);
 	if (!active || active->depth < nodes->count)
 		add_other_paths(&finder);
 	add_labels(&finder, false);
 	sfs_map_release(&finder.on_branch);
+	sfs_map_release(&finder.keys);
+	sfs_map_release(&finder.labelled);
 }

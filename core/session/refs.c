@@ -4,7 +4,10 @@
  */
 #include "core/session/weave.h"
 
+#include <inttypes.h>
+
 #include "core/base/path.h"
+#include "core/session/ref_table.h"
 
 static const struct sfs_node *node_named(struct sfs_graph *graph, const json_object *id)
 {
@@ -94,6 +97,7 @@ static void add_survivor(struct sfs_state *state, const struct sfs_ledger *ledge
 		sfs_ref_release(&ref);
 	else
 		add_ref(state, ledger, ref);
+	state->has_survivors = true;
 }
 
 static void add_survivors(struct sfs_state *state, const struct sfs_ledger *ledger,
@@ -114,14 +118,22 @@ const struct sfs_node *sfs_node_left(const struct sfs_register *reg, struct sfs_
 		       : NULL;
 }
 
-/* Messages that a branch left to another, which has lost them too. */
+/* A message that a branch left to another, which has lost it too; or NULL. */
+static const struct sfs_node *stranded_by(const struct sfs_state *state,
+					  const struct sfs_register *reg)
+{
+	const struct sfs_node *node = sfs_node_left(reg, state->graph);
+
+	return node && !sfs_state_has_on_branch(state, node, NULL) ? node : NULL;
+}
+
 static void add_stranded(struct sfs_state *state, const struct sfs_ledger *ledger)
 {
-	SFS_EACH (reg, &ledger->registers) {
-		const struct sfs_node *node = sfs_node_left(*reg, state->graph);
+	SFS_EACH (reg, &ledger->left_registers) {
+		const struct sfs_node *node = stranded_by(state, *reg);
 		const struct sfs_head *head = sfs_register_winner(*reg);
 
-		if (node && !sfs_state_has_on_branch(state, node, NULL))
+		if (node)
 			add_survivor(state, ledger, sfs_json_as_text(head->value), head, node,
 				     head->sum + node->item.id);
 	}
@@ -141,7 +153,7 @@ static const struct sfs_head *farthest(const struct sfs_register *reg, struct sf
 }
 
 static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *ledger,
-			     bool has_source)
+			     struct sfs_map *keys, bool has_source)
 {
 	SFS_EACH (each, &ledger->registers) {
 		const struct sfs_head *winner = sfs_register_winner(*each);
@@ -155,7 +167,7 @@ static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *l
 		if (!is_tip)
 			winner = farthest(*each, state->graph);
 		if (winner->value && key.len && key.data[0] != '@' &&
-		    !sfs_state_ref(state, key.data))
+		    sfs_map_mark(keys, sfs_key(key.data)))
 			add_ref(state, ledger, bare_ref(state, key.data, winner));
 		if (is_tip)
 			add_survivors(state, ledger, *each, key.data);
@@ -177,12 +189,13 @@ static int compare_refs(const void *first, const void *second)
 
 static void make_name_valid(struct sfs_ref *ref)
 {
+	if (ref->name && !sfs_check_ref_name(ref->name))
+		return;
+
 	char *safe = sfs_path_safe_name(ref->name ? sfs_str(ref->name) : SFS_STR("recovered"));
 
-	if (!ref->name || sfs_check_ref_name(ref->name)) {
-		free(ref->name);
-		ref->name = sfs_format("%s%s", sfs_check_ref_name(safe) ? "_" : "", safe);
-	}
+	free(ref->name);
+	ref->name = sfs_format("%s%s", sfs_check_ref_name(safe) ? "_" : "", safe);
 	free(safe);
 }
 
@@ -190,34 +203,37 @@ static void make_name_valid(struct sfs_ref *ref)
 static void make_names_unique(struct sfs_refs *refs)
 {
 	struct sfs_map wanted = { 0 };
-	struct sfs_map given = { 0 };
+	struct sfs_map suffixes = { 0 };
 
 	SFS_EACH (ref, refs) {
 		make_name_valid(ref);
 		sfs_map_mark(&wanted, sfs_key(ref->name));
 	}
 	SFS_EACH (ref, refs) {
-		if (sfs_map_mark(&given, sfs_key(ref->name)))
+		uint64_t *next_suffix = &sfs_map_insert(&suffixes, sfs_key(ref->name))->number;
+
+		if (!*next_suffix) {
+			*next_suffix = 1;
 			continue;
+		}
 
 		char *base = ref->name;
 
 		ref->name = NULL;
-		for (unsigned suffix = 1; !ref->name || !sfs_map_mark(&wanted, sfs_key(ref->name));
-		     suffix++) {
+		while (!ref->name || !sfs_map_mark(&wanted, sfs_key(ref->name))) {
 			free(ref->name);
-			ref->name = sfs_format("%s.%u", base, suffix);
+			ref->name = sfs_format("%s.%" PRIu64, base, (*next_suffix)++);
 		}
 		free(base);
 	}
 	sfs_map_release(&wanted);
-	sfs_map_release(&given);
+	sfs_map_release(&suffixes);
 }
 
-void sfs_resolve_refs(struct sfs_state *state, const struct sfs_refs *mirrors,
-		      const struct sfs_ledger *ledger)
+static void resolve_all(struct sfs_state *state, const struct sfs_refs *mirrors,
+			const struct sfs_ledger *ledger)
 {
-	const struct sfs_register *current = sfs_ledger_register(ledger, "session", "current");
+	struct sfs_map keys = { 0 };
 
 	SFS_EACH (mirror, mirrors) {
 		struct sfs_ref ref = *mirror;
@@ -227,16 +243,110 @@ void sfs_resolve_refs(struct sfs_state *state, const struct sfs_refs *mirrors,
 		ref.key = sfs_strdup(ref.key);
 		ref.name = sfs_strdup(ref.name);
 		ref.from = sfs_strdup(ref.from);
+		sfs_map_mark(&keys, sfs_key(ref.key));
 		add_ref(state, ledger, ref);
 	}
-	add_journal_refs(state, ledger, mirrors->count > 0);
+	add_journal_refs(state, ledger, &keys, mirrors->count > 0);
 	add_stranded(state, ledger);
-	if (!sfs_state_ref(state, SFS_MAIN))
+	if (!sfs_map_find(&keys, sfs_key(SFS_MAIN)))
 		add_ref(state, ledger,
 			bare_ref(state, SFS_MAIN,
 				 &(struct sfs_head){ .time = state->meta.created }));
+	sfs_map_release(&keys);
 	SFS_SORT(&state->refs, compare_refs);
 	make_names_unique(&state->refs);
+	state->ref_table = sfs_ref_table_new();
+	SFS_EACH (ref, &state->refs)
+		sfs_ref_table_add(state->ref_table, ref);
+}
+
+/* Adds a ref that the state lacks. False unless it belongs at the end, under the name it asks for.
+ */
+static bool append_ref(struct sfs_state *state, const struct sfs_ledger *ledger, const char *key,
+		       const struct sfs_head *head)
+{
+	add_ref(state, ledger, bare_ref(state, key, head));
+
+	struct sfs_ref *ref = &state->refs.items[state->refs.count - 1];
+
+	if (ref->clock > ref[-1].clock && ref->name && !sfs_check_ref_name(ref->name) &&
+	    !sfs_state_named(state, sfs_str(ref->name))) {
+		sfs_ref_table_add(state->ref_table, ref);
+		return true;
+	}
+	sfs_ref_release(ref);
+	return false;
+}
+
+/* Takes in a write to the register `name`. False unless it just makes a ref or moves one. */
+static bool take_write(struct sfs_state *state, const struct sfs_state *previous,
+		       const struct sfs_ledger *ledger, const char *name, bool has_source)
+{
+	struct sfs_str key = sfs_str(name);
+
+	if (sfs_str_starts(key, "seen/"))
+		return has_source;
+	if (sfs_str_take(&key, "ref/"))
+		return !sfs_state_ref(previous, key.data);
+	if (!sfs_str_take(&key, "tip/") || !key.len || key.data[0] == '@')
+		return false;
+
+	const struct sfs_register *reg = sfs_ledger_register(ledger, "tip", key.data);
+	const struct sfs_head *head = sfs_register_winner(reg);
+	const size_t place = sfs_ref_table_find_key(state->ref_table, key.data);
+
+	if (reg->heads.count > 1 || !head->value)
+		return false;
+	if (place == SFS_NO_PLACE)
+		return append_ref(state, ledger, key.data, head);
+
+	struct sfs_ref *ref = &state->refs.items[place];
+
+	ref->tip = node_named(state->graph, head->value);
+	ref->moved = head->time;
+	/* Refs without a clock, main aside, are in the order of their last move. */
+	return !ref->is_mirror && (ref->clock || !place);
+}
+
+/*
+ * Most changes only make a ref or move one, and the other refs then need no resolving. False, with
+ * no refs in `state`, after any other change.
+ */
+static bool resolve_changed(struct sfs_state *state, const struct sfs_state *previous,
+			    const struct sfs_ledger *ledger, bool has_source)
+{
+	const size_t count = previous->refs.count;
+	bool is_simple = true;
+
+	/* Messages that come without any write may be ones that a register has named in vain. */
+	if (previous->graph != state->graph || previous->has_survivors ||
+	    previous->logged == ledger->log.count)
+		return false;
+	state->ref_table = sfs_ref_table_hold(previous->ref_table);
+	state->refs = (struct sfs_refs){ sfs_resize(NULL, count + 1, sizeof(struct sfs_ref)), count,
+					 count + 1 };
+	memcpy(state->refs.items, previous->refs.items, count * sizeof(struct sfs_ref));
+	for (size_t i = previous->logged; is_simple && i < ledger->log.count; i++)
+		is_simple =
+			take_write(state, previous, ledger, ledger->log.items[i].key, has_source);
+	SFS_EACH (reg, &ledger->left_registers)
+		is_simple = is_simple && !stranded_by(state, *reg);
+	if (!is_simple) {
+		sfs_ref_table_drop(state->ref_table);
+		free(state->refs.items);
+		state->refs = (struct sfs_refs){ 0 };
+	}
+	return is_simple;
+}
+
+void sfs_resolve_refs(struct sfs_state *state, const struct sfs_state *previous,
+		      const struct sfs_refs *mirrors, const struct sfs_ledger *ledger)
+{
+	const struct sfs_register *current = sfs_ledger_register(ledger, "session", "current");
+
+	if (!previous || !resolve_changed(state, previous, ledger, mirrors->count > 0))
+		resolve_all(state, mirrors, ledger);
+	state->logged = ledger->log.count;
 	if (current) {
 		state->current =
 			sfs_state_ref(state, sfs_json_as_text(sfs_register_winner(current)->value));

@@ -62,12 +62,8 @@ static bool is_trashed(const struct sfs_ledger *ledger)
 
 static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger)
 {
-	SFS_EACH (reg, &ledger->registers) {
-		struct sfs_str key = sfs_str((*reg)->key);
-
-		if (sfs_str_take(&key, "meta/"))
-			sfs_meta_set(meta, key.data, sfs_register_value(*reg));
-	}
+	SFS_EACH (reg, &ledger->meta_registers)
+		sfs_meta_set(meta, (*reg)->key + strlen("meta/"), sfs_register_value(*reg));
 	if (ledger->said.model && (!meta->model || ledger->said.updated >= meta->updated))
 		sfs_set_string(&meta->model, ledger->said.model);
 	/*
@@ -106,6 +102,8 @@ static void find_meta(struct sfs_meta *meta, const struct sfs_session *session)
 
 void sfs_session_restate(struct sfs_session *session)
 {
+	const struct sfs_state *previous = session->weave->source_changed ? NULL : session->state;
+
 	if (!sfs_weave_update(session->weave, session))
 		return;
 
@@ -116,7 +114,7 @@ void sfs_session_restate(struct sfs_session *session)
 	state->graph = sfs_graph_hold(session->weave->graph);
 	find_meta(meta, session);
 	meta->journaled = session->ledger.changes > 0;
-	sfs_resolve_refs(state, &session->weave->mirrors, &session->ledger);
+	sfs_resolve_refs(state, previous, &session->weave->mirrors, &session->ledger);
 	SFS_EACH (ref, &state->refs)
 		if (!ref->is_bookmark)
 			meta->updated = SFS_MAX(meta->updated, ref->moved);

@@ -33,24 +33,24 @@ void sfs_state_drop(struct sfs_state *state)
 		return;
 	sfs_graph_drop(state->graph);
 	sfs_meta_release(&state->meta);
-	sfs_refs_release(&state->refs);
+	sfs_ref_table_drop(state->ref_table);
+	free(state->refs.items);
 	free(state);
+}
+
+static const struct sfs_ref *ref_at(const struct sfs_state *state, size_t place)
+{
+	return place < state->refs.count ? &state->refs.items[place] : NULL;
 }
 
 const struct sfs_ref *sfs_state_ref(const struct sfs_state *state, const char *key)
 {
-	SFS_EACH (ref, &state->refs)
-		if (sfs_same(ref->key, key))
-			return ref;
-	return NULL;
+	return ref_at(state, sfs_ref_table_find_key(state->ref_table, key));
 }
 
 const struct sfs_ref *sfs_state_named(const struct sfs_state *state, struct sfs_str name)
 {
-	SFS_EACH (ref, &state->refs)
-		if (sfs_str_is(name, ref->name))
-			return ref;
-	return NULL;
+	return ref_at(state, sfs_ref_table_find_name(state->ref_table, name));
 }
 
 int sfs_state_position(struct sfs_position *out, const struct sfs_state *state,

@@ -26,9 +26,12 @@ void sfs_weave_release(struct sfs_weave *weave);
 void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conversation,
 		      const struct sfs_nodes *nodes);
 
-/* Fills in the refs of a new state, from the agent's and the journal's. */
-void sfs_resolve_refs(struct sfs_state *state, const struct sfs_refs *mirrors,
-		      const struct sfs_ledger *ledger);
+/*
+ * Fills in the refs of a new state, from the agent's and the journal's. `previous` is the state
+ * that this one replaces if `mirrors` are as they were for it, or else NULL.
+ */
+void sfs_resolve_refs(struct sfs_state *state, const struct sfs_state *previous,
+		      const struct sfs_refs *mirrors, const struct sfs_ledger *ledger);
 
 /* Whether a head of a tip's register lost to a concurrent one, and lives on as a ref of its own. */
 bool sfs_head_survives(const struct sfs_register *reg, const struct sfs_head *head,
