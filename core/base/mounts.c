@@ -16,7 +16,7 @@ struct walk {
 	struct sfs_strings mounts;
 	struct sfs_buf done; /* empty for the root */
 	int links;
-	bool has_entered;
+	char *entered; /* the first mount point on the way, or NULL */
 };
 
 void sfs_find_mounts(struct sfs_strings *out)
@@ -39,8 +39,9 @@ static char *read_link(struct walk *walk)
 {
 	char target[PATH_MAX];
 
-	walk->has_entered |= sfs_strings_have(&walk->mounts, walk->done.data);
-	if (walk->has_entered || walk->links == LINKS_MAX)
+	if (!walk->entered && sfs_strings_have(&walk->mounts, walk->done.data))
+		walk->entered = sfs_strdup(walk->done.data);
+	if (walk->entered || walk->links == LINKS_MAX)
 		return NULL;
 
 	const ssize_t len = readlink(walk->done.data, target, sizeof(target));
@@ -74,7 +75,7 @@ static void walk_on(struct walk *walk, struct sfs_str path)
 	}
 }
 
-static char *resolve(const char *path, bool *has_entered)
+static char *resolve(const char *path, char **entered)
 {
 	char *absolute = path[0] == '/' ? sfs_strdup(path) : sfs_path_absolute(path);
 	struct walk walk = { 0 };
@@ -83,7 +84,7 @@ static char *resolve(const char *path, bool *has_entered)
 	walk_on(&walk, sfs_str(absolute));
 	if (!walk.done.len)
 		sfs_buf_putc(&walk.done, '/');
-	*has_entered = walk.has_entered;
+	*entered = walk.entered;
 	sfs_strings_release(&walk.mounts);
 	free(absolute);
 	return sfs_buf_detach(&walk.done);
@@ -91,15 +92,26 @@ static char *resolve(const char *path, bool *has_entered)
 
 char *sfs_path_resolve(const char *path)
 {
-	bool has_entered;
+	char *entered;
+	char *resolved = resolve(path, &entered);
 
-	return resolve(path, &has_entered);
+	free(entered);
+	return resolved;
+}
+
+char *sfs_mount_entered(const char *path)
+{
+	char *entered;
+
+	free(resolve(path, &entered));
+	return entered;
 }
 
 bool sfs_leads_into_mount(const char *path)
 {
-	bool has_entered;
+	char *entered = sfs_mount_entered(path);
+	const bool has_entered = entered != NULL;
 
-	free(resolve(path, &has_entered));
+	free(entered);
 	return has_entered;
 }

@@ -17,6 +17,8 @@ void sfs_find_mounts(struct sfs_strings *out);
  */
 char *sfs_path_resolve(const char *path);
 
+/* The mount point of the first of them that `path` leads into, or NULL. The caller frees it. */
+char *sfs_mount_entered(const char *path);
 bool sfs_leads_into_mount(const char *path);
 
 #endif

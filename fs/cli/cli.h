@@ -43,6 +43,19 @@ struct sfs_given {
 	const char *value; /* "" for a flag */
 };
 
+enum sfs_mount_health {
+	SFS_MOUNT_ANSWERS,
+	SFS_MOUNT_STALE, /* its process has ended */
+	SFS_MOUNT_SILENT /* its process is stopped or stuck, so whoever touches it hangs */
+};
+
+/* What came of asking a mount for its status.json. */
+struct sfs_probe {
+	char *mount_point;
+	enum sfs_mount_health health;
+	json_object *status; /* or NULL */
+};
+
 /* One run of the program. It owns what its functions open. */
 struct sfs_cli {
 	const struct sfs_command *command;
@@ -51,6 +64,7 @@ struct sfs_cli {
 	struct sfs_config config;
 	struct sfs_catalog *catalog; /* both NULL until sfs_cli_open() */
 	struct sfs_tree *tree;
+	SFS_ARRAY(struct sfs_probe) probes;
 };
 
 /* Both end with NULL or a zeroed row. */
@@ -102,6 +116,13 @@ char *sfs_cli_row_path(const struct sfs_row *row);
 /* mounts.c */
 char *sfs_resolve_mount_point(const char *dir); /* NULL gives the default; the caller frees it */
 int sfs_unmount(const char *mount_point, bool lazily);
+
+/* probe.c. Each mount is asked once, and waited for a few seconds. `cli` owns what it gave. */
+struct sfs_probe sfs_cli_probe(struct sfs_cli *cli, const char *mount_point);
+void sfs_cli_release_probes(struct sfs_cli *cli);
+
+/* -ETIMEDOUT, with advice, if `path` leads into a silent mount. Call it before touching `path`. */
+int sfs_cli_check_reachable(struct sfs_cli *cli, const char *path);
 
 /* terminal.c */
 enum sfs_colour {

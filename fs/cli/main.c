@@ -141,6 +141,7 @@ static int finish(struct sfs_cli *cli, int result)
 	sfs_tree_free(cli->tree);
 	sfs_catalog_close(cli->catalog);
 	sfs_config_release(&cli->config);
+	sfs_cli_release_probes(cli);
 	free(cli->operands.items);
 	free(cli->given.items);
 	return result == -EPIPE ? 0 : result < 0 ? SFS_EXIT_FAILED : result;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/statfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,10 +28,9 @@ static int check_device(void)
 	return 0;
 }
 
-static int clear_stale(const char *dir)
+static int clear_stale(struct sfs_cli *cli, const char *dir)
 {
 	struct sfs_strings mounts = { 0 };
-	struct statfs ignored;
 
 	sfs_find_mounts(&mounts);
 
@@ -41,7 +39,7 @@ static int clear_stale(const char *dir)
 	sfs_strings_release(&mounts);
 	if (!is_ours)
 		return 0;
-	if (!statfs(dir, &ignored) || (errno != ENOTCONN && errno != ECONNABORTED))
+	if (sfs_cli_probe(cli, dir).health != SFS_MOUNT_STALE)
 		return sfs_fail(
 			EBUSY,
 			"%s is already mounted. Use it as it is, or first run `sesfs unmount %s`",
@@ -50,13 +48,15 @@ static int clear_stale(const char *dir)
 	return sfs_unmount(dir, true);
 }
 
-static int prepare_mount_point(const struct sfs_config *config, const char *dir)
+static int prepare_mount_point(struct sfs_cli *cli, const char *dir)
 {
 	struct sfs_strings names = { 0 };
-	char *store = sfs_resolve_mount_point(config->store);
-	char *cache = sfs_resolve_mount_point(config->cache);
-	int err = clear_stale(dir);
+	char *store = sfs_resolve_mount_point(cli->config.store);
+	char *cache = sfs_resolve_mount_point(cli->config.cache);
+	int err = sfs_cli_check_reachable(cli, dir);
 
+	if (!err)
+		err = clear_stale(cli, dir);
 	if (!err && (sfs_path_within(store, dir) || sfs_path_within(cache, dir)))
 		err = sfs_fail(EINVAL,
 			       "the store and the cache cannot be inside the mount; choose another "
@@ -196,7 +196,7 @@ static int run(struct sfs_cli *cli)
 	if (!err)
 		err = check_device();
 	if (!err)
-		err = prepare_mount_point(&cli->config, dir);
+		err = prepare_mount_point(cli, dir);
 	if (!err && !sfs_cli_option(cli, "foreground"))
 		err = detach(&startup, &is_parent);
 	if (!err && !is_parent)

@@ -31,25 +31,43 @@ static char *inside_mount(const char *path, char **mount_point)
 }
 
 /* A real path means what its mount shows, so the command looks where that mount does. */
-static void borrow_from_mount(struct sfs_config *config, const char *path)
+static void borrow_from_mount(struct sfs_cli *cli, const char *path)
 {
 	char *mount_point = NULL;
-	json_object *status = NULL;
 
 	free(inside_mount(path, &mount_point));
 
-	char *file = mount_point ? sfs_path_join(mount_point, "status.json") : NULL;
+	const json_object *status = mount_point ? sfs_cli_probe(cli, mount_point).status : NULL;
 
-	if (file && !sfs_json_load(&status, file))
-		sfs_set_string(&config->store, sfs_json_text(status, "store"));
+	if (status)
+		sfs_set_string(&cli->config.store, sfs_json_text(status, "store"));
 	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
 		if (sfs_json_flag(source, "exists"))
-			sfs_strings_adopt(&config->sources,
+			sfs_strings_adopt(&cli->config.sources,
 					  sfs_format("%s=%s", sfs_json_text(source, "format"),
 						     sfs_json_text(source, "dir")));
-	json_object_put(status);
-	free(file);
 	free(mount_point);
+}
+
+/* The usage line tells which of the words given may be real paths. */
+static int check_arguments_reachable(struct sfs_cli *cli)
+{
+	const char *usage = cli->command->operands;
+	const bool takes_files = sfs_takes_paths(cli->command) || strstr(usage, "FILE");
+	const size_t paths = !takes_files ? 0 : strstr(usage, "...") ? SFS_ANY_NUMBER : 1;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < SFS_MIN(paths, cli->operands.count); i++)
+		err = sfs_cli_check_reachable(cli, cli->operands.items[i]);
+	SFS_EACH (given, &cli->given) {
+		const char *equals = strchr(given->value, '=');
+
+		if (!err && sfs_same(given->option->value, "DIR"))
+			err = sfs_cli_check_reachable(cli, given->value);
+		if (!err && sfs_same(given->option->value, "FORMAT=DIR") && equals)
+			err = sfs_cli_check_reachable(cli, equals + 1);
+	}
+	return err;
 }
 
 int sfs_cli_configure(struct sfs_cli *cli)
@@ -60,10 +78,15 @@ int sfs_cli_configure(struct sfs_cli *cli)
 		return 0;
 	if (store && !*store)
 		return sfs_cli_misuse(cli, "--store needs a directory");
+
+	const int err = check_arguments_reachable(cli);
+
+	if (err)
+		return err;
 	if (store)
 		cli->config.store = sfs_path_absolute(store);
 	else if (cli->operands.count && sfs_takes_paths(cli->command))
-		borrow_from_mount(&cli->config, cli->operands.items[0]);
+		borrow_from_mount(cli, cli->operands.items[0]);
 	cli->config.no_discover = sfs_cli_option(cli, "no-discover") != NULL;
 	SFS_EACH (given, &cli->given) {
 		struct sfs_str dir = sfs_str(given->value);

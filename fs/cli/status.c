@@ -1,6 +1,7 @@
 #include "fs/cli/commands.h"
 
 #include <inttypes.h>
+#include <sys/file.h>
 
 #include "core/base/path.h"
 #include "core/base/utf8.h"
@@ -60,14 +61,15 @@ static bool has_source(const json_object *status, const json_object *wanted)
 }
 
 /* Under a mount come the sources that it has and this command has not. */
-static void add_mount(struct sfs_buf *out, const char *dir, const json_object *own)
+static void add_mount(struct sfs_buf *out, struct sfs_probe probe, const json_object *own)
 {
-	char *path = sfs_path_join(dir, "status.json");
-	json_object *status;
+	const json_object *status = probe.status;
 
-	add_row(out, "mounted on", dir);
-	if (sfs_json_load(&status, path))
+	add_row(out, "mounted on", probe.mount_point);
+	if (probe.health == SFS_MOUNT_STALE)
 		sfs_buf_puts(out, " (stale: `sesfs mount` clears it)");
+	if (probe.health == SFS_MOUNT_SILENT)
+		sfs_buf_puts(out, " (not answering: its process is stopped or stuck)");
 	if (sfs_json_flag(status, "read_only"))
 		sfs_buf_puts(out, " (read-only)");
 	if (sfs_json_is(status, "watching", "polling"))
@@ -77,8 +79,6 @@ static void add_mount(struct sfs_buf *out, const char *dir, const json_object *o
 		if (sfs_json_is(status, "store", sfs_json_text(own, "store")) &&
 		    !has_source(own, source))
 			add_source(out, source);
-	json_object_put(status);
-	free(path);
 }
 
 static void count_problem(void *count, SFS_UNUSED sfs_time time,
@@ -93,7 +93,7 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object
 	size_t problems = 0;
 
 	SFS_EACH (dir, mounts)
-		add_mount(out, *dir, status);
+		add_mount(out, sfs_cli_probe(cli, *dir), status);
 	if (!mounts->count)
 		sfs_buf_puts(out, "not mounted\n");
 	add_row(out, "store", cli->config.store);
@@ -112,26 +112,67 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object
 			       problems, problems == 1 ? "" : "s");
 }
 
-static int run(struct sfs_cli *cli)
+/* A mount that was stopped in the middle of a write holds a lock that reading would wait for. */
+static int check_journals_free(const char *store, const char *silent_mount)
 {
-	struct sfs_strings mounts = { 0 };
-	struct sfs_buf out = { 0 };
-	const int err = sfs_cli_complete(cli);
+	char *dir = sfs_path_join(store, "sessions");
+	struct sfs_strings ids = { 0 };
+	int err = 0;
 
-	if (err)
-		return err;
+	sfs_list_dir(&ids, dir);
+	for (size_t i = 0; !err && i < ids.count; i++) {
+		char *path = sfs_session_path(store, ids.items[i], SFS_JOURNAL_NAME);
+		struct stat st;
+		const int fd = sfs_file_open(path, &st);
 
+		if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+			err = sfs_fail(ETIMEDOUT,
+				       "the mount on %s is not answering, and %s is locked. If its "
+				       "process is stopped, continue it with `fg` or `kill -CONT`",
+				       silent_mount, path);
+		sfs_close(fd);
+		free(path);
+	}
+	sfs_strings_release(&ids);
+	free(dir);
+	return err;
+}
+
+static int report(struct sfs_cli *cli, const struct sfs_strings *mounts,
+		  const struct sfs_strings *silent)
+{
 	json_object *status = sfs_status(cli->catalog, NULL);
+	struct sfs_buf out = { 0 };
 
-	sfs_find_mounts(&mounts);
-	sfs_json_set(status, "mounts", sfs_json_new_strings(&mounts));
+	sfs_json_set(status, "mounts", sfs_json_new_strings(mounts));
+	sfs_json_set(status, "not_answering", sfs_json_new_strings(silent));
 	if (sfs_cli_option(cli, "json"))
 		sfs_json_add_pretty(&out, status);
 	else
-		describe(&out, cli, status, &mounts);
+		describe(&out, cli, status, mounts);
 	json_object_put(status);
-	sfs_strings_release(&mounts);
 	return sfs_print_buf(&out);
+}
+
+static int run(struct sfs_cli *cli)
+{
+	struct sfs_strings mounts = { 0 };
+	struct sfs_strings silent = { 0 };
+	int err = sfs_cli_configure(cli);
+
+	sfs_find_mounts(&mounts);
+	SFS_EACH (dir, &mounts)
+		if (!err && sfs_cli_probe(cli, *dir).health == SFS_MOUNT_SILENT)
+			sfs_strings_add(&silent, *dir);
+	if (silent.count)
+		err = check_journals_free(cli->config.store, silent.items[0]);
+	if (!err)
+		err = sfs_cli_complete(cli);
+	if (!err)
+		err = report(cli, &mounts, &silent);
+	sfs_strings_release(&silent);
+	sfs_strings_release(&mounts);
+	return err;
 }
 
 static const struct sfs_option options[] = { { "json", 0, NULL, "print JSON" }, { 0 } };

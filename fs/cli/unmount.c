@@ -4,8 +4,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/base/path.h"
-
 enum {
 	ATTEMPTS = 10,
 	RETRY_MS = 50,
@@ -13,23 +11,21 @@ enum {
 };
 
 /* A descriptor that becomes readable when the mount's process has ended, or -1. */
-static int watch_daemon(const char *dir)
+static int watch_daemon(const json_object *status)
 {
-	char *path = sfs_path_join(dir, "status.json");
-	json_object *status;
-	const int process =
-		sfs_json_load(&status, path)
-			? -1
-			: (int)syscall(SYS_pidfd_open, (pid_t)sfs_json_int(status, "pid"), 0);
-
-	json_object_put(status);
-	free(path);
-	return process;
+	return status ? (int)syscall(SYS_pidfd_open, (pid_t)sfs_json_int(status, "pid"), 0) : -1;
 }
 
-static int unmount(const char *dir, bool lazily)
+static int unmount(struct sfs_cli *cli, const char *dir, bool lazily)
 {
-	struct pollfd daemon = { lazily ? -1 : watch_daemon(dir), POLLIN };
+	const struct sfs_probe probe = lazily ? (struct sfs_probe){ 0 } : sfs_cli_probe(cli, dir);
+	struct pollfd daemon = { watch_daemon(probe.status), POLLIN };
+
+	if (probe.health == SFS_MOUNT_SILENT)
+		sfs_say("the mount on %s is not answering, so its process will outlast the "
+			"unmounting. If that is stopped, `fg` or `kill -CONT` lets it end",
+			dir);
+
 	int err = sfs_unmount(dir, lazily);
 
 	/* A file that has just been closed can keep it busy for a moment. */
@@ -56,7 +52,7 @@ static int run(struct sfs_cli *cli)
 
 	const int err =
 		sfs_strings_have(&mounts, dir)
-			? unmount(dir, sfs_cli_option(cli, "lazy") != NULL)
+			? unmount(cli, dir, sfs_cli_option(cli, "lazy") != NULL)
 			: sfs_fail(EINVAL,
 				   "sesfs is not mounted on %s; `sesfs status` shows where it is",
 				   dir);
