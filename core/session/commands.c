@@ -1,6 +1,7 @@
 #include "core/session/commands.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/session/land.h"
 #include "core/session/weave.h"
 
@@ -210,12 +211,25 @@ int sfs_session_set_note(struct sfs_session *session, const char *position, stru
 	return sfs_change_end(&change, err);
 }
 
+/* A longer tag that the session already has, as from its agent, does not stop a save. */
+static int check_new_tags(const json_object *tags, const struct sfs_meta *meta)
+{
+	SFS_JSON_EACH (tag, tags)
+		if (sfs_json_as_str(tag).len > SFS_NAME_MAX &&
+		    !sfs_strings_have(&meta->tags, sfs_json_as_text(tag)))
+			return sfs_fail(ENAMETOOLONG, "a tag cannot be longer than %d bytes",
+					SFS_NAME_MAX);
+	return 0;
+}
+
 int sfs_session_set_meta(struct sfs_session *session, const json_object *fields)
 {
 	struct sfs_change change;
 	struct sfs_position head;
-	const int err = begin_at(&change, &head, session, "meta", SFS_HEAD);
+	int err = begin_at(&change, &head, session, "meta", SFS_HEAD);
 
+	if (!err)
+		err = check_new_tags(sfs_json_get(fields, "tags"), &change.state->meta);
 	if (!err) {
 		struct sfs_meta wanted;
 
@@ -246,7 +260,7 @@ int sfs_session_place(struct sfs_session *session, const char *name, bool trashe
 	int err = sfs_change_begin(&change, session, "name");
 
 	if (!err && name && !sfs_same(name, change.state->meta.name)) {
-		err = sfs_check_name(name);
+		err = sfs_check_new_session_name(name);
 		if (!err)
 			sfs_change_set(&change, "meta", "name", sfs_json_new_str(sfs_str(name)));
 	}

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/utf8.h"
+#include "core/session/ref_table.h"
 
 struct sfs_state *sfs_state_hold(struct sfs_state *state)
 {
@@ -109,6 +110,19 @@ int sfs_check_name(const char *name)
 				"a name must be UTF-8 without slashes or control characters");
 	}
 	return 0;
+}
+
+bool sfs_means_newest(const char *word)
+{
+	return sfs_same(word, "last") || sfs_same(word, "latest");
+}
+
+int sfs_check_new_session_name(const char *name)
+{
+	if (sfs_means_newest(name))
+		return sfs_fail(EINVAL, "a session cannot be called \"%s\", which means the newest",
+				name);
+	return sfs_check_name(name);
 }
 
 int sfs_check_ref_name(const char *name)

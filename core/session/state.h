@@ -72,8 +72,14 @@ int sfs_state_resolve(const struct sfs_node **out, const struct sfs_state *state
 /* -EINVAL, with the reason, unless `name` may be given to a branch or a bookmark. */
 int sfs_check_ref_name(const char *name);
 
-/* The same for a session or a tag, which may be all digits or begin with @. */
+/* The same for any name in the tree, which may be all digits or begin with @. */
 int sfs_check_name(const char *name);
+
+/* Whether commands take `word` for the most recently active session. */
+bool sfs_means_newest(const char *word);
+
+/* sfs_check_name() for a name that a session is about to be given, which is no such word. */
+int sfs_check_new_session_name(const char *name);
 
 void sfs_ref_release(struct sfs_ref *ref);
 void sfs_refs_release(struct sfs_refs *refs);

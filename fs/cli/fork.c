@@ -20,7 +20,7 @@ static int fork_session(const struct sfs_cli *cli, const struct sfs_cli_position
 			const char *name)
 {
 	struct sfs_session *session;
-	int err = sfs_check_name(name);
+	int err = sfs_check_new_session_name(name);
 
 	if (err)
 		return err;

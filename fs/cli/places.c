@@ -134,9 +134,45 @@ int sfs_cli_complete(struct sfs_cli *cli)
 	return err;
 }
 
+/* The session that `word` stands for whatever the sessions are called, or NULL. */
+static struct sfs_record *reserved_for(struct sfs_catalog *catalog, const char *word)
+{
+	struct sfs_record *newest = NULL;
+
+	if (!sfs_means_newest(word))
+		return sfs_catalog_by_id(catalog, word);
+	sfs_catalog_recent(&newest, 1, catalog);
+	return newest;
+}
+
+/*
+ * A session can be named as another's id, and a store or an archive can hold one named `last`.
+ * To guess which is meant could purge the wrong one.
+ */
+static int check_unambiguous(struct sfs_catalog *catalog, const char *path)
+{
+	static const enum sfs_shelf shelves[] = { SFS_ALL, SFS_SUBAGENTS, SFS_TRASH };
+	char *word = sfs_strndup(path, strcspn(path, "/"));
+	const struct sfs_record *meant = reserved_for(catalog, word);
+	int err = 0;
+
+	for (size_t i = 0; meant && !err && i < SFS_COUNT(shelves); i++) {
+		const struct sfs_record *named = sfs_catalog_named(catalog, shelves[i], word);
+
+		if (named && named != meant)
+			err = sfs_fail(EINVAL,
+				       "\"%s\" could mean two sessions. Write %s/%s for the one of "
+				       "that name, or by-id/%s for the %s; `mv` renames a session",
+				       word, sfs_shelf_name(shelves[i]), word, sfs_record_id(meant),
+				       sfs_means_newest(word) ? "newest" : "other");
+	}
+	free(word);
+	return err;
+}
+
 static int find_record(struct sfs_record **out, struct sfs_catalog *catalog, const char *word)
 {
-	if (sfs_same(word, "last") || sfs_same(word, "latest"))
+	if (sfs_means_newest(word))
 		return sfs_catalog_recent(out, 1, catalog)
 			       ? 0
 			       : sfs_fail(ENOENT, "there are no sessions yet");
@@ -181,9 +217,15 @@ int sfs_cli_find(struct sfs_file **out, struct sfs_cli *cli, const char *path)
 	const bool needs_all =
 		sfs_same(path, "errors.log") || sfs_str_starts(sfs_str(path), "subagents");
 	int err = needs_all ? sfs_cli_complete(cli) : sfs_cli_open(cli);
-	char *inside = err ? NULL : inside_mount(path, NULL);
 
 	*out = NULL;
+	if (!err)
+		err = sfs_cli_check_reachable(cli, path);
+	if (!err)
+		err = check_unambiguous(cli->catalog, path);
+
+	char *inside = err ? NULL : inside_mount(path, NULL);
+
 	if (!err && !inside)
 		err = expand(&inside, cli, path);
 	if (!err) {

@@ -53,7 +53,7 @@ static int check_unused(struct sfs_file *dir, const char *name)
 {
 	if (sfs_catalog_named(dir->tree->catalog, shelf_of(dir), name))
 		return sfs_fail(EEXIST, "%s/ already has a session called %s", dir->name, name);
-	return sfs_check_name(name);
+	return 0;
 }
 
 static void describe_caller(struct sfs_meta *about, const struct sfs_tree *tree,
@@ -78,6 +78,8 @@ static int make_session(struct sfs_file *dir, const char *name, const struct sfs
 	struct sfs_record *record;
 	int err = check_unused(dir, name);
 
+	if (!err)
+		err = sfs_check_new_session_name(name);
 	if (!err) {
 		describe_caller(&about, dir->tree, caller);
 		err = sfs_catalog_create(&record, dir->tree->catalog, &about);
