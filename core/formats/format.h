@@ -16,6 +16,9 @@ struct sfs_format {
 	 */
 	void (*discover)(struct sfs_strings *dirs);
 
+	/* Its files and directories in the home directory, with or without sessions in them. */
+	const char *in_home[3];
+
 	/* For an agent that keeps a store in each project: its name there. Otherwise NULL. */
 	const char *project_store;
 

@@ -90,6 +90,7 @@ int sfs_catalog_create(struct sfs_record **out, struct sfs_catalog *catalog,
 		       const struct sfs_meta *about);
 
 const char *sfs_record_id(const struct sfs_record *record);
+struct sfs_catalog *sfs_record_catalog(const struct sfs_record *record);
 
 /* Fills in `out`, which the caller releases. With SFS_NOWHERE, `summary` and `name` may be NULL. */
 void sfs_record_row(struct sfs_row *out, struct sfs_record *record);

@@ -17,6 +17,11 @@ const char *sfs_record_id(const struct sfs_record *record)
 	return record->id;
 }
 
+struct sfs_catalog *sfs_record_catalog(const struct sfs_record *record)
+{
+	return record->catalog;
+}
+
 static uint64_t read_counter(struct sfs_catalog *catalog, const uint64_t *counter)
 {
 	pthread_mutex_lock(&catalog->lock);

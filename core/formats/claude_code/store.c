@@ -85,6 +85,7 @@ const struct sfs_format sfs_claude_code = {
 	.name = "claude-code",
 	.title = "Claude Code",
 	.discover = discover,
+	.in_home = { ".claude", ".claude.json", ".claude.json.backup" },
 	.recognise = recognise,
 	.scan = scan_projects,
 	.read = sfs_claude_code_read,

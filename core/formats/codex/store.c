@@ -211,6 +211,7 @@ const struct sfs_format sfs_codex = {
 	.name = "codex",
 	.title = "Codex",
 	.discover = discover,
+	.in_home = { ".codex" },
 	.recognise = recognise,
 	.scan = scan_threads,
 	.noise = ".sqlite",

@@ -130,6 +130,7 @@ const struct sfs_format sfs_gemini_cli = {
 	.name = "gemini-cli",
 	.title = "Gemini CLI",
 	.discover = discover,
+	.in_home = { ".gemini" },
 	.recognise = recognise,
 	.scan = scan_projects,
 	.read = sfs_gemini_cli_read,

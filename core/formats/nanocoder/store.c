@@ -99,6 +99,7 @@ const struct sfs_format sfs_nanocoder = {
 	.name = "nanocoder",
 	.title = "Nanocoder",
 	.discover = discover,
+	.in_home = { ".local/share/nanocoder", ".config/nanocoder" },
 	.recognise = recognise,
 	.scan = scan_files,
 	.read = sfs_nanocoder_read,

@@ -120,6 +120,7 @@ const struct sfs_format sfs_opencode = {
 	.name = "opencode",
 	.title = "OpenCode",
 	.discover = discover,
+	.in_home = { ".local/share/opencode", ".local/state/opencode" },
 	.recognise = recognise,
 	.scan = scan_sessions,
 	.read = read_session,

@@ -76,6 +76,7 @@ const struct sfs_format sfs_pi = {
 	.name = "pi",
 	.title = "pi",
 	.discover = discover,
+	.in_home = { ".pi" },
 	.recognise = recognise,
 	.scan = scan_sessions,
 	.read = sfs_pi_read,

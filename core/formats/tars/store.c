@@ -121,6 +121,7 @@ const struct sfs_format sfs_tars = {
 	.name = "tars",
 	.title = "TARS",
 	.discover = discover,
+	.in_home = { ".tars" },
 	.recognise = recognise,
 	.scan = scan_transcripts,
 	.read = sfs_tars_read,

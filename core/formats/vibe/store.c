@@ -151,6 +151,7 @@ const struct sfs_format sfs_vibe = {
 	.name = "vibe",
 	.title = "Mistral Vibe",
 	.discover = discover,
+	.in_home = { ".vibe" },
 	.recognise = recognise,
 	.scan = scan_root,
 	.read = sfs_vibe_read,

@@ -277,6 +277,7 @@ const struct sfs_format sfs_vlinder = {
 	.name = "vlinder",
 	.title = "Vlinder",
 	.discover = discover,
+	.in_home = { ".vlinder" },
 	.recognise = recognise,
 	.scan = scan_branches,
 	.read = read_session,
