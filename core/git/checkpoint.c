@@ -1,5 +1,6 @@
 #include "core/git/checkpoint.h"
 
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 #include "core/session/change.h"
 
@@ -105,6 +106,15 @@ int sfs_checkpoint_tree(git_tree **out, struct sfs_repo *repo, const git_oid *co
 	return sfs_git_check(result, repo->path);
 }
 
+void sfs_checkpoint_notes(struct sfs_notes *out, struct sfs_repo *repo, const git_oid *commit)
+{
+	git_commit *object = NULL;
+
+	if (!git_commit_lookup(&object, repo->git, commit))
+		sfs_notes_read(out, sfs_str(git_commit_message_raw(object)));
+	git_commit_free(object);
+}
+
 int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 			 const char *start)
 {
@@ -126,29 +136,51 @@ int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_s
 			matches ? "more than one" : "no", start);
 }
 
+static bool has_notes(struct sfs_repo *repo, const git_oid *commit, struct sfs_str text)
+{
+	struct sfs_notes notes = { 0 };
+	struct sfs_buf own = { 0 };
+
+	sfs_checkpoint_notes(&notes, repo, commit);
+	sfs_notes_write(&own, &notes);
+
+	const bool same = sfs_str_equal(sfs_buf_str(&own), text);
+
+	sfs_buf_release(&own);
+	sfs_notes_release(&notes);
+	return same;
+}
+
 /* The nearest checkpoint is the parent, which lets a sync send only what differs from it. */
 static int put_commit(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
-		      const git_oid *tree)
+		      const git_oid *tree, const struct sfs_notes *notes)
 {
 	const git_oid none = { 0 };
+	struct sfs_buf message = { 0 };
 	git_tree *earlier = NULL;
 	const bool has_parent = !git_oid_is_zero(&site->commit) &&
 				!sfs_checkpoint_tree(&earlier, repo, &site->commit);
-	const bool is_unchanged = has_parent && git_oid_equal(git_tree_id(earlier), tree);
 
-	git_tree_free(earlier);
-	*out = site->commit;
-	if (is_unchanged)
-		return 0;
+	sfs_buf_printf(&message, "checkpoint\n\nSession: %s\nMessage: %s\n",
+		       sfs_record_id(site->record), sfs_id_text(site->message).text);
 
-	char *message = sfs_format("checkpoint\n\nSession: %s\nMessage: %s\n",
-				   sfs_record_id(site->record), sfs_id_text(site->message).text);
+	const size_t notes_start = message.len;
+
+	sfs_notes_write(&message, notes);
+
+	const bool is_unchanged =
+		has_parent && git_oid_equal(git_tree_id(earlier), tree) &&
+		has_notes(repo, &site->commit, sfs_str_skip(sfs_buf_str(&message), notes_start));
 	const struct sfs_commit_text commit = { tree,	 has_parent ? &site->commit : &none,
 						"sesfs", sfs_now(),
-						NULL,	 message };
-	const int err = sfs_repo_put_commit(out, repo, &commit);
+						NULL,	 message.data };
 
-	free(message);
+	*out = site->commit;
+
+	const int err = is_unchanged ? 0 : sfs_repo_put_commit(out, repo, &commit);
+
+	git_tree_free(earlier);
+	sfs_buf_release(&message);
 	return err;
 }
 
@@ -180,16 +212,16 @@ static int record_commit(const struct sfs_site *site, const git_oid *commit, boo
 
 /* Objects, then the ref, then the journal: what the journal names is always there. */
 int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
-			const git_oid *tree, bool before_restore)
+			const git_oid *tree, const struct sfs_notes *notes)
 {
 	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, sfs_record_id(site->record));
-	int err = put_commit(out, repo, site, tree);
+	int err = put_commit(out, repo, site, tree, notes);
 	char *ref = sfs_format("%s%s", prefix, sfs_oid_text(out).text);
 
 	if (!err)
 		err = sfs_repo_set_ref(repo, ref, out);
 	if (!err)
-		err = record_commit(site, out, before_restore);
+		err = record_commit(site, out, notes->kind == SFS_CHECKPOINT_WAY_BACK);
 	if (!err)
 		err = sfs_repo_tidy(repo);
 	free(ref);
@@ -197,8 +229,24 @@ int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_si
 	return err;
 }
 
+static int take_snapshot(struct sfs_snapshot *out, struct sfs_repo *repo,
+			 const struct sfs_site *site)
+{
+	struct sfs_reserved reserved = { 0 };
+	char *dir = sfs_path_resolve(site->dir);
+
+	sfs_reserved_find(&reserved, sfs_record_catalog(site->record), dir);
+
+	const int err = sfs_snapshot_take(out, repo, &(struct sfs_subject){ dir, &reserved });
+
+	sfs_reserved_release(&reserved);
+	free(dir);
+	return err;
+}
+
 int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struct sfs_site *site)
 {
+	struct sfs_notes notes = { SFS_CHECKPOINT_OF_POSITION };
 	struct sfs_repo *repo = NULL;
 	int err = sfs_site_check_dir(site);
 
@@ -208,9 +256,13 @@ int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struc
 	if (!err)
 		err = sfs_checkpoints_open(&repo, site->config->store, SFS_REPO_CREATE);
 	if (!err)
-		err = sfs_snapshot_take(snapshot, repo, site->config, site->dir, NULL);
+		err = take_snapshot(snapshot, repo, site);
+	SFS_EACH (omission, &snapshot->omissions)
+		if (omission->cause)
+			sfs_notes_add(&notes, SFS_NOTE_LEFT, omission->path, 0);
 	if (!err)
-		err = sfs_checkpoint_save(out, repo, site, &snapshot->tree, false);
+		err = sfs_checkpoint_save(out, repo, site, &snapshot->tree, &notes);
+	sfs_notes_release(&notes);
 	sfs_repo_close(repo);
 	return err;
 }

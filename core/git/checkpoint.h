@@ -39,20 +39,30 @@ int sfs_site_check_dir(const struct sfs_site *site);
 /* The tree of a checkpoint. -ENOENT if it has not been synced to this store. */
 int sfs_checkpoint_tree(git_tree **out, struct sfs_repo *repo, const git_oid *commit);
 
+/* Its notes, which the caller releases. Those of a checkpoint that is not here are empty. */
+void sfs_checkpoint_notes(struct sfs_notes *out, struct sfs_repo *repo, const git_oid *commit);
+
 /* Finds a checkpoint of the session by the start of its commit's id. */
 int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 			 const char *start);
 
 /*
  * Makes `tree` a checkpoint, on disk when this returns. It becomes that of the site's message,
- * unless it is made `before_restore`: a restore must not change what a position restores. The
- * site's nearest checkpoint serves again if it has the same tree.
+ * unless it is a way back: a restore must not change what a position restores. The
+ * site's nearest checkpoint serves again if it has the same tree and notes.
  */
 int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
-			const git_oid *tree, bool before_restore);
+			const git_oid *tree, const struct sfs_notes *notes);
 
 /* Records the working directory at `site`. The caller releases `snapshot`. */
 int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struct sfs_site *site);
+
+/*
+ * Adds a line for each checkpoint of another session that may hold text of the sessions `ids`,
+ * since it holds agents' files. The first release saved those.
+ */
+int sfs_checkpoints_find_copies(struct sfs_strings *out, struct sfs_catalog *catalog,
+				const struct sfs_strings *ids);
 
 /* As sfs_history_remove(). */
 int sfs_checkpoints_remove(const char *store, const struct sfs_strings *ids);

@@ -38,15 +38,9 @@ static void add_rule(struct sfs_ignore *rules, struct sfs_str line, size_t base)
 
 void sfs_ignore_add(struct sfs_ignore *rules, struct sfs_str bytes, size_t base)
 {
-	struct sfs_buf text = { 0 };
-
-	sfs_utf8_from_file(&text, bytes);
-
-	struct sfs_str rest = sfs_buf_str(&text);
-
-	for (struct sfs_str line; sfs_str_split(&rest, '\n', &line);)
+	sfs_str_take(&bytes, SFS_UTF8_BOM);
+	for (struct sfs_str line; sfs_str_split(&bytes, '\n', &line);)
 		add_rule(rules, line, base);
-	sfs_buf_release(&text);
 }
 
 void sfs_ignore_truncate(struct sfs_ignore *rules, size_t count)
@@ -55,15 +49,15 @@ void sfs_ignore_truncate(struct sfs_ignore *rules, size_t count)
 		free(rules->items[--rules->count].pattern);
 	if (!count) {
 		free(rules->items);
-		*rules = (struct sfs_ignore){ 0 };
+		*rules = (struct sfs_ignore){ .ignores_case = rules->ignores_case };
 	}
 }
 
-static bool name_matches(struct sfs_str pattern, struct sfs_str name)
+static bool name_matches(struct sfs_str pattern, struct sfs_str name, int flags)
 {
 	char *wanted = sfs_strndup(pattern.data, pattern.len);
 	char *found = sfs_strndup(name.data, name.len);
-	const bool matches = !fnmatch(wanted, found, 0);
+	const bool matches = !fnmatch(wanted, found, flags);
 
 	free(wanted);
 	free(found);
@@ -71,7 +65,7 @@ static bool name_matches(struct sfs_str pattern, struct sfs_str name)
 }
 
 /* Name by name. On a mismatch, the latest "**" takes one more name; an earlier one never has to. */
-static bool path_matches(struct sfs_str pattern, struct sfs_str path)
+static bool path_matches(struct sfs_str pattern, struct sfs_str path, int flags)
 {
 	struct sfs_str after_stars = { 0 };
 	struct sfs_str not_taken = { 0 };
@@ -89,7 +83,7 @@ static bool path_matches(struct sfs_str pattern, struct sfs_str path)
 			continue;
 		}
 		sfs_str_split(&path, '/', &name);
-		if (has_part && name_matches(part, name))
+		if (has_part && name_matches(part, name, flags))
 			continue;
 		if (!sfs_str_split(&not_taken, '/', &name))
 			return false;
@@ -101,14 +95,17 @@ static bool path_matches(struct sfs_str pattern, struct sfs_str path)
 
 bool sfs_is_ignored(const struct sfs_ignore *rules, const char *path, bool is_dir)
 {
+	const int flags = rules->ignores_case ? FNM_CASEFOLD : 0;
+	const size_t len = strlen(path);
+
 	for (size_t i = rules->count; i--;) {
 		const struct sfs_ignore_rule *rule = &rules->items[i];
 
-		if (rule->only_dirs && !is_dir)
+		if ((rule->only_dirs && !is_dir) || rule->base > len)
 			continue;
-		if (rule->anchored
-			    ? path_matches(sfs_str(rule->pattern), sfs_str(path + rule->base))
-			    : !fnmatch(rule->pattern, sfs_path_name(path), 0))
+		if (rule->anchored ? path_matches(sfs_str(rule->pattern),
+						  sfs_str(path + rule->base), flags)
+				   : !fnmatch(rule->pattern, sfs_path_name(path), flags))
 			return !rule->keeps;
 	}
 	return false;

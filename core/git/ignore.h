@@ -17,6 +17,7 @@ struct sfs_ignore_rule {
 struct sfs_ignore {
 	struct sfs_ignore_rule *items;
 	size_t count, capacity;
+	bool ignores_case;
 };
 
 /* Adds a file's rules. `base` is the length of its directory's path, final slash included. */
@@ -25,7 +26,10 @@ void sfs_ignore_add(struct sfs_ignore *rules, struct sfs_str bytes, size_t base)
 /* Keeps the first `count` rules, for leaving a directory. With 0, it releases everything. */
 void sfs_ignore_truncate(struct sfs_ignore *rules, size_t count);
 
-/* `path` lies below the directory of every rule. Whether a parent is ignored is not looked at. */
+/*
+ * `path` lies below the directory of each rule, or on the way there. Whether a parent is ignored is
+ * not looked at.
+ */
 bool sfs_is_ignored(const struct sfs_ignore *rules, const char *path, bool is_dir);
 
 #endif

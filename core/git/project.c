@@ -1,108 +1,229 @@
 #include "core/git/project.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
 #include "core/base/file.h"
-#include "core/base/git.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/base/process.h"
 
-void sfs_mark_path(struct sfs_map *set, const char *path)
+enum {
+	SILENCE_MS = 60 * SFS_SECOND, /* a repository's files can be pipes */
+	GIT_HAS_NO_SUCH_SETTING = 1
+};
+
+static const char *const git_environment[] = {
+	/* A hook that makes a checkpoint has these set, perhaps for another repository. */
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
+	"GIT_CONFIG",
+	/* To read a sparse index, a partial clone would fetch what it lacks. */
+	"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_OPTIONAL_LOCKS=0", NULL
+};
+
+void sfs_mark_parents(struct sfs_map *set, const char *path)
 {
 	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
 		sfs_map_mark(set, sfs_hash(0, (struct sfs_str){ path, (size_t)(slash - path) }));
-	sfs_map_mark(set, sfs_key(path));
 }
 
-/* Takes `path` over. */
-static void add_file(struct sfs_ignore *rules, char *path, size_t base)
+static int refuse(const char *top, struct sfs_str cause)
 {
-	struct sfs_buf text = { 0 };
-
-	if (!sfs_file_read(&text, path, SFS_RECORD_MAX))
-		sfs_ignore_add(rules, sfs_buf_str(&text), base);
-	sfs_buf_release(&text);
-	free(path);
-}
-
-static void add_excludes(struct sfs_ignore *rules, git_repository *git)
-{
-	git_config *config = NULL;
-	git_buf chosen = { 0 };
-
-	if (!git_repository_config_snapshot(&config, git))
-		git_config_get_path(&chosen, config, "core.excludesFile");
-	add_file(rules,
-		 chosen.size ? sfs_strdup(chosen.ptr)
-			     : sfs_path_in_xdg("XDG_CONFIG_HOME", ".config", "git/ignore"),
-		 0);
-	add_file(rules, sfs_path_join(git_repository_commondir(git), "info/exclude"), 0);
-	git_buf_dispose(&chosen);
-	git_config_free(config);
+	return sfs_fail(EIO, "git cannot read the repository at %s: %.*s", top, SFS_STR_ARG(cause));
 }
 
 /*
- * Adds the .gitignore of each directory above. False if they ignore the working directory itself.
+ * Replaces `out` with what git prints. The commands given here read no file of the working tree, so
+ * they use no filter; reading the index would start the file system monitor.
  */
-static bool add_outer_rules(struct sfs_project *project, const char *top)
+static int ask_git(struct sfs_buf *out, const char *top, const char *const words[static 4])
 {
-	const char *prefix = project->prefix;
-	bool ignored = false;
+	const char *const argv[] = {
+		"git",	  "--no-pager",	     "-C",     top,
+		"-c",	  "core.fsmonitor=", "-c",     "core.hooksPath=/dev/null",
+		words[0], words[1],	     words[2], words[3],
+		NULL
+	};
+	struct sfs_buf errors = { 0 };
+	const struct sfs_process git = { argv, git_environment, .output = out, .errors = &errors,
+					 .silence_ms = SILENCE_MS };
 
-	for (const char *at = prefix; *at && !ignored; at++) {
+	sfs_buf_clear(out);
+
+	int status = sfs_process_run(&git);
+
+	if (status == GIT_HAS_NO_SUCH_SETTING && sfs_same(words[0], "config") && !errors.len)
+		status = 0;
+	if (status)
+		status = refuse(top, status < 0 ? sfs_str(sfs_error_text(status))
+						: sfs_str_trim(sfs_buf_str(&errors)));
+	sfs_buf_release(&errors);
+	return status;
+}
+
+/* Takes `path` over. Rules that exist and cannot be read may be what keeps a secret out. */
+static int add_rules(struct sfs_ignore *rules, char *path, size_t base)
+{
+	struct sfs_buf text = { 0 };
+	const int err = sfs_file_read(&text, path, SFS_RECORD_MAX);
+
+	if (!err)
+		sfs_ignore_add(rules, sfs_buf_str(&text), base);
+	sfs_buf_release(&text);
+	free(path);
+	return err == -EACCES || err == -EIO ? err : 0;
+}
+
+static char *path_from(const char *top, struct sfs_str path)
+{
+	return sfs_str_starts(path, "/") ? sfs_strndup(path.data, path.len)
+					 : sfs_format("%s/%.*s", top, SFS_STR_ARG(path));
+}
+
+/* Sets `*out`, which the caller frees, to where info/exclude is, unless the repository is bare. */
+static int locate_excludes(char **out, const char *top)
+{
+	struct sfs_buf answer = { 0 };
+	int err = ask_git(&answer, top,
+			  (const char *[]){ "rev-parse", "--is-inside-work-tree", "--show-prefix",
+					    "--git-common-dir" });
+	struct sfs_str rest = sfs_buf_str(&answer);
+
+	if (!err && sfs_str_take(&rest, "true\n\n") && sfs_str_take_end(&rest, "\n")) {
+		char *common = path_from(top, rest);
+
+		*out = sfs_path_join(common, "info/exclude");
+		free(common);
+	} else if (!err && !sfs_str_starts(rest, "false\n")) {
+		err = refuse(top, SFS_STR("it takes another directory for the top"));
+	}
+	sfs_buf_release(&answer);
+	return err;
+}
+
+static int read_settings(struct sfs_ignore *rules, const char *top, size_t base)
+{
+	struct sfs_buf value = { 0 };
+	int err = ask_git(&value, top,
+			  (const char *[]){ "config", "--bool", "core.ignoreCase", NULL });
+
+	rules->ignores_case = sfs_str_is(sfs_buf_str(&value), "true\n");
+	if (!err)
+		err = ask_git(&value, top,
+			      (const char *[]){ "config", "-z", "--path", "core.excludesFile" });
+	if (!err)
+		err = add_rules(
+			rules,
+			value.len ? path_from(top, sfs_str(value.data))
+				  : sfs_path_in_xdg("XDG_CONFIG_HOME", ".config", "git/ignore"),
+			base);
+	sfs_buf_release(&value);
+	return err;
+}
+
+static int read_index(struct sfs_project *project, const char *top, const char *prefix)
+{
+	struct sfs_buf names = { 0 };
+	const int err =
+		ask_git(&names, top, (const char *[]){ "ls-files", "-z", "--cached", NULL });
+
+	for (struct sfs_str rest = sfs_buf_str(&names), name; sfs_str_split(&rest, '\0', &name);) {
+		char *path = sfs_format("%s%.*s", prefix, SFS_STR_ARG(name));
+
+		sfs_map_mark(&project->tracked, sfs_key(path));
+		sfs_mark_parents(&project->tracked_dirs, path);
+		free(path);
+	}
+	sfs_buf_release(&names);
+	return err;
+}
+
+int sfs_project_read(struct sfs_project *out, const char *top, const char *prefix)
+{
+	char *excludes = NULL;
+	int err = locate_excludes(&excludes, top);
+
+	if (!excludes)
+		return err;
+	out->has_repository = true;
+	err = read_settings(&out->rules, top, strlen(prefix));
+	if (!err)
+		err = add_rules(&out->rules, sfs_strdup(excludes), strlen(prefix));
+	free(excludes);
+	return err ? err : read_index(out, top, prefix);
+}
+
+/* Sandboxes leave an empty .git behind, which git passes over too. */
+bool sfs_holds_repository(int dir)
+{
+	return !faccessat(dir, ".git", F_OK, 0) &&
+	       (!faccessat(dir, ".git/objects", F_OK, 0) || errno != ENOENT ||
+		!faccessat(dir, ".git/commondir", F_OK, 0));
+}
+
+/* The nearest directory at or above `dir` that holds a repository, on one filesystem; or NULL. */
+static char *find_top(const char *dir, const struct stat *below)
+{
+	const int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char *parent = sfs_path_parent(dir);
+	char *top = NULL;
+	struct stat st;
+
+	if (fd >= 0 && !fstat(fd, &st) && (!below || st.st_dev == below->st_dev)) {
+		if (sfs_holds_repository(fd))
+			top = sfs_strdup(dir);
+		else if (!sfs_same(parent, dir))
+			top = find_top(parent, &st);
+	}
+	sfs_close(fd);
+	free(parent);
+	return top;
+}
+
+/*
+ * If the rules ignore the working directory itself, none is kept: a home directory under git may
+ * ignore everything, and that is not about this project.
+ */
+static int add_outer_rules(struct sfs_ignore *rules, const char *top, const char *prefix)
+{
+	bool ignored = false;
+	int err = 0;
+
+	for (const char *at = prefix; !err && *at && !ignored; at++) {
 		const size_t base = (size_t)(at - prefix);
 
-		add_file(&project->rules, sfs_format("%s%.*s.gitignore", top, (int)base, prefix),
-			 base);
+		err = add_rules(rules, sfs_format("%s/%.*s.gitignore", top, (int)base, prefix),
+				base);
 		at += strcspn(at, "/");
 
 		char *dir = sfs_strndup(prefix, (size_t)(at - prefix));
 
-		ignored = sfs_is_ignored(&project->rules, dir, true);
+		ignored = sfs_is_ignored(rules, dir, true);
 		free(dir);
 	}
-	return !ignored;
+	if (ignored)
+		sfs_ignore_truncate(rules, 0);
+	return err;
 }
 
-static void mark_tracked(struct sfs_project *project, git_repository *git)
+int sfs_project_find(struct sfs_project *out, struct sfs_buf *prefix, const char *dir)
 {
-	git_index *index = NULL;
+	char *top = find_top(dir, NULL);
+	int err = top ? sfs_project_read(out, top, "") : 0;
 
-	if (git_repository_index(&index, git))
-		return;
-	for (size_t i = 0; i < git_index_entrycount(index); i++) {
-		struct sfs_str path = sfs_str(git_index_get_byindex(index, i)->path);
-
-		if (sfs_str_take(&path, project->prefix))
-			sfs_mark_path(&project->tracked, path.data);
+	if (!err && out->has_repository && !sfs_same(top, dir)) {
+		sfs_buf_printf(prefix, "%s/", sfs_path_within(dir, top));
+		err = add_outer_rules(&out->rules, top, prefix->data);
 	}
-	git_index_free(index);
-}
-
-void sfs_project_read(struct sfs_project *out, const char *dir)
-{
-	char *with_slash = sfs_format("%s/", dir);
-	struct sfs_str prefix = sfs_str(with_slash);
-	git_repository *git = NULL;
-	const char *top = NULL;
-
-	if (!sfs_git_start() && !git_repository_open_ext(&git, dir, 0, NULL))
-		top = git_repository_workdir(git);
-	out->prefix = sfs_strdup(top && sfs_str_take(&prefix, top) ? prefix.data : "");
-	if (top) {
-		add_excludes(&out->rules, git);
-		mark_tracked(out, git);
-		/*
-		 * A home directory under git may ignore everything; that is not about this project.
-		 */
-		if (!add_outer_rules(out, top))
-			sfs_ignore_truncate(&out->rules, 0);
-	}
-	git_repository_free(git);
-	free(with_slash);
+	free(top);
+	return err;
 }
 
 void sfs_project_release(struct sfs_project *project)
 {
-	free(project->prefix);
 	sfs_ignore_truncate(&project->rules, 0);
 	sfs_map_release(&project->tracked);
+	sfs_map_release(&project->tracked_dirs);
 }

@@ -1,23 +1,40 @@
-/* What the repository around a working directory, if any, says about it. It is only ever read. */
+/*
+ * What a repository says of its working tree: which files it tracks, and which it ignores. The
+ * user's git is asked, since libgit2 opens neither every repository nor every index. git only
+ * reads, and no setting makes it run a program.
+ */
 #ifndef SFS_GIT_PROJECT_H
 #define SFS_GIT_PROJECT_H
 
+#include "core/base/buf.h"
 #include "core/base/map.h"
 #include "core/git/ignore.h"
 
-/* Empty when zeroed. */
+/* Empty when zeroed. Its paths start at one directory, the origin, at or above its top. */
 struct sfs_project {
-	char *prefix; /* from the repository's top to the directory: "" or "sub/dir/" */
-	struct sfs_ignore
-		rules;		/* from outside the directory, for paths that start with `prefix` */
-	struct sfs_map tracked; /* paths from the directory, which no rule ignores */
+	bool has_repository;
+	struct sfs_ignore rules; /* from its settings; a walk adds those of .gitignore files */
+	struct sfs_map tracked;	 /* files and submodules */
+	struct sfs_map tracked_dirs;
 };
 
-/* `dir` is absolute and has no symlinks in it. */
-void sfs_project_read(struct sfs_project *out, const char *dir);
+/* Whether `.git` in the open directory `dir` is meant as a repository, sound or not. */
+bool sfs_holds_repository(int dir);
+
+/*
+ * Reads the repository whose top is `top`, at `prefix` from the origin: "" or "sub/dir/". Release
+ * `out` whatever is returned.
+ */
+int sfs_project_read(struct sfs_project *out, const char *top, const char *prefix);
+
+/*
+ * The same for the repository around the real path `dir`, if any, with the .gitignore files above
+ * `dir`. Its top is the origin, and `prefix` gains the path from there to `dir`.
+ */
+int sfs_project_find(struct sfs_project *out, struct sfs_buf *prefix, const char *dir);
 void sfs_project_release(struct sfs_project *project);
 
-/* Adds `path` and each directory above it to a set of paths. */
-void sfs_mark_path(struct sfs_map *set, const char *path);
+/* Adds each directory above `path` to a set of paths. */
+void sfs_mark_parents(struct sfs_map *set, const char *path);
 
 #endif

@@ -1,7 +1,7 @@
 /*
  * Every directory is opened from the one above it, following no link, and a file is replaced by
  * renaming, so neither a symlink nor a hard link leads a write elsewhere. These are the project's
- * files and not the store's, so the umask decides the mode of a new one.
+ * files and not the store's, so the umask decides the mode of a new one, unless a way back has it.
  */
 #include "core/git/restore.h"
 
@@ -66,13 +66,13 @@ static void remove_hollow_dir(int parent, const char *name)
 	unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-static void remove_emptied_dirs(int top, const char *removed)
+static void remove_emptied_dirs(int top, const char *removed, const struct sfs_map *kept)
 {
 	char *path = sfs_strdup(removed);
 
 	for (char *slash; (slash = strrchr(path, '/'));) {
 		*slash = '\0';
-		if (unlink_path(top, path, AT_REMOVEDIR))
+		if (sfs_map_find(kept, sfs_key(path)) || unlink_path(top, path, AT_REMOVEDIR))
 			break;
 	}
 	free(path);
@@ -95,7 +95,8 @@ static int write_file(int dir, const char *temporary, const struct sfs_restore_s
 	struct stat old;
 	const bool replaces = !fstatat(dir, sfs_path_name(step->path), &old, AT_SYMLINK_NOFOLLOW) &&
 			      S_ISREG(old.st_mode);
-	const mode_t mode = replaces	 ? kept_mode(old.st_mode, executable)
+	const mode_t mode = step->note	 ? step->note->permissions
+			    : replaces	 ? kept_mode(old.st_mode, executable)
 			    : executable ? 0777
 					 : 0666;
 	const int fd = openat(dir, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -105,7 +106,11 @@ static int write_file(int dir, const char *temporary, const struct sfs_restore_s
 
 	int err = sfs_write_at(fd, 0, bytes);
 
-	if (!err && replaces && fchmod(fd, mode) < 0)
+	/* A user who may not give the file away, or whose namespace lacks its owner, keeps it. */
+	if (!err && replaces && fchown(fd, old.st_uid, old.st_gid) < 0 && errno != EPERM &&
+	    errno != EINVAL)
+		err = sfs_fail_errno("cannot set its owner");
+	if (!err && (replaces || step->note) && fchmod(fd, mode) < 0)
 		err = sfs_fail_errno("cannot set its mode");
 	if (close(fd) < 0 && !err)
 		err = sfs_fail_errno("cannot write it");
@@ -152,39 +157,84 @@ static int write_path(int top, const struct sfs_restore_step *step, const struct
 	return err;
 }
 
-/* Directories go last, so that one which is filled again stays the same directory. */
+/* Makes the directory of a note if need be, and gives it the note's permissions and `extra`. */
+static int put_dir(int top, const struct sfs_note *note, mode_t extra)
+{
+	const mode_t mode = note->permissions | extra;
+	char *inside = sfs_format("%s/", note->path);
+	const int dir = open_parent(top, inside, true);
+	int err = SFS_MIN(dir, 0);
+
+	/* EPERM: it is another user's, so the restore that is being undone left its mode too. */
+	if (!err && fchmod(dir, mode) < 0 && errno != EPERM)
+		err = sfs_fail_errno("cannot set its mode");
+	sfs_close(dir);
+	free(inside);
+	return err;
+}
+
+static int put_dirs(int top, const struct sfs_restore *restore, mode_t extra)
+{
+	SFS_EACH (note, &restore->dirs) {
+		const int err = put_dir(top, *note, extra);
+
+		if (err)
+			return sfs_fail_within(err, "%s/%s", restore->site->dir, (*note)->path);
+	}
+	return 0;
+}
+
+static int change_files(int top, const struct sfs_restore *restore, bool removing)
+{
+	SFS_EACH (step, &restore->steps) {
+		if ((step->action == SFS_RESTORE_REMOVE) != removing)
+			continue;
+
+		const int err = removing ? unlink_path(top, step->path, 0)
+					 : write_path(top, step, restore->repo);
+
+		if (err)
+			return sfs_fail_within(err, "%s/%s", restore->site->dir, step->path);
+	}
+	return 0;
+}
+
+/*
+ * A private directory is private before its files are back. Emptied directories go last, so that
+ * one which is filled again stays the same directory.
+ */
 static int take_steps(int top, const struct sfs_restore *restore)
 {
-	for (int removing = 1; removing >= 0; removing--) {
-		SFS_EACH (step, &restore->steps) {
-			if ((step->action == SFS_RESTORE_REMOVE) != removing)
-				continue;
+	struct sfs_map kept = { 0 };
+	int err = change_files(top, restore, true);
 
-			const int err = removing ? unlink_path(top, step->path, 0)
-						 : write_path(top, step, restore->repo);
-
-			if (err)
-				return sfs_fail_within(err, "%s/%s", restore->site->dir,
-						       step->path);
-		}
-	}
+	if (!err)
+		err = put_dirs(top, restore, S_IRWXU);
+	if (!err)
+		err = change_files(top, restore, false);
+	SFS_EACH (note, &restore->dirs)
+		sfs_map_mark(&kept, sfs_key((*note)->path));
 	SFS_EACH (step, &restore->steps)
-		if (step->action == SFS_RESTORE_REMOVE)
-			remove_emptied_dirs(top, step->path);
-	return 0;
+		if (!err && step->action == SFS_RESTORE_REMOVE)
+			remove_emptied_dirs(top, step->path, &kept);
+	sfs_map_release(&kept);
+	return err ? err : put_dirs(top, restore, 0);
 }
 
 static int save_present(git_oid *out, const struct sfs_restore *restore)
 {
+	struct sfs_notes notes = { 0 };
 	struct sfs_site tip;
 	git_oid commit;
 	int err = sfs_site_find(&tip, restore->site->record, SFS_HEAD);
 
+	sfs_restore_note_way_back(&notes, restore);
 	if (!err)
 		err = sfs_checkpoint_save(&commit, restore->repo, &tip, &restore->present.tree,
-					  true);
+					  &notes);
 	if (!err)
 		*out = commit;
+	sfs_notes_release(&notes);
 	sfs_site_release(&tip);
 	return err;
 }

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 #include "core/git/project.h"
 
@@ -18,27 +19,87 @@ static bool is_safe_path(const char *path)
 	return true;
 }
 
-static int note_path(const char *dir, const git_tree_entry *entry, void *paths)
+static int want_path(struct sfs_map *wanted, const char *path, bool is_fit)
+{
+	if (!is_fit || !is_safe_path(path))
+		return sfs_fail(EINVAL, "the checkpoint holds \"%s\", which sesfs never saves",
+				path);
+	sfs_map_mark(wanted, sfs_key(path));
+	sfs_mark_parents(wanted, path);
+	return 0;
+}
+
+static int want_entry(const char *dir, const git_tree_entry *entry, void *wanted)
 {
 	char *path = sfs_format("%s%s", dir, git_tree_entry_name(entry));
-	const bool is_fit = is_safe_path(path) && git_tree_entry_type(entry) != GIT_OBJECT_COMMIT;
+	const int err = want_path(wanted, path, git_tree_entry_type(entry) != GIT_OBJECT_COMMIT);
 
-	if (is_fit)
-		sfs_mark_path(paths, path);
-	else
-		sfs_error_set(EINVAL, "the checkpoint holds \"%s\", which sesfs never saves", path);
 	free(path);
-	return is_fit ? 0 : GIT_EUSER;
+	return err ? GIT_EUSER : 0;
 }
 
-static int list_paths(struct sfs_map *out, const struct sfs_repo *repo, const git_tree *tree)
+static int read_successor(struct sfs_successor *out, struct sfs_restore *restore)
 {
-	const int result = git_tree_walk(tree, GIT_TREEWALK_PRE, note_path, out);
+	int err = sfs_checkpoint_tree(&out->tree, restore->repo, &restore->commit);
 
-	return result == GIT_EUSER ? -EINVAL : sfs_git_check(result, repo->path);
+	if (err)
+		return err;
+
+	const int result = git_tree_walk(out->tree, GIT_TREEWALK_PRE, want_entry, &out->wanted);
+
+	err = result == GIT_EUSER ? -EINVAL : sfs_git_check(result, restore->repo->path);
+	sfs_checkpoint_notes(&restore->notes, restore->repo, &restore->commit);
+	out->kind = restore->notes.kind;
+	SFS_EACH (note, &restore->notes) {
+		if (note->kind == SFS_NOTE_LEFT)
+			sfs_map_mark(&out->left, sfs_key(note->path));
+		else if (!err)
+			err = want_path(&out->wanted, note->path, true);
+	}
+	return err;
 }
 
-static int list_steps(struct sfs_restore *restore, git_tree *wanted)
+/* Lengthens `*start`, a start of `path`, by one name. False once it is all of `path`. */
+static bool descend(struct sfs_str *start, const char *path)
+{
+	if (!path[start->len])
+		return false;
+	*start = (struct sfs_str){ path, start->len + 1 + strcspn(path + start->len + 1, "/") };
+	return true;
+}
+
+/* What `map` has for `path` or for a directory above it, or NULL. */
+static const void *find_at_or_above(const struct sfs_map *map, const char *path)
+{
+	const void *found = NULL;
+
+	for (struct sfs_str start = { 0 }; !found && descend(&start, path);)
+		found = sfs_map_get(map, sfs_hash(0, start));
+	return found;
+}
+
+/* Whether `path` lies in a reserved place, which is then listed, once. */
+static bool passes_over(struct sfs_restore *restore, const struct sfs_subject *subject,
+			const char *path)
+{
+	for (struct sfs_str start = { 0 }; descend(&start, path);) {
+		const struct sfs_place *place =
+			sfs_reserved_at(subject->reserved, subject->dir, start);
+
+		if (!place)
+			continue;
+		SFS_EACH (listed, &restore->passed_over)
+			if (sfs_str_is(start, listed->path))
+				return true;
+		SFS_PUSH(&restore->passed_over,
+			 ((struct sfs_omission){ sfs_strndup(start.data, start.len),
+						 sfs_strdup(place->cause) }));
+		return true;
+	}
+	return false;
+}
+
+static int list_steps(struct sfs_restore *restore, const struct sfs_subject *subject)
 {
 	git_repository *git = restore->repo->git;
 	git_tree *present = NULL;
@@ -46,9 +107,13 @@ static int list_steps(struct sfs_restore *restore, git_tree *wanted)
 	int result = git_tree_lookup(&present, git, &restore->present.tree);
 
 	if (!result)
-		result = git_diff_tree_to_tree(&diff, git, present, wanted, NULL);
+		result = git_diff_tree_to_tree(&diff, git, present, subject->successor->tree, NULL);
 	for (size_t i = 0; !result && i < git_diff_num_deltas(diff); i++) {
 		const git_diff_delta *delta = git_diff_get_delta(diff, i);
+
+		if (passes_over(restore, subject, delta->new_file.path))
+			continue;
+
 		const struct sfs_restore_step step = {
 			delta->status == GIT_DELTA_ADDED     ? SFS_RESTORE_ADD
 			: delta->status == GIT_DELTA_DELETED ? SFS_RESTORE_REMOVE
@@ -65,38 +130,83 @@ static int list_steps(struct sfs_restore *restore, git_tree *wanted)
 	return sfs_git_check(result, restore->repo->path);
 }
 
-/* What is to be added may meet something that the present's checkpoint lacks. */
-static int check_omission(const struct sfs_restore *restore, const struct sfs_omission *omission)
+static int refuse_omission(const struct sfs_restore *restore, const struct sfs_omission *omission)
 {
-	SFS_EACH (step, &restore->steps)
-		if (step->action == SFS_RESTORE_ADD &&
-		    (sfs_path_within(step->path, omission->path) ||
-		     sfs_path_within(omission->path, step->path)))
-			return sfs_fail(
-				EEXIST,
-				"%s/%s is in the way and cannot be saved (%s); move it first",
-				restore->site->dir, omission->path,
-				omission->cause ? omission->cause : "it is ignored");
-	return 0;
+	return sfs_fail(EEXIST, "%s/%s is in the way and cannot be saved (%s); move it first",
+			restore->site->dir, omission->path,
+			omission->cause ? omission->cause : "it is ignored");
 }
 
-static int check_steps(const struct sfs_restore *restore)
+/* What is to be added may meet something that the present's checkpoint lacks. */
+static int check_steps(const struct sfs_restore *restore, const struct sfs_map *omitted)
 {
+	struct sfs_map added = { 0 };
 	int err = 0;
 
-	SFS_EACH (step, &restore->steps)
-		if (step->action != SFS_RESTORE_REMOVE &&
+	SFS_EACH (step, &restore->steps) {
+		const struct sfs_omission *omission = find_at_or_above(omitted, step->path);
+
+		if (step->action == SFS_RESTORE_ADD)
+			sfs_map_put(&added, sfs_key(step->path), step);
+		if (!err && omission)
+			err = refuse_omission(restore, omission);
+		if (!err && step->action != SFS_RESTORE_REMOVE &&
 		    git_odb_exists(restore->repo->odb, &step->blob) != 1)
-			return sfs_fail(EIO, "the checkpoint lacks the content of %s", step->path);
+			err = sfs_fail(EIO, "the checkpoint lacks the content of %s", step->path);
+	}
 	SFS_EACH (omission, &restore->present.omissions)
-		if (!err)
-			err = check_omission(restore, omission);
+		if (!err && find_at_or_above(&added, omission->path))
+			err = refuse_omission(restore, omission);
+	sfs_map_release(&added);
+	return err;
+}
+
+static void attach_notes(struct sfs_restore *restore, const struct sfs_subject *subject,
+			 const struct sfs_map *omitted)
+{
+	struct sfs_map files = { 0 };
+
+	SFS_EACH (note, &restore->notes) {
+		if (note->kind == SFS_NOTE_FILE)
+			sfs_map_put(&files, sfs_key(note->path), note);
+		else if (note->kind == SFS_NOTE_DIRECTORY &&
+			 !find_at_or_above(omitted, note->path) &&
+			 !passes_over(restore, subject, note->path))
+			SFS_PUSH(&restore->dirs, note);
+	}
+	SFS_EACH (step, &restore->steps)
+		step->note = sfs_map_get(&files, sfs_key(step->path));
+	sfs_map_release(&files);
+}
+
+static int compare_with_present(struct sfs_restore *restore, const struct sfs_successor *successor)
+{
+	struct sfs_reserved reserved = { 0 };
+	struct sfs_map omitted = { 0 };
+	char *dir = sfs_path_resolve(restore->site->dir);
+	const struct sfs_subject subject = { dir, &reserved, successor };
+
+	sfs_reserved_find(&reserved, sfs_record_catalog(restore->site->record), dir);
+
+	int err = sfs_snapshot_take(&restore->present, restore->repo, &subject);
+
+	SFS_EACH (omission, &restore->present.omissions)
+		sfs_map_put(&omitted, sfs_key(omission->path), omission);
+	if (!err)
+		err = list_steps(restore, &subject);
+	if (!err)
+		err = check_steps(restore, &omitted);
+	if (!err)
+		attach_notes(restore, &subject, &omitted);
+	sfs_map_release(&omitted);
+	sfs_reserved_release(&reserved);
+	free(dir);
 	return err;
 }
 
 int sfs_restore_plan(struct sfs_restore *out, const struct sfs_site *site, const char *name)
 {
-	struct sfs_successor wanted = { 0 };
+	struct sfs_successor successor = { 0 };
 
 	*out = (struct sfs_restore){ .commit = site->commit, .site = site };
 	if (!name && git_oid_is_zero(&site->commit))
@@ -109,18 +219,45 @@ int sfs_restore_plan(struct sfs_restore *out, const struct sfs_site *site, const
 	if (!err && name)
 		err = sfs_checkpoint_named(&out->commit, out->repo, site, name);
 	if (!err)
-		err = sfs_checkpoint_tree(&wanted.tree, out->repo, &out->commit);
+		err = read_successor(&successor, out);
 	if (!err)
-		err = list_paths(&wanted.paths, out->repo, wanted.tree);
-	if (!err)
-		err = sfs_snapshot_take(&out->present, out->repo, site->config, site->dir, &wanted);
-	if (!err)
-		err = list_steps(out, wanted.tree);
-	if (!err)
-		err = check_steps(out);
-	git_tree_free(wanted.tree);
-	sfs_map_release(&wanted.paths);
+		err = compare_with_present(out, &successor);
+	git_tree_free(successor.tree);
+	sfs_map_release(&successor.wanted);
+	sfs_map_release(&successor.left);
 	return err;
+}
+
+static mode_t present_mode(const struct sfs_restore *restore, const char *path)
+{
+	const struct sfs_map_slot *slot = sfs_map_find(&restore->present.modes, sfs_key(path));
+
+	return slot ? (mode_t)slot->number : 0;
+}
+
+void sfs_restore_note_way_back(struct sfs_notes *out, const struct sfs_restore *restore)
+{
+	struct sfs_map stepped = { 0 };
+	struct sfs_map parents = { 0 };
+
+	out->kind = SFS_CHECKPOINT_WAY_BACK;
+	SFS_EACH (omission, &restore->present.omissions)
+		sfs_notes_add(out, SFS_NOTE_LEFT, omission->path, 0);
+	SFS_EACH (step, &restore->steps) {
+		const mode_t mode = present_mode(restore, step->path);
+
+		if (step->action == SFS_RESTORE_ADD)
+			sfs_notes_add(out, SFS_NOTE_ADDED, step->path, 0);
+		else if (S_ISREG(mode))
+			sfs_notes_add(out, SFS_NOTE_FILE, step->path, mode);
+		sfs_map_put(&stepped, sfs_key(step->path), step);
+		sfs_mark_parents(&parents, step->path);
+	}
+	SFS_EACH (dir, &restore->present.dirs)
+		if (sfs_map_find(&parents, sfs_key(*dir)) || find_at_or_above(&stepped, *dir))
+			sfs_notes_add(out, SFS_NOTE_DIRECTORY, *dir, present_mode(restore, *dir));
+	sfs_map_release(&stepped);
+	sfs_map_release(&parents);
 }
 
 void sfs_restore_close(struct sfs_restore *restore)
@@ -128,6 +265,13 @@ void sfs_restore_close(struct sfs_restore *restore)
 	SFS_EACH (step, &restore->steps)
 		free(step->path);
 	free(restore->steps.items);
+	SFS_EACH (omission, &restore->passed_over) {
+		free(omission->path);
+		free(omission->cause);
+	}
+	free(restore->passed_over.items);
+	free(restore->dirs.items);
+	sfs_notes_release(&restore->notes);
 	sfs_snapshot_release(&restore->present);
 	sfs_repo_close(restore->repo);
 	*restore = (struct sfs_restore){ 0 };

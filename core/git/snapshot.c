@@ -10,15 +10,21 @@
 #include "core/base/path.h"
 #include "core/git/project.h"
 
+/* A repository that the walk is in, or the top of a directory that is in none. */
+struct scope {
+	struct sfs_project project;
+	struct sfs_ignore successor_rules;
+	struct scope *outer;
+};
+
 struct walk {
 	struct sfs_snapshot *out;
 	struct sfs_repo *repo;
-	const struct sfs_successor *successor;
-	struct sfs_ignore successor_rules;
-	struct sfs_project project;
-	struct sfs_buf path; /* of what is being looked at, from the project's top */
+	const struct sfs_subject *subject;
+	struct scope *scope;
+	struct sfs_buf path; /* of what is being looked at, from the outermost project's top */
+	size_t prefix_len;   /* bytes of it that lead to the directory */
 	struct sfs_buf bytes;
-	struct stat store, cache;
 	dev_t device;
 };
 
@@ -41,7 +47,7 @@ bool sfs_is_project_name(struct sfs_str name)
 
 static const char *relative(const struct walk *walk)
 {
-	return sfs_str_skip(sfs_buf_str(&walk->path), strlen(walk->project.prefix)).data;
+	return sfs_str_skip(sfs_buf_str(&walk->path), walk->prefix_len).data;
 }
 
 static int omit(struct walk *walk, const char *cause)
@@ -49,6 +55,16 @@ static int omit(struct walk *walk, const char *cause)
 	SFS_PUSH(&walk->out->omissions,
 		 ((struct sfs_omission){ sfs_strdup(relative(walk)), sfs_strdup(cause) }));
 	return 0;
+}
+
+static void note_mode(struct walk *walk, mode_t mode)
+{
+	sfs_map_insert(&walk->out->modes, sfs_key(relative(walk)))->number = mode;
+}
+
+static bool precedes(const struct walk *walk, enum sfs_checkpoint_kind kind)
+{
+	return walk->subject->successor && walk->subject->successor->kind == kind;
 }
 
 static int open_in(int dir, const char *name, int flags, struct stat *st)
@@ -101,15 +117,41 @@ static int take_file(struct entry *entry, struct walk *walk, int dir, mode_t mod
 		      : mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE
 				       : GIT_FILEMODE_BLOB;
 	walk->out->files++;
+	note_mode(walk, mode);
 	return sfs_repo_put(&entry->oid, walk->repo, GIT_OBJECT_BLOB, sfs_buf_str(&walk->bytes));
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
+static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored);
+
+static void release_scope(struct scope *scope)
 {
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+	sfs_project_release(&scope->project);
+	sfs_ignore_truncate(&scope->successor_rules, 0);
 }
 
-static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored);
+/* Only a repository's own rules count within it, and no rule ignores a submodule. */
+static int take_repository(git_oid *out, struct walk *walk, int dir, bool ignored)
+{
+	const bool is_submodule =
+		sfs_map_find(&walk->scope->project.tracked, sfs_key(walk->path.data));
+	struct scope scope = { .outer = walk->scope };
+	char *top = sfs_path_join(walk->subject->dir, relative(walk));
+	char *prefix = sfs_format("%s/", walk->path.data);
+	int err = sfs_project_read(&scope.project, top, prefix);
+
+	if (err && !precedes(walk, SFS_CHECKPOINT_WAY_BACK)) {
+		err = omit(walk, sfs_error_text(err));
+	} else {
+		if (scope.project.has_repository)
+			walk->scope = &scope;
+		err = take_entries(out, walk, dir, err || (ignored && !is_submodule));
+		walk->scope = scope.outer;
+	}
+	release_scope(&scope);
+	free(prefix);
+	free(top);
+	return err;
+}
 
 static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ignored)
 {
@@ -120,13 +162,18 @@ static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ign
 
 	if (fd < 0)
 		return omit(walk, strerror(-fd));
-	if (is_same_file(&st, &walk->store) || is_same_file(&st, &walk->cache)) {
-		err = omit(walk, "it holds sesfs's own files");
+
+	const struct sfs_place *place = sfs_reserved_inode(walk->subject->reserved, &st);
+
+	if (place) {
+		err = omit(walk, place->cause);
 	} else if (st.st_dev != walk->device) {
 		err = omit(walk, "another filesystem is mounted there");
 	} else {
-		sfs_buf_putc(&walk->path, '/');
-		err = take_entries(&entry->oid, walk, fd, ignored);
+		sfs_strings_add(&walk->out->dirs, relative(walk));
+		note_mode(walk, st.st_mode);
+		err = (sfs_holds_repository(fd) ? take_repository : take_entries)(&entry->oid, walk,
+										  fd, ignored);
 	}
 	if (walk->out->files > files) {
 		char *name = sfs_format("%s/", entry->name);
@@ -138,29 +185,69 @@ static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ign
 	return err;
 }
 
-static bool is_wanted_anyway(const struct walk *walk)
+static bool is_tracked(const struct walk *walk)
 {
-	const uint64_t key = sfs_key(relative(walk));
+	const uint64_t key = sfs_key(walk->path.data);
 
-	return sfs_map_find(&walk->project.tracked, key) ||
-	       (walk->successor && sfs_map_find(&walk->successor->paths, key));
+	for (const struct scope *scope = walk->scope; scope; scope = scope->outer)
+		if (sfs_map_find(&scope->project.tracked, key) ||
+		    sfs_map_find(&scope->project.tracked_dirs, key))
+			return true;
+	return false;
+}
+
+/*
+ * An unnoted checkpoint may lack whatever its .gitignore files match, be it tracked or in another
+ * repository. That is no sign that the file was absent, so it must not be removed.
+ */
+static bool successor_may_have_missed(const struct walk *walk, bool is_dir)
+{
+	if (!precedes(walk, SFS_CHECKPOINT_UNNOTED))
+		return false;
+
+	char *path = sfs_strdup(walk->path.data);
+	bool missed = false;
+
+	for (char *slash = path; !missed && slash; is_dir = true) {
+		for (const struct scope *scope = walk->scope; scope; scope = scope->outer)
+			missed |= sfs_is_ignored(&scope->successor_rules, path, is_dir);
+		slash = strrchr(path + walk->prefix_len, '/');
+		if (slash)
+			*slash = '\0';
+	}
+	free(path);
+	return missed;
 }
 
 static int take_entry(struct entry *entry, struct walk *walk, int dir, bool ignored)
 {
+	const struct sfs_subject *subject = walk->subject;
+	const struct sfs_successor *successor = subject->successor;
+	const struct sfs_str path = sfs_str(relative(walk));
+	const struct sfs_place *place = sfs_reserved_at(subject->reserved, subject->dir, path);
 	struct stat st;
 
 	if (!sfs_is_project_name(sfs_str(entry->name)))
 		return omit(walk, NULL);
+	if (place)
+		return omit(walk, place->cause);
+	if (successor && sfs_map_find(&successor->left, sfs_hash(0, path)))
+		return omit(walk, NULL);
 	if (fstatat(dir, entry->name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : omit(walk, strerror(errno));
-	ignored = ignored ||
-		  sfs_is_ignored(&walk->project.rules, walk->path.data, S_ISDIR(st.st_mode)) ||
-		  sfs_is_ignored(&walk->successor_rules, walk->path.data, S_ISDIR(st.st_mode));
-	if (ignored && !is_wanted_anyway(walk))
+
+	const bool is_dir = S_ISDIR(st.st_mode);
+	const bool is_wanted = successor && sfs_map_find(&successor->wanted, sfs_hash(0, path));
+
+	ignored = ignored || sfs_is_ignored(&walk->scope->project.rules, walk->path.data, is_dir) ||
+		  sfs_is_ignored(&walk->scope->successor_rules, walk->path.data, is_dir);
+	if (!is_wanted &&
+	    ((ignored && !is_tracked(walk)) || successor_may_have_missed(walk, is_dir)))
 		return omit(walk, NULL);
-	return S_ISDIR(st.st_mode) ? take_dir(entry, walk, dir, ignored)
-				   : take_file(entry, walk, dir, st.st_mode);
+	if (path.len >= PATH_MAX)
+		return omit(walk, strerror(ENAMETOOLONG));
+	return is_dir ? take_dir(entry, walk, dir, ignored)
+		      : take_file(entry, walk, dir, st.st_mode);
 }
 
 static int by_name(const void *a, const void *b)
@@ -209,11 +296,11 @@ static void add_successor_rules(struct walk *walk)
 	git_tree_entry *entry = NULL;
 	git_blob *blob = NULL;
 
-	if (!git_tree_entry_bypath(&entry, walk->successor->tree, path) &&
+	if (!git_tree_entry_bypath(&entry, walk->subject->successor->tree, path) &&
 	    git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK &&
 	    !git_blob_lookup(&blob, walk->repo->git, git_tree_entry_id(entry)))
 		sfs_ignore_add(
-			&walk->successor_rules,
+			&walk->scope->successor_rules,
 			(struct sfs_str){ git_blob_rawcontent(blob), git_blob_rawsize(blob) },
 			walk->path.len);
 	git_blob_free(blob);
@@ -223,20 +310,24 @@ static void add_successor_rules(struct walk *walk)
 
 static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
 {
-	const size_t base = walk->path.len;
-	const size_t outer_rules = walk->project.rules.count;
-	const size_t outer_successor_rules = walk->successor_rules.count;
+	struct scope *scope = walk->scope;
+	const size_t outer_rules = scope->project.rules.count;
+	const size_t outer_successor_rules = scope->successor_rules.count;
 	struct entries entries = { 0 };
 	int err = list_entries(&entries, dir);
 
-	/* A directory below that cannot be listed costs only itself. */
-	if (err && *relative(walk)) {
-		sfs_buf_set_len(&walk->path, base - 1);
-		return omit(walk, strerror(-err));
+	if (*relative(walk)) {
+		/* A directory below that cannot be listed costs only itself. */
+		if (err)
+			return omit(walk, strerror(-err));
+		sfs_buf_putc(&walk->path, '/');
 	}
+
+	const size_t base = walk->path.len;
+
 	if (!read_file(&walk->bytes, dir, ".gitignore"))
-		sfs_ignore_add(&walk->project.rules, sfs_buf_str(&walk->bytes), base);
-	if (walk->successor)
+		sfs_ignore_add(&scope->project.rules, sfs_buf_str(&walk->bytes), base);
+	if (walk->subject->successor)
 		add_successor_rules(walk);
 	SFS_EACH (entry, &entries) {
 		sfs_buf_set_len(&walk->path, base);
@@ -246,65 +337,56 @@ static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
 	}
 	if (!err)
 		err = put_tree(out, walk, &entries);
-	sfs_ignore_truncate(&walk->project.rules, outer_rules);
-	sfs_ignore_truncate(&walk->successor_rules, outer_successor_rules);
+	sfs_ignore_truncate(&scope->project.rules, outer_rules);
+	sfs_ignore_truncate(&scope->successor_rules, outer_successor_rules);
 	SFS_EACH (entry, &entries)
 		free(entry->name);
 	free(entries.items);
 	return err;
 }
 
-static bool lies_in(const char *real_path, const char *dir)
+/*
+ * A restore can itself make git fail, by changing the user's settings. Its way back names all that
+ * has to be undone, and so goes on with everything else ignored.
+ */
+static int take_top(struct walk *walk, int dir)
 {
-	char *real_dir = realpath(dir, NULL);
-	const bool is_inside = real_dir && sfs_path_within(real_path, real_dir);
+	const int err = sfs_project_find(&walk->scope->project, &walk->path, walk->subject->dir);
 
-	free(real_dir);
-	return is_inside;
-}
-
-static int take_top(struct walk *walk, const struct sfs_config *config, const char *dir)
-{
-	struct stat st = { 0 };
-
-	if (lies_in(dir, config->store) || lies_in(dir, config->cache))
-		return sfs_fail(EINVAL, "%s holds sesfs's own files", dir);
-
-	const int fd = open_in(AT_FDCWD, dir, O_DIRECTORY, &st);
-
-	if (fd < 0)
-		return sfs_fail(-fd, "%s: %s", dir, strerror(-fd));
-	walk->device = st.st_dev;
-	stat(config->store, &walk->store);
-	stat(config->cache, &walk->cache);
-	sfs_project_read(&walk->project, dir);
-	sfs_buf_puts(&walk->path, walk->project.prefix);
+	if (err && !precedes(walk, SFS_CHECKPOINT_WAY_BACK))
+		return err;
+	walk->prefix_len = walk->path.len;
 	sfs_error_clear();
 
-	const int err = take_entries(&walk->out->tree, walk, fd, false);
+	const int walked = take_entries(&walk->out->tree, walk, dir, err != 0);
 
-	close(fd);
-	return err ? sfs_fail_within(err, "%s", dir) : 0;
+	return walked ? sfs_fail_within(walked, "%s", walk->subject->dir) : 0;
 }
 
 int sfs_snapshot_take(struct sfs_snapshot *out, struct sfs_repo *repo,
-		      const struct sfs_config *config, const char *dir,
-		      const struct sfs_successor *successor)
+		      const struct sfs_subject *subject)
 {
-	struct walk walk = { .out = out, .repo = repo, .successor = successor };
-	char *real = realpath(dir, NULL);
+	struct stat st = { 0 };
+	int err = sfs_reserved_check_dir(subject->reserved, subject->dir);
 
-	if (!real)
-		return errno == ENOENT
-			       ? sfs_repo_put(&out->tree, repo, GIT_OBJECT_TREE, SFS_STR(""))
-			       : sfs_fail_errno("%s", dir);
+	if (err)
+		return err;
 
-	const int err = take_top(&walk, config, real);
+	const int dir = open_in(AT_FDCWD, subject->dir, O_DIRECTORY, &st);
 
-	sfs_project_release(&walk.project);
+	if (dir == -ENOENT)
+		return sfs_repo_put(&out->tree, repo, GIT_OBJECT_TREE, SFS_STR(""));
+	if (dir < 0)
+		return sfs_fail(-dir, "%s: %s", subject->dir, strerror(-dir));
+
+	struct scope scope = { 0 };
+	struct walk walk = { out, repo, subject, &scope, .device = st.st_dev };
+
+	err = take_top(&walk, dir);
+	close(dir);
+	release_scope(&scope);
 	sfs_buf_release(&walk.path);
 	sfs_buf_release(&walk.bytes);
-	free(real);
 	return err;
 }
 
@@ -315,5 +397,7 @@ void sfs_snapshot_release(struct sfs_snapshot *snapshot)
 		free(omission->cause);
 	}
 	free(snapshot->omissions.items);
+	sfs_strings_release(&snapshot->dirs);
+	sfs_map_release(&snapshot->modes);
 	*snapshot = (struct sfs_snapshot){ 0 };
 }

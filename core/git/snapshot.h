@@ -2,8 +2,9 @@
 #ifndef SFS_GIT_SNAPSHOT_H
 #define SFS_GIT_SNAPSHOT_H
 
-#include "core/base/config.h"
+#include "core/git/notes.h"
 #include "core/git/repo.h"
+#include "core/git/reserved.h"
 
 /* Something in the directory that the tree lacks. */
 struct sfs_omission {
@@ -16,24 +17,31 @@ struct sfs_snapshot {
 	git_oid tree;
 	size_t files;
 	SFS_ARRAY(struct sfs_omission) omissions;
+	struct sfs_strings dirs; /* that were entered, each before those within it */
+	struct sfs_map modes;	 /* of those and of the files, by path */
 };
 
 /*
  * A checkpoint that is about to replace the directory. What it has is taken even if ignored, and of
- * the rest, what its own .gitignore files ignore is left out too.
+ * the rest, what it left out or its own .gitignore files ignore is left out too.
  */
 struct sfs_successor {
 	git_tree *tree;
-	struct sfs_map paths; /* of the tree, from sfs_mark_path() */
+	enum sfs_checkpoint_kind kind;
+	struct sfs_map wanted,
+		left; /* sets of paths; `wanted` has the directories above each too */
 };
 
-/*
- * Puts the objects into `repo`. A directory that does not exist is an empty one. `successor` may be
- * NULL.
- */
+/* What to take a snapshot of. Everything is borrowed. */
+struct sfs_subject {
+	const char *dir; /* a real path; a directory that does not exist is an empty one */
+	const struct sfs_reserved *reserved;
+	const struct sfs_successor *successor; /* or NULL */
+};
+
+/* Puts the objects into `repo`. */
 int sfs_snapshot_take(struct sfs_snapshot *out, struct sfs_repo *repo,
-		      const struct sfs_config *config, const char *dir,
-		      const struct sfs_successor *successor);
+		      const struct sfs_subject *subject);
 void sfs_snapshot_release(struct sfs_snapshot *snapshot);
 
 /* False for a name that would leave its directory or reach into a repository. */

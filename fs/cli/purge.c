@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/base/utf8.h"
+#include "core/git/checkpoint.h"
 #include "core/git/purge.h"
 #include "core/git/sync.h"
 #include "core/journal/tombstone.h"
@@ -79,6 +80,20 @@ static void add_forks(struct sfs_buf *out, struct sfs_catalog *catalog,
 	sfs_rows_release(&rows);
 }
 
+static void add_checkpoints(struct sfs_buf *out, struct sfs_catalog *catalog,
+			    const struct sfs_strings *ids)
+{
+	struct sfs_strings copies = { 0 };
+	const int err = sfs_checkpoints_find_copies(&copies, catalog, ids);
+
+	if (err)
+		sfs_strings_adopt(&copies, sfs_format("any, since they cannot be searched: %s",
+						      sfs_error_text(err)));
+	SFS_EACH (copy, &copies)
+		add_copy(out, "checkpoint", *copy);
+	sfs_strings_release(&copies);
+}
+
 static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_strings *ids)
 {
 	struct sfs_strings files = { 0 };
@@ -92,6 +107,7 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_
 	SFS_EACH (file, &files)
 		add_copy(out, "agent's file", *file);
 	add_forks(out, cli->catalog, ids);
+	add_checkpoints(out, cli->catalog, ids);
 	sfs_sync_remotes(&remotes, &cli->config);
 	SFS_EACH (remote, &remotes)
 		add_copy(out, "remote", *remote);

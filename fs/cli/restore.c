@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "core/base/path.h"
 #include "core/base/utf8.h"
 #include "core/git/restore.h"
 
@@ -50,23 +51,79 @@ static int ask(struct sfs_restore *restore, const struct sfs_cli *cli)
 	return err;
 }
 
-static int apply(const struct sfs_restore *restore)
+/* Adds `word` as a shell reads it back. What a terminal cannot show needs $'...'. */
+static void add_quoted(struct sfs_buf *out, const char *word)
 {
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
+	struct sfs_buf shown = { 0 };
+
+	sfs_utf8_add_line(&shown, sfs_str(word), PATH_MAX);
+	if (!word[strspn(word, plain)]) {
+		sfs_buf_puts(out, word);
+	} else if (sfs_str_is(sfs_buf_str(&shown), word) && !strchr(word, '\'')) {
+		sfs_buf_printf(out, "'%s'", word);
+	} else {
+		sfs_buf_puts(out, "$'");
+		for (const char *at = word; *at; at++) {
+			if (strchr(plain, *at))
+				sfs_buf_putc(out, *at);
+			else
+				sfs_buf_printf(out, "\\%03o", (unsigned char)*at);
+		}
+		sfs_buf_putc(out, '\'');
+	}
+	sfs_buf_release(&shown);
+}
+
+/* An id can look like an option, or be the name of something else. */
+static bool id_leads_to(struct sfs_cli *cli, const struct sfs_record *record)
+{
+	const char *id = sfs_record_id(record);
+	struct sfs_file *file = NULL;
+	const bool leads = *id != '-' && !sfs_same(id, "last") && !sfs_same(id, "latest") &&
+			   !sfs_cli_find_session(&file, cli, id) && sfs_file_record(file) == record;
+
+	sfs_file_drop(file);
+	return leads;
+}
+
+/* The restore has kept the session, so the command needs its store and none of its sources. */
+static char *way_back_command(struct sfs_cli *cli, const struct sfs_record *record)
+{
+	char *usual_store = sfs_path_in_home(".local/share/sesfs");
+	struct sfs_buf command = { 0 };
+
+	sfs_buf_printf(&command, "sesfs restore %s%s", id_leads_to(cli, record) ? "" : "by-id/",
+		       sfs_record_id(record));
+	if (sfs_env("XDG_DATA_HOME") || !sfs_same(cli->config.store, usual_store)) {
+		sfs_buf_puts(&command, " --store ");
+		add_quoted(&command, cli->config.store);
+	}
+	free(usual_store);
+	return sfs_buf_detach(&command);
+}
+
+static int apply(const struct sfs_restore *restore, struct sfs_cli *cli)
+{
+	char *command = way_back_command(cli, restore->site->record);
 	git_oid saved;
 	const int err = sfs_restore_apply(&saved, restore);
 
 	if (!git_oid_is_zero(&saved))
-		sfs_say("%s; to go back: sesfs restore %s --checkpoint %.12s",
-			err ? "restored in part" : "restored", sfs_record_id(restore->site->record),
-			sfs_oid_text(&saved).text);
+		sfs_say("%s; to go back: %s --checkpoint %.12s",
+			err ? "restored in part" : "restored", command, sfs_oid_text(&saved).text);
+	free(command);
 	return err;
 }
 
-static int restore_site(const struct sfs_site *site, const struct sfs_cli *cli)
+static int restore_site(const struct sfs_site *site, struct sfs_cli *cli)
 {
 	struct sfs_restore restore;
 	int err = sfs_restore_plan(&restore, site, sfs_cli_option(cli, "checkpoint"));
 
+	SFS_EACH (omission, &restore.passed_over)
+		sfs_say("leaving %s as it is: %s", omission->path, omission->cause);
 	if (!err && !restore.steps.count) {
 		sfs_say("%s is already as the checkpoint has it", site->dir);
 	} else if (!err) {
@@ -74,7 +131,7 @@ static int restore_site(const struct sfs_site *site, const struct sfs_cli *cli)
 		if (!err && !sfs_cli_option(cli, "yes"))
 			err = ask(&restore, cli);
 		if (!err)
-			err = apply(&restore);
+			err = apply(&restore, cli);
 	}
 	sfs_restore_close(&restore);
 	return err;

@@ -2,6 +2,7 @@
 # Checkpoints of the working directory: files/, and restoring.
 
 load common
+load checkpoints
 
 # A session of four messages, $S, whose working directory is ~/project.
 start() {
@@ -9,11 +10,6 @@ start() {
 	mount_sesfs
 	(cd project && new_session talk one two three four)
 	S=$MNT/all/talk
-}
-
-put() {
-	mkdir -p "$(dirname "project/$1")"
-	printf '%s\n' "${2-text}" >"project/$1"
 }
 
 listing() {
@@ -127,7 +123,8 @@ listing() {
 	diff -r earlier "$S/files/"
 	contains "$(cat "$S/log.txt")" "${output##* }"
 	sesfs restore talk --yes --checkpoint "${output##* }"
-	equal "$(diff -r now project)" "Only in now/swap: hollow"
+	diff -r now project
+	equal "$(stat -c %a project/changed project/script | paste -sd' ')" "600 600"
 }
 
 @test "restore saves the present, files that have become ignored included" {
@@ -261,4 +258,87 @@ listing() {
 	fails sesfs ls s1/files
 	run sesfs restore s1 --yes
 	contains "$output" "has not been synced"
+}
+
+@test "a restore and its way back return random directories byte for byte" {
+	TMPDIR=$BATS_TEST_TMPDIR python3 "$BATS_TEST_DIRNAME/restore_model.py" 1 24
+}
+
+@test "going back removes what the restore wrote, even if it is ignored there" {
+	session_in talk "$HOME/project"
+	put out/a.log
+	put b.log
+	sesfs checkpoint talk
+	rm -r project/*
+	put out
+	put .gitignore '*.log'
+	cp -a project before
+	run sesfs restore talk --yes
+	go_back
+	diff -r before project
+}
+
+@test "the way back is a whole command, whatever the store, the source and the id" {
+	local id dir
+	put file old
+	for id in last -x all; do
+		session_in "$id" "$HOME/project"
+	done
+	mv .claude elsewhere
+	for id in "last:a store" "-x:it's"$'\n\xff' all:plain; do
+		dir=${id#*:} id=${id%%:*}
+		put file old
+		sesfs checkpoint "by-id/$id" --store "$dir" --source claude-code=elsewhere
+		put file new
+		run sesfs restore "by-id/$id" --store "$dir" --source claude-code=elsewhere --yes
+		equal "$(cat project/file)" old
+		(cd / && go_back)
+		equal "$(cat project/file)" new
+	done
+}
+
+@test "a path too long to restore is left out, so the way back stays open" {
+	session_in talk "$HOME/project"
+	put file old
+	sesfs checkpoint talk
+	put file new
+	(
+		cd project
+		for _ in $(seq 17); do
+			mkdir "$(printf %0250d 0)"
+			cd -P "$(printf %0250d 0)"
+		done
+		echo deep >file
+	)
+	run sesfs restore talk --yes
+	go_back
+	equal "$(cat project/file) $(find project -name file | wc -l)" "new 2"
+}
+
+@test "a restore leaves alone what its checkpoint had to leave out" {
+	session_in talk "$HOME/project"
+	put file
+	truncate -s 257M project/large
+	sesfs checkpoint talk
+	put large "small enough"
+	run sesfs restore talk --yes
+	contains "$output" "is already as"
+}
+
+@test "a replaced file keeps its owner" {
+	[ "$EUID" -eq 0 ] || skip "only root can give a file away"
+	session_in talk "$HOME/project"
+	put file old
+	sesfs checkpoint talk
+	put file new
+	chown 1234:1234 project/file
+	sesfs restore talk --yes
+	equal "$(stat -c %u:%g project/file) $(cat project/file)" "1234:1234 old"
+}
+
+@test "a way back whose notes lead elsewhere is refused" {
+	session_in talk "$HOME/project"
+	put file
+	run sesfs restore talk --yes --checkpoint "$(plant_checkpoint talk project $'Kind: way back\nDirectory: 0777 ..%2fplanted')"
+	contains "$output" '"../planted", which sesfs never saves'
 }

@@ -1,0 +1,42 @@
+/*
+ * The places that no checkpoint saves and no restore touches: the agents' files, sesfs's own, and
+ * the symlinks that lead to either. A place need not exist.
+ */
+#ifndef SFS_GIT_RESERVED_H
+#define SFS_GIT_RESERVED_H
+
+#include "core/index/catalog.h"
+
+struct sfs_place {
+	char *path; /* with no symlink before its last name; NULL for a store in each project */
+	char *cause;
+	bool is_agents;		/* else it is sesfs's, or only a symlink */
+	bool may_hold_projects; /* as an agent's directory does, beside its sessions */
+};
+
+/* Empty when zeroed. Owns the places. */
+struct sfs_reserved {
+	SFS_ARRAY(struct sfs_place *) places;
+	struct sfs_map by_path, by_inode;
+	struct sfs_map by_name; /* the stores that agents keep in each project */
+};
+
+/*
+ * Finds the catalog's sources, and each agent's usual places even if the catalog passes them over.
+ * Those are looked into only if they hold `dir`, a real path or NULL.
+ */
+void sfs_reserved_find(struct sfs_reserved *out, struct sfs_catalog *catalog, const char *dir);
+void sfs_reserved_release(struct sfs_reserved *reserved);
+
+/* Fails, saying why, if the real path `dir` is no place for a checkpoint. */
+int sfs_reserved_check_dir(const struct sfs_reserved *reserved, const char *dir);
+
+/* The place that is at `path` within the real path `dir`, or NULL. */
+const struct sfs_place *sfs_reserved_at(const struct sfs_reserved *reserved, const char *dir,
+					struct sfs_str path);
+
+/* The place that this directory is, whatever path led to it, or NULL. */
+const struct sfs_place *sfs_reserved_inode(const struct sfs_reserved *reserved,
+					   const struct stat *st);
+
+#endif
