@@ -139,6 +139,22 @@ int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags f
 	return err ? sfs_fail_within(err, "%s", path) : 0;
 }
 
+int sfs_file_shrink(const char *path, struct sfs_str data)
+{
+	int err = sfs_file_write(path, data, SFS_WRITE_DURABLE);
+
+	if (!sfs_is_disk_full(err))
+		return err;
+
+	const int fd = sfs_os.open(path, O_WRONLY, 0);
+
+	err = fd < 0 ? sfs_fail_errno("cannot open") : sfs_write_at(fd, 0, data);
+	if (!err && (sfs_os.ftruncate(fd, (off_t)data.len) < 0 || sfs_os.fdatasync(fd) < 0))
+		err = sfs_fail_errno("cannot shorten");
+	sfs_close(fd);
+	return err ? sfs_fail_within(err, "%s", path) : 0;
+}
+
 int sfs_sync_parent(const char *path)
 {
 	char *dir = sfs_path_parent(path);

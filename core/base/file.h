@@ -2,6 +2,7 @@
 #ifndef SFS_BASE_FILE_H
 #define SFS_BASE_FILE_H
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
@@ -27,7 +28,19 @@ enum sfs_write_flags {
 /* Writes a whole file by way of a temporary, making its directories. */
 int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags flags);
 
-/* Its two halves, for a file too long to hold in memory. The caller frees the path. */
+/*
+ * A durable sfs_file_write() of something shorter than the file is. On a full disk it writes over
+ * the file's own blocks, and a crash may then leave the old end after `data`.
+ */
+int sfs_file_shrink(const char *path, struct sfs_str data);
+
+static inline bool sfs_is_disk_full(int err)
+{
+	return err == -ENOSPC || err == -EDQUOT;
+}
+
+/* The two halves of sfs_file_write(), for a file too long to hold in memory. The caller frees the
+ * path. */
 #define SFS_TEMPORARY_PATTERN ".sesfs-*.tmp"
 char *sfs_temporary_path(const char *dir);
 int sfs_move_into_place(const char *from, const char *to, bool must_be_new);

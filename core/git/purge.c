@@ -91,7 +91,7 @@ static int scrub_log(const char *store, const char *name, const struct sfs_strin
 		}
 	}
 	if (!err && changed)
-		err = sfs_file_write(path, sfs_buf_str(&kept), SFS_WRITE_DURABLE);
+		err = sfs_file_shrink(path, sfs_buf_str(&kept));
 	sfs_buf_release(&kept);
 	sfs_buf_release(&old);
 	free(path);
@@ -125,30 +125,51 @@ static int remove_files(const char *store, const char *id)
 	return err;
 }
 
+/* On a full disk it goes on, since one session's files may free the room that another needs. */
+static int remove_sessions(const char *store, const struct sfs_strings *ids)
+{
+	int err = 0;
+
+	/* Subagents are listed last and go first, since some are found in their parent's file. */
+	for (size_t i = ids->count; (!err || sfs_is_disk_full(err)) && i--;) {
+		const int removal = remove_files(store, ids->items[i]);
+
+		err = removal ? removal : err;
+	}
+	return err;
+}
+
+static int remove_derived(struct sfs_catalog *catalog, const struct sfs_strings *ids)
+{
+	const int err = sfs_catalog_scrub(catalog, ids);
+
+	return err ? err : sfs_history_remove(sfs_catalog_config(catalog)->store, ids);
+}
+
 int sfs_purge_all_but_mirrors(struct sfs_catalog *catalog, const struct sfs_strings *ids)
 {
-	const struct sfs_config *config = sfs_catalog_config(catalog);
+	const char *store = sfs_catalog_config(catalog)->store;
 
 	/* The logs come first, since a session's names go with its journal. */
 	int err = scrub_logs(catalog, ids);
 
-	/* Subagents are listed last and go first, since some are found in their parent's file. */
-	for (size_t i = ids->count; !err && i--;)
-		err = remove_files(config->store, ids->items[i]);
+	if (err)
+		return err;
+	err = remove_sessions(store, ids);
+
+	/* A session without a journal has no block to write its tombstone in. */
+	if (sfs_is_disk_full(err) && !remove_derived(catalog, ids))
+		err = remove_sessions(store, ids);
 	if (!err)
-		err = sfs_catalog_scrub(catalog, ids);
-	if (!err)
-		err = sfs_index_purge(config);
-	if (!err)
-		err = sfs_history_remove(config->store, ids);
-	if (!err)
-		err = sfs_checkpoints_remove(config->store, ids);
-	return err;
+		err = remove_derived(catalog, ids);
+	return err ? err : sfs_checkpoints_remove(store, ids);
 }
 
 int sfs_purge(struct sfs_catalog *catalog, const struct sfs_strings *ids)
 {
 	const int err = sfs_purge_all_but_mirrors(catalog, ids);
+	const int removal = sfs_sync_drop_mirrors(sfs_catalog_config(catalog));
 
-	return err ? err : sfs_sync_drop_mirrors(sfs_catalog_config(catalog));
+	/* The mirrors may have taken the room that was lacking. */
+	return removal || !err ? removal : sfs_purge_all_but_mirrors(catalog, ids);
 }

@@ -11,6 +11,7 @@
 
 #include "core/base/file.h"
 #include "core/base/limits.h"
+#include "core/base/lock.h"
 #include "core/base/os.h"
 #include "core/base/path.h"
 
@@ -69,10 +70,14 @@ static int take_lock(struct sfs_repo *repo)
 	repo->lock = sfs_os.open(repo->path, O_RDONLY | O_DIRECTORY, 0);
 	if (repo->lock < 0)
 		return sfs_fail_errno("%s", repo->path);
-	while (flock(repo->lock, LOCK_EX) < 0)
-		if (errno != EINTR)
-			return sfs_fail_errno("cannot lock %s", repo->path);
-	return 0;
+
+	char *holder = sfs_format("another sesfs that is writing to %s", repo->path);
+	const int err = sfs_lock(repo->lock, LOCK_EX, holder) < 0
+				? sfs_fail_errno("cannot lock %s", repo->path)
+				: 0;
+
+	free(holder);
+	return err;
 }
 
 static void ask_for_syncs(void)

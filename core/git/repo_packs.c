@@ -282,6 +282,24 @@ static int find_reachable(struct object_set *out, struct sfs_repo *repo)
 	return sfs_git_check(result, repo->path);
 }
 
+/* Removes the pack if nothing in it is reachable, and adds it to `mixed` if only a part is. */
+static int sort_out_pack(struct packs *mixed, struct sfs_repo *repo, const struct pack *pack,
+			 const struct sfs_map *reachable)
+{
+	struct object_set objects = { 0 };
+	size_t kept = 0;
+	int err = read_pack(&objects, repo, pack);
+
+	SFS_EACH (oid, &objects.list)
+		kept += sfs_map_find(reachable, sfs_oid_key(oid)) != NULL;
+	if (!err && !kept)
+		err = remove_pack(repo, pack);
+	else if (!err && kept < objects.list.count)
+		SFS_PUSH(mixed, *pack);
+	release_set(&objects);
+	return err;
+}
+
 static int prune_pack(struct sfs_repo *repo, struct pack *pack, const struct sfs_map *reachable)
 {
 	struct object_set objects = { 0 };
@@ -291,7 +309,7 @@ static int prune_pack(struct sfs_repo *repo, struct pack *pack, const struct sfs
 	SFS_EACH (oid, &objects.list)
 		if (sfs_map_find(reachable, sfs_oid_key(oid)))
 			SFS_PUSH(&kept, *oid);
-	if (!err && kept.count < objects.list.count)
+	if (!err)
 		err = replace_packs(repo, &(struct packs){ pack, 1, 1 }, &kept);
 	release_set(&objects);
 	free(kept.items);
@@ -324,10 +342,11 @@ int sfs_repo_prune(struct sfs_repo *repo)
 {
 	static const char *const leftovers[][2] = {
 		{ ".", "logs" },      { "objects", "tmp_" }, { "objects/info", "commit-graph" },
-		{ PACK_DIR, "tmp_" }, { PACK_DIR, ".tmp-" },
+		{ PACK_DIR, "tmp_" }, { PACK_DIR, ".tmp-" }, { PACK_DIR, "multi-pack-index" },
 	};
 	struct object_set reachable = { 0 };
 	struct packs packs = { 0 };
+	struct packs mixed = { 0 };
 	int err = sfs_repo_flush(repo);
 
 	if (!err)
@@ -338,10 +357,16 @@ int sfs_repo_prune(struct sfs_repo *repo)
 		err = list_packs(&packs, repo, true);
 	SFS_EACH (pack, &packs)
 		if (!err)
-			err = prune_pack(repo, pack, &reachable.seen);
+			err = sort_out_pack(&mixed, repo, pack, &reachable.seen);
 	for (unsigned start = 0; !err && start <= UINT8_MAX; start++)
 		err = prune_loose(repo, sfs_hex(start, 2).text, &reachable.seen);
+
+	/* Rewriting comes last, since on a full disk it needs the room that the rest has freed. */
+	SFS_EACH (pack, &mixed)
+		if (!err)
+			err = prune_pack(repo, pack, &reachable.seen);
 	release_set(&reachable);
+	free(mixed.items);
 	free(packs.items);
 	return err;
 }

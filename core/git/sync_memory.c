@@ -9,6 +9,7 @@
 
 #include "core/base/file.h"
 #include "core/base/limits.h"
+#include "core/base/lock.h"
 #include "core/base/os.h"
 #include "core/base/pack.h"
 #include "core/base/path.h"
@@ -203,9 +204,8 @@ int sfs_sync_lock(const struct sfs_config *config)
 	int err = sfs_make_parent(path, true);
 	const int fd = err ? -1 : sfs_os.open(path, O_RDWR | O_CREAT, 0600);
 
-	while (!err && (fd < 0 || flock(fd, LOCK_EX) < 0))
-		if (fd < 0 || errno != EINTR)
-			err = sfs_fail_errno("cannot lock %s", path);
+	if (!err && (fd < 0 || sfs_lock(fd, LOCK_EX, "a running `sesfs sync` to end") < 0))
+		err = sfs_fail_errno("cannot lock %s", path);
 	if (err)
 		sfs_close(fd);
 	free(path);
@@ -239,6 +239,13 @@ int sfs_remove_mirrors(const struct sfs_config *config, const char *but)
 
 int sfs_sync_drop_mirrors(const struct sfs_config *config)
 {
+	char *dir = path_in(config, "");
+	const bool has_synced = sfs_is_dir(dir);
+
+	free(dir);
+	if (!has_synced)
+		return 0;
+
 	const int lock = sfs_sync_lock(config);
 	const int err = lock < 0 ? lock : sfs_remove_mirrors(config, NULL);
 

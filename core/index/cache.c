@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/lock.h"
 #include "core/base/os.h"
 #include "core/base/path.h"
 #include "core/index/keeper.h"
@@ -189,8 +190,8 @@ int sfs_cache_lock_search(const struct sfs_config *config, int operation)
 
 	int result = fd < 0 ? sfs_fail_errno("%s", dir) : fd;
 
-	while (result >= 0 && flock(fd, operation) < 0)
-		result = errno == EINTR ? fd : sfs_fail_errno("%s", dir);
+	if (result >= 0 && sfs_lock(fd, operation, "another sesfs that uses the search index") < 0)
+		result = sfs_fail_errno("%s", dir);
 	if (result < 0)
 		sfs_close(fd);
 	free(dir);

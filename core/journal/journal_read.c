@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/lines.h"
+#include "core/base/lock.h"
 #include "core/base/os.h"
 
 /* Where a whole entry lies. */
@@ -111,9 +112,9 @@ int sfs_journal_lock(struct sfs_journal *journal, bool to_write, struct stat *st
 			continue; /* another writer has just removed the empty directory */
 		if (err || !journal->file)
 			return err;
-		while (flock(journal->file->fd, to_write ? LOCK_EX : LOCK_SH) < 0)
-			if (errno != EINTR)
-				return sfs_fail_errno("cannot lock %s", journal->path);
+		if (sfs_lock(journal->file->fd, to_write ? LOCK_EX : LOCK_SH,
+			     "another sesfs that uses a session's journal") < 0)
+			return sfs_fail_errno("cannot lock %s", journal->path);
 		if (!fstat(journal->file->fd, st) && !stat(journal->path, &named) &&
 		    named.st_ino == st->st_ino)
 			return 0;

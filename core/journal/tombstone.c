@@ -24,16 +24,31 @@ bool sfs_entry_purges(struct sfs_str text)
 	return purges;
 }
 
+/* The length of the tombstone that the journal starts with, or 0. */
+static size_t tombstone_length(const char *path)
+{
+	struct sfs_buf start = { 0 };
+	struct sfs_frame frame;
+	struct stat st;
+	const int fd = sfs_file_open(path, &st);
+
+	if (fd >= 0)
+		sfs_read_some(&start, fd, 0, TOMBSTONE_MAX);
+	sfs_close(fd);
+
+	const struct sfs_str text = sfs_buf_str(&start);
+	const struct sfs_str line = sfs_str_head(text, strcspn(text.data, "\n") + 1);
+	const bool found = sfs_entry_open(sfs_str_trim_end(line), &frame) && sfs_entry_purges(line);
+
+	sfs_buf_release(&start);
+	return found ? line.len : 0;
+}
+
 bool sfs_tombstone_exists(const char *store, const char *id)
 {
 	char *path = sfs_session_path(store, id, SFS_JOURNAL_NAME);
-	struct sfs_buf text = { 0 };
-	struct sfs_frame frame;
-	const bool found = !sfs_file_read(&text, path, TOMBSTONE_MAX) &&
-			   sfs_entry_open(sfs_str_trim_end(sfs_buf_str(&text)), &frame) &&
-			   sfs_entry_purges(sfs_buf_str(&text));
+	const bool found = tombstone_length(path) > 0;
 
-	sfs_buf_release(&text);
 	free(path);
 	return found;
 }
@@ -48,7 +63,7 @@ static int replace_journal(const char *path)
 
 	sfs_entry_seal(&line, &frame, sfs_str(members));
 
-	const int err = sfs_file_write(path, sfs_buf_str(&line), SFS_WRITE_DURABLE);
+	const int err = sfs_file_shrink(path, sfs_buf_str(&line));
 
 	sfs_buf_release(&line);
 	free(members);
@@ -84,7 +99,7 @@ int sfs_tombstone_write(const char *store, const char *id)
 
 	int err = sfs_journal_lock(&journal, true, &st);
 
-	if (!err && !sfs_tombstone_exists(store, id))
+	if (!err && (!st.st_size || tombstone_length(path) != (size_t)st.st_size))
 		err = replace_journal(path);
 	/* Other processes look at this directory's time before they trust what they remember. */
 	utimensat(AT_FDCWD, sessions, NULL, 0);

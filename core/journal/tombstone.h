@@ -9,7 +9,7 @@
 /* Whether a whole entry sets that register. */
 bool sfs_entry_purges(struct sfs_str text);
 
-/* Whether the session's journal is a tombstone. It reads only the start of the file. */
+/* Whether the session's journal starts with a tombstone. More follows if a purge was cut off. */
 bool sfs_tombstone_exists(const char *store, const char *id);
 
 /* Replaces the journal, if any, under its lock; then empties its directory of all else. */

@@ -141,6 +141,7 @@ int sfs_print(struct sfs_str text);		/* to stdout */
 int sfs_print_buf(struct sfs_buf *text);	/* and releases it */
 int sfs_print_path(const char *path);		/* as a line, made harmless for a terminal */
 void sfs_say(const char *format, ...) SFS_PRINTF(1, 2); /* "sesfs: …" to stderr, made harmless */
+void sfs_say_waiting(const char *holder);		/* for sfs_lock_announce_waits() */
 void sfs_add_cell(struct sfs_buf *out, const char *text, size_t columns); /* cut or padded to fit */
 struct sfs_word sfs_age(sfs_time time);					  /* "2 hours ago" */
 

@@ -1,5 +1,6 @@
 #include "fs/cli/commands.h"
 
+#include "core/base/lock.h"
 #include "core/base/path.h"
 #include "core/base/utf8.h"
 #include "core/git/checkpoint.h"
@@ -123,6 +124,9 @@ static int run(struct sfs_cli *cli)
 {
 	struct sfs_strings ids = { 0 };
 	struct sfs_buf out = { 0 };
+
+	sfs_lock_announce_waits(sfs_say_waiting);
+
 	int err = sfs_cli_open(cli);
 
 	SFS_EACH (word, &cli->operands)

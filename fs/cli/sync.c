@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/base/lock.h"
 #include "core/git/sync.h"
 #include "core/index/keeper.h"
 
@@ -107,6 +108,7 @@ static int run(struct sfs_cli *cli)
 	char *remote = NULL;
 	int err = sfs_cli_configure(cli);
 
+	sfs_lock_announce_waits(sfs_say_waiting);
 	if (!err)
 		err = sfs_sync_address(&remote, &cli->config, sfs_cli_operand(cli, 0));
 	if (!err)

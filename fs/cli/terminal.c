@@ -95,6 +95,11 @@ void sfs_say(const char *format, ...)
 	sfs_buf_release(&text);
 }
 
+void sfs_say_waiting(const char *holder)
+{
+	sfs_say("waiting for %s", holder);
+}
+
 void sfs_add_cell(struct sfs_buf *out, const char *text, size_t columns)
 {
 	const size_t used = sfs_utf8_add_line(out, sfs_str(text), columns);

@@ -206,3 +206,84 @@ subagent_of() {
 	sesfs keep bbbb --restore back
 	equal "$(jq -c . back/sessions/sessions.json)" '{"bbbb":{"title":"Spared"}}'
 }
+
+@test "a tombstone that was cut off before the journal's old end is finished by the id" {
+	claude_session doomed one
+	sesfs purge --yes doomed
+	printf '%s %2000s\n' "$MARKER" "" >>"$STORE/sessions/doomed/journal.jsonl"
+	sesfs purge --yes doomed
+	equal "$(own_holders)" ""
+}
+
+fill_disk() {
+	fails dd if=/dev/zero of="$(mktemp -p small)" bs=4k status=none 2>/dev/null
+}
+
+purge_on_full_disk() {
+	MARKER=zqxmarkerphrase
+	mkdir small project
+	mount -t tmpfs -o size=4m small small
+	mkdir small/.local small/.cache
+	ln -s small/.local small/.cache .
+	claude_session unkept "$MARKER"
+	claude_session orphan "$MARKER"
+	claude_session parent one
+	subagent_of parent helper
+	claude_session spared "another matter"
+	sed -i "s|/srv/demo|$HOME/project|" "$(claude_file parent)" "$(claude_file spared)"
+	echo shared >project/shared
+	echo "$MARKER" >project/own
+	sesfs checkpoint parent
+	rm project/own
+	sesfs checkpoint spared
+	sesfs keep orphan
+	rm "$(claude_file orphan)"
+	mount_sesfs
+	new_session "$MARKER" "$MARKER"
+	fails sh -c "echo '{x}' >>'$MNT/by-id/spared/messages.jsonl'" 2>/dev/null
+	fails sh -c "echo '{x}' >>'$MNT/all/$MARKER/messages.jsonl'" 2>/dev/null
+	fill_disk
+	sesfs purge --yes "$MARKER"
+	eventually fails test -e "$MNT/all/$MARKER"
+	sesfs unmount
+	rm small/tmp.*
+	sesfs history
+	local name
+	for name in unkept orphan parent; do
+		sesfs index
+		fill_disk
+		sesfs purge --yes "$name"
+		rm small/tmp.*
+		fails sesfs cat "$name"
+	done
+	equal "$(own_holders)" ""
+	grep -q another-matter "$STORE/errors.log"
+	equal "$(sesfs cat spared/files/shared)" shared
+	sesfs check
+}
+
+@test "on a full disk a purge works, whatever the store has of the session" {
+	need_program zstd
+	in_namespace purge_on_full_disk
+}
+
+@test "a purge says what it waits for, and goes on when that ends" {
+	mkdir remote
+	claude_session doomed "$MARKER"
+	sesfs keep doomed
+	sesfs history
+	sesfs index
+	sesfs sync remote
+	local lock purge
+	for lock in "$STORE/sessions/doomed/journal.jsonl:session's journal" "$HOME/.cache/sesfs/search:search index" \
+		"$STORE/history.git:history.git" "$STORE/sync/lock:sesfs sync"; do
+		exec 4<"${lock%:*}"
+		flock 4
+		sesfs purge --yes doomed >said 2>&1 3>&- 4<&- &
+		purge=$!
+		eventually grep -q "waiting for .*${lock##*:}" said
+		exec 4<&-
+		wait "$purge"
+	done
+	equal "$(own_holders)" ""
+}

@@ -268,3 +268,20 @@ largest_object() {
 	contains "$output" "it is not the commit that it is named after"
 	equal "$(git -C "$(store_of b)/checkpoints.git" for-each-ref --format='%(refname:lstrip=3)')" "$commit"
 }
+
+@test "a remote written by the first release opens whole, and takes more in the same format" {
+	git clone -q --mirror "$BATS_TEST_DIRNAME/../fixtures/remote-v1.bundle" remote.git
+	on a sesfs sync remote.git --checkpoints
+	equal "$(heard a abcd main)+$(heard a abcd)" "one|two+one|two|three|four"
+	equal "$(on a sesfs cat abcd/branches/work/files/file)" content
+	equal "$(cat "$(store_of a)"/sessions/abcd/attachments/*)" pixels
+	grep -q session/purged "$(store_of a)/sessions/gone/journal.jsonl"
+	on a sesfs check
+	say a abcd five
+	on a sesfs sync
+	on b git config --global "url.$HOME/.insteadOf" attic:
+	on b sesfs sync attic:remote.git --checkpoints
+	equal "$(heard b abcd)" "one|two|three|four|five"
+	equal "$(on b sesfs cat abcd/branches/work/files/file)" content
+	equal "$(git -C remote.git show refs/sesfs/store:format)" "sesfs sync 1"
+}
