@@ -33,7 +33,7 @@ pkg_check_modules(CORE REQUIRED IMPORTED_TARGET
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
 
 # Everything but the mount and the command, so that tests can drive it without FUSE.
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS core/*.c fs/tree/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS core/*.c fs/tree/*.c fs/fuse/policy/*.c)
 add_library(sesfs-core STATIC ${library_sources})
 target_include_directories(sesfs-core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sesfs-core PUBLIC PkgConfig::CORE Threads::Threads m)

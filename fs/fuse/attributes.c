@@ -2,20 +2,11 @@
 #include "fs/fuse/server.h"
 
 #include <errno.h>
-#include <signal.h>
 
 enum {
 	BLOCK_SIZE = 512,
 	IO_SIZE = 128 * 1024
 };
-
-bool sfs_is_own_request(fuse_req_t req)
-{
-	const struct sfs_server *server = fuse_req_userdata(req);
-	const pid_t thread = fuse_req_ctx(req)->pid;
-
-	return thread > 0 && !tgkill(server->pid, thread, 0);
-}
 
 struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const struct sfs_attr *attr)
 {
@@ -37,100 +28,6 @@ struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const str
 	};
 }
 
-int sfs_inode_renew(struct sfs_inode *inode, const struct sfs_file *file, struct sfs_text **fresh)
-{
-	struct sfs_attr attr;
-	const int err = sfs_file_stat(&attr, fresh, file);
-
-	if (err)
-		return err;
-
-	struct sfs_text *shown =
-		inode->text ? sfs_text_follow(inode->text, *fresh) : sfs_text_hold(*fresh);
-
-	if (shown == *fresh || sfs_text_version(shown) != inode->told) {
-		inode->attr = attr;
-		inode->attr.size = sfs_text_size(shown);
-		inode->told = sfs_text_version(shown);
-	}
-	if (inode->text) {
-		sfs_text_drop(inode->text);
-		inode->text = shown;
-	} else {
-		sfs_text_drop(shown);
-	}
-	return 0;
-}
-
-/* Keeps rule 5. The kernel does not remember an answer that an invalidation has overtaken. */
-static void guard_size(struct sfs_attr *attr, const struct sfs_server *server,
-		       struct sfs_inode *inode, struct sfs_asker asker)
-{
-	if (!inode->cached_readers || attr->size == inode->opened_size) {
-		inode->is_size_withheld = false;
-		return;
-	}
-	if (asker.is_cached_open || asker.thread == inode->reader) {
-		inode->reader_size = attr->size;
-		return;
-	}
-	inode->is_size_withheld = true;
-	attr->is_steady = false;
-	if (asker.is_setter)
-		attr->size = inode->reader_size;
-	else
-		sfs_inode_invalidate(server, sfs_inode_id(server, inode));
-}
-
-int sfs_inode_stat(struct sfs_attr *out, const struct sfs_server *server, struct sfs_inode *inode,
-		   const struct sfs_file *file, struct sfs_asker asker)
-{
-	struct sfs_text *fresh = NULL;
-
-	if (!sfs_file_is_generated(file))
-		return sfs_file_stat(out, NULL, file);
-	pthread_mutex_lock(&inode->lock);
-
-	int err = sfs_inode_renew(inode, file, &fresh);
-
-	if (inode->opens)
-		err = 0; /* an open file outlives its name */
-	*out = inode->attr;
-	out->is_steady &= inode->opens > 0; /* only then is it tracked for certain */
-	guard_size(out, server, inode, asker);
-	pthread_mutex_unlock(&inode->lock);
-	sfs_text_drop(fresh);
-	return err;
-}
-
-/* Gives 1 if the inode is taken by readers of another version, and the name has to move on. */
-static int stat_for_lookup(struct sfs_attr *out, const struct sfs_server *server,
-			   struct sfs_inode *inode, const struct sfs_file *file, bool for_writer)
-{
-	struct sfs_text *fresh = NULL;
-
-	if (!sfs_file_is_generated(file))
-		return sfs_file_stat(out, NULL, file);
-
-	/* rg looks at what every symlink leads to, so this has to be cheap when nothing is new. */
-	const uint64_t version = sfs_file_source_version(file);
-
-	pthread_mutex_lock(&inode->lock);
-
-	const bool is_known = version && version == inode->source_version && !inode->text;
-	int result = is_known ? 0 : sfs_inode_renew(inode, file, &fresh);
-
-	if (!result && inode->text && (for_writer || inode->text != fresh))
-		result = 1;
-	inode->source_version = result ? 0 : version;
-	*out = inode->attr;
-	if (!result)
-		guard_size(out, server, inode, (struct sfs_asker){ .thread = -1 });
-	pthread_mutex_unlock(&inode->lock);
-	sfs_text_drop(fresh);
-	return result;
-}
-
 /* Keeps rule 1. In the trash, a name passes to whichever session was put there last. */
 static bool is_name_lasting(const struct sfs_file *file, mode_t mode)
 {
@@ -141,22 +38,71 @@ static bool is_name_lasting(const struct sfs_file *file, mode_t mode)
 	return sfs_file_is_fixture(file) || (S_ISDIR(mode) && !sfs_file_parent(parent));
 }
 
-int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
-		   bool for_writer)
+/* Gives 1 if the inode's edition is withdrawn, and the name has to pass to another. */
+static int offer(struct sfs_attr *out, struct sfs_inode *inode, const struct sfs_file *file,
+		 const struct sfs_visit *visit)
 {
+	/* rg looks at what every symlink leads to, so this has to be cheap when nothing is new. */
+	const uint64_t version = sfs_file_source_version(file);
+	struct sfs_content content = { 0 };
+
+	pthread_mutex_lock(&inode->lock);
+
+	const bool is_known = version && version == inode->source_version;
+	int result = is_known ? 0 : sfs_file_stat(&content.attr, &content.text, file);
+
+	if (!result)
+		result = !sfs_edition_offer(&inode->edition, visit, is_known ? NULL : &content, 0);
+	inode->source_version = result ? 0 : version;
+	*out = inode->edition.attr;
+	pthread_mutex_unlock(&inode->lock);
+	sfs_text_drop(content.text);
+	return result;
+}
+
+static int reserve(struct sfs_attr *out, struct sfs_inode *inode, const struct sfs_file *file,
+		   const struct sfs_visit *visit)
+{
+	struct sfs_content content;
+	const int err = sfs_file_stat(&content.attr, &content.text, file);
+
+	pthread_mutex_lock(&inode->lock);
+	if (!err)
+		sfs_edition_reserve(&inode->edition, visit, &content);
+	pthread_mutex_unlock(&inode->lock);
+	*out = content.attr;
+	out->is_steady = false;
+	sfs_text_drop(content.text);
+	return err;
+}
+
+static struct fuse_entry_param entry_of(const struct sfs_server *server,
+					const struct sfs_inode *inode, const struct sfs_attr *attr)
+{
+	return (struct fuse_entry_param){
+		.ino = sfs_inode_id(server, inode),
+		.attr = sfs_to_stat(server, inode->ino, attr),
+		.attr_timeout = attr->is_steady ? SFS_FOREVER : 0,
+	};
+}
+
+int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
+		   const struct sfs_visit *visit)
+{
+	const bool is_generated = sfs_file_is_generated(file);
+	const bool is_reserved = is_generated && visit->is_retry;
 	struct sfs_attr attr;
 
 	for (;;) {
-		struct sfs_inode *inode = sfs_inode_for(server, file);
-		const int result = stat_for_lookup(&attr, server, inode, file, for_writer);
+		struct sfs_inode *inode =
+			(is_reserved ? sfs_inode_unnamed : sfs_inode_for)(server, file);
+		const int result =
+			is_generated ? (is_reserved ? reserve : offer)(&attr, inode, file, visit)
+				     : sfs_file_stat(&attr, NULL, file);
 
 		if (!result) {
-			*out = (struct fuse_entry_param){
-				.ino = sfs_inode_id(server, inode),
-				.attr = sfs_to_stat(server, inode->ino, &attr),
-				.attr_timeout = attr.is_steady ? SFS_FOREVER : 0,
-				.entry_timeout = is_name_lasting(file, attr.mode) ? SFS_FOREVER : 0,
-			};
+			*out = entry_of(server, inode, &attr);
+			out->entry_timeout = is_name_lasting(file, attr.mode) ? SFS_FOREVER : 0;
 			return 0;
 		}
 		if (result > 0)
@@ -167,16 +113,109 @@ int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, stru
 	}
 }
 
+/* Leads a touch to an inode that may have lost its name, and leaves the kernel's size alone. */
+static int make_touch_entry(struct fuse_entry_param *out, struct sfs_server *server,
+			    const struct sfs_file *file)
+{
+	struct sfs_inode *inode = sfs_inode_to_touch(server, file);
+
+	if (!inode)
+		return -EALREADY;
+	pthread_mutex_lock(&inode->lock);
+
+	const bool is_issued = inode->edition.is_issued;
+
+	*out = entry_of(server, inode, &inode->edition.attr);
+	pthread_mutex_unlock(&inode->lock);
+	out->attr_timeout = 0;
+	sfs_inode_invalidate(server, out->ino); /* so the kernel discards the attributes */
+	if (is_issued)
+		return 0;
+	/* Its first lookup is still under way, so nobody is watching it. */
+	sfs_inode_touched(server, inode);
+	sfs_inode_drop(server, inode, 1);
+	return -EALREADY;
+}
+
 void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err)
 {
 	struct sfs_server *server = fuse_req_userdata(req);
+	const struct sfs_visit visit = sfs_visit_of(req);
 	struct fuse_entry_param entry;
 
-	if (!err)
-		err = sfs_make_entry(&entry, server, file, false);
+	if (!err && sfs_is_touch(req) && sfs_file_is_generated(file))
+		err = make_touch_entry(&entry, server, file);
+	else if (!err)
+		err = sfs_make_entry(&entry, server, file, &visit);
 	if (err)
 		fuse_reply_err(req, -err);
 	else if (fuse_reply_entry(req, &entry) == -ENOENT)
 		sfs_inode_drop(server, sfs_inode_at(server, entry.ino), 1);
 	sfs_file_drop(file);
+}
+
+static int prepare_growth(struct sfs_growth *growth, struct sfs_edition *edition,
+			  const struct sfs_file *file)
+{
+	struct sfs_buf last = { 0 };
+	const int err = sfs_file_pread(&last, file, &edition->text, edition->attr.size - 1, 1);
+
+	growth->old_size = edition->kernel_size;
+	if (!err)
+		growth->last_byte = last.data[0];
+	sfs_buf_release(&last);
+	return err;
+}
+
+/* Gives 1 if the answer has to wait for `growth`. An open file outlives its name. */
+static int stat_edition(struct sfs_attr *out, struct sfs_growth *growth, struct sfs_inode *inode,
+			const struct sfs_file *file, const struct sfs_visit *visit)
+{
+	struct sfs_edition *edition = &inode->edition;
+	struct sfs_content content = { 0 };
+
+	pthread_mutex_lock(&inode->lock);
+
+	/* A touch is neither a reader nor after news. */
+	const bool is_touch = sfs_is_touch(growth->req);
+	int result = is_touch ? 0 : sfs_file_stat(&content.attr, &content.text, file);
+
+	*out = sfs_edition_stat(edition, visit, result || is_touch ? NULL : &content);
+	if (inode->opens)
+		result = 0;
+	if (!result && sfs_edition_must_grow(edition)) {
+		const int err = prepare_growth(growth, edition, file);
+
+		result = err ? err : 1;
+	}
+	pthread_mutex_unlock(&inode->lock);
+	sfs_text_drop(content.text);
+	return result;
+}
+
+void sfs_op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+{
+	struct sfs_server *server = fuse_req_userdata(req);
+	struct sfs_inode *inode = sfs_inode_at(server, id);
+	struct sfs_file *file = sfs_inode_file(server, id);
+	struct sfs_visit visit = sfs_visit_of(req);
+	struct sfs_growth answer = { req, id };
+	struct sfs_attr attr = { 0 };
+	int result = -EDEADLK;
+
+	visit.has_descriptor = info != NULL;
+	if (!sfs_is_own_request(req))
+		result = sfs_file_is_generated(file)
+				 ? stat_edition(&attr, &answer, inode, file, &visit)
+				 : sfs_file_stat(&attr, NULL, file);
+	if (info && sfs_file_is_generated(file))
+		sfs_handle_stat(info, &attr);
+	answer.st = sfs_to_stat(server, inode->ino, &attr);
+	sfs_file_drop(file);
+	if (result < 0)
+		fuse_reply_err(req, -result);
+	else if (result)
+		sfs_notify_growth(server->notifier, &answer);
+	else
+		fuse_reply_attr(req, &answer.st, attr.is_steady ? SFS_FOREVER : 0);
 }

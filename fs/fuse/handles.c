@@ -10,8 +10,8 @@
 struct handle {
 	struct sfs_inode *inode;
 	struct sfs_file *file;
-	int fd; /* of a scratch file, or -1 */
-	bool is_cached;
+	int fd;			/* of a scratch file, or -1 */
+	enum sfs_access access; /* of a generated file */
 
 	pthread_mutex_t lock;
 	struct sfs_text *text; /* of an open that bypasses the cache */
@@ -34,57 +34,44 @@ static void free_handle(struct handle *handle)
 	free(handle);
 }
 
-/* Decides how an open is served. Needs the inode's lock. */
-static int join_inode(struct sfs_server *server, struct handle *handle, struct fuse_file_info *info,
-		      pid_t thread)
+static void count_open(struct sfs_server *server, struct handle *handle, bool is_opening)
 {
 	struct sfs_inode *inode = handle->inode;
-	const uint64_t told = inode->told;
 
-	if (handle->draft)
-		sfs_await_writer(server, inode->ino, thread, inode->cached_readers > 0);
-	if (handle->draft && inode->cached_readers) {
-		sfs_inode_unname(server, inode->ino, inode);
-		return -ESTALE;
-	}
-	sfs_inode_track(server, inode, true);
-
-	const int err = sfs_inode_renew(inode, handle->file, &handle->text);
-
-	if (err)
-		return err;
-	if (inode->told != told)
-		sfs_inode_invalidate(server, sfs_inode_id(server, inode));
-	inode->opens++;
-	inode->writers += handle->draft != NULL;
-
-	/* A thread's own earlier open, whose release may still be on its way, is no rival. */
-	const bool is_alone =
-		!inode->cached_readers || (inode->reader == thread && inode->text == handle->text &&
-					   inode->opened_size == sfs_text_size(handle->text));
-
-	handle->is_cached = !inode->writers && is_alone && !inode->is_size_withheld &&
-			    !sfs_is_writer_awaited(server, inode->ino);
-	if (handle->draft)
-		inode->paged = 0;
-	if (handle->is_cached) {
-		inode->cached_readers++;
-		inode->reader = thread;
-		inode->opened_size = sfs_text_size(handle->text);
-		inode->reader_size = inode->settled_size = inode->opened_size;
-		sfs_text_drop(inode->text);
-		inode->text = handle->text;
-		handle->text = NULL;
-	}
-	info->keep_cache = !handle->is_cached || inode->paged == inode->told;
-	info->direct_io = !handle->is_cached;
-	info->noflush = !handle->draft;
-	return 0;
+	inode->opens += is_opening ? 1 : -1U;
+	sfs_inode_track(server, inode, inode->opens || sfs_file_is_followed(handle->file));
 }
 
-static int open_handle(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+/* The inode is tracked before the file is rendered, so that no change falls between the two. */
+static int open_edition(struct sfs_server *server, struct handle *handle,
+			const struct sfs_visit *visit)
 {
-	struct sfs_server *server = fuse_req_userdata(req);
+	struct sfs_inode *inode = handle->inode;
+	struct sfs_content content;
+
+	pthread_mutex_lock(&inode->lock);
+	count_open(server, handle, true);
+
+	int err = sfs_file_stat(&content.attr, &content.text, handle->file);
+
+	if (!err)
+		handle->access = sfs_edition_open(&inode->edition, visit, &content, handle->draft);
+	if (!err && handle->access == SFS_REFUSED)
+		err = -ESTALE;
+	if (err)
+		count_open(server, handle, false);
+	pthread_mutex_unlock(&inode->lock);
+	if (handle->access == SFS_UNCACHED) {
+		handle->text = sfs_text_hold(content.text);
+		sfs_inode_invalidate(server, sfs_inode_id(server, inode));
+	}
+	sfs_text_drop(content.text);
+	return err;
+}
+
+static int open_handle(struct sfs_server *server, fuse_ino_t id, struct fuse_file_info *info,
+		       const struct sfs_visit *visit)
+{
 	struct handle *handle = sfs_alloc(sizeof(*handle));
 	int err = 0;
 
@@ -95,19 +82,19 @@ static int open_handle(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *inf
 	if (sfs_file_is_scratch(handle->file)) {
 		handle->fd = sfs_scratch_open(handle->file, info->flags);
 		err = SFS_MIN(handle->fd, 0);
-		info->noflush = true;
 	} else if ((info->flags & O_ACCMODE) != O_RDONLY) {
 		err = sfs_draft_open(&handle->draft, handle->file, info->flags);
 	}
-	if (!err && handle->fd < 0) {
-		pthread_mutex_lock(&handle->inode->lock);
-		err = join_inode(server, handle, info, fuse_req_ctx(req)->pid);
-		pthread_mutex_unlock(&handle->inode->lock);
-	}
+	if (!err && handle->fd < 0)
+		err = open_edition(server, handle, visit);
+	sfs_visit_end(server, visit, err);
 	if (err) {
 		free_handle(handle);
 		return err;
 	}
+	info->keep_cache = handle->access == SFS_CACHED;
+	info->direct_io = handle->access == SFS_UNCACHED;
+	info->noflush = !handle->draft;
 	info->fh = (uintptr_t)handle;
 	pthread_mutex_lock(&server->lock);
 	sfs_map_put(&server->handles, info->fh, handle);
@@ -121,15 +108,8 @@ static void close_handle(struct sfs_server *server, struct handle *handle)
 
 	if (handle->fd < 0) {
 		pthread_mutex_lock(&inode->lock);
-		inode->writers -= handle->draft != NULL;
-		if (handle->draft)
-			sfs_inode_invalidate(server, sfs_inode_id(server, inode));
-		if (handle->is_cached && !--inode->cached_readers) {
-			sfs_text_drop(inode->text);
-			inode->text = NULL;
-		}
-		if (!--inode->opens && !sfs_file_is_followed(handle->file))
-			sfs_inode_track(server, inode, false);
+		sfs_edition_close(&inode->edition, handle->access);
+		count_open(server, handle, false);
 		pthread_mutex_unlock(&inode->lock);
 	}
 	pthread_mutex_lock(&server->lock);
@@ -150,12 +130,14 @@ void sfs_op_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 	struct sfs_server *server = fuse_req_userdata(req);
 
 	if (sfs_is_touch(req)) {
+		sfs_inode_touched(server, sfs_inode_at(server, id));
 		info->keep_cache = info->direct_io = info->noflush = true;
 		fuse_reply_open(req, info);
 		return;
 	}
 
-	const int err = open_handle(req, id, info);
+	const struct sfs_visit visit = sfs_visit_of(req);
+	const int err = open_handle(server, id, info, &visit);
 
 	if (err)
 		fuse_reply_err(req, -err);
@@ -169,17 +151,18 @@ void sfs_op_create(fuse_req_t req, fuse_ino_t dir, const char *name, mode_t mode
 	struct sfs_server *server = fuse_req_userdata(req);
 	struct sfs_file *parent = sfs_inode_file(server, dir);
 	struct sfs_file *file = NULL;
+	struct sfs_visit visit = sfs_visit_of(req);
 	struct fuse_entry_param entry;
 	int err = sfs_dir_create(&file, parent, name, mode);
 
 	/* To its creator the file is new, and so empty; but `>>` never means to replace. */
 	if (file && sfs_file_is_generated(file) && !(info->flags & O_APPEND))
 		info->flags |= O_TRUNC;
-	for (bool again = !err; again; again = err == -ESTALE) {
-		err = sfs_make_entry(&entry, server, file, true);
-		if (err)
-			break;
-		err = open_handle(req, entry.ino, info);
+	visit.is_retry = true; /* a create cannot be refused either */
+	if (!err)
+		err = sfs_make_entry(&entry, server, file, &visit);
+	if (!err) {
+		err = open_handle(server, entry.ino, info, &visit);
 		if (err)
 			sfs_inode_drop(server, sfs_inode_at(server, entry.ino), 1);
 	}
@@ -199,10 +182,8 @@ static int read_cached(struct sfs_buf *out, struct handle *handle, uint64_t offs
 
 	pthread_mutex_lock(&inode->lock);
 
-	struct sfs_text *text = sfs_text_hold(inode->text);
+	struct sfs_text *text = sfs_text_hold(inode->edition.text);
 
-	/* An open drops the pages of any other version. Once it has grown, they may be of two. */
-	inode->paged = sfs_text_size(text) == inode->opened_size ? sfs_text_version(text) : 0;
 	pthread_mutex_unlock(&inode->lock);
 
 	const int err = sfs_file_pread(out, handle->file, &text, offset, size);
@@ -241,7 +222,7 @@ void sfs_op_read(fuse_req_t req, SFS_UNUSED fuse_ino_t id, size_t size, off_t of
 
 	if (handle->fd >= 0) {
 		err = sfs_read_some(&data, handle->fd, (uint64_t)offset, size);
-	} else if (handle->is_cached) {
+	} else if (handle->access == SFS_CACHED) {
 		err = read_cached(&data, handle, (uint64_t)offset, size);
 	} else {
 		pthread_mutex_lock(&handle->lock);
@@ -302,13 +283,16 @@ void sfs_op_fsync(fuse_req_t req, fuse_ino_t id, SFS_UNUSED int data_only,
 
 void sfs_op_release(fuse_req_t req, SFS_UNUSED fuse_ino_t id, struct fuse_file_info *info)
 {
+	struct sfs_server *server = fuse_req_userdata(req);
 	struct handle *handle = handle_of(info);
 
+	if (info->flock_release)
+		sfs_locks_let_go(server->locks, info->fh);
 	if (handle) {
 		/* Only a write that raced the last close can still be waiting. */
 		if (handle->draft)
 			sfs_draft_commit(handle->draft);
-		close_handle(fuse_req_userdata(req), handle);
+		close_handle(server, handle);
 	}
 	fuse_reply_err(req, 0);
 }
@@ -323,32 +307,6 @@ int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size)
 
 	pthread_mutex_unlock(&handle->lock);
 	return err;
-}
-
-bool sfs_handle_is_cached(const struct fuse_file_info *info)
-{
-	return handle_of(info)->is_cached;
-}
-
-bool sfs_handle_has_grown(const struct fuse_file_info *info, struct sfs_growth *growth)
-{
-	struct handle *handle = handle_of(info);
-	struct sfs_inode *inode = handle->inode;
-	const uint64_t size = (uint64_t)growth->st.st_size;
-	struct sfs_buf last = { 0 };
-
-	pthread_mutex_lock(&inode->lock);
-	growth->old_size = inode->settled_size;
-	inode->settled_size = SFS_MAX(inode->settled_size, size);
-	pthread_mutex_unlock(&inode->lock);
-
-	const bool has_grown =
-		size > growth->old_size && !read_cached(&last, handle, size - 1, 1) && last.len;
-
-	if (has_grown)
-		growth->last_byte = last.data[0];
-	sfs_buf_release(&last);
-	return has_grown;
 }
 
 void sfs_handle_stat(const struct fuse_file_info *info, struct sfs_attr *attr)

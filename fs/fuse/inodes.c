@@ -1,10 +1,6 @@
 /* The inodes that the kernel knows. A node id is the address of one. */
 #include "fs/fuse/server.h"
 
-enum {
-	WRITER_WAIT_MS = 1000
-};
-
 struct tracked {
 	SFS_ARRAY(struct sfs_inode *) inodes;
 };
@@ -59,6 +55,30 @@ void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wa
 	pthread_mutex_unlock(&server->lock);
 }
 
+static struct sfs_inode *create(struct sfs_server *server, const struct sfs_file *file)
+{
+	struct sfs_inode *inode = sfs_alloc(sizeof(*inode));
+
+	inode->ino = sfs_file_ino(file);
+	inode->kind = sfs_file_mode(file) & S_IFMT;
+	pthread_mutex_init(&inode->lock, NULL);
+	sfs_map_put(&server->inodes, (uintptr_t)inode, inode);
+	return inode;
+}
+
+/* Gives the file that the inode had before, to be dropped outside the lock. */
+static struct sfs_file *hold(struct sfs_server *server, struct sfs_inode *inode,
+			     struct sfs_file *file)
+{
+	struct sfs_file *earlier = inode->file;
+
+	inode->file = sfs_file_hold(file);
+	inode->holds++;
+	if (sfs_file_is_session(file) || sfs_file_is_scratch(file) || sfs_file_is_followed(file))
+		track(server, inode);
+	return earlier;
+}
+
 struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file)
 {
 	const mode_t kind = sfs_file_mode(file) & S_IFMT;
@@ -69,23 +89,51 @@ struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file
 	struct sfs_inode *inode = slot->pointer;
 
 	if (!inode || inode->kind != kind ||
-	    !sfs_same(sfs_file_target(inode->file), sfs_file_target(file))) {
-		inode = slot->pointer = sfs_alloc(sizeof(*inode));
-		inode->ino = sfs_file_ino(file);
-		inode->kind = kind;
-		pthread_mutex_init(&inode->lock, NULL);
-		sfs_map_put(&server->inodes, (uintptr_t)inode, inode);
-	}
+	    !sfs_same(sfs_file_target(inode->file), sfs_file_target(file)))
+		inode = slot->pointer = create(server, file);
 
-	struct sfs_file *earlier = inode->file;
+	struct sfs_file *earlier = hold(server, inode, file);
 
-	inode->file = sfs_file_hold(file);
-	inode->holds++;
-	if (sfs_file_is_session(file) || sfs_file_is_scratch(file))
-		track(server, inode);
 	pthread_mutex_unlock(&server->lock);
 	sfs_file_drop(earlier);
 	return inode;
+}
+
+struct sfs_inode *sfs_inode_unnamed(struct sfs_server *server, struct sfs_file *file)
+{
+	pthread_mutex_lock(&server->lock);
+
+	struct sfs_inode *inode = create(server, file);
+
+	hold(server, inode, file);
+	pthread_mutex_unlock(&server->lock);
+	return inode;
+}
+
+struct sfs_inode *sfs_inode_to_touch(struct sfs_server *server, const struct sfs_file *file)
+{
+	struct sfs_inode *found = NULL;
+
+	pthread_mutex_lock(&server->lock);
+
+	const struct tracked *tracked =
+		sfs_map_get(&server->tracked, (uintptr_t)sfs_file_record(file));
+
+	for (size_t i = 0; tracked && !found && i < tracked->inodes.count; i++)
+		if (tracked->inodes.items[i]->awaits_touch &&
+		    tracked->inodes.items[i]->ino == sfs_file_ino(file))
+			found = tracked->inodes.items[i];
+	if (found)
+		found->holds++;
+	pthread_mutex_unlock(&server->lock);
+	return found;
+}
+
+void sfs_inode_touched(struct sfs_server *server, struct sfs_inode *inode)
+{
+	pthread_mutex_lock(&server->lock);
+	inode->awaits_touch = false;
+	pthread_mutex_unlock(&server->lock);
 }
 
 static void unname(struct sfs_server *server, uint64_t ino, const struct sfs_inode *only)
@@ -103,7 +151,7 @@ void sfs_inode_unname(struct sfs_server *server, uint64_t ino, const struct sfs_
 
 static void destroy(struct sfs_inode *inode)
 {
-	sfs_text_drop(inode->text);
+	sfs_edition_release(&inode->edition);
 	sfs_file_drop(inode->file);
 	pthread_mutex_destroy(&inode->lock);
 	free(inode);
@@ -136,33 +184,6 @@ struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id)
 	return file;
 }
 
-void sfs_await_writer(struct sfs_server *server, uint64_t ino, pid_t thread, bool awaited)
-{
-	const int64_t now = sfs_ticks();
-	size_t count = 0;
-
-	pthread_mutex_lock(&server->lock);
-	SFS_EACH (retry, &server->retries)
-		if (retry->until > now && (retry->ino != ino || retry->thread != thread))
-			server->retries.items[count++] = *retry;
-	server->retries.count = count;
-	if (awaited)
-		SFS_PUSH(&server->retries,
-			 ((struct sfs_retry){ ino, thread, now + WRITER_WAIT_MS }));
-	pthread_mutex_unlock(&server->lock);
-}
-
-bool sfs_is_writer_awaited(struct sfs_server *server, uint64_t ino)
-{
-	bool awaited = false;
-
-	pthread_mutex_lock(&server->lock);
-	SFS_EACH (retry, &server->retries)
-		awaited |= retry->ino == ino && retry->until > sfs_ticks();
-	pthread_mutex_unlock(&server->lock);
-	return awaited;
-}
-
 void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id)
 {
 	fuse_lowlevel_notify_inval_inode(server->session, id, -1, 0);
@@ -192,6 +213,13 @@ static void check_scratch(const struct sfs_server *server, const struct sfs_file
 				     sfs_file_name(file));
 }
 
+/* A watch stays on the inode that it was put on, so each of a file's inodes is touched. */
+static void ask_for_touch(const struct sfs_server *server, struct sfs_inode *inode)
+{
+	inode->awaits_touch = true;
+	sfs_notify_watchers(server->notifier, sfs_inode_id(server, inode), inode->file);
+}
+
 void sfs_record_changed(void *context, struct sfs_record *record)
 {
 	struct sfs_server *server = context;
@@ -205,7 +233,7 @@ void sfs_record_changed(void *context, struct sfs_record *record)
 	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)record);
 
 	for (size_t i = 0; tracked && i < tracked->inodes.count; i++) {
-		const struct sfs_inode *inode = tracked->inodes.items[i];
+		struct sfs_inode *inode = tracked->inodes.items[i];
 
 		SFS_PUSH(&ids, sfs_inode_id(server, inode));
 		if (sfs_file_is_session(inode->file))
@@ -213,7 +241,7 @@ void sfs_record_changed(void *context, struct sfs_record *record)
 		else if (sfs_file_is_scratch(inode->file))
 			check_scratch(server, inode->file);
 		else
-			sfs_notify_watchers(server->notifier, inode->file);
+			ask_for_touch(server, inode);
 	}
 	pthread_mutex_unlock(&server->lock);
 	SFS_EACH (id, &ids)
@@ -237,6 +265,6 @@ void sfs_inodes_release(struct sfs_server *server)
 	sfs_map_release(&server->inodes);
 	sfs_map_release(&server->named);
 	sfs_map_release(&server->tracked);
-	free(server->retries.items);
+	sfs_retries_release(&server->retries);
 	pthread_mutex_destroy(&server->lock);
 }

@@ -117,8 +117,10 @@ int sfs_mount_run(const struct sfs_config *config, const struct sfs_mount_option
 	if (!err) {
 		server.tree = sfs_tree_new(catalog, options->mount_point);
 		server.listings = sfs_listings_new();
+		server.locks = sfs_locks_new();
 		sfs_inodes_init(&server);
 		err = mount_and_serve(&server, catalog, options, &watchdog);
+		sfs_locks_free(server.locks);
 		sfs_handles_release(&server);
 		sfs_inodes_release(&server);
 		sfs_listings_free(server.listings);

@@ -28,7 +28,7 @@ struct sfs_notifier {
 	char *mount_point;
 	int toucher; /* a socket that takes one path a message */
 	pid_t toucher_pid;
-	struct fuse_session *session;
+	const struct sfs_server *server;
 	pthread_t thread;
 
 	pthread_mutex_t lock;
@@ -36,7 +36,7 @@ struct sfs_notifier {
 	bool is_running;
 	SFS_ARRAY(struct gone_name) names;
 	SFS_ARRAY(struct sfs_growth) growths;
-	struct sfs_map files; /* held, by inode number */
+	struct sfs_map files; /* held, by the node id that is to be touched */
 };
 
 /* Setting the time would raise the event too, but the answer to that sets the kernel's size. */
@@ -107,12 +107,11 @@ void sfs_notify_growth(struct sfs_notifier *notifier, const struct sfs_growth *g
 	pthread_mutex_unlock(&notifier->lock);
 }
 
-void sfs_notify_watchers(struct sfs_notifier *notifier, struct sfs_file *file)
+void sfs_notify_watchers(struct sfs_notifier *notifier, fuse_ino_t id, struct sfs_file *file)
 {
 	pthread_mutex_lock(&notifier->lock);
-	if (notifier->is_running && notifier->toucher >= 0 &&
-	    !sfs_map_get(&notifier->files, sfs_file_ino(file))) {
-		sfs_map_put(&notifier->files, sfs_file_ino(file), sfs_file_hold(file));
+	if (notifier->is_running && notifier->toucher >= 0 && !sfs_map_get(&notifier->files, id)) {
+		sfs_map_put(&notifier->files, id, sfs_file_hold(file));
 		pthread_cond_signal(&notifier->has_work);
 	}
 	pthread_mutex_unlock(&notifier->lock);
@@ -129,13 +128,20 @@ static void touch(const struct sfs_notifier *notifier, const struct sfs_file *fi
 }
 
 /* Storing a byte past the end always raises the size. The old last page must be gone by then. */
-static void set_size(struct fuse_session *session, struct sfs_growth *growth)
+static void set_size(const struct sfs_server *server, struct sfs_growth *growth)
 {
+	struct sfs_inode *inode = sfs_inode_at(server, growth->id);
 	struct fuse_bufvec last = FUSE_BUFVEC_INIT(1);
 
 	last.buf[0].mem = &growth->last_byte;
-	if (!fuse_lowlevel_notify_inval_inode(session, growth->id, (off_t)growth->old_size, 0))
-		fuse_lowlevel_notify_store(session, growth->id, growth->st.st_size - 1, &last, 0);
+	if (fuse_lowlevel_notify_inval_inode(server->session, growth->id, (off_t)growth->old_size,
+					     0) ||
+	    fuse_lowlevel_notify_store(server->session, growth->id, growth->st.st_size - 1, &last,
+				       0))
+		return;
+	pthread_mutex_lock(&inode->lock);
+	sfs_edition_grown(&inode->edition, (uint64_t)growth->st.st_size);
+	pthread_mutex_unlock(&inode->lock);
 }
 
 /* The functions from here to notify() are called, and return, with the lock held. */
@@ -146,7 +152,7 @@ static void answer_growth(struct sfs_notifier *notifier)
 
 	pthread_mutex_unlock(&notifier->lock);
 	if (is_running)
-		set_size(notifier->session, &growth);
+		set_size(notifier->server, &growth);
 	fuse_reply_attr(growth.req, &growth.st, 0);
 	pthread_mutex_lock(&notifier->lock);
 }
@@ -158,7 +164,7 @@ static void invalidate_name(struct sfs_notifier *notifier)
 
 	pthread_mutex_unlock(&notifier->lock);
 	if (is_running)
-		fuse_lowlevel_notify_inval_entry(notifier->session, gone.dir, gone.name,
+		fuse_lowlevel_notify_inval_entry(notifier->server->session, gone.dir, gone.name,
 						 strlen(gone.name));
 	free(gone.name);
 	pthread_mutex_lock(&notifier->lock);
@@ -224,7 +230,7 @@ int sfs_notifier_start(struct sfs_server *server)
 {
 	struct sfs_notifier *notifier = server->notifier;
 
-	notifier->session = server->session;
+	notifier->server = server;
 	notifier->is_running = true;
 
 	const int cause = pthread_create(&notifier->thread, NULL, notify, notifier);

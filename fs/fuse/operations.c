@@ -43,41 +43,6 @@ static void op_forget(fuse_req_t req, fuse_ino_t id, uint64_t count)
 	fuse_reply_none(req);
 }
 
-static void reply_attr(fuse_req_t req, fuse_ino_t id, const struct fuse_file_info *info,
-		       bool is_setter)
-{
-	struct sfs_server *server = fuse_req_userdata(req);
-	struct sfs_inode *inode = sfs_inode_at(server, id);
-	struct sfs_file *file = file_at(req, id);
-	struct sfs_attr attr;
-	const struct sfs_asker asker = { fuse_req_ctx(req)->pid,
-					 info && sfs_file_is_generated(file) &&
-						 sfs_handle_is_cached(info),
-					 is_setter };
-	const int err = sfs_is_own_request(req) ? -EDEADLK
-						: sfs_inode_stat(&attr, server, inode, file, asker);
-
-	if (err) {
-		fuse_reply_err(req, -err);
-	} else {
-		if (info && sfs_file_is_generated(file))
-			sfs_handle_stat(info, &attr);
-
-		struct sfs_growth answer = { req, id, sfs_to_stat(server, inode->ino, &attr) };
-
-		if (asker.is_cached_open && !is_setter && sfs_handle_has_grown(info, &answer))
-			sfs_notify_growth(server->notifier, &answer);
-		else
-			fuse_reply_attr(req, &answer.st, attr.is_steady ? SFS_FOREVER : 0);
-	}
-	sfs_file_drop(file);
-}
-
-static void op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
-{
-	reply_attr(req, id, info, false);
-}
-
 static struct timespec wanted_time(int fields, int set, int now, struct timespec time)
 {
 	if (fields & now)
@@ -119,6 +84,21 @@ static int truncate_by_name(struct sfs_file *file, uint64_t size)
 	return err;
 }
 
+static int ask_to_set(fuse_req_t req, fuse_ino_t id)
+{
+	struct sfs_server *server = fuse_req_userdata(req);
+	struct sfs_inode *inode = sfs_inode_at(server, id);
+	const struct sfs_visit visit = sfs_visit_of(req);
+
+	pthread_mutex_lock(&inode->lock);
+
+	const int err = sfs_edition_may_set(&inode->edition, &visit) ? 0 : -ESTALE;
+
+	pthread_mutex_unlock(&inode->lock);
+	sfs_visit_end(server, &visit, err);
+	return err;
+}
+
 /*
  * A generated file takes any mode, owner or time and keeps its own, since editors set them after a
  * save.
@@ -127,18 +107,18 @@ static void op_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int f
 		       struct fuse_file_info *info)
 {
 	struct sfs_file *file = file_at(req, id);
-	int err = 0;
+	int err = sfs_file_is_generated(file) ? ask_to_set(req, id) : 0;
 
 	if (sfs_file_is_scratch(file))
 		err = set_scratch(file, wanted, fields);
-	else if (fields & FUSE_SET_ATTR_SIZE)
+	else if (!err && (fields & FUSE_SET_ATTR_SIZE))
 		err = info ? sfs_handle_truncate(info, (uint64_t)wanted->st_size)
 			   : truncate_by_name(file, (uint64_t)wanted->st_size);
 	sfs_file_drop(file);
 	if (err)
 		fuse_reply_err(req, -err);
 	else
-		reply_attr(req, id, info, true);
+		sfs_op_getattr(req, id, info);
 }
 
 static void op_access(fuse_req_t req, fuse_ino_t id, int wanted)
@@ -285,7 +265,7 @@ const struct fuse_lowlevel_ops sfs_operations = {
 	.init = op_init,
 	.lookup = op_lookup,
 	.forget = op_forget,
-	.getattr = op_getattr,
+	.getattr = sfs_op_getattr,
 	.setattr = op_setattr,
 	.access = op_access,
 	.readlink = op_readlink,
@@ -305,6 +285,7 @@ const struct fuse_lowlevel_ops sfs_operations = {
 	.write = sfs_op_write,
 	.flush = sfs_op_flush,
 	.fsync = sfs_op_fsync,
+	.flock = sfs_op_flock,
 	.fallocate = op_fallocate,
 	.release = sfs_op_release,
 };

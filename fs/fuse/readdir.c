@@ -110,7 +110,7 @@ static bool add(struct reply *reply, const struct sfs_dirent *dirent, off_t next
 	if (needed > room)
 		return false;
 	if (reply->plus && dirent->is_session && !sfs_dir_lookup(&file, reply->dir, dirent->name) &&
-	    !sfs_make_entry(&entry, reply->server, file, false))
+	    !sfs_make_entry(&entry, reply->server, file, &(struct sfs_visit){ 0 }))
 		SFS_PUSH(&reply->looked_up, entry.ino);
 	if (reply->plus)
 		fuse_add_direntry_plus(reply->req, end, room, dirent->name, &entry, next);

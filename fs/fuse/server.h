@@ -5,17 +5,11 @@
  *    remembered by name. All else is looked up each time, so no handler ever has to wait for a
  *    name to be invalidated.
  *    A symlink's target is remembered too, so one that leads elsewhere gets a new inode.
- * 2. Attributes may be remembered. When a session changes, those of its directory and open files
- *    are invalidated before the change is acknowledged, which never blocks.
- * 3. A directory's listing is remembered until its mtime changes, which it does with the listing.
- * 4. A file's pages are remembered. An inode that cached readers hold keeps their version, plus
- *    appends; if the file changes in any other way, or is opened for writing, its name moves on to
- *    a new inode with the same st_ino. While it has a writer, every open bypasses the cache.
- * 5. The kernel raises a file's size before it drops the last page, and a reader who comes between
- *    the two gets NULs. So an inode has one cached reader at a time, and once the file has grown,
- *    only the answers to that reader change the kernel's size.
- * 6. The kernel discards an answer that an invalidation has overtaken, and a read would then end at
- *    the old size. So a read that asks the size of a grown file waits for the notifier to set it.
+ * 2. Attributes may be remembered, and with its mtime a directory's listing. When a session
+ *    changes, those of its directory and open files are invalidated before the change is
+ *    acknowledged, which never blocks.
+ * 3. A generated file's inode is one version of it, for one reader at a time.
+ * 4. It grows only while that reader waits. policy/edition.h explains and keeps these two.
  *
  * Locks are taken in this order: a handle's, an inode's, the tree's and catalog's, the server's.
  */
@@ -26,7 +20,8 @@
 #include <pthread.h>
 
 #include "core/git/history_follow.h"
-#include "fs/tree/tree.h"
+#include "fs/fuse/policy/edition.h"
+#include "fs/fuse/policy/retries.h"
 
 #define SFS_FOREVER 86400.0 /* as a timeout, in seconds */
 
@@ -38,30 +33,13 @@ struct sfs_inode {
 	struct sfs_file *file;
 	uint64_t holds; /* the kernel's lookups, and handlers at work */
 	bool is_tracked;
+	bool awaits_touch; /* whoever watches it has yet to hear of a change */
 
 	/* For a generated file; guarded by `lock`. */
 	pthread_mutex_t lock;
-	struct sfs_text *text; /* what its cached readers have */
-	struct sfs_attr attr;  /* as last told to the kernel, for the version `told` */
-	uint64_t told;
+	struct sfs_edition edition;
+	unsigned opens;
 	uint64_t source_version; /* of the file when a lookup last rendered it, or 0 */
-	uint64_t paged;		 /* the version that the kernel's pages are known to be of, or 0 */
-	unsigned opens, cached_readers, writers;
-	pid_t reader;	       /* the thread that made the cached open */
-	uint64_t opened_size;  /* of `text` at that time */
-	uint64_t reader_size;  /* as last told to that reader */
-	uint64_t settled_size; /* `opened_size`, or as last set by rule 6 */
-	bool is_size_withheld; /* the kernel's may be out of date */
-};
-
-/*
- * A writer that was sent to look a name up again. The kernel does so only once, so no reader may be
- * in its way.
- */
-struct sfs_retry {
-	uint64_t ino;
-	pid_t thread;
-	int64_t until;
 };
 
 struct sfs_server {
@@ -71,6 +49,7 @@ struct sfs_server {
 	struct sfs_inode *root;
 	struct sfs_notifier *notifier;
 	struct sfs_listings *listings;
+	struct sfs_locks *locks;
 	struct sfs_historian historian;
 	pid_t pid;
 	uid_t uid;
@@ -81,7 +60,7 @@ struct sfs_server {
 	struct sfs_map named;	/* by st_ino: the one that a lookup gives */
 	struct sfs_map tracked; /* by record: those to invalidate when it changes */
 	struct sfs_map handles; /* every open file, by address */
-	SFS_ARRAY(struct sfs_retry) retries;
+	struct sfs_retries retries;
 };
 
 /* inodes.c. An inode or a file that is returned is held for the caller. */
@@ -90,38 +69,30 @@ void sfs_inodes_release(struct sfs_server *server);
 struct sfs_inode *sfs_inode_at(const struct sfs_server *server, fuse_ino_t id); /* borrowed */
 fuse_ino_t sfs_inode_id(const struct sfs_server *server, const struct sfs_inode *inode);
 struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file);
+struct sfs_inode *sfs_inode_unnamed(struct sfs_server *server,
+				    struct sfs_file *file); /* a new one */
+struct sfs_inode *sfs_inode_to_touch(struct sfs_server *server,
+				     const struct sfs_file *file); /* or NULL */
+void sfs_inode_touched(struct sfs_server *server, struct sfs_inode *inode);
 void sfs_inode_drop(struct sfs_server *server, struct sfs_inode *inode, uint64_t holds);
 struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id);
 void sfs_inode_unname(struct sfs_server *server, uint64_t ino,
 		      const struct sfs_inode *only); /* or any, if NULL */
 void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wanted);
 void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id); /* its attributes */
-void sfs_await_writer(struct sfs_server *server, uint64_t ino, pid_t thread, bool awaited);
-bool sfs_is_writer_awaited(struct sfs_server *server, uint64_t ino);
-void sfs_record_changed(void *context, struct sfs_record *record); /* given the server */
+void sfs_record_changed(void *context, struct sfs_record *record);	   /* given the server */
 
 /* attributes.c */
 struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const struct sfs_attr *attr);
 int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
-		   bool for_writer);
+		   const struct sfs_visit *visit);
 void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err); /* drops `file` */
+void sfs_op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 
-/*
- * Brings `attr`, and the readers' text, up to the file's content, which it gives. Needs the inode's
- * lock.
- */
-int sfs_inode_renew(struct sfs_inode *inode, const struct sfs_file *file, struct sfs_text **fresh);
-
-/* Who attributes are for, as rule 5 needs to know. */
-struct sfs_asker {
-	pid_t thread;
-	bool is_cached_open;
-	bool is_setter; /* the kernel always takes the size in this answer, and shows it to nobody
-			 */
-};
-
-int sfs_inode_stat(struct sfs_attr *out, const struct sfs_server *server, struct sfs_inode *inode,
-		   const struct sfs_file *file, struct sfs_asker asker);
+/* visits.c */
+struct sfs_visit sfs_visit_of(fuse_req_t req);
+void sfs_visit_end(struct sfs_server *server, const struct sfs_visit *visit,
+		   int err); /* of what may be retried */
 
 /* Whether a request comes from this very process, which would wait for itself. */
 bool sfs_is_own_request(fuse_req_t req);
@@ -134,9 +105,9 @@ int sfs_notifier_start(struct sfs_server *server);
 void sfs_notifier_stop(struct sfs_notifier *notifier);
 void sfs_notifier_free(struct sfs_notifier *notifier);
 void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name);
-void sfs_notify_watchers(struct sfs_notifier *notifier, struct sfs_file *file);
+void sfs_notify_watchers(struct sfs_notifier *notifier, fuse_ino_t id, struct sfs_file *file);
 
-/* A request for attributes that waits for rule 6. */
+/* A request for attributes that waits for the kernel's size to be raised to `st`'s. */
 struct sfs_growth {
 	fuse_req_t req;
 	fuse_ino_t id;
@@ -172,12 +143,14 @@ void sfs_op_fsync(fuse_req_t req, fuse_ino_t id, int data_only, struct fuse_file
 void sfs_op_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 int sfs_handle_truncate(const struct fuse_file_info *info, uint64_t size);
 void sfs_handles_release(struct sfs_server *server); /* an unmount drops releases on their way */
-bool sfs_handle_is_cached(const struct fuse_file_info *info);
-
-/* For a cached open: whether `growth->st` has a new size. If so, it sets the last two fields. */
-bool sfs_handle_has_grown(const struct fuse_file_info *info, struct sfs_growth *growth);
 void sfs_handle_stat(const struct fuse_file_info *info,
 		     struct sfs_attr *attr); /* as that open sees it */
+
+/* locks.c */
+struct sfs_locks *sfs_locks_new(void);
+void sfs_locks_free(struct sfs_locks *locks);
+void sfs_locks_let_go(struct sfs_locks *locks, uint64_t handle);
+void sfs_op_flock(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info, int operation);
 
 extern const struct fuse_lowlevel_ops sfs_operations;
 

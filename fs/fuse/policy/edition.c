@@ -1,0 +1,171 @@
+#include "fs/fuse/policy/edition.h"
+
+enum {
+	WALKER_BITS = 64
+};
+
+static void set_text(struct sfs_edition *edition, struct sfs_text *held)
+{
+	sfs_text_drop(edition->text);
+	edition->text = held;
+}
+
+void sfs_edition_release(struct sfs_edition *edition)
+{
+	set_text(edition, NULL);
+}
+
+static uint64_t walker_bit(const struct sfs_visit *visit)
+{
+	return UINT64_C(1) << (unsigned)visit->thread % WALKER_BITS;
+}
+
+/*
+ * stat and fstat look alike. A thread that is not the reader, and cannot have come by name, must
+ * have been handed the reader's descriptor.
+ */
+static bool is_walker(const struct sfs_edition *edition, const struct sfs_visit *visit)
+{
+	return !visit->has_descriptor && visit->thread != edition->reader &&
+	       (edition->walkers & walker_bit(visit)) && visit->now < edition->walkers_until;
+}
+
+static void withdraw(struct sfs_edition *edition, const struct sfs_visit *visit)
+{
+	edition->is_withdrawn = true;
+	edition->walkers_until = SFS_MIN(edition->walkers_until, visit->now + SFS_WALK_MS);
+}
+
+static void issue(struct sfs_edition *edition, const struct sfs_content *content)
+{
+	edition->is_issued = true;
+	edition->attr = content->attr;
+	edition->version = sfs_text_version(content->text);
+	edition->kernel_size = content->attr.size;
+}
+
+/* Whether the size and pages are still the file's. If they should be and are not, it withdraws. */
+static bool compare(struct sfs_edition *edition, const struct sfs_visit *visit,
+		    const struct sfs_content *content)
+{
+	if (edition->is_uncached)
+		return false;
+	if (edition->version == sfs_text_version(content->text))
+		return true;
+	withdraw(edition, visit);
+	return false;
+}
+
+bool sfs_edition_offer(struct sfs_edition *edition, const struct sfs_visit *visit,
+		       const struct sfs_content *content, int64_t name_ms)
+{
+	if (!edition->is_issued)
+		issue(edition, content);
+	else if (content)
+		compare(edition, visit, content);
+	if (edition->is_withdrawn)
+		return false;
+	if (content)
+		edition->attr = content->attr;
+	if (visit->now >= edition->walkers_until)
+		edition->walkers = 0;
+	edition->walkers |= name_ms ? UINT64_MAX : walker_bit(visit);
+	edition->walkers_until =
+		SFS_MAX(edition->walkers_until, visit->now + name_ms + SFS_WALK_MS);
+	return true;
+}
+
+void sfs_edition_reserve(struct sfs_edition *edition, const struct sfs_visit *visit,
+			 const struct sfs_content *content)
+{
+	issue(edition, content);
+	withdraw(edition, visit);
+	set_text(edition, sfs_text_hold(content->text));
+}
+
+static void stop_caching(struct sfs_edition *edition)
+{
+	edition->is_uncached = true;
+	set_text(edition, NULL);
+}
+
+/*
+ * A retry finds an edition that is not reserved for it only where no name leads there, as through
+ * /dev/stdin or a bind mount. Then it shares the edition as well as it can.
+ */
+enum sfs_access sfs_edition_open(struct sfs_edition *edition, const struct sfs_visit *visit,
+				 const struct sfs_content *content, bool for_writing)
+{
+	const bool is_current = compare(edition, visit, content);
+	const bool is_fit =
+		!edition->is_withdrawn && !edition->readers && (is_current || for_writing);
+
+	if ((!is_fit && !visit->is_retry) || (for_writing && edition->readers)) {
+		withdraw(edition, visit);
+		return SFS_REFUSED;
+	}
+	if (for_writing || (!edition->text && !is_current)) {
+		stop_caching(edition);
+		return SFS_UNCACHED;
+	}
+	if (!edition->text)
+		set_text(edition, sfs_text_hold(content->text));
+	edition->readers++;
+	edition->reader = visit->thread;
+	return SFS_CACHED;
+}
+
+void sfs_edition_close(struct sfs_edition *edition, enum sfs_access access)
+{
+	if (access == SFS_CACHED && !--edition->readers)
+		set_text(edition, NULL);
+}
+
+bool sfs_edition_may_set(struct sfs_edition *edition, const struct sfs_visit *visit)
+{
+	if (!edition->readers)
+		stop_caching(edition);
+	return !edition->readers || !is_walker(edition, visit);
+}
+
+/* A reader keeps its version, plus appends. */
+static void follow(struct sfs_edition *edition, const struct sfs_content *content)
+{
+	const uint64_t old_size = sfs_text_size(edition->text);
+
+	set_text(edition, sfs_text_follow(edition->text, content->text));
+	edition->version = sfs_text_version(edition->text);
+	if (edition->text == content->text || sfs_text_size(edition->text) > old_size)
+		edition->attr = content->attr;
+	edition->attr.size = sfs_text_size(edition->text);
+}
+
+struct sfs_attr sfs_edition_stat(struct sfs_edition *edition, const struct sfs_visit *visit,
+				 const struct sfs_content *content)
+{
+	const bool is_current = content && compare(edition, visit, content);
+	const bool may_follow = content && edition->text && !is_walker(edition, visit);
+
+	if (may_follow)
+		follow(edition, content);
+	if (content && !edition->text) {
+		edition->attr = content->attr;
+		edition->is_uncached = !is_current;
+	}
+
+	struct sfs_attr answer = edition->attr;
+
+	/* A change is sure to invalidate only the attributes of a file that is open. */
+	answer.is_steady &= edition->readers && (is_current || may_follow);
+	return answer;
+}
+
+bool sfs_edition_must_grow(const struct sfs_edition *edition)
+{
+	return edition->text && edition->attr.size > edition->kernel_size;
+}
+
+void sfs_edition_grown(struct sfs_edition *edition, uint64_t size)
+{
+	edition->kernel_size = SFS_MAX(edition->kernel_size, size);
+}

@@ -1,0 +1,27 @@
+/*
+ * The threads that were refused an edition, and that the kernel is about to send again. It does so
+ * only once, and does not say which request is a retry. Use it from one thread at a time. It is
+ * empty when zeroed.
+ */
+#ifndef SFS_FUSE_POLICY_RETRIES_H
+#define SFS_FUSE_POLICY_RETRIES_H
+
+#include <sys/types.h>
+
+#include "core/base/buf.h"
+
+struct sfs_retry {
+	pid_t thread;
+	int64_t until;
+};
+
+struct sfs_retries {
+	SFS_ARRAY(struct sfs_retry) awaited;
+};
+
+/* Notes how an open or a change of attributes has ended. `now` is in ticks. */
+void sfs_retries_note(struct sfs_retries *retries, pid_t thread, int64_t now, bool was_refused);
+bool sfs_retries_await(const struct sfs_retries *retries, pid_t thread, int64_t now);
+void sfs_retries_release(struct sfs_retries *retries);
+
+#endif
