@@ -6,7 +6,6 @@
 #include "core/formats/decoder.h"
 
 enum {
-	SAMPLE_SIZE = 4096,
 	TAIL_SIZE = 64 * 1024,
 	PEEK_SIZE = 64 * 1024, /* a file this small is read whole even for a peek */
 	PEEK_SPOOL_MAX = 16 * 1024 * 1024,
@@ -17,7 +16,7 @@ struct sfs_feed {
 	void *state;
 	bool started, decoded;
 	uint64_t offset, line; /* of the last whole record, and the lines finished before there */
-	uint64_t sample;       /* a hash of the file's first bytes and those before `offset` */
+	uint64_t hash;	       /* of the lines before `offset` */
 	struct stat file;
 };
 
@@ -133,6 +132,12 @@ static void peek_at_tail(struct sfs_conversation *conversation, int fd, const st
 	sfs_buf_release(&tail);
 }
 
+/* The LF of a last record may come later, and must not count as a line. */
+static uint64_t hash_line(uint64_t hash, const struct sfs_line *line)
+{
+	return line->text.len ? sfs_hash(hash, line->text) : hash;
+}
+
 static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *feed,
 		      const char *path, int fd, uint64_t end)
 {
@@ -152,6 +157,7 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 			sfs_conversation_damage(conversation, sfs_error_text(-EFBIG));
 		}
 		read_line(conversation, feed, line.text);
+		feed->hash = hash_line(feed->hash, &line);
 		feed->offset = line.end;
 		feed->line += line.terminated;
 		conversation->partial = has_seen_enough(conversation, feed);
@@ -172,24 +178,24 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 	return result < 0 ? sfs_fail_within(result, "%s", path) : 0;
 }
 
-static uint64_t sample_file(int fd, uint64_t offset)
-{
-	const size_t len = SFS_MIN(offset, (uint64_t)SAMPLE_SIZE);
-	struct sfs_buf bytes = { 0 };
-
-	sfs_read_some(&bytes, fd, 0, len);
-	sfs_read_some(&bytes, fd, offset - len, len);
-
-	const uint64_t hash = sfs_hash(0, sfs_buf_str(&bytes));
-
-	sfs_buf_release(&bytes);
-	return hash;
-}
-
+/* A rewrite in place looks like an append from outside, so every byte read before is checked. */
 static bool has_only_grown(const struct sfs_feed *feed, int fd, const struct stat *now)
 {
-	return !feed->decoded && now->st_ino == feed->file.st_ino &&
-	       now->st_size > feed->file.st_size && sample_file(fd, feed->offset) == feed->sample;
+	struct sfs_lines lines = { .fd = fd };
+	struct sfs_line line;
+	uint64_t hash = 0;
+
+	if (feed->decoded || now->st_ino != feed->file.st_ino || now->st_size <= feed->file.st_size)
+		return false;
+	while (lines.offset < feed->offset && sfs_lines_next(&lines, &line) > 0)
+		hash = hash_line(hash, &line);
+
+	/* Past it, only the LF of a last record may have come. */
+	const bool same = hash == feed->hash && lines.offset >= feed->offset &&
+			  lines.offset <= feed->offset + 1;
+
+	sfs_lines_release(&lines);
+	return same;
 }
 
 void *sfs_records_state(struct sfs_conversation *conversation,
@@ -228,7 +234,6 @@ int sfs_records_follow(struct sfs_conversation *conversation, const char *path,
 	} else if (!untouched) {
 		feed->file = now;
 		err = read_lines(conversation, feed, path, fd, UINT64_MAX);
-		feed->sample = sample_file(fd, feed->offset);
 	}
 	sfs_close(fd);
 	return err;

@@ -196,13 +196,19 @@ uint64_t sfs_message_fingerprint(const struct sfs_message *message)
 	return hash;
 }
 
+void sfs_message_drop_last_call(struct sfs_message *message)
+{
+	const struct sfs_call *call = &message->calls.items[--message->calls.count];
+
+	free(call->id);
+	free(call->name);
+	free(call->arguments);
+}
+
 void sfs_message_release(struct sfs_message *message)
 {
-	SFS_EACH (call, &message->calls) {
-		free(call->id);
-		free(call->name);
-		free(call->arguments);
-	}
+	while (message->calls.count)
+		sfs_message_drop_last_call(message);
 	while (message->attachments.count)
 		sfs_message_drop_attachment(message, message->attachments.count - 1);
 	free(message->calls.items);

@@ -106,6 +106,7 @@ void sfs_message_attach(struct sfs_message *message, const char *media_type, str
 /* Takes base64 or a data: URL, whose own media type wins. False if it is neither. */
 bool sfs_message_attach_encoded(struct sfs_message *message, const char *media_type,
 				struct sfs_str text);
+void sfs_message_drop_last_call(struct sfs_message *message);
 void sfs_message_drop_attachment(struct sfs_message *message, size_t index);
 
 /* Sets one of the `extra` fields, and takes `value` over. */

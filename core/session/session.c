@@ -111,6 +111,7 @@ void sfs_session_restate(struct sfs_session *session)
 	struct sfs_meta *meta = &state->meta;
 
 	atomic_init(&state->owners, 1);
+	state->made = sfs_now();
 	state->graph = sfs_graph_hold(session->weave->graph);
 	find_meta(meta, session);
 	meta->journaled = session->ledger.changes > 0;

@@ -37,6 +37,7 @@ struct sfs_state {
 	bool has_survivors;		 /* refs that stand for what a merge took off others */
 	const struct sfs_ref *current;
 	sfs_time switched, changed; /* when `current`, and when anything, last changed */
+	sfs_time made;		    /* when this process learned of it */
 };
 
 struct sfs_state *sfs_state_hold(struct sfs_state *state);

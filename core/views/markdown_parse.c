@@ -72,19 +72,17 @@ int sfs_check_headings(struct sfs_str text, uint64_t first_line)
 	return result;
 }
 
-/* Loads `node`, and says whether `*body` starts with its lines, which are then taken off. */
-static int match(struct sfs_message *out, struct sfs_str *body, const struct sfs_state *state,
-		 const struct sfs_node *node)
+/* Whether `*body` starts with the lines of `message`, which are then taken off. */
+static bool match(struct sfs_str *body, const struct sfs_message *message, uint32_t n)
 {
 	struct sfs_buf rendered = { 0 };
-	int result = sfs_graph_load(out, state->graph, node);
 
-	if (!result) {
-		sfs_markdown_add_body(&rendered, out, node->n);
-		result = sfs_take_rendered(body, sfs_buf_str(&rendered));
-	}
+	sfs_markdown_add_body(&rendered, message, n);
+
+	const bool matches = sfs_take_rendered(body, sfs_buf_str(&rendered));
+
 	sfs_buf_release(&rendered);
-	return result;
+	return matches;
 }
 
 static int add_new(struct sfs_steps *out, const struct section *section)
@@ -143,6 +141,14 @@ static bool may_be_followed(const struct sfs_node *node, size_t n, const struct 
 	return !next || (next->item.role == SFS_USER && (next->item.flags & SFS_ITEM_SAVED));
 }
 
+static bool names_no_message(struct sfs_str text)
+{
+	for (struct sfs_str line; sfs_str_split(&text, '\n', &line);)
+		if (sfs_markdown_classify(line).id)
+			return false;
+	return true;
+}
+
 static int add_section(struct sfs_steps *out, const struct sfs_state *state,
 		       const struct sfs_node *tip, const struct section *section,
 		       struct sfs_str after)
@@ -154,14 +160,25 @@ static int add_section(struct sfs_steps *out, const struct sfs_state *state,
 				.body = section->body,
 				.line = section->line };
 	struct sfs_message message = { 0 };
-	int result = node ? match(&message, &rest.body, state, node) : 0;
-	const bool matches = result > 0 && node->item.role == section->heading.role;
+	int result = node ? sfs_graph_load(&message, state->graph, node) : 0;
+	/* The buffer's last reply may be one that the agent had not finished. */
+	const bool is_stale = !result && named && message.role == SFS_ASSISTANT &&
+			      names_no_message(after) && sfs_section_rewind(&message, section->body);
+	const bool matches = !result && node && node->item.role == section->heading.role &&
+			     match(&rest.body, &message, node->n);
 
-	if (matches &&
-	    (!rest.body.len || (named && may_be_followed(node, out->count + 1, tip, after)))) {
+	if (matches && is_stale) {
+		struct section known = *section;
+
+		known.body.len -= rest.body.len;
+		result = add_edited(out, state, node, &message, &known);
+		if (!result && rest.body.len)
+			result = add_new(out, &rest);
+	} else if (matches &&
+		   (!rest.body.len || (named && may_be_followed(node, out->count + 1, tip, after)))) {
 		sfs_steps_add(out, node, NULL);
 		result = rest.body.len ? add_new(out, &rest) : 0;
-	} else if (result >= 0) {
+	} else if (!result) {
 		result = named ? add_edited(out, state, named, &message, section)
 			       : add_new(out, section);
 	}
@@ -182,6 +199,15 @@ int sfs_plan_transcript(struct sfs_steps *out, const struct sfs_state *state,
 			break;
 	}
 	return result;
+}
+
+/* Whether no prompt follows `node` on the path to `tip`. */
+static bool is_in_last_turn(const struct sfs_node *node, const struct sfs_node *tip)
+{
+	for (; tip != node; tip = tip->parent)
+		if (tip->item.role == SFS_USER && !tip->item.kind)
+			return false;
+	return true;
 }
 
 int sfs_plan_message(struct sfs_steps *out, const struct sfs_state *state,
@@ -206,9 +232,20 @@ int sfs_plan_message(struct sfs_steps *out, const struct sfs_state *state,
 			continue;
 		}
 		err = sfs_graph_load(&message, state->graph, node);
+
+		const size_t calls = message.calls.count;
+
+		if (!err && calls && is_in_last_turn(node, tip))
+			sfs_section_rewind(&message, file->text);
+
+		/* What follows answers calls that the buffer lacks. */
+		const bool is_stale = message.calls.count < calls;
+
 		if (!err)
 			err = add_edited(out, state, node, &message, &section);
 		sfs_message_release(&message);
+		if (is_stale)
+			break;
 	}
 	free(path.items);
 	return err;

@@ -274,6 +274,29 @@ static int check_calls(const struct sfs_message *message, const struct typed *ty
 		line);
 }
 
+bool sfs_section_rewind(struct sfs_message *message, struct sfs_str body)
+{
+	size_t calls = 0;
+	bool is_reasoning = false;
+
+	for (struct sfs_str line; sfs_str_split(&body, '\n', &line);) {
+		const enum sfs_line_type type = sfs_markdown_classify(line).type;
+
+		calls += type == SFS_LINE_CALL;
+		if (type == SFS_LINE_REASONING || type == SFS_LINE_REPLY || type == SFS_LINE_CALL)
+			is_reasoning = type == SFS_LINE_REASONING;
+	}
+
+	const bool lacks_text = is_reasoning && message->reasoning.len && message->content.len;
+	const bool lacks_calls = calls < message->calls.count;
+
+	if (lacks_text)
+		sfs_buf_clear(&message->content);
+	while (message->calls.count > calls)
+		sfs_message_drop_last_call(message);
+	return lacks_text || lacks_calls;
+}
+
 static int keep_linked(struct sfs_message *message, const struct typed *typed)
 {
 	size_t matched = 0;

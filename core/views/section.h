@@ -13,6 +13,12 @@ int sfs_section_apply(struct sfs_message *message, bool is_loaded, struct sfs_st
 		      uint64_t line);
 
 /*
+ * Takes from the loaded reply `message` the last parts that `body` lacks, as it does if the agent
+ * added them after the file was read. Says whether there were any.
+ */
+bool sfs_section_rewind(struct sfs_message *message, struct sfs_str body);
+
+/*
  * Whether `*text` starts with the lines of `rendered`, but for what editors do by themselves.
  * If so, they are taken off it.
  */

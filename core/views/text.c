@@ -1,42 +1,8 @@
-#include "core/views/text.h"
-
-#include <pthread.h>
+#include "core/views/text_private.h"
 
 #include "core/base/error.h"
 #include "core/views/jsonl.h"
 #include "core/views/markdown.h"
-
-enum {
-	COMPARE_SIZE = 256 * 1024
-};
-
-struct piece {
-	uint64_t end;			     /* in the text, the dropped blank line counted */
-	const struct sfs_node *first, *last; /* or else: */
-	size_t bytes_at;
-};
-
-struct sfs_text {
-	atomic_uint owners;
-	struct sfs_graph *graph;
-	enum sfs_style style;
-	SFS_ARRAY(struct piece) pieces;
-	struct sfs_buf bytes;
-	uint64_t dropped, hash;
-
-	/* For the whole of a path: its last message, which in a followed text is in `bytes`. */
-	bool is_path, is_followed;
-	sfs_id last_id;
-	uint32_t last_n;
-
-	pthread_mutex_t lock; /* guards the message that the last read ended in the middle of */
-	const struct sfs_node *split_node;
-	struct sfs_buf split;
-
-	/* Of a deferred text. The lock guards `bytes` until they are there. */
-	sfs_load_fn load;
-	void *source;
-};
 
 struct sfs_text *sfs_text_new(struct sfs_graph *graph, enum sfs_style style)
 {
@@ -84,9 +50,16 @@ static enum sfs_total total_of(const struct sfs_text *text)
 	return text->style == SFS_MARKDOWN ? SFS_TEXT_BYTES : SFS_JSON_BYTES;
 }
 
-static uint64_t path_hash(const struct sfs_text *text, const struct sfs_node *node)
+uint64_t sfs_text_path_hash(const struct sfs_text *text, const struct sfs_node *node)
 {
 	return node ? node->text_hash + (text->style == SFS_JSONL ? node->details_hash : 0) : 0;
+}
+
+uint64_t sfs_text_offset_after(const struct sfs_text *text, const struct sfs_node *node)
+{
+	const uint64_t total = sfs_path_total(node, total_of(text));
+
+	return total - SFS_MIN(total, text->dropped);
 }
 
 uint64_t sfs_text_version(const struct sfs_text *text)
@@ -94,11 +67,10 @@ uint64_t sfs_text_version(const struct sfs_text *text)
 	return text->hash;
 }
 
-/* Makes a piece of what `bytes` has gained since `from`. */
-static void claim_bytes(struct sfs_text *text, size_t from)
+void sfs_text_claim_bytes(struct sfs_text *text, size_t from)
 {
 	const struct sfs_str added = sfs_str_skip(sfs_buf_str(&text->bytes), from);
-	const struct piece piece = { .end = end_of(text, text->pieces.count) + added.len,
+	const struct sfs_piece piece = { .end = end_of(text, text->pieces.count) + added.len,
 				     .bytes_at = from };
 
 	if (!added.len)
@@ -112,7 +84,7 @@ static void claim_bytes(struct sfs_text *text, size_t from)
 void sfs_text_add_bytes(struct sfs_text *text, struct sfs_str bytes)
 {
 	sfs_buf_add_str(&text->bytes, bytes);
-	claim_bytes(text, text->bytes.len - bytes.len);
+	sfs_text_claim_bytes(text, text->bytes.len - bytes.len);
 }
 
 struct sfs_text *sfs_text_of_bytes(struct sfs_buf *bytes)
@@ -121,7 +93,7 @@ struct sfs_text *sfs_text_of_bytes(struct sfs_buf *bytes)
 
 	text->bytes = *bytes;
 	*bytes = (struct sfs_buf){ 0 };
-	claim_bytes(text, 0);
+	sfs_text_claim_bytes(text, 0);
 	return text;
 }
 
@@ -133,7 +105,7 @@ struct sfs_text *sfs_text_deferred(uint64_t size, uint64_t version, sfs_load_fn 
 	text->load = load;
 	text->source = source;
 	if (size)
-		SFS_PUSH(&text->pieces, ((struct piece){ .end = size }));
+		SFS_PUSH(&text->pieces, ((struct sfs_piece){ .end = size }));
 	return text;
 }
 
@@ -160,7 +132,7 @@ void sfs_text_add_message(struct sfs_text *text, const struct sfs_message *messa
 	const size_t from = text->bytes.len;
 
 	render_message(&text->bytes, text, message, n);
-	claim_bytes(text, from);
+	sfs_text_claim_bytes(text, from);
 }
 
 void sfs_text_add_run(struct sfs_text *text, const struct sfs_node *first,
@@ -169,16 +141,16 @@ void sfs_text_add_run(struct sfs_text *text, const struct sfs_node *first,
 	if (!first || !last || first->n > last->n)
 		return;
 
-	struct piece *previous =
+	struct sfs_piece *previous =
 		text->pieces.count ? &text->pieces.items[text->pieces.count - 1] : NULL;
-	const struct piece piece = {
+	const struct sfs_piece piece = {
 		.end = end_of(text, text->pieces.count) + last->totals[total_of(text)] -
 		       sfs_path_total(first->parent, total_of(text)),
 		.first = first,
 		.last = last,
 	};
 
-	text->hash = sfs_hash_number(text->hash + first->n, path_hash(text, last));
+	text->hash = sfs_hash_number(text->hash + first->n, sfs_text_path_hash(text, last));
 	if (!previous)
 		text->dropped = text->style == SFS_MARKDOWN;
 	if (previous && previous->last && previous->last == first->parent) {
@@ -193,11 +165,16 @@ struct sfs_text *sfs_text_of_path(struct sfs_graph *graph, enum sfs_style style,
 				  const struct sfs_node *tip)
 {
 	struct sfs_text *text = sfs_text_new(graph, style);
+	const struct sfs_node *last = sfs_path_last(tip);
 
 	sfs_text_add_run(text, sfs_path_message(tip, 1), tip);
 	text->is_path = true;
-	text->last_id = sfs_node_id(sfs_path_last(tip));
-	text->last_n = sfs_path_length(tip);
+	if (last) {
+		text->last_id = last->item.id;
+		text->last_n = last->n;
+		text->last_size = sfs_text_size(text) - sfs_text_offset_after(text, last->parent);
+		text->last_fingerprint = last->item.fingerprint;
+	}
 	return text;
 }
 
@@ -289,7 +266,7 @@ int sfs_text_read(struct sfs_buf *out, struct sfs_text *text, uint64_t offset, s
 	offset += text->dropped;
 	sfs_buf_reserve(out, len);
 	for (size_t i = find_piece(text, offset); !err && len; i++) {
-		const struct piece *piece = &text->pieces.items[i];
+		const struct sfs_piece *piece = &text->pieces.items[i];
 		const size_t count = SFS_MIN(len, piece->end - offset);
 		uint64_t from = offset - end_of(text, i);
 
@@ -303,85 +280,4 @@ int sfs_text_read(struct sfs_buf *out, struct sfs_text *text, uint64_t offset, s
 		len -= count;
 	}
 	return err;
-}
-
-/* Whether the bytes of `old` from `offset` on are in the same place in `fresh`. */
-static bool continues(struct sfs_text *old, struct sfs_text *fresh, uint64_t offset)
-{
-	struct sfs_buf a = { 0 };
-	struct sfs_buf b = { 0 };
-	bool same = sfs_text_size(old) <= sfs_text_size(fresh);
-
-	for (; same && offset < sfs_text_size(old); offset += COMPARE_SIZE) {
-		sfs_buf_clear(&a);
-		sfs_buf_clear(&b);
-		same = !sfs_text_read(&a, old, offset, COMPARE_SIZE) &&
-		       !sfs_text_read(&b, fresh, offset, a.len) &&
-		       sfs_str_equal(sfs_buf_str(&a), sfs_buf_str(&b));
-	}
-	sfs_buf_release(&a);
-	sfs_buf_release(&b);
-	return same;
-}
-
-/* `old` as it is, then the messages of `fresh` after `joint`, which the agent has revised. */
-static struct sfs_text *splice(struct sfs_text *old, struct sfs_text *fresh,
-			       const struct sfs_node *joint)
-{
-	struct sfs_text *text = sfs_text_new(old->graph, old->style);
-
-	SFS_EACH (piece, &old->pieces)
-		SFS_PUSH(&text->pieces, *piece);
-	sfs_buf_add_str(&text->bytes, sfs_buf_str(&old->bytes));
-	text->dropped = old->dropped;
-	text->hash = old->hash;
-	text->is_path = text->is_followed = true;
-	text->last_id = fresh->last_id;
-	text->last_n = fresh->last_n;
-	if (sfs_text_read(&text->bytes, fresh, joint->totals[total_of(fresh)] - fresh->dropped,
-			  SIZE_MAX)) {
-		sfs_text_drop(text);
-		return sfs_text_hold(old);
-	}
-	claim_bytes(text, old->bytes.len);
-	return text;
-}
-
-/* The last message of `old`, as `fresh` has it; or NULL. */
-static const struct sfs_node *find_joint(const struct sfs_text *old, const struct sfs_text *fresh)
-{
-	const bool are_paths = old->is_path && fresh->is_path && fresh->pieces.count;
-	const struct sfs_node *node =
-		are_paths ? sfs_path_message(fresh->pieces.items[0].last, old->last_n) : NULL;
-
-	return node && node->item.id == old->last_id ? node : NULL;
-}
-
-bool sfs_text_leads_to(const struct sfs_text *old, const struct sfs_text *fresh)
-{
-	return find_joint(old, fresh) != NULL;
-}
-
-static struct sfs_text *follow_path(struct sfs_text *old, struct sfs_text *fresh)
-{
-	const struct sfs_node *was = sfs_path_last(old->pieces.items[0].last);
-	const struct sfs_node *now = find_joint(old, fresh);
-
-	if (!was || !now)
-		return sfs_text_hold(old);
-	if (!old->is_followed &&
-	    (path_hash(old, was) == path_hash(old, now) ||
-	     (path_hash(old, was->parent) == path_hash(old, now->parent) &&
-	      continues(old, fresh, sfs_path_total(was->parent, total_of(old))))))
-		return sfs_text_hold(fresh);
-	return fresh->last_n > old->last_n ? splice(old, fresh, now) : sfs_text_hold(old);
-}
-
-struct sfs_text *sfs_text_follow(struct sfs_text *old, struct sfs_text *fresh)
-{
-	if (old->hash == fresh->hash || !old->pieces.count)
-		return sfs_text_hold(fresh);
-	if (old->is_path && fresh->is_path)
-		return follow_path(old, fresh);
-	return sfs_text_hold(continues(old, fresh, 0) ? fresh : old);
 }

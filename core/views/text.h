@@ -39,14 +39,4 @@ uint64_t sfs_text_version(const struct sfs_text *text); /* differs wherever the 
 /* Adds up to `len` bytes from `offset` to `out`. */
 int sfs_text_read(struct sfs_buf *out, struct sfs_text *text, uint64_t offset, size_t len);
 
-/*
- * What a reader of `old` goes on with now that the file is `fresh`: a text that starts with all of
- * `old`, and has whatever was appended. That is `fresh` itself if it only grew. The caller drops
- * it.
- */
-struct sfs_text *sfs_text_follow(struct sfs_text *old, struct sfs_text *fresh);
-
-/* Whether `fresh` is a path that still has the last message of `old`, so that more may follow. */
-bool sfs_text_leads_to(const struct sfs_text *old, const struct sfs_text *fresh);
-
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/index/live.h"
+#include "core/views/follow.h"
 
 enum {
 	CHUNK = 1024 * 1024
@@ -35,8 +36,9 @@ static void wake(void *event, SFS_UNUSED struct sfs_record *record)
 
 /*
  * Moves `*text` on to the file's present content. After a fork or a switch, that is printed anew.
+ * `*patience` is how long to wait for a change before trying again, as for poll().
  */
-static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_t *offset)
+static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_t *offset, int *patience)
 {
 	struct sfs_text *fresh;
 	struct sfs_attr attr;
@@ -45,8 +47,10 @@ static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_
 	if (err)
 		return err;
 
+	const int64_t delay = sfs_text_delay(fresh);
 	struct sfs_text *next = sfs_text_follow(*text, fresh);
 
+	*patience = delay ? (int)delay : -1;
 	if (next == *text && !sfs_text_leads_to(*text, fresh)) {
 		sfs_say("the file has changed; printing it anew");
 		sfs_text_drop(next);
@@ -62,9 +66,10 @@ static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_
 static int follow(struct sfs_cli *cli, const struct sfs_file *file, struct sfs_text **text,
 		  uint64_t *offset)
 {
-	int event = eventfd(0, EFD_CLOEXEC);
+	int event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	struct pollfd sources[] = { { event, POLLIN }, { STDOUT_FILENO, 0 } };
 	eventfd_t ignored;
+	int patience = -1;
 
 	if (event < 0)
 		return sfs_fail_errno("cannot wait for changes");
@@ -73,11 +78,11 @@ static int follow(struct sfs_cli *cli, const struct sfs_file *file, struct sfs_t
 	int err = sfs_catalog_go_live(cli->catalog, 0);
 
 	while (!err) {
-		if (fflush(stdout) == EOF || poll(sources, SFS_COUNT(sources), -1) < 0 ||
+		if (fflush(stdout) == EOF || poll(sources, SFS_COUNT(sources), patience) < 0 ||
 		    sources[1].revents)
 			err = -EPIPE;
-		else if (!eventfd_read(event, &ignored))
-			err = catch_up(file, text, offset);
+		else if (!eventfd_read(event, &ignored) || patience >= 0)
+			err = catch_up(file, text, offset, &patience);
 	}
 	sfs_catalog_stop(cli->catalog);
 	sfs_catalog_observe(cli->catalog, NULL, NULL);

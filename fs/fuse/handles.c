@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/views/follow.h"
 #include "fs/tree/draft.h"
 
 struct handle {

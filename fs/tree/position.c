@@ -2,12 +2,15 @@
 #include "fs/tree/types.h"
 
 #include "core/session/commands.h"
+#include "core/views/follow.h"
 #include "core/views/parse.h"
 
 static int render_path(struct sfs_text **out, struct sfs_scene *scene)
 {
 	*out = sfs_text_of_path(scene->state->graph, (enum sfs_style)scene->file->type->detail,
 				scene->at.tip);
+	if (scene->at.ref && scene->at.ref->is_mirror)
+		sfs_text_note_agent(*out, scene->state->made);
 	return 0;
 }
 

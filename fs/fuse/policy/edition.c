@@ -1,5 +1,7 @@
 #include "fs/fuse/policy/edition.h"
 
+#include "core/views/follow.h"
+
 enum {
 	WALKER_BITS = 64
 };
@@ -146,6 +148,9 @@ struct sfs_attr sfs_edition_stat(struct sfs_edition *edition, const struct sfs_v
 	const bool is_current = content && compare(edition, visit, content);
 	const bool may_follow = content && edition->text && !is_walker(edition, visit);
 
+	/* This is asked first, so that a message cannot settle unnoticed in between. */
+	const bool is_complete = is_current || (may_follow && !sfs_text_delay(content->text));
+
 	if (may_follow)
 		follow(edition, content);
 	if (content && !edition->text) {
@@ -156,7 +161,7 @@ struct sfs_attr sfs_edition_stat(struct sfs_edition *edition, const struct sfs_v
 	struct sfs_attr answer = edition->attr;
 
 	/* A change is sure to invalidate only the attributes of a file that is open. */
-	answer.is_steady &= edition->readers && (is_current || may_follow);
+	answer.is_steady &= edition->readers && is_complete;
 	return answer;
 }
 
