@@ -7,8 +7,8 @@ enum {
 	LEFT_ALONE_MS = 1500,
 
 	/*
-	 * How old a reply has to be. Text may be the final answer, and where a call follows it, 19 in
-	 * 20 do so within 8 seconds. Reasoning alone or a call is all but never the last word.
+	 * How old a reply has to be. Text may be the final answer, and where a call follows it, 19
+	 * in 20 do so within 8 seconds. Reasoning alone or a call is all but never the last word.
 	 */
 	TEXT_AGE_MS = 10000,
 	OTHER_AGE_MS = 60000
@@ -16,7 +16,8 @@ enum {
 
 static const struct sfs_node *last_of_path(const struct sfs_text *text)
 {
-	return text->is_path && text->pieces.count ? sfs_path_last(text->pieces.items[0].last) : NULL;
+	return text->is_path && text->pieces.count ? sfs_path_last(text->pieces.items[0].last)
+						   : NULL;
 }
 
 void sfs_text_note_agent(struct sfs_text *text, sfs_time written)
@@ -28,7 +29,8 @@ void sfs_text_note_agent(struct sfs_text *text, sfs_time written)
 
 	const bool is_text =
 		(last->item.flags & (SFS_ITEM_HAS_TEXT | SFS_ITEM_HAS_CALLS)) == SFS_ITEM_HAS_TEXT;
-	const sfs_time aged = SFS_MIN(last->item.time, written) + (is_text ? TEXT_AGE_MS : OTHER_AGE_MS);
+	const sfs_time aged =
+		SFS_MIN(last->item.time, written) + (is_text ? TEXT_AGE_MS : OTHER_AGE_MS);
 
 	text->settles = SFS_MAX(aged, written + LEFT_ALONE_MS);
 }

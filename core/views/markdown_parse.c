@@ -163,7 +163,8 @@ static int add_section(struct sfs_steps *out, const struct sfs_state *state,
 	int result = node ? sfs_graph_load(&message, state->graph, node) : 0;
 	/* The buffer's last reply may be one that the agent had not finished. */
 	const bool is_stale = !result && named && message.role == SFS_ASSISTANT &&
-			      names_no_message(after) && sfs_section_rewind(&message, section->body);
+			      names_no_message(after) &&
+			      sfs_section_rewind(&message, section->body);
 	const bool matches = !result && node && node->item.role == section->heading.role &&
 			     match(&rest.body, &message, node->n);
 
@@ -174,8 +175,8 @@ static int add_section(struct sfs_steps *out, const struct sfs_state *state,
 		result = add_edited(out, state, node, &message, &known);
 		if (!result && rest.body.len)
 			result = add_new(out, &rest);
-	} else if (matches &&
-		   (!rest.body.len || (named && may_be_followed(node, out->count + 1, tip, after)))) {
+	} else if (matches && (!rest.body.len ||
+			       (named && may_be_followed(node, out->count + 1, tip, after)))) {
 		sfs_steps_add(out, node, NULL);
 		result = rest.body.len ? add_new(out, &rest) : 0;
 	} else if (!result) {

@@ -71,7 +71,7 @@ void sfs_text_claim_bytes(struct sfs_text *text, size_t from)
 {
 	const struct sfs_str added = sfs_str_skip(sfs_buf_str(&text->bytes), from);
 	const struct sfs_piece piece = { .end = end_of(text, text->pieces.count) + added.len,
-				     .bytes_at = from };
+					 .bytes_at = from };
 
 	if (!added.len)
 		return;

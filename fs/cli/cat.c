@@ -38,7 +38,8 @@ static void wake(void *event, SFS_UNUSED struct sfs_record *record)
  * Moves `*text` on to the file's present content. After a fork or a switch, that is printed anew.
  * `*patience` is how long to wait for a change before trying again, as for poll().
  */
-static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_t *offset, int *patience)
+static int catch_up(const struct sfs_file *file, struct sfs_text **text, uint64_t *offset,
+		    int *patience)
 {
 	struct sfs_text *fresh;
 	struct sfs_attr attr;

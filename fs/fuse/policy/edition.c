@@ -32,10 +32,10 @@ static bool is_walker(const struct sfs_edition *edition, const struct sfs_visit 
 	       (edition->walkers & walker_bit(visit)) && visit->now < edition->walkers_until;
 }
 
-static void withdraw(struct sfs_edition *edition, const struct sfs_visit *visit)
+void sfs_edition_withdraw(struct sfs_edition *edition, int64_t now)
 {
 	edition->is_withdrawn = true;
-	edition->walkers_until = SFS_MIN(edition->walkers_until, visit->now + SFS_WALK_MS);
+	edition->walkers_until = SFS_MIN(edition->walkers_until, now + SFS_WALK_MS);
 }
 
 static void issue(struct sfs_edition *edition, const struct sfs_content *content)
@@ -54,7 +54,7 @@ static bool compare(struct sfs_edition *edition, const struct sfs_visit *visit,
 		return false;
 	if (edition->version == sfs_text_version(content->text))
 		return true;
-	withdraw(edition, visit);
+	sfs_edition_withdraw(edition, visit->now);
 	return false;
 }
 
@@ -81,7 +81,7 @@ void sfs_edition_reserve(struct sfs_edition *edition, const struct sfs_visit *vi
 			 const struct sfs_content *content)
 {
 	issue(edition, content);
-	withdraw(edition, visit);
+	sfs_edition_withdraw(edition, visit->now);
 	set_text(edition, sfs_text_hold(content->text));
 }
 
@@ -103,7 +103,7 @@ enum sfs_access sfs_edition_open(struct sfs_edition *edition, const struct sfs_v
 		!edition->is_withdrawn && !edition->readers && (is_current || for_writing);
 
 	if ((!is_fit && !visit->is_retry) || (for_writing && edition->readers)) {
-		withdraw(edition, visit);
+		sfs_edition_withdraw(edition, visit->now);
 		return SFS_REFUSED;
 	}
 	if (for_writing || (!edition->text && !is_current)) {

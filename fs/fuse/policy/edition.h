@@ -56,11 +56,14 @@ void sfs_edition_release(struct sfs_edition *edition);
 
 /*
  * For a lookup: whether the name may lead here, with `edition->attr`, and be remembered for
- * `name_ms`. A remembered name has to be invalidated when the file changes, but nothing need wait
- * for that. `content` may be NULL if the file has not changed since the last offer.
+ * `name_ms`. `content` may be NULL if the file has not changed since the last offer.
+ *
+ * When a file with a remembered name changes, invalidate its attributes as if it were open. Then
+ * invalidate the name, which nothing has to wait for, and withdraw the edition.
  */
 bool sfs_edition_offer(struct sfs_edition *edition, const struct sfs_visit *visit,
 		       const struct sfs_content *content, int64_t name_ms);
+void sfs_edition_withdraw(struct sfs_edition *edition, int64_t now);
 
 /*
  * Instead of an offer, for the lookup of a retry, which must not be refused again. It takes a blank
