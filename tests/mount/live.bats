@@ -110,17 +110,17 @@ bytes_read_by() {
 	awk '$1 == "rchar:" { print $2 }' "/proc/$1/io"
 }
 
-@test "of an appended file only the new bytes are read" {
+@test "of an appended file only the new bytes are parsed" {
 	claude_session live one two
-	jq -cn '{type: "progress", data: ("x" * 4000000)}' >>"$(claude_file live)"
 	mount_sesfs
+	says live "one|two"
 	claude_say live m3 m2 user three # from here on it counts as in use
 	eventually says live "one|two|three"
-	pid=$(daemon_pid)
-	before=$(bytes_read_by "$pid")
+	# Parsing it whole would make a new file in the cache.
+	before=$(ls -i "$HOME/.cache/sesfs/parsed")
 	claude_say live m4 m3 assistant four
 	eventually says live "one|two|three|four"
-	[ $(($(bytes_read_by "$pid") - before)) -lt 1000000 ]
+	equal "$(ls -i "$HOME/.cache/sesfs/parsed")" "$before"
 }
 
 @test "a file that is rewritten, replaced, moved or deleted" {

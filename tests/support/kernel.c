@@ -112,7 +112,8 @@ void kernel_run(void (*job)(pid_t thread))
 		model.runners[i] = (struct runner){ 0 };
 		sem_init(&model.runners[i].turn, 0, 0);
 		assert_int_equal(
-			pthread_create(&model.runners[i].thread, NULL, run_job, &model.runners[i]), 0);
+			pthread_create(&model.runners[i].thread, NULL, run_job, &model.runners[i]),
+			0);
 	}
 	pass_turn();
 	for (size_t i = 0; i < KERNEL_THREADS; i++)
@@ -246,7 +247,8 @@ static struct kernel_inode *walk(pid_t thread, bool revalidates)
 
 static struct sfs_attr serve_getattr(struct kernel_inode *inode, pid_t thread, bool has_descriptor)
 {
-	const struct sfs_visit visit = visit_of(thread, has_descriptor || model.flaw == FLAW_ANYONE_GROWS);
+	const struct sfs_visit visit =
+		visit_of(thread, has_descriptor || model.flaw == FLAW_ANYONE_GROWS);
 	const struct sfs_content content = render();
 	const struct sfs_attr attr = sfs_edition_stat(&inode->edition, &visit, &content);
 	const uint64_t old_size = inode->edition.kernel_size;
@@ -303,7 +305,8 @@ static struct page get_page(struct kernel_inode *inode, uint64_t offset)
 	preempt();
 	if (bytes.len)
 		memcpy(page->bytes, bytes.data, bytes.len);
-	if (bytes.len < PAGE_SIZE && start + bytes.len < inode->size && asked_at >= inode->attr_version) {
+	if (bytes.len < PAGE_SIZE && start + bytes.len < inode->size &&
+	    asked_at >= inode->attr_version) {
 		inode->attr_version = ++model.attr_version; /* fuse_short_read() */
 		inode->size = start + bytes.len;
 	}
@@ -359,7 +362,8 @@ static enum sfs_access serve_open(struct kernel_inode *inode, pid_t thread, bool
 	visit.is_retry |= model.flaw == FLAW_SHARES && inode->edition.readers && !for_writing &&
 			  inode->edition.version == sfs_text_version(content.text);
 
-	const enum sfs_access access = sfs_edition_open(&inode->edition, &visit, &content, for_writing);
+	const enum sfs_access access =
+		sfs_edition_open(&inode->edition, &visit, &content, for_writing);
 
 	sfs_retries_note(&model.retries, thread, model.now, access == SFS_REFUSED);
 	inode->opens += access != SFS_REFUSED;

@@ -2,10 +2,6 @@
 
 #include "core/views/follow.h"
 
-enum {
-	WALKER_BITS = 64
-};
-
 static void set_text(struct sfs_edition *edition, struct sfs_text *held)
 {
 	sfs_text_drop(edition->text);
@@ -17,9 +13,25 @@ void sfs_edition_release(struct sfs_edition *edition)
 	set_text(edition, NULL);
 }
 
-static uint64_t walker_bit(const struct sfs_visit *visit)
+static bool may_be_walking(const struct sfs_edition *edition, const struct sfs_visit *visit)
 {
-	return UINT64_C(1) << (unsigned)visit->thread % WALKER_BITS;
+	bool is_listed = edition->walker_count > SFS_WALKERS_MAX;
+
+	for (unsigned i = 0; !is_listed && i < edition->walker_count; i++)
+		is_listed = edition->walkers[i] == visit->thread;
+	return is_listed && visit->now < edition->walkers_until;
+}
+
+static void add_walker(struct sfs_edition *edition, const struct sfs_visit *visit, int64_t name_ms)
+{
+	if (visit->now >= edition->walkers_until)
+		edition->walker_count = 0;
+	if (!may_be_walking(edition, visit) && edition->walker_count++ < SFS_WALKERS_MAX)
+		edition->walkers[edition->walker_count - 1] = visit->thread;
+	if (name_ms)
+		edition->walker_count = SFS_WALKERS_MAX + 1;
+	edition->walkers_until =
+		SFS_MAX(edition->walkers_until, visit->now + name_ms + SFS_WALK_MS);
 }
 
 /*
@@ -29,7 +41,7 @@ static uint64_t walker_bit(const struct sfs_visit *visit)
 static bool is_walker(const struct sfs_edition *edition, const struct sfs_visit *visit)
 {
 	return !visit->has_descriptor && visit->thread != edition->reader &&
-	       (edition->walkers & walker_bit(visit)) && visit->now < edition->walkers_until;
+	       may_be_walking(edition, visit);
 }
 
 void sfs_edition_withdraw(struct sfs_edition *edition, int64_t now)
@@ -69,11 +81,7 @@ bool sfs_edition_offer(struct sfs_edition *edition, const struct sfs_visit *visi
 		return false;
 	if (content)
 		edition->attr = content->attr;
-	if (visit->now >= edition->walkers_until)
-		edition->walkers = 0;
-	edition->walkers |= name_ms ? UINT64_MAX : walker_bit(visit);
-	edition->walkers_until =
-		SFS_MAX(edition->walkers_until, visit->now + name_ms + SFS_WALK_MS);
+	add_walker(edition, visit, name_ms);
 	return true;
 }
 

@@ -20,7 +20,8 @@
 #include "fs/tree/tree.h"
 
 enum {
-	SFS_WALK_MS = 1000 /* from finding a name to using its inode, at the very most */
+	SFS_WALK_MS = 1000, /* from finding a name to using its inode, at the very most */
+	SFS_WALKERS_MAX = 8
 };
 
 struct sfs_edition {
@@ -33,8 +34,10 @@ struct sfs_edition {
 	unsigned readers;
 	pid_t reader; /* the thread that opened it */
 
-	/* Who may be on the way here by name, and until when: a bit for each thread, modulo 64. */
-	uint64_t walkers;
+	/* The threads that may be on the way here by name, and until when. Past the maximum, any.
+	 */
+	pid_t walkers[SFS_WALKERS_MAX];
+	unsigned walker_count;
 	int64_t walkers_until;
 };
 

@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# What readers and editors get while an agent is writing.
+
+load common
+
+# block UUID PARENT JSON: one block of the reply "r" in the session "live".
+block() {
+	jq -cn --arg uuid "$1" --arg parent "$2" --argjson block "$3" '
+		{type: "assistant", uuid: $uuid, parentUuid: $parent, timestamp: (now | todate),
+		 message: {id: "r", role: "assistant", content: [$block]}}' >>"$(claude_file live)"
+}
+
+call() {
+	block "$1" "$2" "{\"type\": \"tool_use\", \"id\": \"$1\", \"name\": \"Bash\", \"input\": {\"command\": \"ls\"}}"
+}
+
+shows() {
+	grep -q "$1" "$MNT/by-id/live/transcript.md"
+}
+
+@test "every way of reading is right while others hold, follow and edit a session that an agent writes" {
+	local seed
+	mount_sesfs
+	for seed in ${SESFS_REPLAYS:-1 2}; do
+		timeout 250 python3 "$BATS_TEST_DIRNAME/replay.py" "$MNT" "$seed"
+	done
+}
+
+@test "followers of messages.jsonl get a reply once, and whole" {
+	claude_session live one
+	mount_sesfs
+	local file=$MNT/by-id/live/messages.jsonl
+	timeout 100 tail -s 0.05 -n +1 -f "$file" >tailed 3>&- &
+	local tail=$!
+	timeout 100 sesfs cat --follow by-id/live/messages.jsonl >followed 3>&- &
+	local follower=$!
+	eventually grep -q one tailed
+	eventually grep -q one followed
+	block b1 m1 '{"type": "thinking", "thinking": "hmm"}'
+	eventually shows hmm
+	call c1 b1
+	eventually shows c1
+	call c2 c1
+	eventually shows c2
+	claude_say live m5 c2 user two
+	claude_say live m6 m5 assistant "the last word"
+	eventually shows "last word"
+	eventually cmp tailed "$file"
+	eventually cmp followed "$file"
+	kill "$tail" "$follower"
+	wait "$tail" "$follower" || true
+	equal "$(jq '.tool_calls | length' tailed | paste -sd' ')" "0 2 0 0"
+}
+
+@test "a watch on a file hears of every change, whoever holds it" {
+	claude_session live one
+	mount_sesfs
+	local file=$MNT/by-id/live/transcript.md n
+	timeout 100 inotifywait -m -e modify "$file" >events 2>started 3>&- &
+	local watcher=$!
+	eventually grep -q established started
+	exec 5<"$file"
+	for n in 2 3 4; do
+		: >events
+		claude_say live "m$n" "m$((n - 1))" user "text $n"
+		eventually shows "text $n"
+		eventually grep -qa MODIFY events
+		[ "$n" -lt 3 ] || exec 5<&-
+	done
+	kill "$watcher"
+	wait "$watcher" || true
+}
+
+@test "a descriptor that is handed on, or opened again, still grows" {
+	claude_session live one
+	mount_sesfs
+	local file=$MNT/by-id/live/transcript.md
+	exec 5<"$file"
+	claude_say live m2 m1 user "$(seq 3000)"
+	eventually shows 3000
+	python3 -c 'import mmap, sys; sys.stdout.buffer.write(mmap.mmap(5, 0, prot=mmap.PROT_READ))' | cmp - "$file"
+	cmp /dev/fd/5 "$file"
+	exec 5<&-
+}
+
+@test "flock excludes across the versions and the opens of a file" {
+	claude_session live one
+	mount_sesfs
+	local file=$MNT/by-id/live/transcript.md
+	exec 5<"$file"
+	flock 5
+	claude_say live m2 m1 user two
+	eventually shows two
+	run timeout 30 flock -E 75 -n "$file" true
+	equal "$status" 75
+	run timeout 30 flock -E 75 -w 0.1 "$file" true
+	equal "$status" 75
+	timeout 30 flock -s "$file" touch granted 3>&- 5<&- &
+	local waiter=$!
+	flock -s 5
+	wait "$waiter"
+	[ -e granted ]
+	exec 5<&-
+	timeout 30 flock "$file" true
+}
+
+@test "a rewrite in place that also lengthens the file shows, and stays" {
+	local file
+	file=$(claude_file live)
+	claude_session live "$(seq 3000)" hunter2 "$(seq 3000)"
+	mount_sesfs
+	shows hunter2
+	claude_say live m4 m3 assistant four # from here on it counts as in use
+	eventually shows four
+	{
+		sed s/hunter2/XXXXXXX/ "$file"
+		echo '{"type": "progress"}'
+	} >scrubbed
+	dd if=scrubbed of="$file" bs=1M conv=notrunc status=none
+	eventually shows XXXXXXX
+	sesfs unmount
+	equal "$(sesfs cat live | grep -e hunter2 -e XXXXXXX)" XXXXXXX
+}
