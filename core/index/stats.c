@@ -56,6 +56,26 @@ static void add_remainder(struct shares *out, const struct sfs_meta *meta,
 					       .usage = rest }));
 }
 
+/* A branch may hold a reply as it stood when the branch was made, and another the whole of it. */
+static void take_final_usage(struct shares *shares)
+{
+	struct sfs_map finals = { 0 };
+
+	SFS_EACH (share, shares) {
+		const struct share *final = sfs_map_get(&finals, share->usage_key);
+
+		if (share->usage_key && (!final || share->usage.output > final->usage.output))
+			sfs_map_put(&finals, share->usage_key, share);
+	}
+	SFS_EACH (share, shares) {
+		const struct share *final = sfs_map_get(&finals, share->usage_key);
+
+		if (share->usage_key && final)
+			share->usage = final->usage;
+	}
+	sfs_map_release(&finals);
+}
+
 static int read_state(struct shares *out, const struct sfs_state *state)
 {
 	struct sfs_nodes nodes = { 0 };
@@ -75,6 +95,7 @@ static int read_state(struct shares *out, const struct sfs_state *state)
 		sfs_usage_add(&sum, &message.usage);
 		sfs_message_release(&message);
 	}
+	take_final_usage(out);
 	add_remainder(out, &state->meta, &sum);
 	free(nodes.items);
 	return err;
