@@ -132,6 +132,8 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 
 		if (record->journal_stamp && !record->best)
 			sfs_map_mark(&sweep.wanted, sfs_kept_key(record));
+		if (record->journal_stamp)
+			sfs_map_mark(&sweep.wanted, sfs_parted_key(record));
 	}
 	pthread_mutex_unlock(&catalog->lock);
 	judge_all(&sweep, config->cache, ".", judge_top);

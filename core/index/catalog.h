@@ -149,8 +149,7 @@ void sfs_report_release(struct sfs_report *report);
  * Calls `visit` for each damaged record or unreadable file known so far. It must not call back in.
  */
 void sfs_catalog_problems(struct sfs_catalog *catalog,
-			  void (*visit)(void *context, sfs_time time,
-					const struct sfs_problem *problem),
+			  void (*visit)(void *context, const struct sfs_problem *problem),
 			  void *context);
 
 #endif

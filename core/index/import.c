@@ -8,6 +8,7 @@
 #include "core/session/archive.h"
 #include "core/session/foreign.h"
 #include "core/session/keep.h"
+#include "core/session/snapshots.h"
 #include "core/views/markdown.h"
 #include "core/views/measure.h"
 #include "core/views/parse.h"

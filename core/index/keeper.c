@@ -95,13 +95,18 @@ static void keep_one(void *context, size_t index)
 	int err = sfs_record_lock(&session, record);
 
 	if (!err) {
+		/* A file that is behind another machine's may still have side files of its own. */
+		sfs_record_follow_own(record);
 		stamp = record->source_stamp;
 		err = round->checks ? sfs_session_keep_checked(session) : sfs_session_keep(session);
+		if (!err)
+			sfs_record_follow_kept(record);
 		sfs_record_unlock(record);
 	}
 	pthread_mutex_lock(&record->catalog->lock);
 	record->catalog->generation += err || keeping->failure;
 	sfs_set_string(&keeping->failure, err ? sfs_error_text(err) : NULL);
+	keeping->failed = sfs_now();
 	keeping->stamp = err ? keeping->stamp : stamp;
 	keeping->not_before = sfs_ticks() + (err ? PAUSE_MAX_MS : keeping->pause);
 	keeping->pause = SFS_MIN(keeping->pause + PAUSE_STEP_MS, PAUSE_MAX_MS);

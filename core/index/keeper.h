@@ -38,9 +38,15 @@ void sfs_keeper_finish(struct sfs_catalog *catalog);
 
 /*
  * With the record's lock: reads the session from its kept copy, if the agent's file is gone or
- * behind.
+ * behind, and adds the snapshots that have parted from what is shown.
  */
 void sfs_record_follow_kept(struct sfs_record *record);
-uint64_t sfs_kept_key(const struct sfs_record *record); /* in the cache of parsed sessions */
+
+/* Whether a snapshot stands in for the agent's file, though it is not the latest any more. */
+bool sfs_record_shows_stale_copy(const struct sfs_record *record);
+
+/* Of those two conversations, in the cache of parsed sessions. */
+uint64_t sfs_kept_key(const struct sfs_record *record);
+uint64_t sfs_parted_key(const struct sfs_record *record);
 
 #endif

@@ -9,7 +9,7 @@
 #include "core/views/measure.h"
 
 enum {
-	LAYOUT_VERSION = 2 /* of every file in the cache */
+	LAYOUT_VERSION = 3 /* of every file in the cache */
 };
 
 struct footer {
@@ -152,16 +152,16 @@ struct sfs_conversation *sfs_parsed_load(const struct sfs_config *config, uint64
 }
 
 /* Says whether it was the spool that failed. */
-static int parse_into(struct sfs_conversation **out, int fd, const struct sfs_source *source,
-		      bool *unwritable)
+static int parse_into(struct sfs_conversation **out, int fd, sfs_parse_fn parse,
+		      const void *context, bool *unwritable)
 {
 	*out = NULL;
 	*unwritable = fd < 0;
 	if (fd < 0)
-		return sfs_fail_errno("cannot hold the text of %s", source->path);
+		return sfs_fail_errno("cannot hold a session's text");
 	*out = sfs_conversation_new(sfs_shared_fd_new(fd), sfs_measure);
 
-	const int err = sfs_format_read(*out, source);
+	const int err = parse(*out, context);
 
 	if (err) {
 		*unwritable = (*out)->spool.err != 0;
@@ -171,8 +171,8 @@ static int parse_into(struct sfs_conversation **out, int fd, const struct sfs_so
 	return err;
 }
 
-int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
-		    const struct sfs_source *source, uint64_t key, uint64_t stamp)
+int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config *config,
+			 sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp)
 {
 	char *path = path_of(config, key);
 	char *temporary = sfs_format("%s.%s", path, sfs_hex(sfs_random(), 8).text);
@@ -180,17 +180,29 @@ int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *conf
 
 	sfs_make_parent(path, false);
 
-	int err = parse_into(out, sfs_os.open(temporary, O_RDWR | O_CREAT | O_EXCL, 0600), source,
-			     &unwritable);
+	int err = parse_into(out, sfs_os.open(temporary, O_RDWR | O_CREAT | O_EXCL, 0600), parse,
+			     context, &unwritable);
 
 	if (!*out || sfs_parsed_update(*out, stamp) ||
 	    sfs_os.renameat2(AT_FDCWD, temporary, AT_FDCWD, path, 0) < 0)
 		sfs_os.unlink(temporary);
 	if (unwritable)
-		err = parse_into(out, memfd_create("sesfs", MFD_CLOEXEC), source, &unwritable);
+		err = parse_into(out, memfd_create("sesfs", MFD_CLOEXEC), parse, context,
+				 &unwritable);
 	free(temporary);
 	free(path);
 	return err;
+}
+
+static int parse_source(struct sfs_conversation *conversation, const void *source)
+{
+	return sfs_format_read(conversation, source);
+}
+
+int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
+		    const struct sfs_source *source, uint64_t key, uint64_t stamp)
+{
+	return sfs_parsed_make_with(out, config, parse_source, source, key, stamp);
 }
 
 static bool is_of_another(const struct sfs_config *config, const char *name,

@@ -21,6 +21,11 @@ struct sfs_conversation *sfs_parsed_load(const struct sfs_config *config, uint64
 int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
 		    const struct sfs_source *source, uint64_t key, uint64_t stamp);
 
+/* The same for a conversation that `parse` fills and settles. It may be called twice. */
+typedef int (*sfs_parse_fn)(struct sfs_conversation *conversation, const void *context);
+int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config *config,
+			 sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp);
+
 /* Adds a new table, after a conversation from sfs_parsed_make() has been extended. */
 int sfs_parsed_update(struct sfs_conversation *conversation, uint64_t stamp);
 

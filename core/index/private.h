@@ -31,7 +31,8 @@ struct sfs_holding {
 	uint64_t read_stamp;	     /* as last read, well or badly */
 	struct sfs_summary *summary; /* from the last good reading, or NULL */
 	struct sfs_strings parts;
-	char *failure; /* why the last reading failed, or NULL */
+	char *failure;		/* why the last reading failed, or NULL */
+	sfs_time failed, found; /* when that was, and when this process first saw the file */
 	struct sfs_record *record;
 	uint64_t scan; /* the last that found it */
 };
@@ -42,8 +43,11 @@ struct sfs_keeping {
 	int64_t not_before, pause; /* in ticks */
 	bool by_write;		   /* a write kept it, which its subagents must follow */
 	char *failure;		   /* why it last could not be, or NULL */
+	sfs_time failed;
 	uint64_t read;	   /* which snapshot `conversation` is from; guarded by the record's lock */
 	uint64_t compared; /* the snapshot and file last found to have parted ways */
+	uint64_t surveyed; /* the keepings and the shown snapshot that `parted` was chosen by */
+	uint64_t parted;   /* which snapshots `parted` is from */
 };
 
 struct sfs_record {
@@ -59,6 +63,7 @@ struct sfs_record {
 	size_t children;
 	bool to_tell;  /* is in the catalog's `untold` */
 	char *failure; /* why its journal cannot be read, or NULL */
+	sfs_time failed;
 
 	struct sfs_keeping keeping;
 
@@ -70,6 +75,7 @@ struct sfs_record {
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_session *session;
 	struct sfs_conversation *conversation;
+	struct sfs_conversation *parted; /* or NULL */
 	struct sfs_source source;
 	uint64_t source_key, source_stamp, saved_stamp;
 	struct sfs_state *published; /* held */
@@ -146,6 +152,9 @@ void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
 void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
 		      const struct sfs_conversation *conversation, int err);
 void sfs_record_refresh(struct sfs_record *record);
+
+/* With the record's lock: goes back to the agent's file, if a kept copy stands in for it. */
+void sfs_record_follow_own(struct sfs_record *record);
 void sfs_record_rest(struct sfs_record *record); /* needs the record's lock */
 
 /* memory.c */

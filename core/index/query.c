@@ -228,16 +228,16 @@ void sfs_report_release(struct sfs_report *report)
 	*report = (struct sfs_report){ 0 };
 }
 
-typedef void (*problem_fn)(void *context, sfs_time time, const struct sfs_problem *problem);
+typedef void (*problem_fn)(void *context, const struct sfs_problem *problem);
 
 static void visit_problems(const struct sfs_summary *summary, const struct sfs_problem *failure,
 			   problem_fn visit, void *context)
 {
 	if (failure->cause)
-		visit(context, summary ? summary->meta.updated : 0, failure);
+		visit(context, failure);
 	if (summary)
 		SFS_EACH (problem, &summary->problems)
-			visit(context, summary->meta.updated, problem);
+			visit(context, problem);
 }
 
 void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *context)
@@ -245,30 +245,32 @@ void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *c
 	pthread_mutex_lock(&catalog->lock);
 	SFS_EACH (root, &catalog->roots)
 		SFS_EACH (problem, &(*root)->damaged)
-			visit(context, 0, problem);
+			visit(context, problem);
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
 		char *clash = sfs_holding_clash(holding);
 
 		if (holding->root)
-			visit_problems(
-				holding->summary,
-				&(struct sfs_problem){ holding->source.path, 0, holding->failure },
-				visit, context);
+			visit_problems(holding->summary,
+				       &(struct sfs_problem){ holding->source.path, 0,
+							      holding->failure, holding->failed },
+				       visit, context);
 		if (clash)
-			visit(context, holding->summary->meta.updated,
-			      &(struct sfs_problem){ holding->source.path, 0, clash });
+			visit(context, &(struct sfs_problem){ holding->source.path, 0, clash,
+							      holding->found });
 		free(clash);
 	}
 	SFS_MAP_EACH (slot, &catalog->records) {
 		const struct sfs_record *record = slot->pointer;
 		const bool has_own = record->summary && record->summary->meta.journaled;
 
-		visit_problems(has_own ? record->summary : NULL,
-			       &(struct sfs_problem){ record->id, 0, record->failure }, visit,
-			       context);
+		visit_problems(
+			has_own ? record->summary : NULL,
+			&(struct sfs_problem){ record->id, 0, record->failure, record->failed },
+			visit, context);
 		visit_problems(NULL,
-			       &(struct sfs_problem){ record->id, 0, record->keeping.failure },
+			       &(struct sfs_problem){ record->id, 0, record->keeping.failure,
+						      record->keeping.failed },
 			       visit, context);
 	}
 	pthread_mutex_unlock(&catalog->lock);

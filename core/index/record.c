@@ -49,6 +49,7 @@ void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
 	if (holding && holding->stamp == stamp) {
 		holding->read_stamp = stamp;
 		sfs_set_string(&holding->failure, err ? sfs_error_text(err) : NULL);
+		holding->failed = sfs_now();
 		catalog->generation += err != 0;
 		if (summary && !(old && old->exact && old->version == summary->version)) {
 			if (conversation->parts.count != holding->parts.count) {
@@ -122,6 +123,7 @@ static void drop_parsed(const struct sfs_record *record)
 {
 	sfs_parsed_drop(record->catalog->config, record->source_key);
 	sfs_parsed_drop(record->catalog->config, sfs_kept_key(record));
+	sfs_parsed_drop(record->catalog->config, sfs_parted_key(record));
 }
 
 /* The agent's file of a purged session is not read, and what was read before is let go. */
@@ -171,6 +173,15 @@ static int follow_source(struct sfs_record *record)
 	return record->conversation ? 0 : err;
 }
 
+void sfs_record_follow_own(struct sfs_record *record)
+{
+	if (!record->source_key || !record->conversation || record->session->source)
+		return;
+	set_conversation(record, NULL);
+	follow_source(record); /* a failure shows in errors.log */
+	sfs_session_restate(record->session);
+}
+
 void sfs_record_rest(struct sfs_record *record)
 {
 	if (record->conversation && record->conversation->feed &&
@@ -181,6 +192,9 @@ void sfs_record_rest(struct sfs_record *record)
 	sfs_source_release(&record->source);
 	record->session = NULL;
 	record->conversation = NULL;
+	sfs_conversation_free(record->parted);
+	record->parted = NULL;
+	record->keeping.surveyed = record->keeping.parted = record->keeping.compared = 0;
 	record->source_key = record->source_stamp = 0;
 }
 
@@ -259,6 +273,8 @@ int sfs_record_lock(struct sfs_session **out, struct sfs_record *record)
 	const int source_err = follow_source(record);
 	int err = sfs_session_refresh(record->session);
 
+	if (!err && sfs_record_shows_stale_copy(record))
+		sfs_record_follow_own(record);
 	if (!err && record->conversation && record->session->state->meta.purged)
 		shun_source(record);
 	if (!err)
@@ -266,6 +282,7 @@ int sfs_record_lock(struct sfs_session **out, struct sfs_record *record)
 	if (err || record->failure) {
 		pthread_mutex_lock(&catalog->lock);
 		sfs_set_string(&record->failure, err ? sfs_error_text(err) : NULL);
+		record->failed = sfs_now();
 		catalog->generation++;
 		pthread_mutex_unlock(&catalog->lock);
 	}

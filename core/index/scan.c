@@ -78,6 +78,7 @@ static void note_source(struct chores *chores, struct sfs_root *root, struct sfs
 	holding->source = *source;
 	*source = (struct sfs_source){ 0 };
 	holding->key = key;
+	holding->found = holding->root ? holding->found : sfs_now();
 	holding->root = root;
 	holding->scan = catalog->scans;
 	if (holding->summary && !holding->record)

@@ -1,5 +1,7 @@
 #include "core/journal/item.h"
 
+#include "core/base/hash.h"
+
 static uint32_t hash_details(const struct sfs_message *message)
 {
 	uint64_t hash = sfs_hash(message->keeps, sfs_str(message->model));
@@ -32,4 +34,11 @@ struct sfs_item sfs_item_describe(const struct sfs_message *message, sfs_measure
 	if (measure)
 		measure(&item, message);
 	return item;
+}
+
+void sfs_item_give_way(struct sfs_item *item, const struct sfs_item *holder)
+{
+	if (!item->origin)
+		item->origin = holder->origin ? holder->origin : holder->id;
+	item->id = sfs_id_from_hash(sfs_hash_number(item->fingerprint ^ item->id, item->parent));
 }

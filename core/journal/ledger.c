@@ -4,7 +4,8 @@
 #include "core/journal/message_json.h"
 
 enum {
-	LOGGED_MAX = 200
+	LOGGED_MAX = 200,
+	STAMP_DIGITS = 16
 };
 
 static struct sfs_stored *find_message(const struct sfs_ledger *ledger, sfs_id id)
@@ -107,59 +108,101 @@ static int parse_message(struct sfs_message *out, const json_object *object, str
 		out, object, needs_raw ? sfs_json_raw_get(entry, "message") : SFS_STR(""));
 }
 
+/* The message that the member `key` of an entry's message names. */
+static sfs_id named_id(const struct sfs_ledger *ledger, const struct sfs_entry *entry,
+		       const json_object *object, const char *key)
+{
+	return sfs_aliases_resolve(&ledger->aliases, &entry->frame,
+				   sfs_id_parse(sfs_json_str(object, key)));
+}
+
 /* A message without a role is a copy, and shares the text of its origin. */
-static int describe(struct sfs_item *out, struct sfs_ledger *ledger, const struct sfs_entry *entry,
-		    const json_object *object)
+static int describe(struct sfs_stored *out, struct sfs_ledger *ledger,
+		    const struct sfs_entry *entry, const json_object *object)
 {
 	const sfs_id origin = sfs_id_parse(sfs_json_str(object, "origin"));
 	struct sfs_message message = { 0 };
 
 	if (origin && !sfs_json_get(object, "role")) {
-		const struct sfs_stored *original = find_message(ledger, origin);
+		const struct sfs_stored *original =
+			find_message(ledger, named_id(ledger, entry, object, "origin"));
 
-		*out = original ? original->item : lost_item(ledger);
-		out->flags &= (uint8_t)~SFS_ITEM_SAVED;
-		out->origin = origin;
+		out->item = original ? original->item : lost_item(ledger);
+		out->item.flags &= (uint16_t)~SFS_ITEM_SAVED;
+		out->item.origin = origin;
+		out->is_adopted = original && original->is_adopted;
 		return 0;
 	}
 
 	const int err = parse_message(&message, object, entry->text);
 
 	if (!err) {
-		*out = sfs_item_describe(&message, ledger->measure);
-		out->origin = origin;
-		out->offset = entry->offset;
-		out->length = (uint32_t)entry->text.len;
+		out->item = sfs_item_describe(&message, ledger->measure);
+		out->item.origin = origin;
+		out->item.offset = entry->offset;
+		out->item.length = (uint32_t)entry->text.len;
+		out->output = message.usage.output;
+		out->is_adopted = sfs_json_flag(object, "adopted");
 		sfs_meta_note_prompt(&ledger->said, &message);
-		if (!origin && !sfs_json_get(object, "edits") && !sfs_json_flag(object, "adopted"))
+		if (!origin && !sfs_json_get(object, "edits") && !out->is_adopted)
 			note_said(&ledger->said, &message);
 	}
 	sfs_message_release(&message);
 	return err;
 }
 
+/*
+ * Two machines may each adopt their own version of one message, and then the later gives way.
+ * Returns the message that `item` repeats or fills in, or NULL if it is new.
+ */
+static struct sfs_stored *place_adopted(struct sfs_ledger *ledger, const struct sfs_entry *entry,
+					struct sfs_item *item)
+{
+	const sfs_id written = item->id;
+	struct sfs_stored *holder;
+
+	while ((holder = find_message(ledger, item->id)) && holder->item.length &&
+	       (holder->item.fingerprint != item->fingerprint ||
+		holder->item.parent != item->parent))
+		sfs_item_give_way(item, &holder->item);
+	if (item->id != written) {
+		sfs_aliases_add(&ledger->aliases, &entry->frame, written, item->id);
+		SFS_PUSH(&ledger->kept_tips, item->id);
+	}
+	return holder;
+}
+
 static int take_message(struct sfs_ledger *ledger, const struct sfs_entry *entry,
 			const json_object *object)
 {
 	const sfs_id id = sfs_id_parse(sfs_json_str(object, "id"));
-	const sfs_id parent = sfs_id_parse(sfs_json_str(object, "parent"));
+	const sfs_id parent = named_id(ledger, entry, object, "parent");
 	const char *saved_to = sfs_json_text(object, "save");
 	struct sfs_stored *earlier = find_message(ledger, id);
 	struct sfs_stored stored = { .saved_to = saved_to ? sfs_key(saved_to) : 0 };
 
 	if (!id || id == parent)
 		return sfs_fail(EINVAL, "a message has no valid id");
-	if (earlier && earlier->item.length && !sfs_json_flag(object, "revises"))
+	if (earlier && earlier->item.length && !sfs_json_flag(object, "revises") &&
+	    !sfs_json_flag(object, "adopted"))
 		return 0;
 
-	const int err = describe(&stored.item, ledger, entry, object);
+	const int err = describe(&stored, ledger, entry, object);
 
 	if (err)
 		return err;
 	stored.item.id = id;
-	stored.item.parent = earlier ? earlier->item.parent : parent;
+	stored.item.parent = parent;
 	stored.item.flags |= SFS_ITEM_IN_JOURNAL | (saved_to ? SFS_ITEM_SAVED : 0);
+	if (sfs_json_flag(object, "adopted")) {
+		earlier = place_adopted(ledger, entry, &stored.item);
+		stored.gave_way = stored.item.id != id || (earlier && earlier->gave_way);
+		/* A reply's usage grows after its words are complete. */
+		if (earlier && earlier->item.length && earlier->output >= stored.output)
+			return 0;
+	}
 	if (earlier) {
+		stored.item.parent = earlier->item.parent;
 		*earlier = stored;
 		ledger->revisions++;
 	} else {
@@ -261,6 +304,35 @@ static void join_heads(struct sfs_register *reg)
 		reg->joined = join_tags(reg);
 }
 
+uint64_t sfs_tips_digest(const json_object *tips)
+{
+	uint64_t digest = 0;
+
+	SFS_JSON_MEMBERS (tip, tips)
+		digest ^=
+			sfs_hash(sfs_key(sfs_json_key(tip)), sfs_json_as_str(sfs_json_value(tip)));
+	return digest;
+}
+
+static void note_keep(struct sfs_ledger *ledger, const struct sfs_head *head)
+{
+	const char *manifest = sfs_json_text(head->value, "manifest");
+	const char *copy = sfs_json_text(head->value, "copy");
+	struct sfs_keep_line line = {
+		.manifest = manifest ? sfs_arena_copy(&ledger->strings, manifest, strlen(manifest))
+				     : NULL,
+		.copy = copy ? intern(ledger, copy) : NULL,
+		.tips = sfs_tips_digest(sfs_json_get(head->value, "tips")),
+		.time = head->time,
+		.is_apart = sfs_json_flag(head->value, "apart"),
+	};
+
+	sfs_hex_parse(sfs_json_str(head->value, "stamp"), STAMP_DIGITS, &line.stamp);
+	SFS_PUSH(&ledger->keeps, line);
+	SFS_JSON_MEMBERS (tip, sfs_json_get(head->value, "tips"))
+		SFS_PUSH(&ledger->kept_tips, sfs_id_parse(sfs_json_as_str(sfs_json_value(tip))));
+}
+
 static void take_write(struct sfs_ledger *ledger, struct sfs_head head, const char *what,
 		       const json_object *write)
 {
@@ -286,6 +358,8 @@ static void take_write(struct sfs_ledger *ledger, struct sfs_head head, const ch
 	head.value = json_object_get(sfs_json_get(write, "value"));
 	SFS_PUSH(&reg->heads, head);
 	join_heads(reg);
+	if (sfs_same(reg->key, "session/kept"))
+		note_keep(ledger, &head);
 	if (sfs_str_starts(sfs_str(reg->key), "tip/"))
 		require_message(ledger, sfs_id_parse(sfs_json_as_str(head.value)),
 				last_message(ledger));
@@ -302,8 +376,11 @@ static int take_entry(void *context, const struct sfs_entry *entry)
 				       .time = sfs_json_time(entry->object, "time") };
 
 	ledger->digest = sfs_hash_number(ledger->digest, entry->frame.sum);
-	if (!what)
+	if (!what) {
+		sfs_aliases_pass_on(&ledger->aliases, &entry->frame);
 		return err;
+	}
+	sfs_aliases_apply(&ledger->aliases, &entry->frame, sfs_json_get(entry->object, "set"));
 	SFS_JSON_EACH (write, sfs_json_get(entry->object, "set"))
 		if (sfs_json_str(write, "key").len)
 			take_write(ledger, head, intern(ledger, what), write);
@@ -345,6 +422,9 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 	free(ledger->left_registers.items);
 	free(ledger->messages.items);
 	free(ledger->log.items);
+	free(ledger->keeps.items);
+	free(ledger->kept_tips.items);
+	sfs_aliases_release(&ledger->aliases);
 	sfs_meta_release(&ledger->said);
 	sfs_map_release(&ledger->positions);
 	sfs_map_release(&ledger->by_key);

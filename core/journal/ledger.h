@@ -7,6 +7,7 @@
 #ifndef SFS_JOURNAL_LEDGER_H
 #define SFS_JOURNAL_LEDGER_H
 
+#include "core/journal/aliases.h"
 #include "core/journal/item.h"
 #include "core/journal/journal.h"
 #include "core/journal/meta.h"
@@ -27,6 +28,18 @@ struct sfs_register {
 struct sfs_stored {
 	struct sfs_item item; /* with a length of 0, it stands in for a message that was lost */
 	uint64_t saved_to;    /* sfs_key() of the branch that a save made it for, or 0 */
+	uint64_t output;      /* tokens, in its usage */
+	bool is_adopted;      /* its text is an agent's */
+	bool gave_way;	      /* it was written with the id that another machine's version has */
+};
+
+/* One write to session/kept. docs/journal.md has the members. */
+struct sfs_keep_line {
+	const char *manifest; /* NULL where the journal holds the messages */
+	const char *copy;
+	uint64_t stamp, tips; /* the second as sfs_tips_digest() gives it */
+	sfs_time time;
+	bool is_apart;
 };
 
 /* One write to a register, for log.txt. Values that are not short text are NULL. */
@@ -43,6 +56,8 @@ struct sfs_ledger {
 	SFS_ARRAY(struct sfs_register *) registers;
 	SFS_ARRAY(struct sfs_register *) meta_registers, left_registers; /* meta/ and left/ alone */
 	SFS_ARRAY(struct sfs_log_line) log;
+	SFS_ARRAY(struct sfs_keep_line) keeps;
+	SFS_ARRAY(sfs_id) kept_tips; /* ends of the agent's paths that only the journal may hold */
 	struct sfs_meta said; /* usage, model, first prompt and time of the messages written here */
 	uint64_t changes;     /* whole ones; an adoption only ever begins one */
 	uint64_t writes;      /* changes that brought a message */
@@ -53,6 +68,7 @@ struct sfs_ledger {
 	sfs_time last_change;
 
 	struct sfs_map positions, by_key, words;
+	struct sfs_aliases aliases;
 	struct sfs_arena strings;
 };
 
@@ -75,6 +91,8 @@ static inline json_object *sfs_register_value(const struct sfs_register *reg)
 {
 	return reg->joined ? reg->joined : sfs_register_winner(reg)->value;
 }
+
+uint64_t sfs_tips_digest(const json_object *tips); /* of that member of session/kept */
 
 /* Reads a stored message into the empty `out`. Safe from any thread. */
 int sfs_ledger_load(struct sfs_message *out, int journal_fd, const struct sfs_item *item);

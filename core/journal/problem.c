@@ -4,7 +4,8 @@ enum {
 	MOST = 100
 };
 
-void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line, const char *cause)
+static void add(struct sfs_problems *list, const char *path, uint64_t line, const char *cause,
+		sfs_time time)
 {
 	if (list->count > MOST)
 		return;
@@ -15,15 +16,20 @@ void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line
 	if (list->count == MOST)
 		cause = "more problems from here on are not listed";
 
-	const struct sfs_problem problem = { sfs_strdup(path), line, sfs_strdup(cause) };
+	const struct sfs_problem problem = { sfs_strdup(path), line, sfs_strdup(cause), time };
 
 	SFS_PUSH(list, problem);
+}
+
+void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line, const char *cause)
+{
+	add(list, path, line, cause, sfs_now());
 }
 
 void sfs_problems_add_all(struct sfs_problems *list, const struct sfs_problems *more)
 {
 	SFS_EACH (problem, more)
-		sfs_problems_add(list, problem->path, problem->line, problem->cause);
+		add(list, problem->path, problem->line, problem->cause, problem->time);
 }
 
 void sfs_problems_pack(struct sfs_buf *out, const struct sfs_problems *list)
@@ -32,6 +38,7 @@ void sfs_problems_pack(struct sfs_buf *out, const struct sfs_problems *list)
 	SFS_EACH (problem, list) {
 		sfs_pack_str(out, sfs_str(problem->path));
 		sfs_pack_number(out, problem->line);
+		sfs_pack_number(out, (uint64_t)problem->time);
 		sfs_pack_str(out, sfs_str(problem->cause));
 	}
 }
@@ -41,8 +48,9 @@ void sfs_problems_unpack(struct sfs_problems *out, struct sfs_unpacker *in)
 	for (size_t count = sfs_unpack_count(in); count; count--) {
 		const char *path = sfs_unpack_str(in).data;
 		const uint64_t line = sfs_unpack_number(in);
+		const sfs_time time = (sfs_time)sfs_unpack_number(in);
 
-		sfs_problems_add(out, path, line, sfs_unpack_str(in).data);
+		add(out, path, line, sfs_unpack_str(in).data, time);
 	}
 }
 

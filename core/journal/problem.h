@@ -2,12 +2,14 @@
 #ifndef SFS_JOURNAL_PROBLEM_H
 #define SFS_JOURNAL_PROBLEM_H
 
+#include "core/base/clock.h"
 #include "core/base/pack.h"
 
 struct sfs_problem {
 	char *path;
 	uint64_t line; /* 0 if it concerns the whole file */
 	char *cause;   /* never a message's text */
+	sfs_time time; /* when it was found */
 };
 
 /* Empty when zeroed. Owns its items. */

@@ -23,9 +23,10 @@ int sfs_change_begin(struct sfs_change *change, struct sfs_session *session, con
 	return change->err;
 }
 
-static void put_write(struct sfs_buf *out, const struct sfs_session *session, const char *key,
+static void put_write(struct sfs_buf *out, const struct sfs_change *change, const char *key,
 		      const json_object *value)
 {
+	const struct sfs_session *session = change->session;
 	const struct sfs_register *reg = sfs_map_get(&session->ledger.by_key, sfs_key(key));
 	const bool is_tip = sfs_str_starts(sfs_str(key), "tip/");
 
@@ -38,7 +39,8 @@ static void put_write(struct sfs_buf *out, const struct sfs_session *session, co
 		sfs_json_add_key(out, "replaces");
 		sfs_buf_putc(out, '[');
 		SFS_EACH (head, &reg->heads) {
-			if (is_tip && sfs_head_survives(reg, head, session->state->graph))
+			if ((is_tip && sfs_head_survives(reg, head, session->state->graph)) ||
+			    head == change->spared)
 				continue;
 			sfs_json_add_comma(out);
 			sfs_json_add_str(out, sfs_str(sfs_hex(head->sum, SFS_SUM_DIGITS).text));
@@ -60,7 +62,7 @@ static void put_change(struct sfs_buf *out, const struct sfs_change *change, con
 	sfs_json_add_key(out, "set");
 	sfs_buf_putc(out, '[');
 	SFS_JSON_MEMBERS (write, writes)
-		put_write(out, change->session, sfs_json_key(write), sfs_json_value(write));
+		put_write(out, change, sfs_json_key(write), sfs_json_value(write));
 	sfs_buf_putc(out, ']');
 }
 
@@ -194,30 +196,46 @@ static bool journal_holds(const struct sfs_change *change, const struct sfs_node
 	return stored || sfs_map_find(&change->parents, node->item.id);
 }
 
+/* Passes over a message whose usage has fewer tokens of output than `least`. */
+static void stage_adoption(struct sfs_change *change, const struct sfs_node *node, uint64_t least)
+{
+	struct sfs_message message = { 0 };
+	struct sfs_buf line = { 0 };
+
+	if (!change->err)
+		change->err = sfs_graph_load_whole(&message, change->state->graph, node);
+	if (message.usage.output >= least) {
+		store_attachments(change, &message);
+		put_ids(&line, change, node->item.id, node->item.parent, node->item.origin);
+		sfs_message_put_stored(&line, &message);
+		sfs_buf_puts(&line, ",\"adopted\":true}");
+		stage(change, &line);
+	}
+	sfs_message_release(&message);
+	sfs_buf_release(&line);
+}
+
 void sfs_change_adopt(struct sfs_change *change, const struct sfs_node *node)
 {
 	const struct sfs_node *above = node;
 	struct sfs_nodes nodes = { 0 };
-	struct sfs_buf line = { 0 };
 
 	start(change);
 	while (above && !change->err && !journal_holds(change, above))
 		above = above->parent;
 	sfs_path_nodes(&nodes, above, node);
-	for (size_t i = 0; i < nodes.count && !change->err; i++) {
-		const struct sfs_item *item = &nodes.items[i]->item;
-		struct sfs_message message = { 0 };
-
-		change->err = sfs_graph_load_whole(&message, change->state->graph, nodes.items[i]);
-		store_attachments(change, &message);
-		put_ids(&line, change, item->id, item->parent, item->origin);
-		sfs_message_put_stored(&line, &message);
-		sfs_buf_puts(&line, ",\"adopted\":true}");
-		stage(change, &line);
-		sfs_message_release(&message);
-	}
-	sfs_buf_release(&line);
+	SFS_EACH (each, &nodes)
+		stage_adoption(change, *each, 0);
 	free(nodes.items);
+}
+
+void sfs_change_update_usage(struct sfs_change *change, const struct sfs_node *node)
+{
+	const struct sfs_stored *stored =
+		sfs_ledger_message(&change->session->ledger, node->item.id);
+
+	if (stored && stored->item.details != node->item.details)
+		stage_adoption(change, node, stored->output + 1);
 }
 
 sfs_id sfs_change_add(struct sfs_change *change, struct sfs_message *message, sfs_id edits)

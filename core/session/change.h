@@ -14,6 +14,7 @@ struct sfs_change {
 	const char *saved_to;	 /* set while adding the messages of a save: the branch's key */
 	sfs_time now;
 	int err;
+	const struct sfs_head *spared; /* a write that this change has seen, but does not replace */
 
 	json_object *writes; /* register to value */
 	struct sfs_buf held; /* the message that will ride on the last line */
@@ -36,6 +37,9 @@ void sfs_change_set(struct sfs_change *change, const char *group, const char *na
 
 /* Makes sure that the journal itself holds the path to `node`, a node of `change->state`. */
 void sfs_change_adopt(struct sfs_change *change, const struct sfs_node *node);
+
+/* Adopts `node` again, if the agent has raised its usage since the journal took it. */
+void sfs_change_update_usage(struct sfs_change *change, const struct sfs_node *node);
 
 /*
  * Adds `message` under its `parent`, which the journal must hold, and returns its id. An id is made

@@ -1,8 +1,11 @@
 #include "core/session/check.h"
 
 #include "core/base/error.h"
+#include "core/session/foreign.h"
 #include "core/session/keep.h"
-#include "core/session/kept.h"
+#include "core/session/snapshots.h"
+#include "core/session/strays.h"
+#include "core/session/weave.h"
 
 static void check_attachments(struct sfs_problems *out, const struct sfs_session *session,
 			      const struct sfs_node *node)
@@ -23,16 +26,172 @@ static void check_attachments(struct sfs_problems *out, const struct sfs_session
 
 static void check_kept(struct sfs_problems *out, const struct sfs_session *session)
 {
-	char *dir = sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
-	const char *manifest = sfs_kept_manifest(&session->ledger);
-	struct sfs_kept_copy copy = { .dir = dir };
+	const struct sfs_register *reg = sfs_ledger_register(&session->ledger, "session", "kept");
+	char *dir = sfs_kept_dir(session);
 
-	if (manifest && (sfs_kept_copy_load(&copy, manifest) || !sfs_kept_copy_is_sound(&copy)))
-		sfs_problems_add(out, dir, 0,
-				 "the kept copy is damaged; while the agent has its file, "
-				 "`sesfs keep` makes it anew");
-	sfs_kept_copy_release(&copy);
+	for (size_t i = 0; reg && i < reg->heads.count; i++) {
+		const char *manifest = sfs_json_text(reg->heads.items[i].value, "manifest");
+		struct sfs_kept_copy copy = { .dir = dir };
+
+		if (manifest &&
+		    (sfs_kept_copy_load(&copy, manifest) || !sfs_kept_copy_is_sound(&copy)))
+			sfs_problems_add(out, dir, 0,
+					 "the kept copy is damaged; while the agent has its file, "
+					 "`sesfs keep` makes it anew");
+		sfs_kept_copy_release(&copy);
+	}
 	free(dir);
+}
+
+/* A session read from its store alone, and with every snapshot that has anything of its own. */
+struct audit {
+	struct sfs_session *session;
+	struct sfs_conversation *latest, *parted, *all;
+	struct sfs_state *shown; /* held: as a machine without the agent's file sees it */
+};
+
+static int join_as_parted(struct sfs_conversation **out, struct sfs_session *session,
+			  const struct sfs_snapshot_choice *choice)
+{
+	int err = sfs_foreign_new(out, NULL);
+
+	if (!err)
+		err = sfs_snapshots_join(*out, choice);
+	if (!err) {
+		sfs_session_follow_parted(session, *out);
+		sfs_session_restate(session);
+	}
+	return err;
+}
+
+static int read_latest(struct audit *audit, const char *manifest)
+{
+	struct sfs_snapshot_choice choice = { .session = audit->session };
+	int err = sfs_foreign_new(&audit->latest, NULL);
+
+	sfs_strings_add(&choice.manifests, manifest);
+	if (!err)
+		err = sfs_snapshots_read_first(audit->latest, &choice);
+	if (!err)
+		sfs_session_follow(audit->session, audit->latest, NULL);
+	sfs_strings_release(&choice.manifests);
+	return err;
+}
+
+/* The ends stay last in the second choice, so that their messages have the same ids in both. */
+static int begin_audit(struct audit *audit)
+{
+	struct sfs_session *session = audit->session;
+	const char *latest = sfs_kept_manifest(&session->ledger);
+	struct sfs_snapshot_choice parted = { .session = session };
+	struct sfs_snapshot_choice all = { .session = session };
+	int err = latest ? read_latest(audit, latest) : 0;
+
+	sfs_snapshots_parted_from(&parted.manifests, session, latest);
+	if (!err)
+		err = join_as_parted(&audit->parted, session, &parted);
+	audit->shown = sfs_state_hold(session->state);
+	sfs_snapshots_rewritten(&all.manifests, session);
+	sfs_strings_add_all(&all.manifests, &parted.manifests);
+	if (!err && all.manifests.count > parted.manifests.count)
+		err = join_as_parted(&audit->all, session, &all);
+	sfs_strings_release(&parted.manifests);
+	sfs_strings_release(&all.manifests);
+	return err;
+}
+
+static void end_audit(struct audit *audit)
+{
+	sfs_state_drop(audit->shown);
+	sfs_session_follow(audit->session, NULL, NULL);
+	sfs_session_follow_parted(audit->session, NULL);
+	sfs_conversation_free(audit->latest);
+	sfs_conversation_free(audit->parted);
+	sfs_conversation_free(audit->all);
+}
+
+static void find_lost(struct sfs_strays *out, const struct audit *audit)
+{
+	const struct sfs_session *session = audit->session;
+	struct sfs_graph *graph = session->state->graph;
+	struct sfs_nodes kept = { 0 };
+	struct sfs_nodes safe = { 0 };
+
+	SFS_EACH (node, &session->weave->of_source)
+		SFS_PUSH(&kept, *node);
+	sfs_find_kept(&kept, graph, &session->weave->of_parted, &session->ledger);
+	SFS_EACH (ref, &audit->shown->refs)
+		if (!ref->is_bookmark)
+			SFS_PUSH(&safe, sfs_graph_find(graph, sfs_node_id(ref->tip)));
+	sfs_find_sheltered(&safe, graph, &session->ledger);
+	sfs_find_strays(out, graph, &kept, &safe);
+	free(kept.items);
+	free(safe.items);
+}
+
+static bool has_kept_messages(const struct sfs_session *session)
+{
+	return session->ledger.keeps.count && !session->state->meta.purged;
+}
+
+/* A copy that cannot be read is check_kept()'s to report. */
+static void check_reachable(struct sfs_problems *out, struct sfs_session *session)
+{
+	struct audit audit = { .session = session };
+	struct sfs_strays lost = { 0 };
+	char *dir = sfs_kept_dir(session);
+	const int err = begin_audit(&audit);
+	size_t count = 0;
+
+	if (!err)
+		find_lost(&lost, &audit);
+	else if (!sfs_is_unreadable_snapshot(err))
+		sfs_problems_add(out, dir, 0, sfs_error_text(err));
+	SFS_EACH (stray, &lost)
+		count += stray->messages;
+	if (count) {
+		char *cause =
+			sfs_format("%zu kept %s on no branch; `sesfs check --repair` makes one",
+				   count, count == 1 ? "message is" : "messages are");
+
+		sfs_problems_add(out, dir, 0, cause);
+		free(cause);
+	}
+	free(lost.items);
+	free(dir);
+	end_audit(&audit);
+}
+
+static int shelter_lost(size_t *count, const struct audit *audit)
+{
+	struct sfs_strays lost = { 0 };
+	struct sfs_change change;
+	unsigned last = 0;
+	const int err = sfs_change_begin(&change, audit->session, SFS_KEEP_WHAT);
+
+	change.now = audit->shown->meta.updated;
+	if (!err)
+		find_lost(&lost, audit);
+	SFS_EACH (stray, &lost) {
+		sfs_change_shelter(&change, stray->tip, SFS_REWRITTEN, &last);
+		*count += stray->messages;
+	}
+	free(lost.items);
+	return sfs_change_end(&change, err);
+}
+
+int sfs_session_shelter_lost(size_t *count, const struct sfs_config *config, const char *id)
+{
+	struct audit audit = { .session = sfs_session_new(config, id, NULL) };
+	int err = 0;
+
+	*count = 0;
+	if (!sfs_session_refresh(audit.session) && has_kept_messages(audit.session) &&
+	    !begin_audit(&audit))
+		err = shelter_lost(count, &audit);
+	end_audit(&audit);
+	sfs_session_free(audit.session);
+	return err;
 }
 
 uint64_t sfs_session_check(struct sfs_problems *out, const struct sfs_config *config,
@@ -57,6 +216,8 @@ uint64_t sfs_session_check(struct sfs_problems *out, const struct sfs_config *co
 			check_attachments(out, session, node);
 	}
 	check_kept(out, session);
+	if (!err && has_kept_messages(session))
+		check_reachable(out, session);
 
 	const uint64_t entries = session->journal.entries;
 

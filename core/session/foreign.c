@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/session/keep.h"
 #include "core/session/land.h"
+#include "core/session/strays.h"
 #include "core/session/weave.h"
 
 /* For a while the session follows another conversation, so that its nodes can be adopted. */
@@ -68,8 +69,7 @@ static void add_ref(struct sfs_change *change, const struct sfs_ref *ref)
 void sfs_change_shelter(struct sfs_change *change, const struct sfs_node *tip, const char *prefix,
 			unsigned *last)
 {
-	/* The key follows from the tip, so that two machines make the same branch. */
-	struct sfs_word key = sfs_hex(sfs_hash_number(0, tip->item.id), SFS_ID_DIGITS);
+	struct sfs_word key = sfs_shelter_key(tip->item.id);
 	char from[] = SFS_MAIN;
 	struct sfs_ref ref = { .key = key.text, .from = from, .tip = tip };
 
@@ -89,8 +89,9 @@ static void cover(struct sfs_map *covered, const struct sfs_node *node)
 		node = node->parent;
 }
 
-/* Gives a branch to each last message that `is_missing`, unless one of the user's holds it. */
+/* Gives a branch to each last message that `is_missing`, unless it is on the path to `safe`. */
 static void shelter_missing(const struct visit *visit, const char *prefix,
+			    const struct sfs_nodes *safe,
 			    bool (*is_missing)(void *context, const struct sfs_item *item,
 					       const struct sfs_node *node),
 			    void *context)
@@ -98,14 +99,12 @@ static void shelter_missing(const struct visit *visit, const char *prefix,
 	struct sfs_map covered = { 0 };
 	unsigned last = 0;
 
-	SFS_EACH (ref, &visit->change->state->refs)
-		if (!ref->is_mirror && !ref->is_bookmark)
-			cover(&covered, ref->tip);
+	SFS_EACH (tip, safe)
+		cover(&covered, *tip);
 	for (size_t i = visit->nodes->count; i--;) {
 		const struct sfs_node *node = visit->nodes->items[i];
 
-		if (node->item.role == SFS_STATE || node->item.kind == SFS_GAP ||
-		    sfs_map_find(&covered, node->item.id) ||
+		if (!sfs_item_is_said(&node->item) || sfs_map_find(&covered, node->item.id) ||
 		    !is_missing(context, &visit->other->items.items[i], node))
 			continue;
 		sfs_change_shelter(visit->change, node, prefix, &last);
@@ -118,26 +117,14 @@ struct rewrite {
 	struct sfs_conversation *before, *after;
 };
 
-static bool starts_with(const struct sfs_buf *text, const struct sfs_buf *start)
-{
-	return sfs_str_equal(sfs_str_head(sfs_buf_str(text), start->len), sfs_buf_str(start));
-}
-
-/* A reply that was kept while it was still being written has lost nothing. */
 static bool has_grown(const struct rewrite *rewrite, sfs_id old_id, sfs_id new_id)
 {
 	struct sfs_message old = { 0 };
 	struct sfs_message new = { 0 };
-	bool grown =
-		sfs_conversation_get(&old, rewrite->before, old_id) &&
-		sfs_conversation_get(&new, rewrite->after, new_id) &&
-		old.role == new.role &&old.role !=
-			SFS_USER &&starts_with(&new.content, &old.content) &&
-		starts_with(&new.reasoning, &old.reasoning) &&
-		old.attachments.count <= new.attachments.count &&old.calls.count <= new.calls.count;
+	const bool grown = sfs_conversation_get(&old, rewrite->before, old_id) &&
+			   sfs_conversation_get(&new, rewrite->after, new_id) &&
+			   sfs_reply_continues(&new, &old);
 
-	for (size_t i = 0; grown && i < old.calls.count; i++)
-		grown = sfs_same(old.calls.items[i].arguments, new.calls.items[i].arguments);
 	sfs_message_release(&old);
 	sfs_message_release(&new);
 	return grown;
@@ -162,9 +149,21 @@ void sfs_change_rescue(struct sfs_change *change, struct sfs_conversation *befor
 		       struct sfs_conversation *after)
 {
 	const struct visit visit = begin_visit(change, before);
+	struct sfs_nodes safe = { 0 };
 
-	shelter_missing(&visit, "rewritten", is_lost, &(struct rewrite){ before, after });
+	sfs_find_sheltered(&safe, change->state->graph, &change->session->ledger);
+	shelter_missing(&visit, SFS_REWRITTEN, &safe, is_lost, &(struct rewrite){ before, after });
+	free(safe.items);
 	end_visit(&visit);
+}
+
+bool sfs_rewrite_loses(struct sfs_conversation *before, struct sfs_conversation *after)
+{
+	SFS_EACH (item, &before->items)
+		if (sfs_item_is_said(item) &&
+		    is_lost(&(struct rewrite){ before, after }, item, NULL))
+			return true;
+	return false;
 }
 
 static bool is_unknown(void *graph, SFS_UNUSED const struct sfs_item *item,
@@ -178,8 +177,13 @@ static bool is_unknown(void *graph, SFS_UNUSED const struct sfs_item *item,
 void sfs_change_take_in(struct sfs_change *change, const struct sfs_conversation *other)
 {
 	const struct visit visit = begin_visit(change, other);
+	struct sfs_nodes safe = { 0 };
 
-	shelter_missing(&visit, "imported", is_unknown, visit.state->graph);
+	SFS_EACH (ref, &change->state->refs)
+		if (!ref->is_mirror && !ref->is_bookmark)
+			SFS_PUSH(&safe, ref->tip);
+	shelter_missing(&visit, "imported", &safe, is_unknown, visit.state->graph);
+	free(safe.items);
 	end_visit(&visit);
 }
 

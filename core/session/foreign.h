@@ -4,6 +4,8 @@
 
 #include "core/session/change.h"
 
+#define SFS_REWRITTEN "rewritten" /* the prefix for what an agent has taken out of its file */
+
 /* An empty conversation that a session can follow, with its text in memory. */
 int sfs_foreign_new(struct sfs_conversation **out, sfs_measure_fn measure);
 
@@ -18,6 +20,9 @@ void sfs_change_shelter(struct sfs_change *change, const struct sfs_node *tip, c
 /* Puts on branches whatever `before` has that `after`, which must not be frozen, has lost. */
 void sfs_change_rescue(struct sfs_change *change, struct sfs_conversation *before,
 		       struct sfs_conversation *after);
+
+/* Whether there is any such message. */
+bool sfs_rewrite_loses(struct sfs_conversation *before, struct sfs_conversation *after);
 
 /* Puts on branches whatever `other` has that the session lacks. */
 void sfs_change_take_in(struct sfs_change *change, const struct sfs_conversation *other);

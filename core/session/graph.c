@@ -10,7 +10,7 @@
 
 struct sfs_graph {
 	atomic_uint owners;
-	struct sfs_shared_fd *spool, *journal;
+	struct sfs_shared_fd *spool, *journal, *parted;
 	char *attachments;
 
 	pthread_mutex_t lock; /* guards the rest */
@@ -35,6 +35,11 @@ struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_f
 	return graph;
 }
 
+void sfs_graph_set_parted(struct sfs_graph *graph, struct sfs_shared_fd *spool)
+{
+	graph->parted = sfs_shared_fd_hold(spool);
+}
+
 struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph)
 {
 	atomic_fetch_add(&graph->owners, 1);
@@ -47,6 +52,7 @@ void sfs_graph_drop(struct sfs_graph *graph)
 		return;
 	sfs_shared_fd_drop(graph->spool);
 	sfs_shared_fd_drop(graph->journal);
+	sfs_shared_fd_drop(graph->parted);
 	free(graph->attachments);
 	pthread_mutex_destroy(&graph->lock);
 	sfs_arena_release(&graph->memory);
@@ -149,13 +155,18 @@ size_t sfs_graph_size(struct sfs_graph *graph)
 	return size;
 }
 
+static int spool_of(const struct sfs_graph *graph, const struct sfs_item *item)
+{
+	return (item->flags & SFS_ITEM_IN_PARTED ? graph->parted : graph->spool)->fd;
+}
+
 int sfs_graph_load(struct sfs_message *out, const struct sfs_graph *graph,
 		   const struct sfs_node *node)
 {
 	const struct sfs_item *item = &node->item;
 	const int err = item->flags & SFS_ITEM_IN_JOURNAL
 				? sfs_ledger_load(out, graph->journal->fd, item)
-				: sfs_spool_load(out, graph->spool->fd, item);
+				: sfs_spool_load(out, spool_of(graph, item), item);
 
 	out->id = item->id;
 	out->parent = sfs_node_id(sfs_path_last(node->parent));
@@ -167,7 +178,7 @@ int sfs_graph_load_attachment(struct sfs_attachment *attachment, const struct sf
 			      const struct sfs_node *node)
 {
 	if (!(node->item.flags & SFS_ITEM_IN_JOURNAL))
-		return sfs_spool_load_attachment(attachment, graph->spool->fd);
+		return sfs_spool_load_attachment(attachment, spool_of(graph, &node->item));
 
 	char *path = sfs_path_join(graph->attachments, attachment->digest.text);
 

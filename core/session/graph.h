@@ -46,6 +46,10 @@ struct sfs_graph;
  */
 struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *journal,
 				const char *attachments, size_t expected);
+
+/* Holds the file of the items that are SFS_ITEM_IN_PARTED. Call it once, before adding any. */
+void sfs_graph_set_parted(struct sfs_graph *graph, struct sfs_shared_fd *spool);
+
 struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph);
 void sfs_graph_drop(struct sfs_graph *graph);
 

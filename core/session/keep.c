@@ -7,26 +7,45 @@
 #include "core/session/foreign.h"
 #include "core/session/kept.h"
 #include "core/session/land.h"
+#include "core/session/snapshots.h"
+#include "core/session/strays.h"
 #include "core/session/weave.h"
 
 enum {
 	STAMP_DIGITS = 16
 };
 
-/* Of two machines that kept a session at once, the one that saw it later counts. */
-static const json_object *latest_keeping(const struct sfs_ledger *ledger)
+/* Of the machines that wrote session/NAME, the one that saw the session latest counts. */
+static const struct sfs_head *latest_head(const struct sfs_ledger *ledger, const char *name)
 {
-	const struct sfs_register *reg = sfs_ledger_register(ledger, "session", "kept");
+	const struct sfs_register *reg = sfs_ledger_register(ledger, "session", name);
 
 	if (!reg)
 		return NULL;
 
 	const struct sfs_head *latest = sfs_register_winner(reg);
 
+	/* A reply that grows keeps its time, so the longer file is the later. */
 	SFS_EACH (head, &reg->heads)
-		if (head->time > latest->time)
+		if (head->time > latest->time ||
+		    (head->time == latest->time &&
+		     sfs_json_amount(head->value, "size") > sfs_json_amount(latest->value, "size")))
 			latest = head;
-	return latest->value;
+	return latest;
+}
+
+static const json_object *latest_keeping(const struct sfs_ledger *ledger)
+{
+	const struct sfs_head *head = latest_head(ledger, "kept");
+
+	return head ? head->value : NULL;
+}
+
+json_object *sfs_kept_about(const struct sfs_ledger *ledger)
+{
+	const struct sfs_head *head = latest_head(ledger, "about");
+
+	return head ? head->value : NULL;
 }
 
 const char *sfs_kept_manifest(const struct sfs_ledger *ledger)
@@ -34,11 +53,37 @@ const char *sfs_kept_manifest(const struct sfs_ledger *ledger)
 	return sfs_json_text(latest_keeping(ledger), "manifest");
 }
 
+/* Tells this machine's file or database from another's copy of it. */
+static struct sfs_word copy_name(const struct sfs_source *source)
+{
+	struct utsname machine = { 0 };
+
+	uname(&machine);
+	return sfs_hex(sfs_hash(sfs_key(machine.nodename), sfs_str(source->path)), STAMP_DIGITS);
+}
+
+const struct sfs_keep_line *sfs_last_own_keep(const struct sfs_session *session)
+{
+	if (!session->source || !session->ledger.keeps.count)
+		return NULL;
+
+	const struct sfs_word copy = copy_name(session->source);
+
+	for (size_t i = session->ledger.keeps.count; i--;)
+		if (sfs_same(session->ledger.keeps.items[i].copy, copy.text))
+			return &session->ledger.keeps.items[i];
+	return NULL;
+}
+
 void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session)
 {
 	const json_object *kept = latest_keeping(&session->ledger);
+	const struct sfs_keep_line *own = sfs_last_own_keep(session);
 
-	sfs_hex_parse(sfs_json_str(kept, "stamp"), STAMP_DIGITS, &meta->kept_stamp);
+	if (own)
+		meta->kept_stamp = own->stamp;
+	else
+		sfs_hex_parse(sfs_json_str(kept, "stamp"), STAMP_DIGITS, &meta->kept_stamp);
 	meta->kept = kept || sfs_same(meta->agent, SFS_OWN_AGENT);
 	if (session->conversation)
 		return;
@@ -63,15 +108,6 @@ json_object *sfs_kept_totals(const struct sfs_meta *meta)
 	return totals;
 }
 
-/* Tells this machine's file or database from another's copy of it. */
-static struct sfs_word copy_name(const struct sfs_source *source)
-{
-	struct utsname machine = { 0 };
-
-	uname(&machine);
-	return sfs_hex(sfs_hash(sfs_key(machine.nodename), sfs_str(source->path)), STAMP_DIGITS);
-}
-
 bool sfs_kept_may_be_ahead(const struct sfs_session *session)
 {
 	const json_object *kept = latest_keeping(&session->ledger);
@@ -79,29 +115,6 @@ bool sfs_kept_may_be_ahead(const struct sfs_session *session)
 	return sfs_json_text(kept, "copy") &&
 	       sfs_json_time(kept, "reached") > session->conversation->meta.updated &&
 	       !sfs_json_is(kept, "copy", copy_name(session->source).text);
-}
-
-char *sfs_unpacking_dir(const struct sfs_config *config)
-{
-	return sfs_format("%s/unpacked/%s", config->cache, sfs_hex(sfs_random(), 16).text);
-}
-
-int sfs_kept_unpack(struct sfs_source *out, const struct sfs_session *session, const char *root)
-{
-	const char *manifest = sfs_kept_manifest(&session->ledger);
-
-	if (!manifest || !*manifest)
-		return sfs_fail(ENOENT, "no files of this session are kept");
-
-	char *dir = sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
-	struct sfs_kept_copy snapshot = { .dir = dir };
-	int err = sfs_kept_copy_load(&snapshot, manifest);
-
-	if (!err)
-		err = sfs_kept_copy_unpack(out, &snapshot, root);
-	sfs_kept_copy_release(&snapshot);
-	free(dir);
-	return err;
 }
 
 /* Takes `value` over. */
@@ -114,46 +127,80 @@ static void set_if_changed(struct sfs_change *change, const char *group, const c
 		sfs_change_set(change, group, name, value);
 }
 
-/* A title or a parent may come from a file that is not this session's. */
 static void note_about(struct sfs_change *change)
 {
-	if (change->session->journal.entries)
-		set_if_changed(change, "session", "about",
-			       sfs_meta_to_json(&change->session->conversation->meta));
+	const struct sfs_session *session = change->session;
+	json_object *about = sfs_meta_to_json(&session->conversation->meta);
+
+	if (session->journal.entries && !json_object_equal(sfs_kept_about(&session->ledger), about))
+		sfs_change_set(change, "session", "about", json_object_get(about));
+	json_object_put(about);
 }
 
-/* Takes `value` over. */
-static void note_kept(struct sfs_change *change, json_object *value, uint64_t stamp)
-{
-	sfs_json_set_text(value, "stamp", sfs_hex(stamp, STAMP_DIGITS).text);
-	sfs_change_set(change, "session", "kept", value);
-}
-
-/* An earlier snapshot that is damaged, or that no reader takes, has nothing to give. */
-static int rescue(struct sfs_change *change, const struct sfs_kept_copy *previous)
+/*
+ * For a session that has not changed, since a title or a parent may come from a file that is not
+ * its own. Another machine's word stays, or two would correct each other at every sync.
+ */
+static void refresh_about(struct sfs_change *change)
 {
 	const struct sfs_session *session = change->session;
-	char *root = sfs_unpacking_dir(session->config);
+
+	if (sfs_json_is(sfs_kept_about(&session->ledger), "source", session->source->path) &&
+	    sfs_json_is(latest_keeping(&session->ledger), "copy", copy_name(session->source).text))
+		note_about(change);
+}
+
+/* The latest keeping, if it is another machine's and went further than this machine ever has. */
+static const struct sfs_head *head_ahead(const struct sfs_session *session)
+{
+	const struct sfs_head *latest = latest_head(&session->ledger, "kept");
+	const struct sfs_keep_line *own = sfs_last_own_keep(session);
+
+	return latest && sfs_json_text(latest->value, "copy") &&
+			       !sfs_json_is(latest->value, "copy",
+					    copy_name(session->source).text) &&
+			       latest->time > session->conversation->meta.updated &&
+			       (!own || latest->time > own->time)
+		       ? latest
+		       : NULL;
+}
+
+/* Takes `value` over. What the session is follows whichever keeping is the latest. */
+static void note_kept(struct sfs_change *change, json_object *value, uint64_t stamp)
+{
+	sfs_json_set_text(value, "copy", copy_name(change->session->source).text);
+	sfs_json_set_text(value, "stamp", sfs_hex(stamp, STAMP_DIGITS).text);
+	sfs_change_set(change, "session", "kept", value);
+	if (!change->spared)
+		note_about(change);
+}
+
+/*
+ * Sees to the messages of `previous` that the agent's file lacks. If this machine took it, they go
+ * on branches. If another did, its agent may still be adding to them, so it is set apart instead.
+ * So is one that cannot be read, since its lost files may yet come back through a sync.
+ */
+static int account_for(bool *is_apart, struct sfs_change *change,
+		       const struct sfs_kept_copy *previous)
+{
+	const struct sfs_session *session = change->session;
+	const struct sfs_keep_line *own = sfs_last_own_keep(session);
 	struct sfs_conversation *before = NULL;
 	struct sfs_conversation *after = NULL;
-	struct sfs_source unpacked = { 0 };
-	int err = sfs_kept_copy_unpack(&unpacked, previous, root);
+	int err = sfs_snapshot_read(&before, session, previous, session->ledger.measure);
 
+	*is_apart = sfs_is_unreadable_snapshot(err);
+	/* The session's own reading may be older than the snapshot just taken. */
 	if (!err)
-		err = sfs_foreign_read(&before, &unpacked, session->ledger.measure);
-	if (err == -EIO || err == -ENOENT || err == -EINVAL) {
-		err = 0;
-	} else if (!err) {
-		/* The session's own reading may be older than the snapshot just taken. */
 		err = sfs_foreign_read(&after, session->source, NULL);
-		if (!err)
-			sfs_change_rescue(change, before, after);
-	}
+	else if (*is_apart)
+		err = 0;
+	if (!err && after && own && sfs_same(own->manifest, previous->name.text))
+		sfs_change_rescue(change, before, after);
+	else if (!err && after)
+		*is_apart = sfs_rewrite_loses(before, after);
 	sfs_conversation_free(before);
 	sfs_conversation_free(after);
-	sfs_source_release(&unpacked);
-	sfs_remove_tree(root);
-	free(root);
 	return err;
 }
 
@@ -162,43 +209,68 @@ static int take_snapshot(struct sfs_change *change, const struct sfs_kept_copy *
 {
 	const struct sfs_session *session = change->session;
 	struct sfs_taken taken;
+	bool is_apart = false;
 	int err = sfs_kept_copy_take(&taken, previous, session->source,
 				     &session->conversation->borrowed, stamp);
 
 	if (!err && taken.was_rewritten)
-		err = rescue(change, previous);
+		err = account_for(&is_apart, change, previous);
 	if (err)
 		return err;
 
 	json_object *value = json_object_new_object();
 
 	sfs_json_set_text(value, "manifest", taken.name.text);
-	sfs_json_set_text(value, "copy", copy_name(session->source).text);
+	if (is_apart)
+		sfs_json_set(value, "apart", json_object_new_boolean(true));
+	sfs_json_set(value, "size", json_object_new_uint64(taken.size));
 	sfs_json_set_text(value, "reached",
 			  sfs_time_text(session->conversation->meta.updated).text);
 	note_kept(change, value, stamp);
-	note_about(change);
 	return 0;
+}
+
+/* A machine goes on from its own last snapshot, unless another has gone on from that. */
+static const char *snapshot_to_follow(const struct sfs_session *session)
+{
+	const struct sfs_keep_line *own = sfs_last_own_keep(session);
+	const char *latest = sfs_kept_manifest(&session->ledger);
+	struct sfs_strings ends = { 0 };
+
+	if (own && own->manifest && !sfs_same(own->manifest, latest))
+		sfs_snapshots_parted_from(&ends, session, latest);
+
+	const bool is_end = own && own->manifest && sfs_strings_have(&ends, own->manifest);
+
+	sfs_strings_release(&ends);
+	return is_end ? own->manifest : latest;
 }
 
 static int keep_files(struct sfs_change *change, uint64_t stamp, bool check)
 {
 	const struct sfs_session *session = change->session;
-	char *dir = sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
+	const struct sfs_keep_line *own = sfs_last_own_keep(session);
+	char *dir = sfs_kept_dir(session);
 	struct sfs_kept_copy previous = { .dir = dir };
-	int err = sfs_kept_copy_load(&previous, sfs_kept_manifest(&session->ledger));
+	int err = sfs_kept_copy_load(&previous, snapshot_to_follow(session));
+	const bool is_damaged = err == -EIO || err == -ENOENT ||
+				(!err && check && !sfs_kept_copy_is_sound(&previous));
 
-	if (err == -EIO || err == -ENOENT ||
-	    (!err && check && !sfs_kept_copy_is_sound(&previous))) {
-		sfs_kept_copy_release(&previous); /* it is damaged, so it is made anew */
+	if (is_damaged) {
+		sfs_kept_copy_release(&previous); /* it is made anew */
 		err = 0;
+	} else {
+		change->spared = head_ahead(session);
 	}
 
 	/* A stamp met earlier in the chain means that another machine has a later version. */
-	if (!err && !sfs_map_find(&previous.stamps, stamp))
+	const bool is_kept = sfs_map_find(&previous.stamps, stamp) ||
+			     (!is_damaged && own && own->stamp == stamp);
+
+	if (!err && !is_kept)
 		err = take_snapshot(change, &previous, stamp);
-	else if (!err && change->state->meta.kept_stamp == stamp)
-		note_about(change);
+	else if (!err)
+		refresh_about(change);
 	sfs_kept_copy_release(&previous);
 	free(dir);
 	return err;
@@ -210,51 +282,80 @@ void sfs_change_see(struct sfs_change *change, const struct sfs_ref *mirror)
 	set_if_changed(change, "seen", mirror->key, sfs_tip_value(sfs_node_id(mirror->tip)));
 }
 
-static void shelter_former_tips(struct sfs_change *change, const json_object *before,
-				const json_object *now)
+/* The tips that this machine kept last, or NULL if another has kept the session since. */
+static const json_object *own_former_tips(const struct sfs_session *session)
 {
+	const struct sfs_register *reg = sfs_ledger_register(&session->ledger, "session", "kept");
+	const struct sfs_word copy = copy_name(session->source);
+
+	for (size_t i = reg ? reg->heads.count : 0; i--;)
+		if (sfs_json_is(reg->heads.items[i].value, "copy", copy.text))
+			return sfs_json_get(reg->heads.items[i].value, "tips");
+	return NULL;
+}
+
+static void shelter_former_tips(struct sfs_change *change, const json_object *former)
+{
+	const struct sfs_session *session = change->session;
+	struct sfs_nodes kept = { 0 };
+	struct sfs_nodes safe = { 0 };
+	struct sfs_strays lost = { 0 };
 	unsigned last = 0;
 
-	SFS_JSON_MEMBERS (member, before) {
-		const char *key = sfs_json_key(member);
-		const struct sfs_node *tip = sfs_path_last(
-			sfs_graph_find(change->state->graph,
-				       sfs_id_parse(sfs_json_as_str(sfs_json_value(member)))));
+	SFS_JSON_MEMBERS (tip, former)
+		SFS_PUSH(&kept, sfs_graph_find(change->state->graph,
+					       sfs_id_parse(sfs_json_as_str(sfs_json_value(tip)))));
+	SFS_EACH (mirror, &session->weave->mirrors)
+		SFS_PUSH(&safe, mirror->tip);
+	sfs_find_sheltered(&safe, change->state->graph, &session->ledger);
+	sfs_find_strays(&lost, change->state->graph, &kept, &safe);
+	SFS_EACH (stray, &lost)
+		sfs_change_shelter(change, stray->tip, SFS_REWRITTEN, &last);
+	free(kept.items);
+	free(safe.items);
+	free(lost.items);
+}
 
-		if (tip && !sfs_state_has_on_branch(change->state, tip, NULL) &&
-		    !sfs_ledger_register(&change->session->ledger, "tip", key))
-			sfs_change_shelter(change, tip, "rewritten", &last);
-		if (!sfs_json_get(now, key))
-			sfs_change_set(change, "seen", key, NULL);
-	}
+/* Makes the agent's branches stand at `tips` for when its database is gone. */
+static void see_mirrors(struct sfs_change *change, const json_object *tips)
+{
+	const struct sfs_session *session = change->session;
+
+	SFS_EACH (mirror, &session->weave->mirrors)
+		sfs_change_see(change, mirror);
+	SFS_JSON_MEMBERS (former, sfs_json_get(latest_keeping(&session->ledger), "tips"))
+		if (!sfs_json_get(tips, sfs_json_key(former)))
+			sfs_change_set(change, "seen", sfs_json_key(former), NULL);
 }
 
 static void keep_messages(struct sfs_change *change, uint64_t stamp)
 {
 	const struct sfs_session *session = change->session;
 	const struct sfs_meta *meta = &session->conversation->meta;
-	const json_object *before = latest_keeping(&session->ledger);
-	const struct sfs_word copy = copy_name(session->source);
-
-	if (sfs_json_time(before, "updated") >= meta->updated &&
-	    !sfs_json_is(before, "copy", copy.text))
-		return; /* another machine has kept this version, or a later one */
-
+	const struct sfs_keep_line *own = sfs_last_own_keep(session);
 	json_object *value = sfs_kept_totals(meta);
 	json_object *tips = json_object_new_object();
 
+	SFS_EACH (node, &session->weave->of_source)
+		sfs_change_update_usage(change, *node);
 	SFS_EACH (mirror, &session->weave->mirrors) {
-		sfs_change_see(change, mirror);
+		sfs_change_adopt(change, mirror->tip);
 		sfs_json_set(tips, mirror->key, sfs_tip_value(sfs_node_id(mirror->tip)));
 	}
 	sfs_json_set(value, "tips", tips);
-	sfs_json_set_text(value, "copy", copy.text);
-	if (!json_object_equal(tips, sfs_json_get(before, "tips")) ||
-	    sfs_json_time(before, "updated") != meta->updated) {
-		shelter_former_tips(change, sfs_json_get(before, "tips"), tips);
+
+	const bool has_adopted = change->parents.count > 0;
+
+	if (has_adopted || !own || own->tips != sfs_tips_digest(tips) ||
+	    own->time != meta->updated) {
+		change->spared = head_ahead(session);
+		shelter_former_tips(change, own_former_tips(session));
+		if (!change->spared)
+			see_mirrors(change, tips);
 		note_kept(change, json_object_get(value), stamp);
+	} else {
+		refresh_about(change);
 	}
-	note_about(change);
 	json_object_put(value);
 }
 

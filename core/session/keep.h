@@ -21,17 +21,17 @@ static inline bool sfs_is_kept_as_files(const struct sfs_source *source)
 	return !source->version && !source->part;
 }
 
+/* The register session/about, as the machine that saw the session latest wrote it; or NULL. */
+json_object *sfs_kept_about(const struct sfs_ledger *ledger);
+
 /* The manifest of the latest snapshot, or NULL. Valid until the journal is next read. */
 const char *sfs_kept_manifest(const struct sfs_ledger *ledger);
 
 /* Whether another machine took that snapshot, of a later state than the agent's file here has. */
 bool sfs_kept_may_be_ahead(const struct sfs_session *session);
 
-/* Unpacks that snapshot, as sfs_kept_copy_unpack() does. */
-int sfs_kept_unpack(struct sfs_source *out, const struct sfs_session *session, const char *root);
-
-/* A new place in the cache to unpack to. The caller removes the tree, and frees the path. */
-char *sfs_unpacking_dir(const struct sfs_config *config);
+/* The last keeping of the agent's file or database here, or NULL. Valid as the manifest is. */
+const struct sfs_keep_line *sfs_last_own_keep(const struct sfs_session *session);
 
 /* Adds to `meta` what the register session/kept says. */
 void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session);

@@ -29,6 +29,7 @@ struct sfs_kept_file {
 	char *path; /* from the agent's directory */
 	uint64_t size;
 	sfs_time modified;
+	bool is_companion; /* some snapshot has listed it as a side file, or as borrowed */
 	SFS_ARRAY(struct sfs_piece) pieces;
 };
 
@@ -42,7 +43,12 @@ struct sfs_kept_copy {
 	struct sfs_strings side_files, borrowed;
 	SFS_ARRAY(struct sfs_kept_file) files; /* those above, and any that were there earlier */
 	struct sfs_map stamps;		       /* of this snapshot and all before it */
+	struct sfs_strings
+		rewritten; /* manifests before it whose next snapshot did not just grow */
 };
+
+/* The manifest that the one called `name` follows. Empty if it is the first. */
+int sfs_kept_manifest_before(struct sfs_word *out, const char *dir, const char *name);
 
 int sfs_kept_copy_load(struct sfs_kept_copy *snapshot, const char *name);
 void sfs_kept_copy_release(struct sfs_kept_copy *snapshot); /* leaves it empty, with its `dir` */
@@ -59,9 +65,13 @@ bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot);
 int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *snapshot,
 			 const char *root);
 
+/* Adds under `root` those of its companions that are not there, each as it last was. */
+int sfs_kept_copy_unpack_companions(const struct sfs_kept_copy *snapshot, const char *root);
+
 /* What taking a snapshot gave. */
 struct sfs_taken {
 	struct sfs_word name;
+	uint64_t size;	    /* of the main file */
 	bool was_rewritten; /* something in `previous` has changed or gone, not just grown */
 };
 

@@ -87,13 +87,18 @@ int sfs_piece_read(struct sfs_str *out, struct sfs_piece_reader *reader,
 						: damaged(reader->dir, piece->segment.text, ".zst");
 }
 
-const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snapshot,
-					       const char *path)
+static struct sfs_kept_file *find_file(const struct sfs_kept_copy *snapshot, const char *path)
 {
 	SFS_EACH (file, &snapshot->files)
 		if (sfs_same(file->path, path))
 			return file;
 	return NULL;
+}
+
+const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snapshot,
+					       const char *path)
+{
+	return find_file(snapshot, path);
 }
 
 static void add_piece(struct sfs_kept_file *file, struct sfs_piece piece)
@@ -140,6 +145,7 @@ static bool apply_file(struct sfs_kept_copy *snapshot, const json_object *entry)
 		if (sfs_same(old->path, path)) {
 			free(old->path);
 			free(old->pieces.items);
+			file.is_companion = old->is_companion;
 			*old = file;
 			return is_sound;
 		}
@@ -148,23 +154,64 @@ static bool apply_file(struct sfs_kept_copy *snapshot, const json_object *entry)
 	return is_sound;
 }
 
-static bool take_list(struct sfs_strings *out, const struct sfs_kept_copy *snapshot,
+static bool take_list(struct sfs_strings *out, struct sfs_kept_copy *snapshot,
 		      const json_object *list)
 {
 	if (list)
 		sfs_strings_release(out);
 	SFS_JSON_EACH (path, list) {
-		if (!sfs_kept_copy_file(snapshot, sfs_json_as_text(path)))
+		struct sfs_kept_file *file = find_file(snapshot, sfs_json_as_text(path));
+
+		if (!file)
 			return false;
-		sfs_strings_add(out, sfs_json_as_text(path));
+		file->is_companion = true;
+		sfs_strings_add(out, file->path);
 	}
 	return true;
+}
+
+static bool file_only_grows(const struct sfs_kept_copy *snapshot, const json_object *entry)
+{
+	const char *was = sfs_json_text(entry, "was");
+	const struct sfs_kept_file *base =
+		find_file(snapshot, was ? was : sfs_json_text(entry, "path"));
+	const json_object *first = sfs_json_at(sfs_json_get(entry, "pieces"), 0);
+
+	return !base || !base->size ||
+	       (!sfs_json_get(first, "segment") && !sfs_json_amount(first, "offset") &&
+		sfs_json_amount(first, "length") == base->size);
+}
+
+static bool list_only_grows(const struct sfs_strings *before, const json_object *list)
+{
+	struct sfs_map listed = { 0 };
+	bool grows = true;
+
+	SFS_JSON_EACH (path, list)
+		sfs_map_mark(&listed, sfs_key(sfs_json_as_text(path)));
+	SFS_EACH (path, before)
+		grows = grows && (!list || sfs_map_find(&listed, sfs_key(*path)));
+	sfs_map_release(&listed);
+	return grows;
+}
+
+/* Whether `manifest` leaves all of `snapshot` in place. */
+static bool only_grows(const struct sfs_kept_copy *snapshot, const json_object *manifest)
+{
+	SFS_JSON_EACH (entry, sfs_json_get(manifest, "files"))
+		if (!file_only_grows(snapshot, entry))
+			return false;
+	return !(snapshot->index_entry && sfs_json_get(manifest, "index_entry")) &&
+	       list_only_grows(&snapshot->side_files, sfs_json_get(manifest, "side_files")) &&
+	       list_only_grows(&snapshot->borrowed, sfs_json_get(manifest, "borrowed"));
 }
 
 static bool apply(struct sfs_kept_copy *snapshot, const json_object *manifest)
 {
 	uint64_t stamp;
 
+	if (!only_grows(snapshot, manifest))
+		sfs_strings_add(&snapshot->rewritten, sfs_json_text(manifest, "after"));
 	SFS_JSON_EACH (entry, sfs_json_get(manifest, "files"))
 		if (!apply_file(snapshot, entry))
 			return false;
@@ -198,6 +245,17 @@ static int load_manifest(json_object **out, const char *dir, struct sfs_str give
 	if (!err && sfs_json_int(*out, "sesfs") != SFS_KEPT_VERSION)
 		err = sfs_fail(EPROTONOSUPPORT, "%s needs a later version of sesfs", dir);
 	sfs_buf_release(&text);
+	return err;
+}
+
+int sfs_kept_manifest_before(struct sfs_word *out, const char *dir, const char *name)
+{
+	json_object *manifest;
+	const int err = load_manifest(&manifest, dir, sfs_str(name));
+
+	*out = (struct sfs_word){ "" };
+	take_digest(out, sfs_json_str(manifest, "after"));
+	json_object_put(manifest);
 	return err;
 }
 
@@ -235,6 +293,7 @@ void sfs_kept_copy_release(struct sfs_kept_copy *snapshot)
 	free(snapshot->index_entry);
 	sfs_strings_release(&snapshot->side_files);
 	sfs_strings_release(&snapshot->borrowed);
+	sfs_strings_release(&snapshot->rewritten);
 	sfs_map_release(&snapshot->stamps);
 	*snapshot = (struct sfs_kept_copy){ .dir = snapshot->dir };
 }
@@ -327,4 +386,14 @@ int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *sna
 	if (!err)
 		err = unpack_others(snapshot, &snapshot->borrowed, root);
 	return err ? err : unpack_file(snapshot, snapshot->path, root);
+}
+
+int sfs_kept_copy_unpack_companions(const struct sfs_kept_copy *snapshot, const char *root)
+{
+	int err = 0;
+
+	SFS_EACH (file, &snapshot->files)
+		if (!err && file->is_companion && !sfs_holds_file(root, file->path))
+			err = unpack_file(snapshot, file->path, root);
+	return err;
 }

@@ -19,6 +19,7 @@ struct taker {
 	struct sfs_piece_reader reader;
 	json_object *files;
 	struct sfs_strings present;
+	uint64_t last_size; /* of the file last taken */
 	bool was_rewritten;
 };
 
@@ -275,6 +276,7 @@ static int take_file(struct taker *taker, const char *path, const char *was)
 
 	const int err = take_open_file(taker, fd, &st, name, was ? was : name);
 
+	taker->last_size = (uint64_t)st.st_size;
 	sfs_close(fd);
 	sfs_strings_add(&taker->present, name);
 	return err ? sfs_fail_within(err, "%s", path) : 0;
@@ -364,6 +366,7 @@ int sfs_kept_copy_take(struct sfs_taken *out, const struct sfs_kept_copy *previo
 
 	int err = take_file(&taker, source->path, previous->path);
 
+	out->size = taker.last_size;
 	if (!err)
 		err = take_list(&taker, manifest, "side_files", &source->side_files,
 				&previous->side_files);

@@ -8,6 +8,7 @@
 
 #include "core/base/path.h"
 #include "core/session/ref_table.h"
+#include "core/session/strays.h"
 
 static const struct sfs_node *node_named(struct sfs_graph *graph, const json_object *id)
 {
@@ -230,9 +231,23 @@ static void make_names_unique(struct sfs_refs *refs)
 	sfs_map_release(&suffixes);
 }
 
-static void resolve_all(struct sfs_state *state, const struct sfs_refs *mirrors,
+/* Kept messages that none of the agent's present branches has. */
+static void add_strays(struct sfs_state *state, struct sfs_map *keys, const struct sfs_weave *weave,
+		       const struct sfs_ledger *ledger)
+{
+	struct sfs_refs strays = { 0 };
+
+	sfs_find_stray_branches(&strays, keys, state, &weave->of_parted, ledger);
+	SFS_EACH (stray, &strays)
+		add_ref(state, ledger, *stray);
+	state->has_survivors |= strays.count > 0;
+	free(strays.items);
+}
+
+static void resolve_all(struct sfs_state *state, const struct sfs_weave *weave,
 			const struct sfs_ledger *ledger)
 {
+	const struct sfs_refs *mirrors = &weave->mirrors;
 	struct sfs_map keys = { 0 };
 
 	SFS_EACH (mirror, mirrors) {
@@ -247,6 +262,7 @@ static void resolve_all(struct sfs_state *state, const struct sfs_refs *mirrors,
 		add_ref(state, ledger, ref);
 	}
 	add_journal_refs(state, ledger, &keys, mirrors->count > 0);
+	add_strays(state, &keys, weave, ledger);
 	add_stranded(state, ledger);
 	if (!sfs_map_find(&keys, sfs_key(SFS_MAIN)))
 		add_ref(state, ledger,
@@ -340,12 +356,14 @@ static bool resolve_changed(struct sfs_state *state, const struct sfs_state *pre
 }
 
 void sfs_resolve_refs(struct sfs_state *state, const struct sfs_state *previous,
-		      const struct sfs_refs *mirrors, const struct sfs_ledger *ledger)
+		      const struct sfs_weave *weave, const struct sfs_ledger *ledger)
 {
 	const struct sfs_register *current = sfs_ledger_register(ledger, "session", "current");
 
-	if (!previous || !resolve_changed(state, previous, ledger, mirrors->count > 0))
-		resolve_all(state, mirrors, ledger);
+	/* A message that gave way can be left on no branch by a mere move. */
+	if (!previous || ledger->aliases.ids.count ||
+	    !resolve_changed(state, previous, ledger, weave->mirrors.count > 0))
+		resolve_all(state, weave, ledger);
 	state->logged = ledger->log.count;
 	if (current) {
 		state->current =

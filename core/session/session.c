@@ -42,6 +42,12 @@ void sfs_session_follow(struct sfs_session *session, const struct sfs_conversati
 	session->weave->source_changed = true;
 }
 
+void sfs_session_follow_parted(struct sfs_session *session, const struct sfs_conversation *parted)
+{
+	session->parted = parted;
+	session->weave->source_changed = true;
+}
+
 /*
  * A session is brought back by a message that nobody who trashed it had seen, or by any restoring.
  */
@@ -80,7 +86,7 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 
 static void find_meta(struct sfs_meta *meta, const struct sfs_session *session)
 {
-	const json_object *about = sfs_ledger_value(&session->ledger, "session", "about");
+	const json_object *about = sfs_kept_about(&session->ledger);
 
 	if (session->conversation)
 		sfs_meta_copy(meta, &session->conversation->meta);
@@ -115,7 +121,7 @@ void sfs_session_restate(struct sfs_session *session)
 	state->graph = sfs_graph_hold(session->weave->graph);
 	find_meta(meta, session);
 	meta->journaled = session->ledger.changes > 0;
-	sfs_resolve_refs(state, previous, &session->weave->mirrors, &session->ledger);
+	sfs_resolve_refs(state, previous, session->weave, &session->ledger);
 	SFS_EACH (ref, &state->refs)
 		if (!ref->is_bookmark)
 			meta->updated = SFS_MAX(meta->updated, ref->moved);

@@ -24,6 +24,9 @@ struct sfs_session {
 	const struct sfs_conversation *conversation;
 	const struct sfs_source *source;
 
+	/* Borrowed, or NULL. See sfs_session_follow_parted(). */
+	const struct sfs_conversation *parted;
+
 	struct sfs_weave *weave;
 };
 
@@ -37,6 +40,9 @@ void sfs_session_free(struct sfs_session *session);
  */
 void sfs_session_follow(struct sfs_session *session, const struct sfs_conversation *conversation,
 			const struct sfs_source *source);
+
+/* The same for the messages of the kept snapshots that have parted from that conversation. */
+void sfs_session_follow_parted(struct sfs_session *session, const struct sfs_conversation *parted);
 
 /* Brings `state` up to date with the journal and the conversation. */
 int sfs_session_refresh(struct sfs_session *session);

@@ -34,7 +34,7 @@ struct sfs_state {
 	struct sfs_refs refs;		 /* main first, then in order of making */
 	struct sfs_ref_table *ref_table; /* held; it owns the text of `refs` */
 	size_t logged;			 /* the lines of the ledger's log that `refs` reflect */
-	bool has_survivors;		 /* refs that stand for what a merge took off others */
+	bool has_survivors; /* refs that stand for what a merge or a keep took off others */
 	const struct sfs_ref *current;
 	sfs_time switched, changed; /* when `current`, and when anything, last changed */
 	sfs_time made;		    /* when this process learned of it */

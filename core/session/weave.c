@@ -1,7 +1,8 @@
 /*
  * The journal's copy of an agent's message is the one that counts, since branches are built on it.
  * If the agent has since changed that message, or what precedes it, the agent's version gets an id
- * of its own, derived so that it is the same on every machine.
+ * of its own, derived so that it is the same on every machine. The parted snapshots come last, and
+ * give way to both.
  */
 #include "core/session/weave.h"
 
@@ -23,30 +24,58 @@ static const struct sfs_item *best_copy(const struct sfs_item *stored,
 	return stored;
 }
 
+/* The agent's messages by their wording, as sfs_node_wording() gives it. */
+static void index_by_wording(struct sfs_map *out, const struct sfs_conversation *conversation)
+{
+	SFS_EACH (item, &conversation->items)
+		sfs_map_put(out, sfs_hash_number(item->fingerprint, item->id), item);
+}
+
+/* A reply that was adopted while it was being written has its final usage only in the agent's. */
+static struct sfs_item with_agents_details(struct sfs_item item, const struct sfs_map *by_wording)
+{
+	const struct sfs_item *agents = sfs_map_get(
+		by_wording, sfs_hash_number(item.fingerprint, item.origin ? item.origin : item.id));
+
+	if (!agents || item.role != SFS_ASSISTANT || agents->details == item.details)
+		return item;
+
+	struct sfs_item fresh = *agents;
+
+	fresh.id = item.id;
+	fresh.origin = item.origin;
+	fresh.flags |= item.flags & SFS_ITEM_SAVED;
+	return fresh;
+}
+
 static void add_stored(struct sfs_weave *weave, const struct sfs_session *session)
 {
 	const struct sfs_node *node = NULL;
+	struct sfs_map by_wording = { 0 };
 
 	for (; weave->stored < session->ledger.messages.count; weave->stored++) {
-		const struct sfs_item *item = &session->ledger.messages.items[weave->stored].item;
+		const struct sfs_stored *stored = &session->ledger.messages.items[weave->stored];
+		struct sfs_item item = *best_copy(&stored->item, session->conversation);
 
-		node = sfs_graph_add(weave->graph, best_copy(item, session->conversation),
-				     find_parent(weave->graph, item->parent, node));
+		if (stored->is_adopted && session->conversation) {
+			if (!by_wording.count)
+				index_by_wording(&by_wording, session->conversation);
+			item = with_agents_details(item, &by_wording);
+		}
+		node = sfs_graph_add(weave->graph, &item,
+				     find_parent(weave->graph, stored->item.parent, node));
 	}
+	sfs_map_release(&by_wording);
 }
 
-static const struct sfs_node *add_beside_journal(struct sfs_graph *graph, struct sfs_item item,
-						 const struct sfs_node *parent)
+static const struct sfs_node *add_beside_others(struct sfs_graph *graph, struct sfs_item item,
+						const struct sfs_node *parent)
 {
-	for (const struct sfs_node *taken; (taken = sfs_graph_find(graph, item.id));) {
-		const bool same_words = taken->item.fingerprint == item.fingerprint;
-
-		if (same_words && taken->parent == parent)
-			return taken;
-		if (same_words && !item.origin)
-			item.origin = sfs_node_identity(taken);
-		item.id = sfs_id_from_hash(
-			sfs_hash_number(item.fingerprint ^ item.id, sfs_node_id(parent)));
+	item.parent = sfs_node_id(parent);
+	for (const struct sfs_node *holder; (holder = sfs_graph_find(graph, item.id));) {
+		if (holder->item.fingerprint == item.fingerprint && holder->parent == parent)
+			return holder;
+		sfs_item_give_way(&item, &holder->item);
 	}
 	return sfs_graph_add(graph, &item, parent);
 }
@@ -65,7 +94,7 @@ static void add_source(struct sfs_weave *weave, const struct sfs_conversation *c
 					     nodes->count ? nodes->items[nodes->count - 1] : NULL);
 
 		const struct sfs_node *node =
-			weave->stored ? add_beside_journal(weave->graph, *item, parent)
+			weave->stored ? add_beside_others(weave->graph, *item, parent)
 				      : sfs_graph_add(weave->graph, item, parent);
 
 		if (node->item.id != item->id)
@@ -73,6 +102,27 @@ static void add_source(struct sfs_weave *weave, const struct sfs_conversation *c
 		SFS_PUSH(nodes, node);
 	}
 	sfs_map_release(&renamed);
+}
+
+/* A message that gave way to another snapshot's starts again from the agent's id for it. */
+static void add_parted(struct sfs_weave *weave, const struct sfs_conversation *parted)
+{
+	struct sfs_map nodes = { 0 }; /* by the id in `parted` */
+
+	SFS_EACH (given, &parted->items) {
+		struct sfs_item item = *given;
+
+		item.id = given->origin ? given->origin : given->id;
+		item.origin = 0;
+		item.flags |= SFS_ITEM_IN_PARTED;
+
+		const struct sfs_node *node =
+			add_beside_others(weave->graph, item, sfs_map_get(&nodes, given->parent));
+
+		sfs_map_put(&nodes, given->id, (void *)node);
+		SFS_PUSH(&weave->of_parted, node);
+	}
+	sfs_map_release(&nodes);
 }
 
 /*
@@ -88,17 +138,22 @@ static void forget_revised(struct sfs_nodes *nodes, const struct sfs_conversatio
 	nodes->count = same;
 }
 
+static struct sfs_shared_fd *spool_of(const struct sfs_conversation *conversation)
+{
+	return conversation ? conversation->spool.file : NULL;
+}
+
 static bool must_start_again(const struct sfs_weave *weave, const struct sfs_session *session)
 {
-	const struct sfs_conversation *conversation = session->conversation;
 	const struct sfs_ledger *ledger = &session->ledger;
 
-	if (!weave->graph || weave->spool != (conversation ? conversation->spool.file : NULL) ||
-	    weave->journal != session->journal.file || weave->revisions != ledger->revisions)
+	if (!weave->graph || weave->spool != spool_of(session->conversation) ||
+	    weave->parted != spool_of(session->parted) || weave->journal != session->journal.file ||
+	    weave->revisions != ledger->revisions)
 		return true;
-	if (!conversation)
+	if (!session->conversation && !session->parted)
 		return false;
-	if (weave->source_changed && ledger->messages.count)
+	if (weave->source_changed && (ledger->messages.count || session->parted))
 		return true;
 	for (size_t i = weave->stored; i < ledger->messages.count; i++)
 		if (sfs_graph_find(weave->graph, ledger->messages.items[i].item.id))
@@ -108,14 +163,15 @@ static bool must_start_again(const struct sfs_weave *weave, const struct sfs_ses
 
 static void start_again(struct sfs_weave *weave, const struct sfs_session *session)
 {
-	struct sfs_shared_fd *spool =
-		session->conversation ? session->conversation->spool.file : NULL;
+	struct sfs_shared_fd *spool = spool_of(session->conversation);
 	const size_t of_agent = session->conversation ? session->conversation->items.count : 0;
 
 	sfs_weave_release(weave);
 	weave->graph = sfs_graph_new(spool, session->journal.file, session->attachments,
 				     SFS_MAX(of_agent, session->ledger.messages.count));
+	sfs_graph_set_parted(weave->graph, spool_of(session->parted));
 	weave->spool = spool;
+	weave->parted = spool_of(session->parted);
 	weave->journal = session->journal.file;
 	weave->revisions = session->ledger.revisions;
 	weave->source_changed = true;
@@ -135,6 +191,8 @@ bool sfs_weave_update(struct sfs_weave *weave, const struct sfs_session *session
 		sfs_refs_release(&weave->mirrors);
 		sfs_find_mirrors(&weave->mirrors, session->conversation, &weave->of_source);
 	}
+	if (weave->source_changed && session->parted)
+		add_parted(weave, session->parted);
 	weave->source_changed = false;
 	weave->digest = session->ledger.digest;
 	return true;
@@ -145,5 +203,6 @@ void sfs_weave_release(struct sfs_weave *weave)
 	sfs_graph_drop(weave->graph);
 	sfs_refs_release(&weave->mirrors);
 	free(weave->of_source.items);
+	free(weave->of_parted.items);
 	*weave = (struct sfs_weave){ 0 };
 }

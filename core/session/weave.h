@@ -11,11 +11,12 @@ struct sfs_weave {
 		mirrors; /* the agent's branches and bookmarks; main first, if there are any */
 	bool source_changed;
 
-	/* What the graph was made from. It holds both files, so neither address can be reused. */
-	const struct sfs_shared_fd *spool, *journal;
+	/* What the graph was made from. It holds these files, so no address can be reused. */
+	const struct sfs_shared_fd *spool, *journal, *parted;
 	uint64_t revisions, digest;
 	size_t stored;
 	struct sfs_nodes of_source; /* one for each of the conversation's items */
+	struct sfs_nodes of_parted; /* the same for the parted snapshots */
 };
 
 /* Returns whether anything has changed. */
@@ -28,10 +29,10 @@ void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conve
 
 /*
  * Fills in the refs of a new state, from the agent's and the journal's. `previous` is the state
- * that this one replaces if `mirrors` are as they were for it, or else NULL.
+ * that this one replaces if the agent's side is as it was for it, or else NULL.
  */
 void sfs_resolve_refs(struct sfs_state *state, const struct sfs_state *previous,
-		      const struct sfs_refs *mirrors, const struct sfs_ledger *ledger);
+		      const struct sfs_weave *weave, const struct sfs_ledger *ledger);
 
 /* Whether a head of a tip's register lost to a concurrent one, and lives on as a ref of its own. */
 bool sfs_head_survives(const struct sfs_register *reg, const struct sfs_head *head,

@@ -49,6 +49,23 @@ static void repair(const char *store, const char *id)
 	free(path);
 }
 
+static void shelter(const struct sfs_config *config, const char *id)
+{
+	size_t count;
+	const int err = sfs_session_shelter_lost(&count, config, id);
+
+	if (err) {
+		sfs_say("not repaired: %s", sfs_error_text(err));
+	} else if (count) {
+		char *dir = sfs_session_path(config->store, id, NULL);
+		char *sentence = sfs_format("repaired (kept messages put on branches: %zu)", count);
+
+		print_line(dir, 0, sentence);
+		free(sentence);
+		free(dir);
+	}
+}
+
 /* A failure to print changes nothing: the exit status must still tell of the damage. */
 static void check_session(struct tally *tally, const struct sfs_cli *cli, const char *id)
 {
@@ -59,6 +76,7 @@ static void check_session(struct tally *tally, const struct sfs_cli *cli, const 
 		print_line(problem->path, problem->line, problem->cause);
 	if (problems.count && sfs_cli_option(cli, "repair")) {
 		repair(cli->config.store, id);
+		shelter(&cli->config, id);
 		sfs_problems_release(&problems);
 		entries = sfs_session_check(&problems, &cli->config, id);
 	}
@@ -107,7 +125,8 @@ static int run(struct sfs_cli *cli)
 }
 
 static const struct sfs_option options[] = {
-	{ "repair", 0, NULL, "rewrite each damaged journal, and keep the original beside it" },
+	{ "repair", 0, NULL,
+	  "rewrite each damaged journal, keeping the original, and give lost messages a branch" },
 	{ 0 },
 };
 

@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/index/keeper.h"
 #include "core/session/keep.h"
+#include "core/session/snapshots.h"
 
 static int find_ids(struct sfs_strings *out, struct sfs_cli *cli)
 {
@@ -49,7 +50,7 @@ static int give_back(struct sfs_record *record, const char *dir, bool must)
 	if (err)
 		return err;
 	if (sfs_kept_manifest(&session->ledger))
-		err = sfs_kept_unpack(&source, session, dir);
+		err = sfs_snapshots_restore(&source, session, dir);
 	else if (must)
 		err = sfs_fail(ENOENT, "%s: %s", session->state->meta.name,
 			       session->state->meta.kept

@@ -81,8 +81,7 @@ static void add_mount(struct sfs_buf *out, struct sfs_probe probe, const json_ob
 			add_source(out, source);
 }
 
-static void count_problem(void *count, SFS_UNUSED sfs_time time,
-			  SFS_UNUSED const struct sfs_problem *problem)
+static void count_problem(void *count, SFS_UNUSED const struct sfs_problem *problem)
 {
 	++*(size_t *)count;
 }

@@ -92,8 +92,14 @@ void sfs_tree_log_error(void *tree, const char *subject, int err)
 	sfs_refuse(err, sfs_tree_root(tree), subject, SFS_STR(""));
 }
 
-static void add_problem(void *lines, sfs_time time, const struct sfs_problem *problem)
+struct damage {
+	struct sfs_strings lines;
+	struct sfs_map listed; /* sessions that share a file each find its damage */
+};
+
+static void add_problem(void *context, const struct sfs_problem *problem)
 {
+	struct damage *damage = context;
 	struct sfs_buf line = { 0 };
 	struct sfs_str cause = sfs_str(problem->cause);
 	char *place = problem->line ? sfs_format("%s: line %" PRIu64, problem->path, problem->line)
@@ -101,8 +107,10 @@ static void add_problem(void *lines, sfs_time time, const struct sfs_problem *pr
 
 	if (sfs_str_take(&cause, problem->path))
 		sfs_str_take(&cause, ": ");
-	add_line(&line, time, place, cause.data);
-	sfs_strings_adopt(lines, sfs_buf_detach(&line));
+	if (sfs_map_mark(&damage->listed, sfs_hash(sfs_key(place), cause))) {
+		add_line(&line, problem->time, place, cause.data);
+		sfs_strings_adopt(&damage->lines, sfs_buf_detach(&line));
+	}
 	free(place);
 }
 
@@ -110,21 +118,21 @@ static int render_errors(struct sfs_text **out, struct sfs_scene *scene)
 {
 	struct sfs_tree *tree = scene->file->tree;
 	char *path = sfs_path_join(tree->config->store, "errors.log");
-	struct sfs_strings damage = { 0 };
+	struct damage damage = { 0 };
 	struct sfs_buf log = { 0 };
 	struct stat st;
 
 	sfs_catalog_problems(tree->catalog, add_problem, &damage);
-	sfs_strings_sort(&damage);
-	for (size_t i = 0; i < damage.count; i++)
-		if (!i || !sfs_same(damage.items[i], damage.items[i - 1]))
-			sfs_buf_puts(&log, damage.items[i]);
+	sfs_strings_sort(&damage.lines);
+	SFS_EACH (line, &damage.lines)
+		sfs_buf_puts(&log, *line);
 	if (!sfs_file_read(&log, path, (size_t)LOG_MAX * 2) && !stat(path, &st))
 		scene->mtime = sfs_time_from_timespec(st.st_mtim);
 	pthread_mutex_lock(&tree->lock);
 	sfs_buf_add_str(&log, sfs_buf_str(&tree->unsaved_errors));
 	pthread_mutex_unlock(&tree->lock);
-	sfs_strings_release(&damage);
+	sfs_strings_release(&damage.lines);
+	sfs_map_release(&damage.listed);
 	free(path);
 	return sfs_render_bytes(out, &log, 0);
 }

@@ -2,6 +2,7 @@
 # keep and clean.
 
 load common
+load agents
 
 # Everything that a user sees of a session, but whether it is kept.
 looks() {
@@ -51,17 +52,6 @@ nanocoder_session() {
 	jq -n --arg updated "$updated" '{id: "nano-1", createdAt: "2026-03-04T05:00:00Z", lastAccessedAt: $updated,
 		messages: ($ARGS.positional | to_entries | map({role: ["user", "assistant"][.key % 2], content: .value}))}' \
 		--args "$@" >"$dir/nano-1.json"
-}
-
-# opencode_say N ROLE TEXT: message N of a session in OpenCode's tree of JSON files.
-opencode_say() {
-	local dir=$HOME/.local/share/opencode/storage
-	mkdir -p "$dir/session/p" "$dir/message/ses_demo" "$dir/part/msg_$1"
-	jq -n --argjson n "$1" '{id: "ses_demo", title: "Demo", directory: "/srv/demo",
-		time: {created: 1772600000000, updated: (1772600000000 + $n * 1000)}}' >"$dir/session/p/ses_demo.json"
-	jq -n --argjson n "$1" --arg role "$2" '{id: "msg_\($n)", sessionID: "ses_demo", role: $role,
-		time: {created: (1772600000000 + $n * 1000)}, tokens: {input: 7, output: 3}}' >"$dir/message/ses_demo/msg_$1.json"
-	jq -n --arg text "$3" '{id: "prt_1", type: "text", text: $text}' >"$dir/part/msg_$1/prt_1.json"
 }
 
 @test "a kept session looks the same without the agent's files and the cache, subagents included" {

@@ -56,3 +56,41 @@ const char *id_of(struct world *world, const char *session_dir)
 	sfs_file_drop(dir);
 	return id;
 }
+
+static void add_files(struct sfs_buf *out, struct world *world, const char *dir, const char *files)
+{
+	for (struct sfs_str rest = sfs_str(files), name; sfs_str_split(&rest, ' ', &name);) {
+		const char *path = path_of("%s/%.*s", dir, SFS_STR_ARG(name));
+
+		if (exists(world, path))
+			sfs_buf_printf(out, "== %s\n%s", path, cat(world, path));
+	}
+}
+
+static void add_positions(struct sfs_buf *out, struct world *world, const char *dir)
+{
+	for (struct sfs_str rest = sfs_str(names(world, dir)), name;
+	     sfs_str_split(&rest, ' ', &name);)
+		add_files(out, world, path_of("%s/%.*s", dir, SFS_STR_ARG(name)),
+			  "messages.jsonl tip note");
+}
+
+const char *whole_tree(struct world *world)
+{
+	static const char *const shelves[] = { "all", ".trash" };
+	struct sfs_buf out = { 0 };
+
+	for (size_t i = 0; i < SFS_COUNT(shelves); i++) {
+		struct sfs_str sessions = sfs_str(names(world, shelves[i]));
+
+		for (struct sfs_str name; sfs_str_split(&sessions, ' ', &name);) {
+			const char *dir = path_of("%s/%.*s", shelves[i], SFS_STR_ARG(name));
+
+			add_files(&out, world, dir,
+				  "transcript.md other-branches.md meta.json tree.txt log.txt");
+			add_positions(&out, world, path_of("%s/branches", dir));
+			add_positions(&out, world, path_of("%s/bookmarks", dir));
+		}
+	}
+	return keep(sfs_buf_detach(&out));
+}

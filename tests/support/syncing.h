@@ -13,6 +13,9 @@ const char *sync_warnings(void);			/* of the last one; kept */
 /* Syncs the first, the second, and the first again. */
 void sync_pair(struct world *a, struct world *b);
 
+/* All that two stores must agree on once they have synced; kept. */
+const char *whole_tree(struct world *world);
+
 const char *id_of(struct world *world, const char *session_dir); /* kept */
 
 #endif

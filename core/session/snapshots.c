@@ -1,0 +1,217 @@
+#include "core/session/snapshots.h"
+
+#include "core/base/error.h"
+#include "core/session/foreign.h"
+#include "core/session/keep.h"
+
+char *sfs_kept_dir(const struct sfs_session *session)
+{
+	return sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
+}
+
+char *sfs_unpacking_dir(const struct sfs_config *config)
+{
+	return sfs_format("%s/unpacked/%s", config->cache, sfs_hex(sfs_random(), 16).text);
+}
+
+void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session *session,
+			       const char *shown)
+{
+	char *dir = sfs_kept_dir(session);
+	struct sfs_map passed = { 0 };
+
+	sfs_map_mark(&passed, sfs_key(shown));
+	/* The first has none before it, so most sessions need no manifest read. */
+	for (size_t i = 1; i < session->ledger.keeps.count; i++) {
+		const struct sfs_keep_line *keep = &session->ledger.keeps.items[i];
+		struct sfs_word before;
+
+		if (keep->manifest && !keep->is_apart &&
+		    !sfs_kept_manifest_before(&before, dir, keep->manifest))
+			sfs_map_mark(&passed, sfs_key(before.text));
+	}
+	SFS_EACH (keep, &session->ledger.keeps)
+		if (keep->manifest && *keep->manifest &&
+		    sfs_map_mark(&passed, sfs_key(keep->manifest)))
+			sfs_strings_add(out, keep->manifest);
+	sfs_map_release(&passed);
+	free(dir);
+}
+
+void sfs_snapshots_rewritten(struct sfs_strings *out, const struct sfs_session *session)
+{
+	char *dir = sfs_kept_dir(session);
+	struct sfs_strings ends = { 0 };
+	struct sfs_map added = { 0 };
+
+	sfs_snapshots_parted_from(&ends, session, NULL);
+	SFS_EACH (end, &ends)
+		sfs_map_mark(&added, sfs_key(*end));
+	SFS_EACH (end, &ends) {
+		struct sfs_kept_copy snapshot = { .dir = dir };
+
+		sfs_kept_copy_load(&snapshot, *end); /* a damaged one stays empty */
+		SFS_EACH (manifest, &snapshot.rewritten)
+			if (sfs_map_mark(&added, sfs_key(*manifest)))
+				sfs_strings_add(out, *manifest);
+		sfs_kept_copy_release(&snapshot);
+	}
+	sfs_map_release(&added);
+	sfs_strings_release(&ends);
+	free(dir);
+}
+
+/* The files are unpacked only for as long as parsing takes. */
+static int parse(struct sfs_conversation *out, const struct sfs_config *config,
+		 const struct sfs_kept_copy *snapshot)
+{
+	char *root = sfs_unpacking_dir(config);
+	struct sfs_source unpacked = { 0 };
+	int err = sfs_kept_copy_unpack(&unpacked, snapshot, root);
+
+	if (!err)
+		err = sfs_format_read(out, &unpacked);
+
+	char *cause = err ? sfs_strdup(sfs_error_text(err)) : NULL;
+
+	sfs_source_release(&unpacked);
+	sfs_remove_tree(root);
+	if (err)
+		sfs_error_set(-err, "%s", cause);
+	free(cause);
+	free(root);
+	return err;
+}
+
+int sfs_snapshot_read(struct sfs_conversation **out, const struct sfs_session *session,
+		      const struct sfs_kept_copy *snapshot, sfs_measure_fn measure)
+{
+	const int err = sfs_foreign_new(out, measure);
+
+	return *out ? parse(*out, session->config, snapshot) : err;
+}
+
+static int load(struct sfs_kept_copy *snapshot, const char *manifest)
+{
+	return manifest && *manifest ? sfs_kept_copy_load(snapshot, manifest)
+				     : sfs_fail(ENOENT, "no files of this session are kept");
+}
+
+static int parse_named(struct sfs_conversation *out, const struct sfs_session *session,
+		       const char *manifest)
+{
+	char *dir = sfs_kept_dir(session);
+	struct sfs_kept_copy snapshot = { .dir = dir };
+	int err = load(&snapshot, manifest);
+
+	if (!err)
+		err = parse(out, session->config, &snapshot);
+	sfs_kept_copy_release(&snapshot);
+	free(dir);
+	return err;
+}
+
+int sfs_snapshots_read_first(struct sfs_conversation *out, const struct sfs_snapshot_choice *choice)
+{
+	return parse_named(out, choice->session, choice->manifests.items[0]);
+}
+
+/* Gives `item` the id that it has in `joined`, or is to have. Says whether it is there already. */
+static bool find_place(struct sfs_item *item, const struct sfs_conversation *joined)
+{
+	for (const struct sfs_item *holder; (holder = sfs_conversation_find(joined, item->id));) {
+		if (holder->fingerprint == item->fingerprint && holder->parent == item->parent)
+			return true;
+		sfs_item_give_way(item, holder);
+	}
+	return false;
+}
+
+static int copy_message(struct sfs_conversation *joined, const struct sfs_conversation *from,
+			const struct sfs_item *placed)
+{
+	struct sfs_message message = { 0 };
+	int err = sfs_spool_get(&message, &from->spool, placed);
+
+	SFS_EACH (attachment, &message.attachments)
+		if (!err)
+			err = sfs_spool_load_attachment(attachment, from->spool.file->fd);
+	message.id = placed->id;
+	message.parent = placed->parent;
+	message.origin = placed->origin;
+	if (!err)
+		sfs_conversation_put(joined, &message);
+	sfs_message_release(&message);
+	return err;
+}
+
+static int join(struct sfs_conversation *joined, const struct sfs_conversation *more)
+{
+	struct sfs_map renamed = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < more->items.count; i++) {
+		struct sfs_item item = more->items.items[i];
+		const struct sfs_map_slot *parent = sfs_map_find(&renamed, item.parent);
+
+		item.parent = parent ? parent->number : item.parent;
+		if (!find_place(&item, joined))
+			err = copy_message(joined, more, &item);
+		if (item.id != more->items.items[i].id)
+			sfs_map_insert(&renamed, more->items.items[i].id)->number = item.id;
+	}
+	sfs_map_release(&renamed);
+	return err;
+}
+
+int sfs_snapshots_join(struct sfs_conversation *out, const struct sfs_snapshot_choice *choice)
+{
+	int err = 0;
+
+	out->meta.id = sfs_strdup(choice->session->id);
+	/* The newest goes first, since it has the final usage of a reply that they share. */
+	for (size_t i = choice->manifests.count; !err && i--;) {
+		struct sfs_conversation *one;
+
+		err = sfs_foreign_new(&one, NULL);
+		if (!one)
+			break;
+		err = parse_named(one, choice->session, choice->manifests.items[i]);
+		if (sfs_is_unreadable_snapshot(err)) {
+			sfs_problems_add(&out->problems, choice->manifests.items[i], 0,
+					 sfs_error_text(err));
+			err = 0;
+		} else if (!err) {
+			err = join(out, one);
+		}
+		sfs_conversation_free(one);
+	}
+	return err ? err : sfs_conversation_settle(out);
+}
+
+int sfs_snapshots_restore(struct sfs_source *out, const struct sfs_session *session,
+			  const char *root)
+{
+	char *dir = sfs_kept_dir(session);
+	struct sfs_kept_copy snapshot = { .dir = dir };
+	struct sfs_strings ends = { 0 };
+	int err = load(&snapshot, sfs_kept_manifest(&session->ledger));
+
+	if (!err)
+		err = sfs_kept_copy_unpack(out, &snapshot, root);
+	if (!err)
+		err = sfs_kept_copy_unpack_companions(&snapshot, root);
+	sfs_snapshots_parted_from(&ends, session, sfs_kept_manifest(&session->ledger));
+	for (size_t i = ends.count; !err && i--;) {
+		sfs_kept_copy_release(&snapshot);
+		err = load(&snapshot, ends.items[i]);
+		if (!err)
+			err = sfs_kept_copy_unpack_companions(&snapshot, root);
+		if (sfs_is_unreadable_snapshot(err))
+			err = 0; /* a copy that was made anew leaves the damaged one behind */
+	}
+	sfs_kept_copy_release(&snapshot);
+	sfs_strings_release(&ends);
+	free(dir);
+	return err;
+}

@@ -1,0 +1,53 @@
+/*
+ * Kept messages that are on none of a given set of paths. A message counts as being on a path that
+ * has its words under its id or its origin, or that has the reply which it was the start of.
+ */
+#ifndef SFS_SESSION_STRAYS_H
+#define SFS_SESSION_STRAYS_H
+
+#include "core/journal/ledger.h"
+#include "core/session/state.h"
+
+/* A path that holds such messages. `first` is the first that no path before it has. */
+struct sfs_stray {
+	const struct sfs_node *first, *tip;
+	size_t messages;
+};
+
+/* The holder frees `items`. */
+struct sfs_strays {
+	struct sfs_stray *items;
+	size_t count, capacity;
+};
+
+/* Adds the fewest paths that hold what the paths to `kept` have and those to `safe` lack. */
+void sfs_find_strays(struct sfs_strays *out, struct sfs_graph *graph, const struct sfs_nodes *kept,
+		     const struct sfs_nodes *safe);
+
+/* Adds `parted`, and the ends of the paths that the journal has kept. */
+void sfs_find_kept(struct sfs_nodes *out, struct sfs_graph *graph, const struct sfs_nodes *parted,
+		   const struct sfs_ledger *ledger);
+
+/* The key of a branch that keeping or an import makes at `tip`: two machines make the same. */
+struct sfs_word sfs_shelter_key(sfs_id tip);
+
+/*
+ * Adds where such a branch was made, and where one of the agent's stood when it was discarded.
+ * What becomes of those messages is the user's affair.
+ */
+void sfs_find_sheltered(struct sfs_nodes *out, struct sfs_graph *graph,
+			const struct sfs_ledger *ledger);
+
+/*
+ * Adds a branch kept-XXXXXX for each path of `parted`, or that the journal has kept, which the
+ * agent's branches in `state` lack. Nothing is written: the same store gives the same branches.
+ * `keys` has the sfs_key() of each key that is taken, and gets those of the new branches.
+ */
+void sfs_find_stray_branches(struct sfs_refs *out, struct sfs_map *keys,
+			     const struct sfs_state *state, const struct sfs_nodes *parted,
+			     const struct sfs_ledger *ledger);
+
+/* Whether `reply` is what `start` became, so that nothing is lost with `start`. */
+bool sfs_reply_continues(const struct sfs_message *reply, const struct sfs_message *start);
+
+#endif
