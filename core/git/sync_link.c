@@ -4,6 +4,8 @@
 #include "core/base/limits.h"
 #include "core/base/process.h"
 
+#define LAST_WORDS "Could not read from remote repository." /* follows any better cause */
+
 enum {
 	DEFAULT_TIMEOUT_SECONDS = 120,
 	REFSPECS_IN_PUSH = 500, /* they are arguments, whose total length is limited */
@@ -106,7 +108,12 @@ static void read_line(struct call *call, struct sfs_str line)
 		call->link->key_was_refused = true;
 	} else if (!call->cause && sfs_str_take(&line, "fatal: ")) {
 		call->cause = without_secrets(line);
-	} else if (options->warn) {
+	} else if (sfs_str_ends(sfs_str(call->cause), ":")) {
+		char *start = call->cause;
+
+		call->cause = sfs_format("%s %.*s", start, SFS_STR_ARG(line));
+		free(start);
+	} else if (options->warn && !sfs_str_is(line, "fatal: " LAST_WORDS)) {
 		char *notice = without_secrets(line);
 
 		options->warn(notice);

@@ -1,9 +1,9 @@
 #include "fs/cli/cli.h"
 
-#include <spawn.h>
 #include <sys/mount.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#include "core/base/process.h"
 
 char *sfs_resolve_mount_point(const char *dir)
 {
@@ -14,8 +14,6 @@ int sfs_unmount(const char *mount_point, bool lazily)
 {
 	const char *const argv[] = { "fusermount3", lazily ? "-uqz" : "-uq", "--", mount_point,
 				     NULL };
-	int status = 0;
-	pid_t child;
 
 	if (!umount2(mount_point, UMOUNT_NOFOLLOW | (lazily ? MNT_DETACH : 0)))
 		return 0;
@@ -25,12 +23,9 @@ int sfs_unmount(const char *mount_point, bool lazily)
 		return sfs_fail(ENOENT, "fusermount3 needs /etc/mtab; run `sudo ln -s "
 					"/proc/self/mounts /etc/mtab`");
 
-	const int cause = posix_spawnp(&child, argv[0], NULL, NULL, (char *const *)argv, environ);
+	const int status = sfs_process_run(&(struct sfs_process){ argv });
 
-	if (cause)
-		return sfs_fail(cause, "cannot run fusermount3 (%s); install the package fuse3",
-				strerror(cause));
-	return waitpid(child, &status, 0) < 0 || status
-		       ? sfs_fail(EBUSY, "cannot unmount %s", mount_point)
-		       : 0;
+	if (status == -ENOENT)
+		return sfs_fail(ENOENT, "cannot run fusermount3; install the package fuse3");
+	return status > 0 ? sfs_fail(EBUSY, "cannot unmount %s", mount_point) : status;
 }

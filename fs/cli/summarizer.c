@@ -1,12 +1,9 @@
 #include "fs/cli/summarizer.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/process.h"
 #include "core/base/utf8.h"
 #include "core/views/markdown.h"
 #include "core/views/parse.h"
@@ -43,116 +40,48 @@ static int read_summary_file(struct sfs_buf *out, const char *path)
 	return err;
 }
 
-static int write_message(int fd, uint64_t *offset, const struct sfs_graph *graph,
-			 const struct sfs_node *node)
+static int add_message(struct sfs_buf *out, const struct sfs_graph *graph,
+		       const struct sfs_node *node)
 {
 	struct sfs_message message = { 0 };
-	struct sfs_buf text = { 0 };
-	int err = sfs_graph_load(&message, graph, node);
+	const int err = sfs_graph_load(&message, graph, node);
 
-	sfs_markdown_add(&text, &message, node->n);
-
-	const struct sfs_str piece = sfs_str_skip(sfs_buf_str(&text), *offset == 0);
-
-	if (!err)
-		err = sfs_write_at(fd, *offset, piece);
-	*offset += piece.len;
-	sfs_buf_release(&text);
+	sfs_markdown_add(out, &message, node->n);
 	sfs_message_release(&message);
 	return err;
 }
 
-static int write_material(int fd, const struct sfs_material *material)
+static int add_material(struct sfs_buf *out, const struct sfs_material *material)
 {
-	uint64_t offset = 0;
-	int err =
-		material->prior ? write_message(fd, &offset, material->graph, material->prior) : 0;
+	int err = material->prior ? add_message(out, material->graph, material->prior) : 0;
 
 	for (size_t i = 0; !err && i < material->messages.count; i++)
-		err = write_message(fd, &offset, material->graph, material->messages.items[i]);
+		err = add_message(out, material->graph, material->messages.items[i]);
 	return err;
 }
 
-static int start_shell(pid_t *pid, const char *command, int input, int output)
-{
-	char shell[] = "sh";
-	char flag[] = "-c";
-	char *const argv[] = { shell, flag, sfs_strdup(command), NULL };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t ignored_here;
-
-	sigemptyset(&ignored_here);
-	sigaddset(&ignored_here, SIGPIPE);
-	sigaddset(&ignored_here, SIGXFSZ);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigdefault(&attributes, &ignored_here);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-
-	const int code = posix_spawn(pid, "/bin/sh", &actions, &attributes, argv, environ);
-
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	free(argv[2]);
-	return code ? sfs_fail(code, "cannot start the summarizer: %s", strerror(code)) : 0;
-}
-
-static int wait_for(pid_t pid)
-{
-	int status;
-
-	while (waitpid(pid, &status, 0) < 0)
-		if (errno != EINTR)
-			return sfs_fail_errno("cannot wait for the summarizer");
-	if (WIFSIGNALED(status))
-		return sfs_fail(ECANCELED, "the summarizer was ended by signal %d",
-				WTERMSIG(status));
-	if (WEXITSTATUS(status))
-		return sfs_fail(ECANCELED, "the summarizer failed with status %d",
-				WEXITSTATUS(status));
-	return 0;
-}
-
-static int capture(struct sfs_buf *out, const char *command, int input)
-{
-	int ends[2];
-	pid_t pid;
-
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return sfs_fail_errno("cannot start the summarizer");
-
-	int err = start_shell(&pid, command, input, ends[1]);
-	const bool is_running = !err;
-
-	sfs_close(ends[1]);
-	if (is_running)
-		err = read_to_end(out, ends[0]);
-	sfs_close(ends[0]);
-	if (!is_running)
-		return err;
-	if (!err)
-		return wait_for(pid);
-	kill(pid, SIGTERM);
-	waitpid(pid, NULL, 0);
-	return err;
-}
-
-/* Its input is a file in memory, so a command that prints before it has read all cannot block. */
 static int run_summarizer(struct sfs_buf *out, const char *command,
 			  const struct sfs_material *material)
 {
-	const int input = memfd_create("messages", MFD_CLOEXEC);
-	int err = input < 0 || setenv("SESFS_FOCUS", material->focus ? material->focus : "", 1) < 0
-			  ? sfs_fail_errno("cannot start the summarizer")
-			  : write_material(input, material);
+	char *focus = sfs_format("SESFS_FOCUS=%s", material->focus ? material->focus : "");
+	const char *const argv[] = { "/bin/sh", "-c", command, NULL };
+	const char *const environment[] = { focus, NULL };
+	struct sfs_buf input = { 0 };
+	const int err = add_material(&input, material);
+	const struct sfs_process process = {
+		argv,
+		environment,
+		.input = sfs_str_skip(sfs_buf_str(&input), 1), /* the blank line before a message */
+		.output = out,
+		.output_max = SUMMARY_MAX,
+	};
+	const int status = err ? 0 : sfs_process_run(&process);
 
-	if (!err)
-		err = capture(out, command, input);
-	sfs_close(input);
-	return err;
+	sfs_buf_release(&input);
+	free(focus);
+	if (status < 0)
+		return sfs_fail_within(status, "the summarizer failed");
+	return status ? sfs_fail(ECANCELED, "the summarizer failed with status %d", status) : err;
 }
 
 static int add_given(struct sfs_buf *out, const struct sfs_material *material, struct sfs_str bytes)

@@ -200,7 +200,7 @@ contents() {
 	contains "$output" algorithm
 	run on a sesfs sync unknown.git
 	equal "$status" 1
-	contains "$output" extension
+	contains "$output" "extension found: unknown"
 	equal "$(contents sha256.git && contents unknown.git)" "$before"
 
 	on a sesfs sync preciousObjects.git
