@@ -85,8 +85,11 @@ static char *percent_decoded(struct sfs_str text)
 	struct sfs_buf out = { 0 };
 
 	for (size_t i = 0; i < text.len; i++) {
-		const char digits[] = { i + 2 < text.len ? text.data[i + 1] : '\0',
-					i + 2 < text.len ? text.data[i + 2] : '\0', '\0' };
+		char digits[3] = "";
+
+		if (i + 2 < text.len)
+			memcpy(digits, text.data + i + 1, 2);
+
 		const bool is_escape =
 			text.data[i] == '%' && strspn(digits, "0123456789abcdefABCDEF") == 2;
 

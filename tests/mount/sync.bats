@@ -279,8 +279,8 @@ largest_object() {
 	on a sesfs check
 	say a abcd five
 	on a sesfs sync
-	on b git config --global "url.$HOME/.insteadOf" attic:
-	on b sesfs sync attic:remote.git --checkpoints
+	on b git config --global "url.$HOME/.insteadOf" rewritten://
+	on b sesfs sync rewritten://remote.git --checkpoints
 	equal "$(heard b abcd)" "one|two|three|four|five"
 	equal "$(on b sesfs cat abcd/branches/work/files/file)" content
 	equal "$(git -C remote.git show refs/sesfs/store:format)" "sesfs sync 1"

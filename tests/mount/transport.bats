@@ -140,13 +140,28 @@ last_login() {
 	printf '#!/bin/sh\nexit 1\n' >hooks/pre-push
 	chmod +x hooks/pre-push
 	adopt a abcd one
-	on a git config --global "url.$HOME/.insteadOf" attic:
+	on a git config --global "url.$HOME/.insteadOf" rewritten://
 	on a git config --global core.hooksPath "$HOME/hooks"
 	on a git config --global push.gpgSign true
-	GIT_DIR=$HOME/other.git GIT_OBJECT_DIRECTORY=$HOME/other.git/objects on a sesfs sync attic:remote.git
+	GIT_DIR=$HOME/other.git GIT_OBJECT_DIRECTORY=$HOME/other.git/objects on a sesfs sync rewritten://remote.git
 	equal "$(find other.git/objects -type f)" ""
 	on b sesfs sync remote.git
 	equal "$(heard b abcd)" one
+}
+
+@test "what a killed git leaves in the mirror is cleared away" {
+	git init -q --bare remote.git
+	on a git config --global "url.$HOME/.insteadOf" rewritten://
+	adopt b abcd one
+	on a sesfs sync rewritten://remote.git
+	on b sesfs sync remote.git
+	local mirror
+	mirror=$(echo "$(store_of a)"/sync/*.git)
+	mkdir -p "$mirror"/refs/{fetched,sesfs}
+	touch "$mirror"/{refs/{fetched,sesfs}/store.lock,objects/pack/tmp_pack_x}
+	on a sesfs sync
+	equal "$(heard a abcd)" one
+	equal "$(find "$mirror" -name '*.lock' -o -name 'tmp_*')" ""
 }
 
 @test "a stalled remote ends in a message, and nothing is left waiting for it" {
@@ -185,7 +200,7 @@ contents() {
 @test "a remote with SHA-256 or an unknown extension is refused untouched, and git writes to a known one" {
 	adopt a abcd one
 	git init -q --bare --object-format=sha256 sha256.git
-	on a git config --global "url.$HOME/.insteadOf" attic:
+	on a git config --global "url.$HOME/.insteadOf" rewritten://
 	local name before
 	for name in unknown preciousObjects; do
 		git init -q --bare "$name.git"
@@ -195,7 +210,7 @@ contents() {
 	before=$(contents sha256.git && contents unknown.git)
 	run on a sesfs sync sha256.git
 	contains "$output" "does not use SHA-1"
-	run on a sesfs sync attic:sha256.git
+	run on a sesfs sync rewritten://sha256.git
 	equal "$status" 1
 	contains "$output" algorithm
 	run on a sesfs sync unknown.git

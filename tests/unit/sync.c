@@ -132,6 +132,30 @@ TEST(an_attachment_arrives_and_a_bad_copy_is_replaced)
 	finish();
 }
 
+TEST(an_attachment_in_parts_is_joined_only_if_they_add_up)
+{
+	const char *id = start();
+	const char *file = path_of("attachments/%s", sfs_digest(SFS_STR("pixels")).text);
+	struct sfs_sync_report report;
+	git_oid whole;
+
+	sync_store(&a);
+	assert_ok(git_odb_hash(&whole, "pixels", strlen("pixels"), GIT_OBJECT_BLOB));
+
+	const char *first = path_of("%s/%s.000", file, sfs_oid_text(&whole).text);
+	const char *second = replaced(first, ".000", ".001");
+
+	plant_in(id, first, "pix");
+	plant_in(id, second, "ies");
+	assert_ok(try_sync(&report, &b));
+	assert_contains(sync_warnings(), "its parts do not add up");
+	plant_in(id, first, "pix");
+	plant_in(id, second, "els");
+	sync_store(&b);
+	assert_string_equal(read_file(path_of("b/sessions/%s/%s", id, file)), "pixels");
+	finish();
+}
+
 TEST(a_kept_segment_is_checked_by_what_it_unpacks_to)
 {
 	const char *name = path_of("kept/%s.zst", sfs_digest(SFS_STR("segment")).text);
@@ -409,6 +433,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(only_what_is_new_moves),
 		TEST_ENTRY(an_attachment_arrives_and_a_bad_copy_is_replaced),
+		TEST_ENTRY(an_attachment_in_parts_is_joined_only_if_they_add_up),
 		TEST_ENTRY(a_kept_segment_is_checked_by_what_it_unpacks_to),
 		TEST_ENTRY(no_name_on_the_remote_escapes_the_store),
 		TEST_ENTRY(no_name_in_a_journal_escapes_the_tree),
