@@ -9,6 +9,7 @@ struct sfs_building {
 	struct sfs_map call_names; /* hash of a call's id to one of `tool_names` */
 	struct sfs_map tool_names; /* hash of a name to its one copy */
 	struct sfs_map choices;	   /* id to the hashes of the model settings in force there */
+	struct sfs_map labelled;   /* ids that have had a bookmark, and hashes of branches' names */
 	struct sfs_arena strings;
 	sfs_id last_linked;
 	bool gap_due;
@@ -39,6 +40,7 @@ void sfs_conversation_freeze(struct sfs_conversation *conversation)
 	sfs_map_release(&building->call_names);
 	sfs_map_release(&building->tool_names);
 	sfs_map_release(&building->choices);
+	sfs_map_release(&building->labelled);
 	sfs_arena_release(&building->strings);
 	free(building->path);
 	free(building);
@@ -355,8 +357,8 @@ sfs_id sfs_conversation_follow(struct sfs_conversation *conversation, struct sfs
 	return id;
 }
 
-static void set_label(struct sfs_conversation *conversation, struct sfs_label wanted,
-		      const char *name)
+static void remove_label(struct sfs_conversation *conversation, struct sfs_label wanted,
+			 const char *name)
 {
 	size_t count = 0;
 
@@ -368,6 +370,14 @@ static void set_label(struct sfs_conversation *conversation, struct sfs_label wa
 			conversation->labels.items[count++] = *label;
 	}
 	conversation->labels.count = count;
+}
+
+static void set_label(struct sfs_conversation *conversation, struct sfs_label wanted,
+		      const char *name)
+{
+	if (!sfs_map_mark(&conversation->building->labelled,
+			  wanted.is_branch ? sfs_key(name) : wanted.id))
+		remove_label(conversation, wanted, name);
 	sfs_set_string(&wanted.name, name);
 	repair_string(&wanted.name);
 	if (wanted.name)

@@ -5,6 +5,18 @@
  */
 #include "core/formats/logician/logician.h"
 
+struct candidates {
+	const struct sfs_message **items;
+	size_t count, capacity;
+};
+
+/* The messages among which twins are sought, newest first. */
+struct stored_turn {
+	struct sfs_messages messages;
+	struct candidates all;
+	struct sfs_map by_call; /* call_key() to the candidates that make or answer that call */
+};
+
 /* The reply that the next chunk belongs to. Reasoning after text starts another. */
 static struct sfs_message *open_reply(struct sfs_messages *turn, bool for_reasoning)
 {
@@ -67,32 +79,78 @@ static bool holds(const struct sfs_buf *whole, const struct sfs_buf *part)
 static bool has_call(const struct sfs_message *reply, const struct sfs_call *wanted)
 {
 	SFS_EACH (call, &reply->calls)
-		if (*wanted->id ? sfs_same(call->id, wanted->id)
-				: sfs_same(call->name, wanted->name) &&
-					  sfs_same(call->arguments, wanted->arguments))
+		if (sfs_same(call->name, wanted->name) &&
+		    sfs_same(call->arguments, wanted->arguments))
 			return true;
 	return false;
 }
 
+/* `stored` is one of the candidates for `copy`, so it makes any call that has an id. */
 static bool is_twin(const struct sfs_message *stored, const struct sfs_message *copy)
 {
 	if (stored->role != copy->role || stored->kind != copy->kind)
 		return false;
 	if (copy->calls.count)
-		return has_call(stored, &copy->calls.items[0]);
+		return *copy->calls.items[0].id || has_call(stored, &copy->calls.items[0]);
 	if (copy->tool_call_id)
 		return sfs_same(stored->tool_call_id, copy->tool_call_id);
 	return holds(&stored->content, &copy->content) || holds(&copy->content, &stored->content) ||
 	       holds(&copy->reasoning, &stored->reasoning);
 }
 
-/* An exact twin first, since one short reply can lie inside another. */
-static struct sfs_message *find_twin(const struct sfs_messages *stored,
-				     const struct sfs_message *copy)
+static uint64_t call_key(const struct sfs_message *message, const char *call_id)
 {
-	struct sfs_message *found = NULL;
+	return sfs_hash(message->role, sfs_str(call_id));
+}
 
-	SFS_EACH (message, stored) {
+static void note_call(struct stored_turn *stored, const struct sfs_message *message,
+		      const char *call_id)
+{
+	struct sfs_map_slot *slot = sfs_map_insert(&stored->by_call, call_key(message, call_id));
+	struct candidates *candidates =
+		slot->pointer ? slot->pointer : sfs_alloc(sizeof(*candidates));
+
+	slot->pointer = candidates;
+	SFS_PUSH(candidates, message);
+}
+
+static void index_stored(struct stored_turn *stored)
+{
+	SFS_EACH (message, &stored->messages) {
+		SFS_PUSH(&stored->all, message);
+		SFS_EACH (call, &message->calls)
+			note_call(stored, message, call->id);
+		if (message->tool_call_id)
+			note_call(stored, message, message->tool_call_id);
+	}
+}
+
+static void release_stored(struct stored_turn *stored)
+{
+	SFS_MAP_EACH (slot, &stored->by_call) {
+		struct candidates *candidates = slot->pointer;
+
+		free(candidates->items);
+		free(candidates);
+	}
+	sfs_map_release(&stored->by_call);
+	free(stored->all.items);
+	sfs_messages_release(&stored->messages);
+}
+
+/* An exact twin first, since one short reply can lie inside another. */
+static const struct sfs_message *find_twin(const struct stored_turn *stored,
+					   const struct sfs_message *copy)
+{
+	const char *call_id = copy->calls.count ? copy->calls.items[0].id : copy->tool_call_id;
+	const struct candidates *candidates =
+		call_id && *call_id ? sfs_map_get(&stored->by_call, call_key(copy, call_id))
+				    : &stored->all;
+	const struct sfs_message *found = NULL;
+
+	for (size_t i = 0; candidates && i < candidates->count; i++) {
+		const struct sfs_message *message = candidates->items[i];
+
 		if (!is_twin(message, copy))
 			continue;
 		if (sfs_str_equal(sfs_buf_str(&message->content), sfs_buf_str(&copy->content)))
@@ -118,7 +176,10 @@ static void complete(const struct sfs_logician_turns *turns, struct sfs_conversa
 {
 	struct sfs_message twin = { 0 };
 
-	if (!sfs_conversation_get(&twin, conversation, id))
+	/* A reply is the twin of one copy for each of its calls, and most of those bring nothing.
+	 */
+	if ((!copy->is_error && !copy->reasoning.len && !copy->content.len) ||
+	    !sfs_conversation_get(&twin, conversation, id))
 		return;
 
 	bool changed = copy->is_error && !twin.is_error;
@@ -166,7 +227,7 @@ void sfs_logician_merge_turn(struct sfs_logician_turns *turns,
 	const struct sfs_str prompt = sfs_json_str(sfs_json_get(data, "userMessage"), "content");
 	const uint64_t key = sfs_hash(sfs_key(sfs_json_text(data, "id")), prompt);
 	struct sfs_messages turn = { 0 };
-	struct sfs_messages stored = { 0 };
+	struct stored_turn stored = { 0 };
 
 	if (prompt.len)
 		sfs_buf_add_str(&sfs_messages_add(&turn)->content, prompt);
@@ -175,7 +236,8 @@ void sfs_logician_merge_turn(struct sfs_logician_turns *turns,
 	if (is_repeat(turns, &turn, key))
 		sfs_messages_release(&turn);
 	else
-		load_stored(&stored, turns, conversation, key);
+		load_stored(&stored.messages, turns, conversation, key);
+	index_stored(&stored);
 	for (unsigned i = 0; i < turn.count; i++) {
 		struct sfs_message *copy = &turn.items[i];
 		const struct sfs_message *twin = find_twin(&stored, copy);
@@ -190,7 +252,7 @@ void sfs_logician_merge_turn(struct sfs_logician_turns *turns,
 	}
 	if (conversation->tip)
 		sfs_map_mark(&turns->ends, conversation->tip);
-	sfs_messages_release(&stored);
+	release_stored(&stored);
 	sfs_messages_release(&turn);
 }
 
