@@ -4,17 +4,19 @@ void sfs_shown_messages(struct sfs_nodes *out, const struct sfs_state *state)
 {
 	const struct sfs_node *current = state->current->tip;
 	struct sfs_map seen = { 0 };
+	struct sfs_map visited = { 0 };
 	size_t count = out->count;
 	const size_t start = count;
 
 	sfs_path_messages(out, NULL, current);
 	SFS_EACH (ref, &state->refs)
-		sfs_path_messages(out, sfs_path_common(ref->tip, current), ref->tip);
+		sfs_path_messages(out, sfs_path_visit(&visited, current, ref->tip), ref->tip);
 	for (size_t i = start; i < out->count; i++)
 		if (sfs_map_mark(&seen, sfs_node_wording(out->items[i])))
 			out->items[count++] = out->items[i];
 	out->count = count;
 	sfs_map_release(&seen);
+	sfs_map_release(&visited);
 }
 
 static const struct sfs_node *find_below(const struct sfs_node *above, const struct sfs_node *node,
@@ -31,12 +33,14 @@ const struct sfs_node *sfs_shown_find(const struct sfs_ref **ref, const struct s
 {
 	const struct sfs_node *current = state->current->tip;
 	const struct sfs_node *node = find_below(NULL, current, key);
+	struct sfs_map visited = { 0 };
 
 	*ref = state->current;
 	for (size_t i = 0; !node && i < state->refs.count; i++) {
 		*ref = &state->refs.items[i];
-		node = find_below(sfs_path_common((*ref)->tip, current), (*ref)->tip, key);
+		node = find_below(sfs_path_visit(&visited, current, (*ref)->tip), (*ref)->tip, key);
 	}
+	sfs_map_release(&visited);
 	return node;
 }
 
@@ -57,11 +61,16 @@ const struct sfs_node *sfs_shown_look_up(const struct sfs_ref **ref, struct sfs_
 					 struct sfs_state *state, uint64_t key)
 {
 	if (index->state != state) {
+		struct sfs_map visited = { 0 };
+
 		sfs_shown_index_release(index);
 		index->state = sfs_state_hold(state);
 		index_below(index, NULL, state->current);
 		SFS_EACH (other, &state->refs)
-			index_below(index, sfs_path_common(other->tip, state->current->tip), other);
+			index_below(index,
+				    sfs_path_visit(&visited, state->current->tip, other->tip),
+				    other);
+		sfs_map_release(&visited);
 	}
 
 	const struct sfs_map_slot *slot = sfs_map_find(&index->places, key);

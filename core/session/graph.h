@@ -6,7 +6,7 @@
 #define SFS_SESSION_GRAPH_H
 
 #include "core/base/file.h"
-#include "core/base/hash.h"
+#include "core/base/map.h"
 #include "core/journal/item.h"
 
 /* Totals over the path up to and including a node. */
@@ -103,6 +103,13 @@ const struct sfs_node *sfs_path_seek(const struct sfs_node *tip, enum sfs_total 
 
 bool sfs_path_contains(const struct sfs_node *tip, const struct sfs_node *node);
 const struct sfs_node *sfs_path_common(const struct sfs_node *a, const struct sfs_node *b);
+
+/*
+ * For going through many paths and meeting each node once. Notes in `visited` the nodes of the path
+ * to `tip` that the path to `base` lacks, and gives the node above those that are new to it.
+ */
+const struct sfs_node *sfs_path_visit(struct sfs_map *visited, const struct sfs_node *base,
+				      const struct sfs_node *tip);
 
 /* Borrowed nodes. The holder frees `items`. */
 struct sfs_nodes {

@@ -64,6 +64,16 @@ const struct sfs_node *sfs_path_common(const struct sfs_node *a, const struct sf
 	return a;
 }
 
+const struct sfs_node *sfs_path_visit(struct sfs_map *visited, const struct sfs_node *base,
+				      const struct sfs_node *tip)
+{
+	const struct sfs_node *fork = sfs_path_common(tip, base);
+
+	while (tip && tip != fork && sfs_map_mark(visited, (uintptr_t)tip))
+		tip = tip->parent;
+	return tip;
+}
+
 static void collect(struct sfs_nodes *out, const struct sfs_node *above, const struct sfs_node *tip,
 		    bool with_state)
 {
