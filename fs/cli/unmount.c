@@ -18,7 +18,8 @@ static int watch_daemon(const json_object *status)
 
 static int unmount(struct sfs_cli *cli, const char *dir, bool lazily)
 {
-	const struct sfs_probe probe = lazily ? (struct sfs_probe){ 0 } : sfs_cli_probe(cli, dir);
+	const struct sfs_probe unasked = { 0 };
+	const struct sfs_probe probe = lazily ? unasked : sfs_cli_probe(cli, dir);
 	struct pollfd daemon = { watch_daemon(probe.status), POLLIN };
 
 	if (probe.health == SFS_MOUNT_SILENT)

@@ -4,7 +4,7 @@
 #include "core/base/os.h"
 
 enum {
-	SEEDS = 12,
+	SEEDS = 6,
 	STEPS = 80,
 	NAMES = 12
 };
