@@ -37,6 +37,21 @@ stand_in() {
 	PATH=$HOME/bin:$PATH
 }
 
+@test "a reply of many parallel calls is read back from each agent with every call and result once" {
+	local session format
+	session=$(jq -cn '[range(200) | "c\(.)"] as $ids |
+		{role: "user", content: "Look everywhere."},
+		{role: "assistant", content: "Looking.", tool_calls: ($ids | map({id: ., name: "read", arguments: {path: .}}))},
+		($ids[] | {role: "tool", tool_call_id: ., content: "found \(.)"})' | sesfs import -)
+	for format in "${AGENTS[@]}"; do
+		echo "$format"
+		sesfs export "$session" --format "$format" --to "out/$format"
+		sesfs cat last/messages.jsonl --store other --source "$format=out/$format" >read.jsonl
+		equal "$(jq -r '.tool_calls[]?.arguments.path' read.jsonl)" "$(seq -f c%g 0 199)"
+		equal "$(jq -r 'select(.role == "tool").content' read.jsonl)" "$(seq -f 'found c%g' 0 199)"
+	done
+}
+
 @test "every format comes back through import, under any name, and twice adds nothing" {
 	local session format file imported before
 	session=$(rich_session)
