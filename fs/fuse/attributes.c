@@ -42,6 +42,9 @@ static bool is_name_lasting(const struct sfs_file *file, mode_t mode)
 static int offer(struct sfs_attr *out, struct sfs_inode *inode, const struct sfs_file *file,
 		 const struct sfs_visit *visit)
 {
+	if (!sfs_file_is_generated(file))
+		return sfs_file_stat(out, NULL, file);
+
 	/* rg looks at what every symlink leads to, so this has to be cheap when nothing is new. */
 	const uint64_t version = sfs_file_source_version(file);
 	struct sfs_content content = { 0 };
@@ -89,16 +92,14 @@ static struct fuse_entry_param entry_of(const struct sfs_server *server,
 int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
 		   const struct sfs_visit *visit)
 {
-	const bool is_generated = sfs_file_is_generated(file);
-	const bool is_reserved = is_generated && visit->is_retry;
+	const bool is_reserved = sfs_file_is_generated(file) && visit->is_retry;
 	struct sfs_attr attr;
 
 	for (;;) {
 		struct sfs_inode *inode =
 			(is_reserved ? sfs_inode_unnamed : sfs_inode_for)(server, file);
-		const int result =
-			is_generated ? (is_reserved ? reserve : offer)(&attr, inode, file, visit)
-				     : sfs_file_stat(&attr, NULL, file);
+		const int result = is_reserved ? reserve(&attr, inode, file, visit)
+					       : offer(&attr, inode, file, visit);
 
 		if (!result) {
 			*out = entry_of(server, inode, &attr);
@@ -173,11 +174,10 @@ static int stat_edition(struct sfs_attr *out, struct sfs_growth *growth, struct 
 {
 	struct sfs_edition *edition = &inode->edition;
 	struct sfs_content content = { 0 };
+	const bool is_touch = sfs_is_touch(growth->req); /* which must not make it grow */
 
 	pthread_mutex_lock(&inode->lock);
 
-	/* A touch is neither a reader nor after news. */
-	const bool is_touch = sfs_is_touch(growth->req);
 	int result = is_touch ? 0 : sfs_file_stat(&content.attr, &content.text, file);
 
 	*out = sfs_edition_stat(edition, visit, result || is_touch ? NULL : &content);

@@ -39,7 +39,7 @@ static void count_open(struct sfs_server *server, struct handle *handle, bool is
 {
 	struct sfs_inode *inode = handle->inode;
 
-	inode->opens += is_opening ? 1 : -1U;
+	inode->opens = is_opening ? inode->opens + 1 : inode->opens - 1;
 	sfs_inode_track(server, inode, inode->opens || sfs_file_is_followed(handle->file));
 }
 

@@ -66,6 +66,13 @@ static struct sfs_inode *create(struct sfs_server *server, const struct sfs_file
 	return inode;
 }
 
+/* A session's own files may be watched without being opened. Those of its positions are too many.
+ */
+static bool is_watchable(const struct sfs_file *file)
+{
+	return sfs_file_is_followed(file) && sfs_same(sfs_file_position(file), SFS_HEAD);
+}
+
 /* Gives the file that the inode had before, to be dropped outside the lock. */
 static struct sfs_file *hold(struct sfs_server *server, struct sfs_inode *inode,
 			     struct sfs_file *file)
@@ -74,7 +81,7 @@ static struct sfs_file *hold(struct sfs_server *server, struct sfs_inode *inode,
 
 	inode->file = sfs_file_hold(file);
 	inode->holds++;
-	if (sfs_file_is_session(file) || sfs_file_is_scratch(file) || sfs_file_is_followed(file))
+	if (sfs_file_is_session(file) || sfs_file_is_scratch(file) || is_watchable(file))
 		track(server, inode);
 	return earlier;
 }
