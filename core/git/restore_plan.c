@@ -62,9 +62,12 @@ static int read_successor(struct sfs_successor *out, struct sfs_restore *restore
 /* Lengthens `*start`, a start of `path`, by one name. False once it is all of `path`. */
 static bool descend(struct sfs_str *start, const char *path)
 {
-	if (!path[start->len])
+	struct sfs_str rest = sfs_str_skip(sfs_str(path), start->len + (start->len > 0));
+	struct sfs_str name;
+
+	if (!sfs_str_split(&rest, '/', &name) || !name.len)
 		return false;
-	*start = (struct sfs_str){ path, start->len + 1 + strcspn(path + start->len + 1, "/") };
+	*start = (struct sfs_str){ path, (size_t)(name.data - path) + name.len };
 	return true;
 }
 
