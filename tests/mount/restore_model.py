@@ -50,6 +50,13 @@ def as_saved(entries, paths):
             for path in paths if path in entries}
 
 
+def may_be_in_the_way(entries, saved):
+    """Whether a directory is in a saved file's place, or a pipe in or above it."""
+    return any((stat.S_ISDIR(mode) and path in saved) or
+               (stat.S_ISFIFO(mode) and any((other + b"/").startswith(path + b"/") for other in saved))
+               for path, (mode, _) in entries.items())
+
+
 class Trial:
     def __init__(self, seed, home):
         self.random = random.Random(seed)
@@ -147,7 +154,7 @@ class Trial:
         restore = self.run("sesfs", "restore", "talk", "--yes", check=False)
         restored = state(self.top)
         if restore.returncode:
-            assert b"is in the way" in restore.stderr, restore.stderr
+            assert b"is in the way" in restore.stderr and may_be_in_the_way(before, saved), restore.stderr
             expect_equal("after a refusal", restored, before)
             return "refused"
         expect_equal("after the restore", as_saved(restored, saved), saved)
