@@ -172,6 +172,36 @@ static struct sfs_stored *place_adopted(struct sfs_ledger *ledger, const struct 
 	return holder;
 }
 
+/*
+ * Version 0.1.0 gave no origin to an agent's changed message, so two machines' copies of it would
+ * count as two. Its id shows which of its siblings it is a version of.
+ */
+static void infer_origin(struct sfs_ledger *ledger, struct sfs_stored *stored)
+{
+	struct sfs_item *item = &stored->item;
+	const struct sfs_stored *original = find_message(ledger, item->origin);
+
+	if (original && original->item.origin && original->is_adopted)
+		item->origin = original->item.origin;
+	if (!stored->is_adopted)
+		return;
+
+	uint64_t *youngest = &sfs_map_insert(&ledger->youngest, item->parent)->number;
+
+	stored->elder = (uint32_t)*youngest;
+	*youngest = ledger->messages.count + 1;
+	for (uint32_t next = stored->elder; next && !item->origin;
+	     next = ledger->messages.items[next - 1].elder) {
+		const struct sfs_item *sibling = &ledger->messages.items[next - 1].item;
+		struct sfs_item version = *item;
+
+		version.id = sibling->origin ? sibling->origin : sibling->id;
+		sfs_item_give_way(&version, sibling);
+		if (version.id == item->id)
+			item->origin = version.origin;
+	}
+}
+
 static int take_message(struct sfs_ledger *ledger, const struct sfs_entry *entry,
 			const json_object *object)
 {
@@ -203,10 +233,14 @@ static int take_message(struct sfs_ledger *ledger, const struct sfs_entry *entry
 	}
 	if (earlier) {
 		stored.item.parent = earlier->item.parent;
+		stored.item.origin =
+			earlier->item.origin ? earlier->item.origin : stored.item.origin;
+		stored.elder = earlier->elder;
 		*earlier = stored;
 		ledger->revisions++;
 	} else {
 		require_message(ledger, parent, sfs_id_parse(sfs_json_str(object, "above")));
+		infer_origin(ledger, &stored);
 		add_stored(ledger, stored);
 	}
 	return 0;
@@ -429,6 +463,7 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 	sfs_map_release(&ledger->positions);
 	sfs_map_release(&ledger->by_key);
 	sfs_map_release(&ledger->words);
+	sfs_map_release(&ledger->youngest);
 	sfs_arena_release(&ledger->strings);
 	*ledger = (struct sfs_ledger){ .measure = ledger->measure,
 				       .revisions = ledger->revisions + 1 };

@@ -29,8 +29,9 @@ struct sfs_stored {
 	struct sfs_item item; /* with a length of 0, it stands in for a message that was lost */
 	uint64_t saved_to;    /* sfs_key() of the branch that a save made it for, or 0 */
 	uint64_t output;      /* tokens, in its usage */
-	bool is_adopted;      /* its text is an agent's */
-	bool gave_way;	      /* it was written with the id that another machine's version has */
+	uint32_t elder;	 /* 1 more than the index of the last adopted one under its parent, or 0 */
+	bool is_adopted; /* its text is an agent's */
+	bool gave_way;	 /* it was written with the id that another machine's version has */
 };
 
 /* One write to session/kept. docs/journal.md has the members. */
@@ -68,6 +69,7 @@ struct sfs_ledger {
 	sfs_time last_change;
 
 	struct sfs_map positions, by_key, words;
+	struct sfs_map youngest; /* a parent's id to the `elder` of its next adopted child */
 	struct sfs_aliases aliases;
 	struct sfs_arena strings;
 };

@@ -24,23 +24,27 @@ static void check_attachments(struct sfs_problems *out, const struct sfs_session
 	sfs_message_release(&message);
 }
 
-static void check_kept(struct sfs_problems *out, const struct sfs_session *session)
+/* Returns whether the files are whole. */
+static bool check_kept(struct sfs_problems *out, const struct sfs_session *session)
 {
 	const struct sfs_register *reg = sfs_ledger_register(&session->ledger, "session", "kept");
 	char *dir = sfs_kept_dir(session);
+	bool is_sound = true;
 
-	for (size_t i = 0; reg && i < reg->heads.count; i++) {
+	for (size_t i = 0; is_sound && reg && i < reg->heads.count; i++) {
 		const char *manifest = sfs_json_text(reg->heads.items[i].value, "manifest");
 		struct sfs_kept_copy copy = { .dir = dir };
 
-		if (manifest &&
-		    (sfs_kept_copy_load(&copy, manifest) || !sfs_kept_copy_is_sound(&copy)))
-			sfs_problems_add(out, dir, 0,
-					 "the kept copy is damaged; while the agent has its file, "
-					 "`sesfs keep` makes it anew");
+		is_sound = !manifest ||
+			   (!sfs_kept_copy_load(&copy, manifest) && sfs_kept_copy_is_sound(&copy));
 		sfs_kept_copy_release(&copy);
 	}
+	if (!is_sound)
+		sfs_problems_add(out, dir, 0,
+				 "the kept copy is damaged; while the agent has its file, "
+				 "`sesfs keep` makes it anew");
 	free(dir);
+	return is_sound;
 }
 
 /* A session read from its store alone, and with every snapshot that has anything of its own. */
@@ -66,15 +70,10 @@ static int join_as_parted(struct sfs_conversation **out, struct sfs_session *ses
 
 static int read_latest(struct audit *audit, const char *manifest)
 {
-	struct sfs_snapshot_choice choice = { .session = audit->session };
-	int err = sfs_foreign_new(&audit->latest, NULL);
+	const int err = sfs_snapshot_read(&audit->latest, audit->session, manifest, NULL);
 
-	sfs_strings_add(&choice.manifests, manifest);
-	if (!err)
-		err = sfs_snapshots_read_first(audit->latest, &choice);
 	if (!err)
 		sfs_session_follow(audit->session, audit->latest, NULL);
-	sfs_strings_release(&choice.manifests);
 	return err;
 }
 
@@ -134,7 +133,6 @@ static bool has_kept_messages(const struct sfs_session *session)
 	return session->ledger.keeps.count && !session->state->meta.purged;
 }
 
-/* A copy that cannot be read is check_kept()'s to report. */
 static void check_reachable(struct sfs_problems *out, struct sfs_session *session)
 {
 	struct audit audit = { .session = session };
@@ -145,7 +143,7 @@ static void check_reachable(struct sfs_problems *out, struct sfs_session *sessio
 
 	if (!err)
 		find_lost(&lost, &audit);
-	else if (!sfs_is_unreadable_snapshot(err))
+	else
 		sfs_problems_add(out, dir, 0, sfs_error_text(err));
 	SFS_EACH (stray, &lost)
 		count += stray->messages;
@@ -215,8 +213,7 @@ uint64_t sfs_session_check(struct sfs_problems *out, const struct sfs_config *co
 		if (node)
 			check_attachments(out, session, node);
 	}
-	check_kept(out, session);
-	if (!err && has_kept_messages(session))
+	if (check_kept(out, session) && !err && has_kept_messages(session))
 		check_reachable(out, session);
 
 	const uint64_t entries = session->journal.entries;

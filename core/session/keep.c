@@ -108,13 +108,19 @@ json_object *sfs_kept_totals(const struct sfs_meta *meta)
 	return totals;
 }
 
+/* Whether a value of session/kept is of another machine's copy. An import's is of none. */
+static bool is_anothers(const json_object *kept, const struct sfs_session *session)
+{
+	return sfs_json_text(kept, "copy") &&
+	       !sfs_json_is(kept, "copy", copy_name(session->source).text);
+}
+
 bool sfs_kept_may_be_ahead(const struct sfs_session *session)
 {
 	const json_object *kept = latest_keeping(&session->ledger);
 
-	return sfs_json_text(kept, "copy") &&
-	       sfs_json_time(kept, "reached") > session->conversation->meta.updated &&
-	       !sfs_json_is(kept, "copy", copy_name(session->source).text);
+	return sfs_json_time(kept, "reached") > session->conversation->meta.updated &&
+	       is_anothers(kept, session);
 }
 
 /* Takes `value` over. */
@@ -156,11 +162,9 @@ static const struct sfs_head *head_ahead(const struct sfs_session *session)
 	const struct sfs_head *latest = latest_head(&session->ledger, "kept");
 	const struct sfs_keep_line *own = sfs_last_own_keep(session);
 
-	return latest && sfs_json_text(latest->value, "copy") &&
-			       !sfs_json_is(latest->value, "copy",
-					    copy_name(session->source).text) &&
-			       latest->time > session->conversation->meta.updated &&
-			       (!own || latest->time > own->time)
+	if (!latest || !is_anothers(latest->value, session))
+		return NULL;
+	return latest->time > SFS_MAX(session->conversation->meta.updated, own ? own->time : 0)
 		       ? latest
 		       : NULL;
 }
@@ -176,29 +180,33 @@ static void note_kept(struct sfs_change *change, json_object *value, uint64_t st
 }
 
 /*
- * Sees to the messages of `previous` that the agent's file lacks. If this machine took it, they go
+ * Sees to the messages of `previous` that `taken` lacks. If this machine took it, they go
  * on branches. If another did, its agent may still be adding to them, so it is set apart instead.
  * So is one that cannot be read, since its lost files may yet come back through a sync.
  */
 static int account_for(bool *is_apart, struct sfs_change *change,
-		       const struct sfs_kept_copy *previous)
+		       const struct sfs_kept_copy *previous, const struct sfs_taken *taken)
 {
 	const struct sfs_session *session = change->session;
 	const struct sfs_keep_line *own = sfs_last_own_keep(session);
 	struct sfs_conversation *before = NULL;
 	struct sfs_conversation *after = NULL;
-	int err = sfs_snapshot_read(&before, session, previous, session->ledger.measure);
+	/* Not the agent's file, which may have been caught half written and be whole by now. */
+	int err = sfs_snapshot_read(&after, session, taken->name.text, NULL);
 
-	*is_apart = sfs_is_unreadable_snapshot(err);
-	/* The session's own reading may be older than the snapshot just taken. */
-	if (!err)
-		err = sfs_foreign_read(&after, session->source, NULL);
-	else if (*is_apart)
+	if (err) {
+		sfs_conversation_free(after);
+		return sfs_fail_within(err, "the copy of %s", session->source->path);
+	}
+	err = sfs_snapshot_read(&before, session, previous->name.text, session->ledger.measure);
+	if (sfs_is_unreadable_snapshot(err)) {
+		*is_apart = true;
 		err = 0;
-	if (!err && after && own && sfs_same(own->manifest, previous->name.text))
+	} else if (!err && own && sfs_same(own->manifest, previous->name.text)) {
 		sfs_change_rescue(change, before, after);
-	else if (!err && after)
+	} else if (!err) {
 		*is_apart = sfs_rewrite_loses(before, after);
+	}
 	sfs_conversation_free(before);
 	sfs_conversation_free(after);
 	return err;
@@ -214,7 +222,7 @@ static int take_snapshot(struct sfs_change *change, const struct sfs_kept_copy *
 				     &session->conversation->borrowed, stamp);
 
 	if (!err && taken.was_rewritten)
-		err = account_for(&is_apart, change, previous);
+		err = account_for(&is_apart, change, previous, &taken);
 	if (err)
 		return err;
 

@@ -83,14 +83,6 @@ static int parse(struct sfs_conversation *out, const struct sfs_config *config,
 	return err;
 }
 
-int sfs_snapshot_read(struct sfs_conversation **out, const struct sfs_session *session,
-		      const struct sfs_kept_copy *snapshot, sfs_measure_fn measure)
-{
-	const int err = sfs_foreign_new(out, measure);
-
-	return *out ? parse(*out, session->config, snapshot) : err;
-}
-
 static int load(struct sfs_kept_copy *snapshot, const char *manifest)
 {
 	return manifest && *manifest ? sfs_kept_copy_load(snapshot, manifest)
@@ -109,6 +101,14 @@ static int parse_named(struct sfs_conversation *out, const struct sfs_session *s
 	sfs_kept_copy_release(&snapshot);
 	free(dir);
 	return err;
+}
+
+int sfs_snapshot_read(struct sfs_conversation **out, const struct sfs_session *session,
+		      const char *manifest, sfs_measure_fn measure)
+{
+	const int err = sfs_foreign_new(out, measure);
+
+	return *out ? parse_named(*out, session, manifest) : err;
 }
 
 int sfs_snapshots_read_first(struct sfs_conversation *out, const struct sfs_snapshot_choice *choice)
@@ -173,10 +173,7 @@ int sfs_snapshots_join(struct sfs_conversation *out, const struct sfs_snapshot_c
 	for (size_t i = choice->manifests.count; !err && i--;) {
 		struct sfs_conversation *one;
 
-		err = sfs_foreign_new(&one, NULL);
-		if (!one)
-			break;
-		err = parse_named(one, choice->session, choice->manifests.items[i]);
+		err = sfs_snapshot_read(&one, choice->session, choice->manifests.items[i], NULL);
 		if (sfs_is_unreadable_snapshot(err)) {
 			sfs_problems_add(&out->problems, choice->manifests.items[i], 0,
 					 sfs_error_text(err));

@@ -29,9 +29,9 @@ static inline bool sfs_is_unreadable_snapshot(int err)
 	return err == -EIO || err == -ENOENT || err == -EINVAL;
 }
 
-/* Reads `snapshot` into a new conversation, which the caller frees even after a failure. */
+/* Reads a snapshot into a new conversation, which the caller frees even after a failure. */
 int sfs_snapshot_read(struct sfs_conversation **out, const struct sfs_session *session,
-		      const struct sfs_kept_copy *snapshot, sfs_measure_fn measure);
+		      const char *manifest, sfs_measure_fn measure);
 
 /* One of a session's snapshots, or several. */
 struct sfs_snapshot_choice {

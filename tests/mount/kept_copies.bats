@@ -166,6 +166,8 @@ expect_fixture() {
 	equal "$(paths "$1" parted)" \
 		"edit-1: shared|only on a|written on a;kept: shared|only on a;main: shared|only on b|more on b"
 	equal "$(paths "$1" ses_demo | tr ';' '\n' | cut -d'|' -f2 | sort | paste -sd,)" "only on a,only on b"
+	equal "$(on "$1" sesfs cat doubled/transcript.md doubled/other-branches.md | grep -x '[a-z]\+' | sort | paste -sd,)" \
+		first,fourth,second,third
 	on "$1" sesfs keep side --restore "back-$1"
 	equal "$(cat "back-$1/projects/-srv-demo/side/tool-results/big.txt")" "a long result"
 }
@@ -178,7 +180,7 @@ expect_fixture() {
 	diff -r "$FIXTURE/sessions" "$(store_of a)/sessions"
 	equal "$status" 1
 	contains "$output" "dropped/kept: 1 kept message is on no branch"
-	contains "$output" "problems in 1 of 4 sessions"
+	contains "$output" "problems in 1 of 5 sessions"
 	equal "$(paths a dropped)" "main: one"
 	on a sesfs check --repair
 	equal "$(paths a dropped)" "main: one;rewritten-1: one|two"
