@@ -204,5 +204,5 @@ void sfs_weave_release(struct sfs_weave *weave)
 	sfs_refs_release(&weave->mirrors);
 	free(weave->of_source.items);
 	free(weave->of_parted.items);
-	*weave = (struct sfs_weave){ 0 };
+	memset(weave, 0, sizeof(*weave));
 }
