@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "core/views/follow.h"
+
 enum {
 	BLOCK_SIZE = 512,
 	IO_SIZE = 128 * 1024
@@ -92,7 +94,7 @@ static struct fuse_entry_param entry_of(const struct sfs_server *server,
 int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
 		   const struct sfs_visit *visit)
 {
-	const bool is_reserved = sfs_file_is_generated(file) && visit->is_retry;
+	const bool is_reserved = sfs_file_is_generated(file) && visit->retry == SFS_TO_READ;
 	struct sfs_attr attr;
 
 	for (;;) {
@@ -114,14 +116,17 @@ int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, stru
 	}
 }
 
-/* Leads a touch to an inode that may have lost its name, and leaves the kernel's size alone. */
-static int make_touch_entry(struct fuse_entry_param *out, struct sfs_server *server,
-			    const struct sfs_file *file)
+/*
+ * Leads a touch to an inode that may have lost its name, and leaves the kernel's size alone. False
+ * if there is none; then any inode will do, for those who watch the directory.
+ */
+static bool make_touch_entry(struct fuse_entry_param *out, struct sfs_server *server,
+			     const struct sfs_file *file)
 {
 	struct sfs_inode *inode = sfs_inode_to_touch(server, file);
 
 	if (!inode)
-		return -EALREADY;
+		return false;
 	pthread_mutex_lock(&inode->lock);
 
 	const bool is_issued = inode->edition.is_issued;
@@ -131,11 +136,11 @@ static int make_touch_entry(struct fuse_entry_param *out, struct sfs_server *ser
 	out->attr_timeout = 0;
 	sfs_inode_invalidate(server, out->ino); /* so the kernel discards the attributes */
 	if (is_issued)
-		return 0;
+		return true;
 	/* Its first lookup is still under way, so nobody is watching it. */
 	sfs_inode_touched(server, inode);
 	sfs_inode_drop(server, inode, 1);
-	return -EALREADY;
+	return false;
 }
 
 void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err)
@@ -144,9 +149,8 @@ void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err)
 	const struct sfs_visit visit = sfs_visit_of(req);
 	struct fuse_entry_param entry;
 
-	if (!err && sfs_is_touch(req) && sfs_file_is_generated(file))
-		err = make_touch_entry(&entry, server, file);
-	else if (!err)
+	if (!err && !(sfs_is_touch(req) && sfs_file_is_generated(file) &&
+		      make_touch_entry(&entry, server, file)))
 		err = sfs_make_entry(&entry, server, file, &visit);
 	if (err)
 		fuse_reply_err(req, -err);
@@ -172,6 +176,7 @@ static int prepare_growth(struct sfs_growth *growth, struct sfs_edition *edition
 static int stat_edition(struct sfs_attr *out, struct sfs_growth *growth, struct sfs_inode *inode,
 			const struct sfs_file *file, const struct sfs_visit *visit)
 {
+	const struct sfs_server *server = fuse_req_userdata(growth->req);
 	struct sfs_edition *edition = &inode->edition;
 	struct sfs_content content = { 0 };
 	const bool is_touch = sfs_is_touch(growth->req); /* which must not make it grow */
@@ -180,7 +185,11 @@ static int stat_edition(struct sfs_attr *out, struct sfs_growth *growth, struct 
 
 	int result = is_touch ? 0 : sfs_file_stat(&content.attr, &content.text, file);
 
+	const int64_t delay = content.text ? sfs_text_delay(content.text) : 0;
+
 	*out = sfs_edition_stat(edition, visit, result || is_touch ? NULL : &content);
+	if (delay && edition->text && edition->text != content.text)
+		sfs_remind_watchers(server->notifier, file, delay);
 	if (inode->opens)
 		result = 0;
 	if (!result && sfs_edition_must_grow(edition)) {

@@ -35,6 +35,11 @@ static void free_handle(struct handle *handle)
 	free(handle);
 }
 
+static enum sfs_purpose purpose_of(const struct fuse_file_info *info)
+{
+	return (info->flags & O_ACCMODE) == O_RDONLY ? SFS_TO_READ : SFS_TO_WRITE;
+}
+
 static void count_open(struct sfs_server *server, struct handle *handle, bool is_opening)
 {
 	struct sfs_inode *inode = handle->inode;
@@ -83,12 +88,12 @@ static int open_handle(struct sfs_server *server, fuse_ino_t id, struct fuse_fil
 	if (sfs_file_is_scratch(handle->file)) {
 		handle->fd = sfs_scratch_open(handle->file, info->flags);
 		err = SFS_MIN(handle->fd, 0);
-	} else if ((info->flags & O_ACCMODE) != O_RDONLY) {
+	} else if (purpose_of(info) == SFS_TO_WRITE) {
 		err = sfs_draft_open(&handle->draft, handle->file, info->flags);
 	}
 	if (!err && handle->fd < 0)
 		err = open_edition(server, handle, visit);
-	sfs_visit_end(server, visit, err);
+	sfs_visit_end(server, visit, purpose_of(info), err);
 	if (err) {
 		free_handle(handle);
 		return err;
@@ -159,7 +164,7 @@ void sfs_op_create(fuse_req_t req, fuse_ino_t dir, const char *name, mode_t mode
 	/* To its creator the file is new, and so empty; but `>>` never means to replace. */
 	if (file && sfs_file_is_generated(file) && !(info->flags & O_APPEND))
 		info->flags |= O_TRUNC;
-	visit.is_retry = true; /* a create cannot be refused either */
+	visit.retry = purpose_of(info); /* a create cannot be refused either */
 	if (!err)
 		err = sfs_make_entry(&entry, server, file, &visit);
 	if (!err) {

@@ -52,6 +52,8 @@ void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wa
 {
 	pthread_mutex_lock(&server->lock);
 	(wanted ? track : untrack)(server, inode);
+	if (wanted && sfs_file_is_followed(inode->file))
+		sfs_map_mark(&server->opened, inode->ino);
 	pthread_mutex_unlock(&server->lock);
 }
 
@@ -66,11 +68,11 @@ static struct sfs_inode *create(struct sfs_server *server, const struct sfs_file
 	return inode;
 }
 
-/* A session's own files may be watched without being opened. Those of its positions are too many.
- */
-static bool is_watchable(const struct sfs_file *file)
+/* A session's positions have too many files to touch, so only those that were once opened count. */
+static bool may_be_watched(const struct sfs_server *server, const struct sfs_file *file)
 {
-	return sfs_file_is_followed(file) && sfs_same(sfs_file_position(file), SFS_HEAD);
+	return sfs_file_is_followed(file) && (sfs_same(sfs_file_position(file), SFS_HEAD) ||
+					      sfs_map_find(&server->opened, sfs_file_ino(file)));
 }
 
 /* Gives the file that the inode had before, to be dropped outside the lock. */
@@ -81,7 +83,7 @@ static struct sfs_file *hold(struct sfs_server *server, struct sfs_inode *inode,
 
 	inode->file = sfs_file_hold(file);
 	inode->holds++;
-	if (sfs_file_is_session(file) || sfs_file_is_scratch(file) || is_watchable(file))
+	if (sfs_file_is_session(file) || sfs_file_is_scratch(file) || may_be_watched(server, file))
 		track(server, inode);
 	return earlier;
 }
@@ -227,6 +229,19 @@ static void ask_for_touch(const struct sfs_server *server, struct sfs_inode *ino
 	sfs_notify_watchers(server->notifier, sfs_inode_id(server, inode), inode->file);
 }
 
+void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_record *record,
+			      uint64_t ino)
+{
+	pthread_mutex_lock(&server->lock);
+
+	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)record);
+
+	for (size_t i = 0; tracked && i < tracked->inodes.count; i++)
+		if (tracked->inodes.items[i]->ino == ino)
+			ask_for_touch(server, tracked->inodes.items[i]);
+	pthread_mutex_unlock(&server->lock);
+}
+
 void sfs_record_changed(void *context, struct sfs_record *record)
 {
 	struct sfs_server *server = context;
@@ -272,6 +287,7 @@ void sfs_inodes_release(struct sfs_server *server)
 	sfs_map_release(&server->inodes);
 	sfs_map_release(&server->named);
 	sfs_map_release(&server->tracked);
+	sfs_map_release(&server->opened);
 	sfs_retries_release(&server->retries);
 	pthread_mutex_destroy(&server->lock);
 }

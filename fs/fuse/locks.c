@@ -7,6 +7,10 @@
 #include <errno.h>
 #include <sys/file.h>
 
+enum {
+	RELEASE_MS = 100
+};
+
 struct lock {
 	uint64_t ino, handle;
 	bool is_exclusive;
@@ -15,6 +19,7 @@ struct lock {
 
 struct sfs_locks {
 	pthread_mutex_t mutex;
+	pthread_cond_t released;
 	SFS_ARRAY(struct lock) all; /* in the order of asking */
 };
 
@@ -23,6 +28,7 @@ struct sfs_locks *sfs_locks_new(void)
 	struct sfs_locks *locks = sfs_alloc(sizeof(*locks));
 
 	pthread_mutex_init(&locks->mutex, NULL);
+	pthread_cond_init(&locks->released, NULL);
 	return locks;
 }
 
@@ -32,6 +38,7 @@ void sfs_locks_free(struct sfs_locks *locks)
 		if (lock->waiter)
 			fuse_reply_err(lock->waiter, ENOTCONN);
 	free(locks->all.items);
+	pthread_cond_destroy(&locks->released);
 	pthread_mutex_destroy(&locks->mutex);
 	free(locks);
 }
@@ -73,7 +80,18 @@ void sfs_locks_let_go(struct sfs_locks *locks, uint64_t handle)
 	pthread_mutex_lock(&locks->mutex);
 	take_out(locks, handle, NULL);
 	grant_waiting(locks);
+	pthread_cond_broadcast(&locks->released);
 	pthread_mutex_unlock(&locks->mutex);
+}
+
+/* close() returns before the mount hears of it, so the lock in the way may be gone already. */
+static void await_release(struct sfs_locks *locks, const struct lock *wanted)
+{
+	const struct timespec until = sfs_ticks_ahead(RELEASE_MS);
+
+	while (is_blocked(locks, wanted) &&
+	       !pthread_cond_clockwait(&locks->released, &locks->mutex, CLOCK_MONOTONIC, &until))
+		continue;
 }
 
 static void stop_waiting(fuse_req_t req, void *context)
@@ -96,6 +114,8 @@ void sfs_op_flock(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info, in
 	fuse_req_interrupt_func(req, stop_waiting, locks);
 	pthread_mutex_lock(&locks->mutex);
 	take_out(locks, wanted.handle, NULL);
+	if ((operation & LOCK_NB) && !(operation & LOCK_UN))
+		await_release(locks, &wanted);
 	if (operation & LOCK_UN) {
 		fuse_reply_err(req, 0);
 	} else if (!is_blocked(locks, &wanted)) {

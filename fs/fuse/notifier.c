@@ -24,11 +24,17 @@ struct gone_name {
 	char *name;
 };
 
+struct reminder {
+	const struct sfs_record *record;
+	uint64_t ino;
+	int64_t due; /* in ticks */
+};
+
 struct sfs_notifier {
 	char *mount_point;
 	int toucher; /* a socket that takes one path a message */
 	pid_t toucher_pid;
-	const struct sfs_server *server;
+	struct sfs_server *server;
 	pthread_t thread;
 
 	pthread_mutex_t lock;
@@ -36,6 +42,7 @@ struct sfs_notifier {
 	bool is_running;
 	SFS_ARRAY(struct gone_name) names;
 	SFS_ARRAY(struct sfs_growth) growths;
+	SFS_ARRAY(struct reminder) reminders;
 	struct sfs_map files; /* held, by the node id that is to be touched */
 };
 
@@ -114,6 +121,26 @@ void sfs_notify_watchers(struct sfs_notifier *notifier, fuse_ino_t id, struct sf
 		sfs_map_put(&notifier->files, id, sfs_file_hold(file));
 		pthread_cond_signal(&notifier->has_work);
 	}
+	pthread_mutex_unlock(&notifier->lock);
+}
+
+/* One for a file is enough: a reader that is woken too early asks for the next. */
+void sfs_remind_watchers(struct sfs_notifier *notifier, const struct sfs_file *file, int64_t delay)
+{
+	const struct reminder wanted = { sfs_file_record(file), sfs_file_ino(file),
+					 sfs_ticks() + delay };
+	bool is_new = true;
+
+	pthread_mutex_lock(&notifier->lock);
+	SFS_EACH (reminder, &notifier->reminders) {
+		if (reminder->ino == wanted.ino) {
+			reminder->due = SFS_MIN(reminder->due, wanted.due);
+			is_new = false;
+		}
+	}
+	if (is_new)
+		SFS_PUSH(&notifier->reminders, wanted);
+	pthread_cond_signal(&notifier->has_work);
 	pthread_mutex_unlock(&notifier->lock);
 }
 
@@ -209,6 +236,31 @@ static void touch_files(struct sfs_notifier *notifier)
 	pthread_mutex_lock(&notifier->lock);
 }
 
+/* Acts on the first reminder if it is due, and otherwise waits for it or for other work. */
+static void attend_to_reminders(struct sfs_notifier *notifier)
+{
+	struct reminder *first = notifier->reminders.items;
+
+	SFS_EACH (reminder, &notifier->reminders)
+		if (reminder->due < first->due)
+			first = reminder;
+
+	const struct reminder next = *first;
+	const int64_t delay = next.due - sfs_ticks();
+
+	if (delay > 0) {
+		const struct timespec until = sfs_ticks_ahead(delay);
+
+		pthread_cond_clockwait(&notifier->has_work, &notifier->lock, CLOCK_MONOTONIC,
+				       &until);
+		return;
+	}
+	*first = notifier->reminders.items[--notifier->reminders.count];
+	pthread_mutex_unlock(&notifier->lock);
+	sfs_inodes_ask_for_touch(notifier->server, next.record, next.ino);
+	pthread_mutex_lock(&notifier->lock);
+}
+
 static void *notify(void *context)
 {
 	struct sfs_notifier *notifier = context;
@@ -219,6 +271,8 @@ static void *notify(void *context)
 			do_urgent_work(notifier);
 		else if (notifier->files.count)
 			touch_files(notifier);
+		else if (notifier->reminders.count)
+			attend_to_reminders(notifier);
 		else
 			pthread_cond_wait(&notifier->has_work, &notifier->lock);
 	}
@@ -260,6 +314,7 @@ void sfs_notifier_free(struct sfs_notifier *notifier)
 		waitpid(notifier->toucher_pid, NULL, 0);
 	free(notifier->names.items);
 	free(notifier->growths.items);
+	free(notifier->reminders.items);
 	free(notifier->mount_point);
 	pthread_cond_destroy(&notifier->has_work);
 	pthread_mutex_destroy(&notifier->lock);

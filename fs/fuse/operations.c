@@ -95,7 +95,7 @@ static int ask_to_set(fuse_req_t req, fuse_ino_t id)
 	const int err = sfs_edition_may_set(&inode->edition, &visit) ? 0 : -ESTALE;
 
 	pthread_mutex_unlock(&inode->lock);
-	sfs_visit_end(server, &visit, err);
+	sfs_visit_end(server, &visit, SFS_TO_WRITE, err);
 	return err;
 }
 

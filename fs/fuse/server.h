@@ -59,6 +59,7 @@ struct sfs_server {
 	struct sfs_map inodes;	/* every one, by address */
 	struct sfs_map named;	/* by st_ino: the one that a lookup gives */
 	struct sfs_map tracked; /* by record: those to invalidate when it changes */
+	struct sfs_map opened;	/* the st_ino of each followed file that has ever been */
 	struct sfs_map handles; /* every open file, by address */
 	struct sfs_retries retries;
 };
@@ -73,6 +74,8 @@ struct sfs_inode *sfs_inode_unnamed(struct sfs_server *server,
 				    struct sfs_file *file); /* a new one */
 struct sfs_inode *sfs_inode_to_touch(struct sfs_server *server,
 				     const struct sfs_file *file); /* or NULL */
+void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_record *record,
+			      uint64_t ino);
 void sfs_inode_touched(struct sfs_server *server, struct sfs_inode *inode);
 void sfs_inode_drop(struct sfs_server *server, struct sfs_inode *inode, uint64_t holds);
 struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id);
@@ -92,7 +95,7 @@ void sfs_op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 /* visits.c */
 struct sfs_visit sfs_visit_of(fuse_req_t req);
 void sfs_visit_end(struct sfs_server *server, const struct sfs_visit *visit,
-		   int err); /* of what may be retried */
+		   enum sfs_purpose purpose, int err); /* of what may be retried */
 
 /* Whether a request comes from this very process, which would wait for itself. */
 bool sfs_is_own_request(fuse_req_t req);
@@ -106,6 +109,10 @@ void sfs_notifier_stop(struct sfs_notifier *notifier);
 void sfs_notifier_free(struct sfs_notifier *notifier);
 void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name);
 void sfs_notify_watchers(struct sfs_notifier *notifier, fuse_ino_t id, struct sfs_file *file);
+
+/* Tells the watchers of `file` again after `delay` milliseconds, when there will be more to read.
+ */
+void sfs_remind_watchers(struct sfs_notifier *notifier, const struct sfs_file *file, int64_t delay);
 
 /* A request for attributes that waits for the kernel's size to be raised to `st`'s. */
 struct sfs_growth {

@@ -18,16 +18,18 @@ struct sfs_visit sfs_visit_of(fuse_req_t req)
 	struct sfs_visit visit = { .thread = fuse_req_ctx(req)->pid, .now = sfs_ticks() };
 
 	pthread_mutex_lock(&server->lock);
-	visit.is_retry = sfs_retries_await(&server->retries, visit.thread, visit.now);
+	visit.retry = sfs_retries_find(&server->retries, visit.thread, visit.now);
 	pthread_mutex_unlock(&server->lock);
 	return visit;
 }
 
-void sfs_visit_end(struct sfs_server *server, const struct sfs_visit *visit, int err)
+void sfs_visit_end(struct sfs_server *server, const struct sfs_visit *visit,
+		   enum sfs_purpose purpose, int err)
 {
-	if (!visit->is_retry && err != -ESTALE)
+	if (!visit->retry && err != -ESTALE)
 		return;
 	pthread_mutex_lock(&server->lock);
-	sfs_retries_note(&server->retries, visit->thread, sfs_ticks(), err == -ESTALE);
+	sfs_retries_note(&server->retries, visit->thread, sfs_ticks(),
+			 err == -ESTALE ? purpose : SFS_NO_PURPOSE);
 	pthread_mutex_unlock(&server->lock);
 }

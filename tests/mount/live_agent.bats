@@ -71,6 +71,62 @@ shows() {
 	wait "$watcher" || true
 }
 
+@test "a watch on a directory hears of every change, whoever looks at the file meanwhile" {
+	mount_sesfs
+	new_session s one
+	local dir n
+	for dir in "$MNT/all/s" "$MNT/all/s/branches/main"; do
+		cat "$dir/transcript.md" >/dev/null
+		timeout 100 inotifywait -m -e modify "$dir" >>events 2>started 3>&- &
+		local watcher=$!
+		eventually grep -q established started
+		for n in 1 2 3; do
+			: >events
+			echo "$n" >"$MNT/all/s/append/user"
+			[ -s "$dir/transcript.md" ]
+			eventually grep -q "MODIFY transcript.md" events
+		done
+		kill "$watcher"
+		wait "$watcher" || true
+		rm started
+	done
+}
+
+@test "a follower that waits for inotify is woken when the last reply settles" {
+	claude_session live one
+	mount_sesfs
+	local file=$MNT/by-id/live/messages.jsonl
+	exec 5<"$file"
+	timeout 100 inotifywait -m -e modify "$file" 2>started 3>&- > >(while read -r _; do cat <&5; done >followed 3>&-) &
+	local watcher=$!
+	eventually grep -q established started
+	claude_say live m2 m1 assistant "the last word"
+	eventually grep -q "last word" followed
+	kill "$watcher"
+	wait "$watcher" || true
+	exec 5<&-
+}
+
+@test "an idle reader does not stand in the way of lchmod, or between writers' locks" {
+	mount_sesfs
+	new_session s one
+	exec 5<"$MNT/all/s/transcript.md"
+	run timeout 60 python3 - "$MNT/all/s/transcript.md" <<'END'
+import fcntl, os, sys
+
+path = sys.argv[1]
+os.chmod(f"/proc/self/fd/{os.open(path, os.O_PATH)}", 0o600)
+held = os.open(path, os.O_RDONLY)
+fcntl.lockf(os.open(path, os.O_WRONLY), fcntl.LOCK_EX)
+if os.fork():
+    os.wait()
+else:
+    fcntl.lockf(os.open(path, os.O_WRONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+END
+	exec 5<&-
+	contains "$output" BlockingIOError
+}
+
 @test "a descriptor that is handed on, or opened again, still grows" {
 	claude_session live one
 	mount_sesfs
@@ -101,7 +157,13 @@ shows() {
 	wait "$waiter"
 	[ -e granted ]
 	exec 5<&-
-	timeout 30 flock "$file" true
+	timeout 60 python3 - "$file" <<'END'
+import fcntl, sys
+
+for _ in range(500):
+    with open(sys.argv[1]) as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+END
 }
 
 @test "a rewrite in place that also lengthens the file shows, and stays" {

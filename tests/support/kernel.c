@@ -157,7 +157,7 @@ static struct sfs_content render(void)
 static struct sfs_visit visit_of(pid_t thread, bool has_descriptor)
 {
 	return (struct sfs_visit){ thread, model.now,
-				   sfs_retries_await(&model.retries, thread, model.now),
+				   sfs_retries_find(&model.retries, thread, model.now),
 				   has_descriptor };
 }
 
@@ -171,9 +171,11 @@ static struct kernel_inode *new_inode(void)
 
 static struct kernel_inode *serve_lookup(struct sfs_attr *out, bool *is_lasting, pid_t thread)
 {
-	const struct sfs_visit visit = visit_of(thread, false);
+	const struct sfs_visit visit = model.flaw == FLAW_FORGETS_RETRIES
+					       ? (struct sfs_visit){ thread, model.now }
+					       : visit_of(thread, false);
 	const struct sfs_content content = render();
-	const bool is_reserved = visit.is_retry && model.flaw != FLAW_NEVER_RESERVES;
+	const bool is_reserved = visit.retry == SFS_TO_READ;
 	struct kernel_inode *inode = is_reserved || !model.named ? new_inode() : model.named;
 
 	*is_lasting = model.remembers_names && !is_reserved;
@@ -356,16 +358,19 @@ void kernel_change(bool is_rewrite)
 
 static enum sfs_access serve_open(struct kernel_inode *inode, pid_t thread, bool for_writing)
 {
+	const enum sfs_purpose purpose = for_writing ? SFS_TO_WRITE : SFS_TO_READ;
 	struct sfs_visit visit = visit_of(thread, false);
 	const struct sfs_content content = render();
 
-	visit.is_retry |= model.flaw == FLAW_SHARES && inode->edition.readers && !for_writing &&
-			  inode->edition.version == sfs_text_version(content.text);
+	if (model.flaw == FLAW_SHARES && inode->edition.readers && !for_writing &&
+	    inode->edition.version == sfs_text_version(content.text))
+		visit.retry = SFS_TO_READ;
 
 	const enum sfs_access access =
 		sfs_edition_open(&inode->edition, &visit, &content, for_writing);
 
-	sfs_retries_note(&model.retries, thread, model.now, access == SFS_REFUSED);
+	sfs_retries_note(&model.retries, thread, model.now,
+			 access == SFS_REFUSED ? purpose : SFS_NO_PURPOSE);
 	inode->opens += access != SFS_REFUSED;
 	sfs_text_drop(content.text);
 	return access;
@@ -405,7 +410,8 @@ bool kernel_chmod(pid_t thread)
 		const struct sfs_visit visit = visit_of(thread, false);
 		const bool may_set = sfs_edition_may_set(&inode->edition, &visit);
 
-		sfs_retries_note(&model.retries, thread, model.now, !may_set);
+		sfs_retries_note(&model.retries, thread, model.now,
+				 may_set ? SFS_NO_PURPOSE : SFS_TO_WRITE);
 		preempt();
 		if (may_set) {
 			struct sfs_attr attr = serve_getattr(inode, thread, false);

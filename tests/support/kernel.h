@@ -18,10 +18,10 @@ enum {
 /* Ways to break the server, which show that the model notices. */
 enum kernel_flaw {
 	FLAW_NONE,
-	FLAW_SHARES,	     /* a second reader is let in */
-	FLAW_ANYONE_GROWS,   /* a stat by name raises the size */
-	FLAW_ANSWER_GROWS,   /* the size is raised by the answer alone */
-	FLAW_NEVER_RESERVES, /* a retry gets the inode that everyone gets */
+	FLAW_SHARES,	      /* a second reader is let in */
+	FLAW_ANYONE_GROWS,    /* a stat by name raises the size */
+	FLAW_ANSWER_GROWS,    /* the size is raised by the answer alone */
+	FLAW_FORGETS_RETRIES, /* a retry's lookup is like any other */
 };
 
 struct kernel_version {

@@ -179,22 +179,22 @@ TEST(the_model_shows_why_each_rule_is_needed)
 	expect_fault(FLAW_SHARES, "a NUL");
 	expect_fault(FLAW_ANYONE_GROWS, "a NUL");
 	expect_fault(FLAW_ANSWER_GROWS, "SIGBUS");
-	expect_fault(FLAW_NEVER_RESERVES, "ESTALE from a writer's open");
+	expect_fault(FLAW_FORGETS_RETRIES, "ESTALE from a writer's open");
 }
 
 TEST(a_retry_is_awaited_until_it_comes_or_is_given_up)
 {
 	struct sfs_retries retries = { 0 };
 
-	sfs_retries_note(&retries, 7, 0, true);
-	sfs_retries_note(&retries, 8, 0, true);
-	sfs_retries_note(&retries, 0, 0, true);
-	sfs_retries_note(&retries, 7, 1, false);
-	sfs_retries_note(&retries, 0, 1, false);
-	assert_false(sfs_retries_await(&retries, 7, 2));
-	assert_true(sfs_retries_await(&retries, 8, 2));
-	assert_true(sfs_retries_await(&retries, 0, 2));
-	assert_false(sfs_retries_await(&retries, 8, 60000));
+	sfs_retries_note(&retries, 7, 0, SFS_TO_READ);
+	sfs_retries_note(&retries, 8, 0, SFS_TO_WRITE);
+	sfs_retries_note(&retries, 0, 0, SFS_TO_READ);
+	sfs_retries_note(&retries, 7, 1, SFS_NO_PURPOSE);
+	sfs_retries_note(&retries, 0, 1, SFS_NO_PURPOSE);
+	assert_int_equal(sfs_retries_find(&retries, 7, 2), SFS_NO_PURPOSE);
+	assert_int_equal(sfs_retries_find(&retries, 8, 2), SFS_TO_WRITE);
+	assert_int_equal(sfs_retries_find(&retries, 0, 2), SFS_TO_READ);
+	assert_int_equal(sfs_retries_find(&retries, 8, 60000), SFS_NO_PURPOSE);
 	sfs_retries_release(&retries);
 }
 

@@ -70,6 +70,12 @@ static bool compare(struct sfs_edition *edition, const struct sfs_visit *visit,
 	return false;
 }
 
+static void stop_caching(struct sfs_edition *edition)
+{
+	edition->is_uncached = true;
+	set_text(edition, NULL);
+}
+
 bool sfs_edition_offer(struct sfs_edition *edition, const struct sfs_visit *visit,
 		       const struct sfs_content *content, int64_t name_ms)
 {
@@ -77,8 +83,12 @@ bool sfs_edition_offer(struct sfs_edition *edition, const struct sfs_visit *visi
 		issue(edition, content);
 	else if (content)
 		compare(edition, visit, content);
+	if (visit->retry == SFS_TO_WRITE && edition->readers)
+		sfs_edition_withdraw(edition, visit->now);
 	if (edition->is_withdrawn)
 		return false;
+	if (visit->retry == SFS_TO_WRITE)
+		stop_caching(edition); /* so that no reader gets there first */
 	if (content)
 		edition->attr = content->attr;
 	add_walker(edition, visit, name_ms);
@@ -93,15 +103,9 @@ void sfs_edition_reserve(struct sfs_edition *edition, const struct sfs_visit *vi
 	set_text(edition, sfs_text_hold(content->text));
 }
 
-static void stop_caching(struct sfs_edition *edition)
-{
-	edition->is_uncached = true;
-	set_text(edition, NULL);
-}
-
 /*
- * A retry finds an edition that is not reserved for it only where no name leads there, as through
- * /dev/stdin or a bind mount. Then it shares the edition as well as it can.
+ * A retry finds an edition that its lookup has not prepared only where no name leads there, as
+ * through /dev/stdin or a bind mount. Then it shares the edition as well as it can.
  */
 enum sfs_access sfs_edition_open(struct sfs_edition *edition, const struct sfs_visit *visit,
 				 const struct sfs_content *content, bool for_writing)
@@ -110,7 +114,7 @@ enum sfs_access sfs_edition_open(struct sfs_edition *edition, const struct sfs_v
 	const bool is_fit =
 		!edition->is_withdrawn && !edition->readers && (is_current || for_writing);
 
-	if ((!is_fit && !visit->is_retry) || (for_writing && edition->readers)) {
+	if ((!is_fit && !visit->retry) || (for_writing && edition->readers)) {
 		sfs_edition_withdraw(edition, visit->now);
 		return SFS_REFUSED;
 	}
@@ -135,7 +139,7 @@ bool sfs_edition_may_set(struct sfs_edition *edition, const struct sfs_visit *vi
 {
 	if (!edition->readers)
 		stop_caching(edition);
-	return !edition->readers || !is_walker(edition, visit);
+	return !edition->readers || visit->retry || !is_walker(edition, visit);
 }
 
 /* A reader keeps its version, plus appends. */

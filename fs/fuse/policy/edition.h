@@ -11,12 +11,14 @@
  *   same st_ino. An open that came too late is refused, and the kernel tries it once more.
  * - An edition grows only while its reader is waiting for the size, and so is not reading.
  *
- * Writers bypass the pages and disturb the size. They share an edition with no reader.
+ * Writers bypass the pages and disturb the size. They share an edition with each other, so that
+ * their locks meet, and never with a reader.
  * Use an edition from one thread at a time. It is blank when zeroed.
  */
 #ifndef SFS_FUSE_POLICY_EDITION_H
 #define SFS_FUSE_POLICY_EDITION_H
 
+#include "fs/fuse/policy/retries.h"
 #include "fs/tree/tree.h"
 
 enum {
@@ -50,9 +52,9 @@ struct sfs_content {
 /* Who a request is from. */
 struct sfs_visit {
 	pid_t thread;
-	int64_t now;	     /* in ticks */
-	bool is_retry;	     /* of an open or a change of attributes that was refused */
-	bool has_descriptor; /* the request names an open file, which fstat does not */
+	int64_t now;		/* in ticks */
+	enum sfs_purpose retry; /* what the thread was refused, and is trying again */
+	bool has_descriptor;	/* the request names an open file, which fstat does not */
 };
 
 void sfs_edition_release(struct sfs_edition *edition);
@@ -69,8 +71,8 @@ bool sfs_edition_offer(struct sfs_edition *edition, const struct sfs_visit *visi
 void sfs_edition_withdraw(struct sfs_edition *edition, int64_t now);
 
 /*
- * Instead of an offer, for the lookup of a retry, which must not be refused again. It takes a blank
- * edition. The kernel must remember neither its name nor its attributes.
+ * Instead of an offer, for the lookup of a retry to read, which must not be refused again. It takes
+ * a blank edition. The kernel must remember neither its name nor its attributes.
  */
 void sfs_edition_reserve(struct sfs_edition *edition, const struct sfs_visit *visit,
 			 const struct sfs_content *content);

@@ -6,24 +6,26 @@ enum {
 
 /* All threads outside the mount's pid namespace are number 0, so one does not speak for the rest.
  */
-void sfs_retries_note(struct sfs_retries *retries, pid_t thread, int64_t now, bool was_refused)
+void sfs_retries_note(struct sfs_retries *retries, pid_t thread, int64_t now,
+		      enum sfs_purpose refused)
 {
 	size_t count = 0;
 
 	SFS_EACH (retry, &retries->awaited)
-		if (retry->until > now && (retry->thread != thread || (!thread && !was_refused)))
+		if (retry->until > now && (retry->thread != thread || (!thread && !refused)))
 			retries->awaited.items[count++] = *retry;
 	retries->awaited.count = count;
-	if (was_refused)
-		SFS_PUSH(&retries->awaited, ((struct sfs_retry){ thread, now + RETRY_MS }));
+	if (refused)
+		SFS_PUSH(&retries->awaited,
+			 ((struct sfs_retry){ thread, refused, now + RETRY_MS }));
 }
 
-bool sfs_retries_await(const struct sfs_retries *retries, pid_t thread, int64_t now)
+enum sfs_purpose sfs_retries_find(const struct sfs_retries *retries, pid_t thread, int64_t now)
 {
 	SFS_EACH (retry, &retries->awaited)
 		if (retry->thread == thread && retry->until > now)
-			return true;
-	return false;
+			return retry->purpose;
+	return SFS_NO_PURPOSE;
 }
 
 void sfs_retries_release(struct sfs_retries *retries)

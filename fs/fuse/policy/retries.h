@@ -10,8 +10,15 @@
 
 #include "core/base/buf.h"
 
+enum sfs_purpose {
+	SFS_NO_PURPOSE,
+	SFS_TO_READ,
+	SFS_TO_WRITE /* or to change attributes */
+};
+
 struct sfs_retry {
 	pid_t thread;
+	enum sfs_purpose purpose;
 	int64_t until;
 };
 
@@ -19,9 +26,10 @@ struct sfs_retries {
 	SFS_ARRAY(struct sfs_retry) awaited;
 };
 
-/* Notes how an open or a change of attributes has ended. `now` is in ticks. */
-void sfs_retries_note(struct sfs_retries *retries, pid_t thread, int64_t now, bool was_refused);
-bool sfs_retries_await(const struct sfs_retries *retries, pid_t thread, int64_t now);
+/* Notes what a thread was just refused, or SFS_NO_PURPOSE if it was let in. `now` is in ticks. */
+void sfs_retries_note(struct sfs_retries *retries, pid_t thread, int64_t now,
+		      enum sfs_purpose refused);
+enum sfs_purpose sfs_retries_find(const struct sfs_retries *retries, pid_t thread, int64_t now);
 void sfs_retries_release(struct sfs_retries *retries);
 
 #endif
