@@ -59,7 +59,7 @@ int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struc
 
 /*
  * Adds a line for each checkpoint of another session that may hold text of the sessions `ids`,
- * since it holds agents' files. The first release saved those.
+ * since it holds agents' files or a sync remote. The first release saved those.
  */
 int sfs_checkpoints_find_copies(struct sfs_strings *out, struct sfs_catalog *catalog,
 				const struct sfs_strings *ids);

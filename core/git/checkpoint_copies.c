@@ -1,6 +1,6 @@
 /*
- * Agents' files in checkpoints. A checkpoint does not say which directory it is of, so both the
- * places of its session's directory and the names in it are gone by.
+ * Agents' files and sync remotes in checkpoints. A checkpoint does not say which directory it is
+ * of, so both the places of its session's directory and the names in it are gone by.
  */
 #include "core/git/checkpoint.h"
 
@@ -36,7 +36,10 @@ static bool is_telling(const struct search *search, const char *name)
 	return sfs_map_find(&search->reserved.by_name, sfs_key(name));
 }
 
-/* The first path in a tree with a telling name, or NULL. Checkpoints share most of their trees. */
+/*
+ * The first path in a tree that has a telling name or is a sync remote, "" if the tree itself is
+ * one, or NULL. Checkpoints share most of their trees.
+ */
 static const char *find_by_name(struct search *search, const git_oid *oid, unsigned depth)
 {
 	const struct sfs_map_slot *known = sfs_map_find(&search->seen, sfs_oid_key(oid));
@@ -47,6 +50,8 @@ static const char *find_by_name(struct search *search, const git_oid *oid, unsig
 		return known->pointer;
 	if (depth > SFS_NESTING_MAX || git_tree_lookup(&tree, search->repo->git, oid))
 		return NULL;
+	if (sfs_tree_has_sync_remote(tree, ""))
+		found = sfs_strdup("");
 	for (size_t i = 0; !found && i < git_tree_entrycount(tree); i++) {
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
 		const char *name = git_tree_entry_name(entry);
@@ -57,7 +62,8 @@ static const char *find_by_name(struct search *search, const git_oid *oid, unsig
 			const char *below =
 				find_by_name(search, git_tree_entry_id(entry), depth + 1);
 
-			found = below ? sfs_path_join(name, below) : NULL;
+			if (below)
+				found = *below ? sfs_path_join(name, below) : sfs_strdup(name);
 		}
 	}
 	git_tree_free(tree);
@@ -112,7 +118,8 @@ static void look_into(struct sfs_strings *out, struct search *search, const char
 		path = find_by_place(search, tree, dir);
 	if (path)
 		sfs_strings_adopt(out, sfs_format("%.12s of session %s holds %s",
-						  sfs_oid_text(commit).text, id, path));
+						  sfs_oid_text(commit).text, id,
+						  *path ? path : "a sync remote"));
 	git_tree_free(tree);
 	free(dir);
 }

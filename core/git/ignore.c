@@ -110,3 +110,22 @@ bool sfs_is_ignored(const struct sfs_ignore *rules, const char *path, bool is_di
 	}
 	return false;
 }
+
+void sfs_ignore_drop_catch_alls(struct sfs_ignore *rules, const char *dir,
+				struct sfs_strings *dropped)
+{
+	char *any_entry = sfs_format("%s*", dir);
+	size_t kept = 0;
+
+	SFS_EACH (rule, rules) {
+		const struct sfs_ignore alone = { rule, 1, 1, rules->ignores_case };
+		const char *name = sfs_path_name(rule->pattern);
+
+		if (!name[strspn(name, "*")] && sfs_is_ignored(&alone, any_entry, true))
+			sfs_strings_adopt(dropped, rule->pattern);
+		else
+			rules->items[kept++] = *rule;
+	}
+	rules->count = kept;
+	free(any_entry);
+}

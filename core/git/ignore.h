@@ -27,6 +27,13 @@ void sfs_ignore_add(struct sfs_ignore *rules, struct sfs_str bytes, size_t base)
 void sfs_ignore_truncate(struct sfs_ignore *rules, size_t count);
 
 /*
+ * Removes the rules that ignore all files or all directories in `dir`, whatever their names, and
+ * adds their patterns to `dropped`. `dir` ends with a slash.
+ */
+void sfs_ignore_drop_catch_alls(struct sfs_ignore *rules, const char *dir,
+				struct sfs_strings *dropped);
+
+/*
  * `path` lies below the directory of each rule, or on the way there. Whether a parent is ignored is
  * not looked at.
  */

@@ -183,15 +183,33 @@ static char *find_top(const char *dir, const struct stat *below)
 }
 
 /*
- * If the rules ignore the working directory itself, none is kept: a home directory under git may
- * ignore everything, and that is not about this project.
+ * A working directory that is ignored is still worth saving, and the rules still tell what in it is
+ * not. But a home directory under git may ignore everything, which says nothing of one file.
  */
-static int add_outer_rules(struct sfs_ignore *rules, const char *top, const char *prefix)
+static void admit_ignored_dir(struct sfs_project *project, const char *top, const char *prefix)
 {
+	struct sfs_strings dropped = { 0 };
+	struct sfs_buf warning = { 0 };
+
+	sfs_ignore_drop_catch_alls(&project->rules, prefix, &dropped);
+	sfs_buf_printf(&warning,
+		       "the repository at %s ignores %s, which is saved and restored all the same; "
+		       "its ignore rules apply inside",
+		       top, prefix);
+	SFS_EACH (pattern, &dropped)
+		sfs_buf_printf(&warning, "%s \"%s\"",
+			       pattern == dropped.items ? ", except" : " and", *pattern);
+	project->warning = sfs_buf_detach(&warning);
+	sfs_strings_release(&dropped);
+}
+
+static int add_outer_rules(struct sfs_project *project, const char *top, const char *prefix)
+{
+	struct sfs_ignore *rules = &project->rules;
 	bool ignored = false;
 	int err = 0;
 
-	for (const char *at = prefix; !err && *at && !ignored; at++) {
+	for (const char *at = prefix; !err && *at; at++) {
 		const size_t base = (size_t)(at - prefix);
 
 		err = add_rules(rules, sfs_format("%s/%.*s.gitignore", top, (int)base, prefix),
@@ -200,11 +218,11 @@ static int add_outer_rules(struct sfs_ignore *rules, const char *top, const char
 
 		char *dir = sfs_strndup(prefix, (size_t)(at - prefix));
 
-		ignored = sfs_is_ignored(rules, dir, true);
+		ignored = ignored || sfs_is_ignored(rules, dir, true);
 		free(dir);
 	}
-	if (ignored)
-		sfs_ignore_truncate(rules, 0);
+	if (ignored && !err)
+		admit_ignored_dir(project, top, prefix);
 	return err;
 }
 
@@ -215,7 +233,7 @@ int sfs_project_find(struct sfs_project *out, struct sfs_buf *prefix, const char
 
 	if (!err && out->has_repository && !sfs_same(top, dir)) {
 		sfs_buf_printf(prefix, "%s/", sfs_path_within(dir, top));
-		err = add_outer_rules(&out->rules, top, prefix->data);
+		err = add_outer_rules(out, top, prefix->data);
 	}
 	free(top);
 	return err;
@@ -224,6 +242,7 @@ int sfs_project_find(struct sfs_project *out, struct sfs_buf *prefix, const char
 void sfs_project_release(struct sfs_project *project)
 {
 	sfs_ignore_truncate(&project->rules, 0);
+	free(project->warning);
 	sfs_map_release(&project->tracked);
 	sfs_map_release(&project->tracked_dirs);
 }

@@ -16,6 +16,7 @@ struct sfs_project {
 	struct sfs_ignore rules; /* from its settings; a walk adds those of .gitignore files */
 	struct sfs_map tracked;	 /* files and submodules */
 	struct sfs_map tracked_dirs;
+	char *warning; /* for the user, if the rules ignore the directory that was asked about */
 };
 
 /* Whether `.git` in the open directory `dir` is meant as a repository, sound or not. */

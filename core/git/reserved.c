@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/mounts.h"
 #include "core/base/path.h"
+#include "core/git/sync.h"
 
 enum {
 	LINKS_MAX = 40
@@ -16,6 +17,7 @@ struct owner {
 	struct sfs_reserved *reserved;
 	const struct sfs_format *format; /* NULL for sesfs */
 	const char *root;		 /* being scanned */
+	bool is_remote;
 };
 
 static uint64_t inode_key(const struct stat *st)
@@ -38,6 +40,8 @@ static struct sfs_place *new_place(const struct owner *owner, char *path, char *
 
 static char *describe(const struct owner *owner, const char *verb)
 {
+	if (owner->is_remote)
+		return sfs_format("it %s a sync remote", verb);
 	return sfs_format("it %s %s's own files", verb,
 			  owner->format ? owner->format->title : "sesfs");
 }
@@ -154,6 +158,40 @@ static void add_usual_places(struct sfs_reserved *out, const struct sfs_format *
 	sfs_strings_release(&paths);
 }
 
+/* The path of a remote that has been deleted is free for other uses. */
+static void add_used_remotes(struct sfs_reserved *out, const struct sfs_config *config)
+{
+	const struct owner owner = { out, .is_remote = true };
+	struct sfs_strings remotes = { 0 };
+
+	sfs_sync_remotes(&remotes, config);
+	SFS_EACH (remote, &remotes)
+		if (**remote == '/' && !sfs_leads_into_mount(*remote) &&
+		    sfs_is_bare_repository(*remote))
+			add_place(&owner, *remote, false);
+	sfs_strings_release(&remotes);
+}
+
+void sfs_reserved_add_remote(struct sfs_reserved *reserved, const char *dir, const char *path)
+{
+	const struct owner owner = { reserved, .is_remote = true };
+	char *whole = *path ? sfs_format("%s/%s", dir[1] ? dir : "", path) : sfs_strdup(dir);
+
+	place_at(&owner, whole, "holds")->may_hold_projects = false;
+	free(whole);
+}
+
+static void add_remotes_around(struct sfs_reserved *out, const char *dir)
+{
+	char *parent = sfs_path_parent(dir);
+
+	if (sfs_is_sync_remote(dir))
+		sfs_reserved_add_remote(out, dir, "");
+	else if (!sfs_same(parent, dir))
+		add_remotes_around(out, parent);
+	free(parent);
+}
+
 void sfs_reserved_find(struct sfs_reserved *out, struct sfs_catalog *catalog, const char *dir)
 {
 	const struct sfs_config *config = sfs_catalog_config(catalog);
@@ -163,6 +201,9 @@ void sfs_reserved_find(struct sfs_reserved *out, struct sfs_catalog *catalog, co
 	add_place(&sesfs, config->store, false);
 	add_place(&sesfs, config->cache, false);
 	add_place(&sesfs, config->path, false);
+	add_used_remotes(out, config);
+	if (dir && !sfs_leads_into_mount(dir))
+		add_remotes_around(out, dir);
 	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
 		add_usual_places(out, *format, dir);
 	sfs_catalog_report(&report, catalog);

@@ -1,11 +1,14 @@
 /*
- * The places that no checkpoint saves and no restore touches: the agents' files, sesfs's own, and
- * the symlinks that lead to either. A place need not exist.
+ * The places that no checkpoint saves and no restore touches: the agents' files, sesfs's own, sync
+ * remotes, and the symlinks that lead to those. A place need not exist.
  */
 #ifndef SFS_GIT_RESERVED_H
 #define SFS_GIT_RESERVED_H
 
+#include "core/base/git.h"
 #include "core/index/catalog.h"
+
+#define SFS_REMOTE_CAUSE "it holds a sync remote"
 
 struct sfs_place {
 	char *path; /* with no symlink before its last name; NULL for a store in each project */
@@ -23,10 +26,15 @@ struct sfs_reserved {
 
 /*
  * Finds the catalog's sources, and each agent's usual places even if the catalog passes them over.
- * Those are looked into only if they hold `dir`, a real path or NULL.
+ * Those are looked into only if they hold `dir`, a real path or NULL. Of the sync remotes, it finds
+ * those that the store has used and any around `dir`.
  */
 void sfs_reserved_find(struct sfs_reserved *out, struct sfs_catalog *catalog, const char *dir);
 void sfs_reserved_release(struct sfs_reserved *reserved);
+
+/* Adds the sync remote that a directory or a checkpoint has at `path` within the real path `dir`.
+ */
+void sfs_reserved_add_remote(struct sfs_reserved *reserved, const char *dir, const char *path);
 
 /* Fails, saying why, if the real path `dir` is no place for a checkpoint. */
 int sfs_reserved_check_dir(const struct sfs_reserved *reserved, const char *dir);
@@ -38,5 +46,12 @@ const struct sfs_place *sfs_reserved_at(const struct sfs_reserved *reserved, con
 /* The place that this directory is, whatever path led to it, or NULL. */
 const struct sfs_place *sfs_reserved_inode(const struct sfs_reserved *reserved,
 					   const struct stat *st);
+
+/* reserved_remotes.c */
+bool sfs_is_bare_repository(const char *dir);
+bool sfs_is_sync_remote(const char *dir);
+
+/* Whether `tree` has one at `dir`: "" or "sub/dir/". */
+bool sfs_tree_has_sync_remote(const git_tree *tree, const char *dir);
 
 #endif

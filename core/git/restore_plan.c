@@ -182,6 +182,41 @@ static void attach_notes(struct sfs_restore *restore, const struct sfs_subject *
 	sfs_map_release(&files);
 }
 
+struct remote_search {
+	struct sfs_reserved *reserved;
+	const struct sfs_subject *subject;
+};
+
+static int reserve_if_remote(const char *dir, const git_tree_entry *entry, void *context)
+{
+	const struct remote_search *search = context;
+
+	if (sfs_same(git_tree_entry_name(entry), "HEAD") &&
+	    sfs_tree_has_sync_remote(search->subject->successor->tree, dir)) {
+		char *path = sfs_strndup(dir, *dir ? strlen(dir) - 1 : 0);
+
+		sfs_reserved_add_remote(search->reserved, search->subject->dir, path);
+		free(path);
+	}
+	return 0;
+}
+
+/* A remote that the checkpoint holds may have purged text, so it is not even made afresh. */
+static int take_present(struct sfs_restore *restore, struct sfs_reserved *reserved,
+			const struct sfs_subject *subject)
+{
+	struct remote_search search = { reserved, subject };
+	int err = sfs_git_check(git_tree_walk(subject->successor->tree, GIT_TREEWALK_PRE,
+					      reserve_if_remote, &search),
+				restore->repo->path);
+
+	if (!err)
+		err = sfs_snapshot_take(&restore->present, restore->repo, subject);
+	SFS_EACH (path, &restore->present.remotes)
+		sfs_reserved_add_remote(reserved, subject->dir, *path);
+	return err;
+}
+
 static int compare_with_present(struct sfs_restore *restore, const struct sfs_successor *successor)
 {
 	struct sfs_reserved reserved = { 0 };
@@ -191,7 +226,7 @@ static int compare_with_present(struct sfs_restore *restore, const struct sfs_su
 
 	sfs_reserved_find(&reserved, sfs_record_catalog(restore->site->record), dir);
 
-	int err = sfs_snapshot_take(&restore->present, restore->repo, &subject);
+	int err = take_present(restore, &reserved, &subject);
 
 	SFS_EACH (omission, &restore->present.omissions)
 		sfs_map_put(&omitted, sfs_key(omission->path), omission);

@@ -153,6 +153,15 @@ static int take_repository(git_oid *out, struct walk *walk, int dir, bool ignore
 	return err;
 }
 
+static bool is_sync_remote(const struct walk *walk)
+{
+	char *path = sfs_path_join(walk->subject->dir, relative(walk));
+	const bool is_remote = sfs_is_sync_remote(path);
+
+	free(path);
+	return is_remote;
+}
+
 static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ignored)
 {
 	const size_t files = walk->out->files;
@@ -169,6 +178,9 @@ static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ign
 		err = omit(walk, place->cause);
 	} else if (st.st_dev != walk->device) {
 		err = omit(walk, "another filesystem is mounted there");
+	} else if (is_sync_remote(walk)) {
+		sfs_strings_add(&walk->out->remotes, relative(walk));
+		err = omit(walk, SFS_REMOTE_CAUSE);
 	} else {
 		sfs_strings_add(&walk->out->dirs, relative(walk));
 		note_mode(walk, st.st_mode);
@@ -356,6 +368,7 @@ static int take_top(struct walk *walk, int dir)
 	if (err && !precedes(walk, SFS_CHECKPOINT_WAY_BACK))
 		return err;
 	walk->prefix_len = walk->path.len;
+	walk->out->warning = sfs_strdup(walk->scope->project.warning);
 	sfs_error_clear();
 
 	const int walked = take_entries(&walk->out->tree, walk, dir, err != 0);
@@ -397,6 +410,8 @@ void sfs_snapshot_release(struct sfs_snapshot *snapshot)
 		free(omission->cause);
 	}
 	free(snapshot->omissions.items);
+	free(snapshot->warning);
+	sfs_strings_release(&snapshot->remotes);
 	sfs_strings_release(&snapshot->dirs);
 	sfs_map_release(&snapshot->modes);
 	*snapshot = (struct sfs_snapshot){ 0 };

@@ -17,8 +17,10 @@ struct sfs_snapshot {
 	git_oid tree;
 	size_t files;
 	SFS_ARRAY(struct sfs_omission) omissions;
-	struct sfs_strings dirs; /* that were entered, each before those within it */
-	struct sfs_map modes;	 /* of those and of the files, by path */
+	struct sfs_strings dirs;    /* that were entered, each before those within it */
+	struct sfs_map modes;	    /* of those and of the files, by path */
+	struct sfs_strings remotes; /* the omissions that turned out to be sync remotes */
+	char *warning;		    /* as a project's, or NULL */
 };
 
 /*

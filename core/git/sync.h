@@ -13,6 +13,9 @@
 
 #include "core/base/config.h"
 
+/* Outside refs/heads/, so that no checkout shows it and no rule for branches holds up a purge. */
+#define SFS_SYNC_REF "refs/sesfs/store"
+
 /* Any of the functions may be NULL. */
 struct sfs_sync_options {
 	const char *remote; /* from sfs_sync_address() */

@@ -4,9 +4,6 @@
 
 #include "core/git/sync_link.h"
 
-/* Outside refs/heads/, so that no checkout shows it and no rule for branches holds up a purge. */
-#define SFS_SYNC_REF "refs/sesfs/store"
-
 /* sync_tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
 extern const git_oid sfs_no_oid;
 

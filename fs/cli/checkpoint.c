@@ -18,6 +18,8 @@ static int make(const struct sfs_site *site)
 	git_oid commit;
 	const int err = sfs_checkpoint_make(&commit, &snapshot, site);
 
+	if (snapshot.warning)
+		sfs_say("%s", snapshot.warning);
 	SFS_EACH (omission, &snapshot.omissions)
 		if (omission->cause)
 			sfs_say("left out %s: %s", omission->path, omission->cause);

@@ -122,6 +122,8 @@ static int restore_site(const struct sfs_site *site, struct sfs_cli *cli)
 	struct sfs_restore restore;
 	int err = sfs_restore_plan(&restore, site, sfs_cli_option(cli, "checkpoint"));
 
+	if (restore.present.warning)
+		sfs_say("%s", restore.present.warning);
 	SFS_EACH (omission, &restore.passed_over)
 		sfs_say("leaving %s as it is: %s", omission->path, omission->cause);
 	if (!err && !restore.steps.count) {

@@ -176,3 +176,41 @@ setup() {
 	git -C project ls-files || true
 	[ -e ran ]
 }
+
+@test "in an ignored working directory, the outer rules still apply, and the user is told" {
+	local name
+	git init -q project
+	put .gitignore $'work/\n.env\n**/keys/*'
+	put work/.gitignore between
+	put .git/info/exclude private
+	put ../.config/git/ignore '*.swp'
+	for name in main.c .env between private a.swp keys/id work/out; do
+		put "work/sub/$name"
+	done
+	session_in inside "$HOME/project/work/sub"
+	equal "$(saved inside 2>said)" main.c
+	contains "$(cat said)" "the repository at $HOME/project ignores work/sub/"
+	fails grep except said
+
+	put work/sub/.env later
+	put work/sub/new.c
+	run sesfs restore inside --yes
+	contains "$output" "ignores work/sub/"
+	equal "$(cat project/work/sub/.env)" later
+	[ ! -e project/work/sub/new.c ]
+}
+
+@test "under a repository that ignores everything, only that rule is set aside" {
+	local rule
+	git init -q .
+	put ../.config/git/ignore .env
+	put plain/main.c
+	put plain/src/a.c
+	put plain/.env
+	session_in inside "$HOME/project/plain"
+	for rule in '*' 'project/**'; do
+		printf '%s\n' "$rule" '!.bashrc' >.gitignore
+		equal "$(saved inside 2>said)" "main.c src/a.c"
+		contains "$(cat said)" "except \"$rule\""
+	done
+}
