@@ -33,8 +33,8 @@ struct choice {
 
 struct round {
 	SFS_ARRAY(struct sfs_record *) records;
-	const atomic_bool *stopping; /* or NULL */
-	bool checks;
+	const atomic_bool *stopping;  /* or NULL */
+	struct sfs_strings *replaced; /* or NULL to check nothing; guarded by the catalog's lock */
 	sfs_progress_fn progress;
 	void *context;
 	atomic_size_t done;
@@ -87,6 +87,7 @@ static void keep_one(void *context, size_t index)
 	struct sfs_record *record = round->records.items[index];
 	struct sfs_keeping *keeping = &record->keeping;
 	struct sfs_session *session;
+	struct sfs_problems replaced = { 0 };
 	uint64_t stamp = 0;
 
 	if (round->stopping && atomic_load(round->stopping))
@@ -98,12 +99,20 @@ static void keep_one(void *context, size_t index)
 		/* A file that is behind another machine's may still have side files of its own. */
 		sfs_record_follow_own(record);
 		stamp = record->source_stamp;
-		err = round->checks ? sfs_session_keep_checked(session) : sfs_session_keep(session);
+		err = round->replaced ? sfs_session_keep_checked(&replaced, session)
+				      : sfs_session_keep(session);
 		if (!err)
 			sfs_record_follow_kept(record);
 		sfs_record_unlock(record);
 	}
 	pthread_mutex_lock(&record->catalog->lock);
+	SFS_EACH (damage, &replaced)
+		if (!err)
+			sfs_strings_adopt(round->replaced,
+					  sfs_format("%s: replaced a damaged copy with the agent's "
+						     "present files: %s",
+						     record->id, damage->cause));
+	sfs_problems_release(&replaced);
 	record->catalog->generation += err || keeping->failure;
 	sfs_set_string(&keeping->failure, err ? sfs_error_text(err) : NULL);
 	keeping->failed = sfs_now();
@@ -166,15 +175,22 @@ static void tally(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 	pthread_mutex_unlock(&catalog->lock);
 }
 
-void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
-		      const struct sfs_strings *ids, sfs_progress_fn progress, void *context)
+void sfs_keep_result_release(struct sfs_keep_result *result)
+{
+	sfs_strings_release(&result->failures);
+	sfs_strings_release(&result->replaced);
+}
+
+/* Each round starts as a copy of `model`. */
+static void keep_in_rounds(struct sfs_keep_result *out, struct sfs_catalog *catalog,
+			   const struct sfs_strings *ids, const struct round *model)
 {
 	const struct choice choice = { .all = !ids, .ids = ids };
 	struct sfs_map taken = { 0 };
 
 	/* Reading a session can bring subagents to light, which the next round keeps. */
 	for (size_t count = 1; count;) {
-		struct round round = { .checks = true, .progress = progress, .context = context };
+		struct round round = *model;
 
 		gather(&round, catalog, &choice, &taken);
 		count = round.records.count;
@@ -186,6 +202,16 @@ void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 		pthread_mutex_unlock(&catalog->scan_lock);
 	}
 	sfs_map_release(&taken);
+}
+
+void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
+		      const struct sfs_strings *ids, sfs_progress_fn progress, void *context)
+{
+	const struct round model = { .replaced = &out->replaced,
+				     .progress = progress,
+				     .context = context };
+
+	keep_in_rounds(out, catalog, ids, &model);
 }
 
 size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *catalog,
@@ -336,7 +362,7 @@ void sfs_keeper_finish(struct sfs_catalog *catalog)
 			sfs_strings_add(&written, record->id);
 	}
 	if (written.count)
-		sfs_catalog_keep(&result, catalog, &written, NULL, NULL);
-	sfs_strings_release(&result.failures);
+		keep_in_rounds(&result, catalog, &written, &(struct round){ 0 });
+	sfs_keep_result_release(&result);
 	sfs_strings_release(&written);
 }

@@ -4,11 +4,14 @@
 
 #include "core/index/catalog.h"
 
-/* Empty when zeroed. The holder releases `failures`. */
+/* Empty when zeroed. */
 struct sfs_keep_result {
 	size_t sessions, subagents;
 	struct sfs_strings failures; /* "ID: cause" */
+	struct sfs_strings replaced; /* a sentence for each damaged file, which the user must see */
 };
+
+void sfs_keep_result_release(struct sfs_keep_result *result);
 
 /* Keeps the sessions `ids`, or all if that is NULL, on all cores. `progress` may be NULL. */
 void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,

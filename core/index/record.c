@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/index/keeper.h"
 #include "core/index/parsed.h"
+#include "core/session/kept_damage.h"
 #include "core/views/measure.h"
 
 /* A session this fresh is likely to grow, so what is needed to read on is kept. */
@@ -198,6 +199,16 @@ void sfs_record_rest(struct sfs_record *record)
 	record->source_key = record->source_stamp = 0;
 }
 
+/* Damage to kept files comes and goes while the journal stays as it is. Needs both locks. */
+static bool may_differ_in_damage(const struct sfs_record *record)
+{
+	const struct sfs_session *session = record->session;
+
+	return session->ledger.keeps.count &&
+	       (record->summary->problems.count || session->journal.problems.count ||
+		(session->parted && session->parted->problems.count));
+}
+
 /* Needs both locks. */
 static void publish(struct sfs_record *record)
 {
@@ -212,12 +223,16 @@ static void publish(struct sfs_record *record)
 	record->published = sfs_state_hold(session->state);
 	record->published_version = version;
 	record->journal_stamp = session->journal.stamp;
-	if (record->summary && record->summary->version == version && record->summary->exact)
+	if (record->summary && record->summary->version == version && record->summary->exact &&
+	    !may_differ_in_damage(record))
 		return;
 	if (session->state->meta.journaled) {
 		struct sfs_summary *summary = sfs_summary_new(&session->state->meta, version, true);
 
 		sfs_problems_add_all(&summary->problems, &session->journal.problems);
+		if (session->parted)
+			sfs_add_open_damage(&summary->problems, &session->parted->problems,
+					    &session->ledger);
 		sfs_record_set_summary(record, summary);
 		record->catalog->unsaved = true;
 	} else if (had_journal || record->journal_stamp) {

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/session/foreign.h"
 #include "core/session/keep.h"
+#include "core/session/kept_damage.h"
 #include "core/session/snapshots.h"
 #include "core/session/strays.h"
 #include "core/session/weave.h"
@@ -24,25 +25,34 @@ static void check_attachments(struct sfs_problems *out, const struct sfs_session
 	sfs_message_release(&message);
 }
 
-/* Returns whether the files are whole. */
+/* Returns whether the files are whole. The latest copy needs even those that are written off. */
 static bool check_kept(struct sfs_problems *out, const struct sfs_session *session)
 {
-	const struct sfs_register *reg = sfs_ledger_register(&session->ledger, "session", "kept");
+	const char *latest = sfs_kept_manifest(&session->ledger);
 	char *dir = sfs_kept_dir(session);
-	bool is_sound = true;
+	struct sfs_strings ends = { 0 };
+	struct sfs_problems found = { 0 };
+	struct sfs_problems parted = { 0 };
 
-	for (size_t i = 0; is_sound && reg && i < reg->heads.count; i++) {
-		const char *manifest = sfs_json_text(reg->heads.items[i].value, "manifest");
-		struct sfs_kept_copy copy = { .dir = dir };
+	if (latest)
+		sfs_kept_find_damage(&found, dir, latest);
+	if (!session->state || !session->state->meta.purged)
+		sfs_snapshots_parted_from(&ends, session, latest);
+	SFS_EACH (end, &ends)
+		sfs_kept_find_damage(&parted, dir, *end);
+	sfs_add_open_damage(&found, &parted, &session->ledger);
 
-		is_sound = !manifest ||
-			   (!sfs_kept_copy_load(&copy, manifest) && sfs_kept_copy_is_sound(&copy));
-		sfs_kept_copy_release(&copy);
-	}
+	const bool is_sound = !found.count;
+
 	if (!is_sound)
-		sfs_problems_add(out, dir, 0,
-				 "the kept copy is damaged; while the agent has its file, "
-				 "`sesfs keep` makes it anew");
+		sfs_problems_add(
+			out, dir, 0,
+			"the kept copy is damaged; while the agent has its file, "
+			"`sesfs keep` makes it anew, and a sync brings back a missing file");
+	sfs_problems_add_all(out, &found);
+	sfs_problems_release(&found);
+	sfs_problems_release(&parted);
+	sfs_strings_release(&ends);
 	free(dir);
 	return is_sound;
 }

@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/journal/message_json.h"
 #include "core/session/foreign.h"
-#include "core/session/kept.h"
+#include "core/session/kept_damage.h"
 #include "core/session/land.h"
 #include "core/session/snapshots.h"
 #include "core/session/strays.h"
@@ -254,18 +254,52 @@ static const char *snapshot_to_follow(const struct sfs_session *session)
 	return is_end ? own->manifest : latest;
 }
 
-static int keep_files(struct sfs_change *change, uint64_t stamp, bool check)
+/* Adds what is damaged in the ends that this machine took. Another's may come back by a sync. */
+static void find_own_damage(struct sfs_problems *out, const struct sfs_session *session,
+			    const char *dir, const char *followed)
+{
+	const struct sfs_word copy = copy_name(session->source);
+	struct sfs_strings ends = { 0 };
+
+	sfs_snapshots_parted_from(&ends, session, followed);
+	SFS_EACH (line, &session->ledger.keeps)
+		if (line->manifest && (!line->copy || sfs_same(line->copy, copy.text)) &&
+		    sfs_strings_have(&ends, line->manifest))
+			sfs_kept_find_damage(out, dir, line->manifest);
+	sfs_strings_release(&ends);
+}
+
+/* Comes after the new snapshot, which may have stored some of the damaged files again. */
+static void write_off(struct sfs_problems *replaced, struct sfs_change *change, const char *dir,
+		      const char *followed, bool was_damaged)
+{
+	struct sfs_problems left = { 0 };
+
+	if (was_damaged)
+		sfs_kept_find_damage(&left, dir, followed);
+	find_own_damage(&left, change->session, dir, followed);
+	sfs_add_open_damage(replaced, &left, &change->session->ledger);
+	SFS_EACH (damage, &left)
+		sfs_change_write_off(change, damage);
+	sfs_problems_release(&left);
+}
+
+/* `replaced` is as for sfs_session_keep_checked(), or NULL for no checking. */
+static int keep_files(struct sfs_problems *replaced, struct sfs_change *change, uint64_t stamp)
 {
 	const struct sfs_session *session = change->session;
 	const struct sfs_keep_line *own = sfs_last_own_keep(session);
 	char *dir = sfs_kept_dir(session);
 	struct sfs_kept_copy previous = { .dir = dir };
-	int err = sfs_kept_copy_load(&previous, snapshot_to_follow(session));
+	char *followed = sfs_strdup(snapshot_to_follow(session));
+	int err = sfs_kept_copy_load(&previous, followed);
 	const bool is_damaged = err == -EIO || err == -ENOENT ||
-				(!err && check && !sfs_kept_copy_is_sound(&previous));
+				(!err && replaced && !sfs_kept_copy_is_sound(&previous));
 
+	if (is_damaged && replaced)
+		sfs_kept_find_damage(replaced, dir, followed);
 	if (is_damaged) {
-		sfs_kept_copy_release(&previous); /* it is made anew */
+		sfs_kept_copy_release(&previous); /* it stays an end, and a new chain begins */
 		err = 0;
 	} else {
 		change->spared = head_ahead(session);
@@ -279,7 +313,10 @@ static int keep_files(struct sfs_change *change, uint64_t stamp, bool check)
 		err = take_snapshot(change, &previous, stamp);
 	else if (!err)
 		refresh_about(change);
+	if (!err && replaced)
+		write_off(replaced, change, dir, followed, is_damaged);
 	sfs_kept_copy_release(&previous);
+	free(followed);
 	free(dir);
 	return err;
 }
@@ -367,7 +404,7 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 	json_object_put(value);
 }
 
-static int keep(struct sfs_session *session, bool check)
+static int keep(struct sfs_problems *replaced, struct sfs_session *session)
 {
 	struct sfs_change change;
 
@@ -385,7 +422,7 @@ static int keep(struct sfs_session *session, bool check)
 	if (session->conversation->meta.updated)
 		change.now = session->conversation->meta.updated;
 	if (!err && sfs_is_kept_as_files(session->source))
-		err = keep_files(&change, stamp, check);
+		err = keep_files(replaced, &change, stamp);
 	else if (!err)
 		keep_messages(&change, stamp);
 	return sfs_change_end(&change, err);
@@ -393,10 +430,10 @@ static int keep(struct sfs_session *session, bool check)
 
 int sfs_session_keep(struct sfs_session *session)
 {
-	return keep(session, false);
+	return keep(NULL, session);
 }
 
-int sfs_session_keep_checked(struct sfs_session *session)
+int sfs_session_keep_checked(struct sfs_problems *replaced, struct sfs_session *session)
 {
-	return keep(session, true);
+	return keep(replaced, session);
 }

@@ -13,8 +13,11 @@
 /* Brings the copy up to date. Does nothing if it is, or if there is no agent's file. */
 int sfs_session_keep(struct sfs_session *session);
 
-/* The same, but it first reads the copy through, and makes a damaged one anew. */
-int sfs_session_keep_checked(struct sfs_session *session);
+/*
+ * The same, but it first reads this machine's copies through, and replaces a damaged one. It adds
+ * the files at fault to `replaced`, which the caller must tell the user of: they are written off.
+ */
+int sfs_session_keep_checked(struct sfs_problems *replaced, struct sfs_session *session);
 
 static inline bool sfs_is_kept_as_files(const struct sfs_source *source)
 {

@@ -50,6 +50,10 @@ struct sfs_kept_copy {
 /* The manifest that the one called `name` follows. Empty if it is the first. */
 int sfs_kept_manifest_before(struct sfs_word *out, const char *dir, const char *name);
 
+/* The newest before `name` that was taken before `segment` was stored. Empty if there is none. */
+struct sfs_word sfs_kept_manifest_without(const char *dir, struct sfs_word name,
+					  const char *segment);
+
 int sfs_kept_copy_load(struct sfs_kept_copy *snapshot, const char *name);
 void sfs_kept_copy_release(struct sfs_kept_copy *snapshot); /* leaves it empty, with its `dir` */
 const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snapshot,
@@ -65,7 +69,10 @@ bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot);
 int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *snapshot,
 			 const char *root);
 
-/* Adds under `root` those of its companions that are not there, each as it last was. */
+/*
+ * Adds under `root` those of its companions that are not there, each as it last was. One that
+ * is damaged does not hold back the rest.
+ */
 int sfs_kept_copy_unpack_companions(const struct sfs_kept_copy *snapshot, const char *root);
 
 /* What taking a snapshot gave. */

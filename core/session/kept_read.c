@@ -259,6 +259,30 @@ int sfs_kept_manifest_before(struct sfs_word *out, const char *dir, const char *
 	return err;
 }
 
+static bool stores_segment(const json_object *manifest, const char *segment)
+{
+	SFS_JSON_EACH (entry, sfs_json_get(manifest, "files"))
+		SFS_JSON_EACH (piece, sfs_json_get(entry, "pieces"))
+			if (sfs_json_is(piece, "segment", segment))
+				return true;
+	return false;
+}
+
+struct sfs_word sfs_kept_manifest_without(const char *dir, struct sfs_word name,
+					  const char *segment)
+{
+	for (bool is_passed = false; !is_passed && *name.text;) {
+		json_object *manifest;
+		const int err = load_manifest(&manifest, dir, sfs_str(name.text));
+
+		is_passed = stores_segment(manifest, segment);
+		if (err || !take_digest(&name, sfs_json_str(manifest, "after")))
+			name.text[0] = '\0';
+		json_object_put(manifest);
+	}
+	return name;
+}
+
 int sfs_kept_copy_load(struct sfs_kept_copy *snapshot, const char *name)
 {
 	json_object *chain = json_object_new_array(); /* newest first */
@@ -392,8 +416,14 @@ int sfs_kept_copy_unpack_companions(const struct sfs_kept_copy *snapshot, const 
 {
 	int err = 0;
 
-	SFS_EACH (file, &snapshot->files)
-		if (!err && file->is_companion && !sfs_holds_file(root, file->path))
-			err = unpack_file(snapshot, file->path, root);
+	SFS_EACH (file, &snapshot->files) {
+		const int failure = file->is_companion && !sfs_holds_file(root, file->path)
+					    ? unpack_file(snapshot, file->path, root)
+					    : 0;
+
+		if (failure && failure != -EIO && failure != -ENOENT)
+			return failure;
+		err = failure ? failure : err;
+	}
 	return err;
 }

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/session/foreign.h"
 #include "core/session/keep.h"
+#include "core/session/kept_damage.h"
 
 char *sfs_kept_dir(const struct sfs_session *session)
 {
@@ -164,6 +165,58 @@ static int join(struct sfs_conversation *joined, const struct sfs_conversation *
 	return err;
 }
 
+/* Reads the snapshot without its lost side files, or else the newest before it that can be read. */
+static int salvage(struct sfs_conversation **out, const struct sfs_config *config,
+		   struct sfs_kept_copy *snapshot, const char *manifest)
+{
+	int err = load(snapshot, manifest);
+
+	while (!err) {
+		struct sfs_word lost = sfs_kept_copy_lost_segment(snapshot);
+
+		if (!*lost.text) {
+			lost = sfs_kept_copy_drop_lost_side_files(snapshot);
+			sfs_conversation_free(*out);
+			err = sfs_foreign_new(out, NULL);
+			if (*out)
+				err = parse(*out, config, snapshot);
+			if (!*lost.text || !sfs_is_unreadable_snapshot(err))
+				break;
+		}
+
+		const struct sfs_word before =
+			sfs_kept_manifest_without(snapshot->dir, snapshot->name, lost.text);
+
+		sfs_kept_copy_release(snapshot);
+		err = load(snapshot, before.text);
+	}
+	return err;
+}
+
+/* `cause` is why it could not be read. */
+static int join_damaged(struct sfs_conversation *joined, const struct sfs_session *session,
+			const char *manifest, const char *cause)
+{
+	char *dir = sfs_kept_dir(session);
+	struct sfs_kept_copy snapshot = { .dir = dir };
+	struct sfs_conversation *rest = NULL;
+
+	sfs_kept_find_damage(&joined->problems, dir, manifest);
+	if (!joined->problems.count)
+		sfs_problems_add(&joined->problems, dir, 0, cause);
+
+	int err = salvage(&rest, session->config, &snapshot, manifest);
+
+	if (sfs_is_unreadable_snapshot(err))
+		err = 0;
+	else if (!err)
+		err = join(joined, rest);
+	sfs_conversation_free(rest);
+	sfs_kept_copy_release(&snapshot);
+	free(dir);
+	return err;
+}
+
 int sfs_snapshots_join(struct sfs_conversation *out, const struct sfs_snapshot_choice *choice)
 {
 	int err = 0;
@@ -175,9 +228,10 @@ int sfs_snapshots_join(struct sfs_conversation *out, const struct sfs_snapshot_c
 
 		err = sfs_snapshot_read(&one, choice->session, choice->manifests.items[i], NULL);
 		if (sfs_is_unreadable_snapshot(err)) {
-			sfs_problems_add(&out->problems, choice->manifests.items[i], 0,
-					 sfs_error_text(err));
-			err = 0;
+			char *cause = sfs_strdup(sfs_error_text(err));
+
+			err = join_damaged(out, choice->session, choice->manifests.items[i], cause);
+			free(cause);
 		} else if (!err) {
 			err = join(out, one);
 		}

@@ -44,8 +44,8 @@ int sfs_snapshots_read_first(struct sfs_conversation *out,
 			     const struct sfs_snapshot_choice *choice);
 
 /*
- * Puts the messages of them all into the empty `out`, each once. A snapshot that is unreadable is
- * left out, and noted among its problems.
+ * Puts the messages of them all into the empty `out`, each once. Of a damaged snapshot it takes
+ * what can still be read, and notes the files at fault among the problems of `out`.
  */
 int sfs_snapshots_join(struct sfs_conversation *out, const struct sfs_snapshot_choice *choice);
 

@@ -27,6 +27,8 @@ static int keep(struct sfs_cli *cli, const struct sfs_strings *ids)
 	char label[] = "Keeping";
 
 	sfs_catalog_keep(&result, cli->catalog, ids, sfs_show_progress, label);
+	SFS_EACH (sentence, &result.replaced)
+		sfs_say("%s", *sentence);
 	SFS_EACH (failure, &result.failures)
 		sfs_say("cannot keep %s", *failure);
 	sfs_buf_printf(&out, "%zu session%s and %zu subagent%s kept\n", result.sessions,
@@ -36,7 +38,7 @@ static int keep(struct sfs_cli *cli, const struct sfs_strings *ids)
 	const int err = sfs_print_buf(&out);
 	const bool failed = result.failures.count;
 
-	sfs_strings_release(&result.failures);
+	sfs_keep_result_release(&result);
 	return failed ? SFS_EXIT_FAILED : err;
 }
 

@@ -118,6 +118,93 @@ output_tokens() {
 	equal "$(cat back/projects/-srv-demo/abcd/tool-results/{gone,stays}.txt | paste -sd,)" second,third
 }
 
+# segment_with STORE TEXT: the segment of session abcd that holds TEXT.
+segment_with() {
+	local file
+	for file in "$1"/sessions/abcd/kept/*.zst; do
+		if zstd -dc "$file" | grep -q "$2"; then echo "$file"; fi
+	done
+}
+
+@test "damage behind another machine's branch is reported, until a sync brings the file back" {
+	need_program zstd
+	part_ways
+	on b claude_say abcd b3 b2 assistant b3 # takes the place of a's write to session/kept
+	sync_all b a
+	rm -r "$BATS_TEST_TMPDIR"/a/{.claude,.cache}
+	local segment
+	segment=$(segment_with "$(store_of a)" '"a1"')
+	truncate -s 20 "$segment"
+	run on a sesfs check
+	equal "$status" 1
+	contains "$output" "$segment"
+	contains "$(on a sesfs cat errors.log)" "$segment"
+	rm "$segment"
+	sync_all a
+	on a sesfs check
+	equal "$(paths a abcd)" "kept: shared|a1;main: shared|b1|b2|b3"
+	equal "$(on a sesfs cat errors.log)" ""
+}
+
+# Leaves the agent's file with one message, and the copy without the third's segment.
+lose_third() {
+	need_program zstd
+	on a claude_session abcd one second
+	on a sesfs keep abcd
+	on a claude_say abcd m3 m2 user third
+	on a sesfs keep abcd
+	LOST=$(segment_with "$(store_of a)" third)
+	mv "$LOST" lost
+	sed -i '2,$d' "$(on a claude_file abcd)"
+}
+
+@test "keep says that it replaces a damaged copy, and what is whole of that stays on a branch" {
+	lose_third
+	contains "$(on a sesfs keep abcd 2>&1)" "replaced a damaged copy with the agent's present files: $LOST"
+	equal "$(paths a abcd)" "kept: one|second;main: one"
+	on a sesfs check
+	equal "$(on a sesfs cat errors.log)" ""
+	equal "$(on a sesfs keep abcd 2>&1)" "1 session and 0 subagents kept"
+	mv lost "$LOST"
+	equal "$(paths a abcd)" "kept: one|second|third;main: one"
+	rm "$(segment_with "$(store_of a)" second)"
+	fails on a sesfs check
+}
+
+@test "a mount that goes on from a damaged copy leaves the damage for check to report" {
+	lose_third
+	on a mount_sesfs
+	eventually grep -qF "$LOST" "$BATS_TEST_TMPDIR/a/sessions/errors.log"
+	equal "$(paths a abcd)" "kept: one|second;main: one"
+	fails on a sesfs check
+	contains "$(on a sesfs keep abcd 2>&1)" "$LOST"
+	on a sesfs check
+}
+
+@test "keep names a side file that is lost, which costs no message and no other side file" {
+	need_program zstd
+	claude_session abcd one two
+	tool_result abcd a-lost.txt vanishes
+	tool_result abcd b-whole.txt survives
+	sesfs keep abcd
+	rm -r .claude/projects/-srv-demo/abcd "$(segment_with "$STORE" vanishes)"
+	sed -i 2d "$(claude_file abcd)"
+	contains "$(sesfs keep abcd 2>&1)" "tool-results/a-lost.txt"
+	contains "$(sesfs cat abcd/other-branches.md)" two
+	sesfs keep abcd --restore back
+	equal "$(cat back/projects/-srv-demo/abcd/tool-results/*)" survives
+}
+
+@test "the sync that brings a kept session keeps and sends this machine's file of it" {
+	on a claude_session abcd shared
+	on b claude_session abcd shared "only on b"
+	on a sesfs keep abcd
+	sync_all a b c
+	rm -r "$BATS_TEST_TMPDIR/b/.claude"
+	equal "$(paths b abcd)" "main: shared|only on b"
+	equal "$(paths c abcd)" "main: shared|only on b"
+}
+
 @test "a write during a reply does not freeze its usage" {
 	claude_session abcd one
 	claude_block abcd r1 m1 "I will look." 10

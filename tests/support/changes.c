@@ -146,7 +146,7 @@ static int keep_copy(struct world *world)
 
 	const int err = result.failures.count ? -EIO : 0;
 
-	sfs_strings_release(&result.failures);
+	sfs_keep_result_release(&result);
 	return err;
 }
 
