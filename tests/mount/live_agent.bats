@@ -22,7 +22,7 @@ shows() {
 	local seed
 	mount_sesfs
 	for seed in ${SESFS_REPLAYS:-1 2}; do
-		timeout 250 python3 "$BATS_TEST_DIRNAME/replay.py" "$MNT" "$seed"
+		timeout "$BATS_TEST_TIMEOUT" python3 "$BATS_TEST_DIRNAME/replay.py" "$MNT" "$seed"
 	done
 }
 
