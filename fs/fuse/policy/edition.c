@@ -79,7 +79,7 @@ static void stop_caching(struct sfs_edition *edition)
 bool sfs_edition_offer(struct sfs_edition *edition, const struct sfs_visit *visit,
 		       const struct sfs_content *content, int64_t name_ms)
 {
-	if (!edition->is_issued)
+	if (content && !edition->is_issued)
 		issue(edition, content);
 	else if (content)
 		compare(edition, visit, content);
