@@ -2,7 +2,7 @@
 #ifndef SFS_CONTEXT_TODOS_H
 #define SFS_CONTEXT_TODOS_H
 
-#include "core/journal/message.h"
+#include "core/message/message.h"
 
 enum sfs_todo_effect {
 	SFS_TODO_NONE,

@@ -2,7 +2,7 @@
 #ifndef SFS_CONTEXT_TOKENS_H
 #define SFS_CONTEXT_TOKENS_H
 
-#include "core/journal/item.h"
+#include "core/message/item.h"
 
 uint64_t sfs_text_tokens(struct sfs_str text);
 

@@ -9,8 +9,8 @@
 #ifndef SFS_GIT_CHECKPOINT_H
 #define SFS_GIT_CHECKPOINT_H
 
+#include "core/catalog/catalog.h"
 #include "core/git/snapshot.h"
-#include "core/index/catalog.h"
 
 #define SFS_CHECKPOINTS_NAME "checkpoints.git"
 #define SFS_CHECKPOINT_REFS "refs/checkpoints/"

@@ -5,7 +5,7 @@
 #ifndef SFS_GIT_HISTORY_H
 #define SFS_GIT_HISTORY_H
 
-#include "core/index/catalog.h"
+#include "core/catalog/catalog.h"
 
 #define SFS_HISTORY_NAME "history.git"
 

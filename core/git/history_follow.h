@@ -3,7 +3,7 @@
 #define SFS_GIT_HISTORY_FOLLOW_H
 
 #include "core/base/worker.h"
-#include "core/index/catalog.h"
+#include "core/catalog/catalog.h"
 
 /* Zeroed, it does nothing, and can be told and stopped all the same. */
 struct sfs_historian {

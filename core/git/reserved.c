@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/mounts.h"
 #include "core/base/path.h"
-#include "core/git/sync.h"
+#include "core/sync/sync.h"
 
 enum {
 	LINKS_MAX = 40

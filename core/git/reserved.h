@@ -6,7 +6,7 @@
 #define SFS_GIT_RESERVED_H
 
 #include "core/base/git.h"
-#include "core/index/catalog.h"
+#include "core/catalog/catalog.h"
 
 #define SFS_REMOTE_CAUSE "it holds a sync remote"
 

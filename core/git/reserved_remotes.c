@@ -7,7 +7,7 @@
 #include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/git/sync.h"
+#include "core/sync/sync.h"
 
 static bool lists_sync_ref(struct sfs_str packed_refs)
 {

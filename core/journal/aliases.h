@@ -8,7 +8,7 @@
 
 #include "core/base/map.h"
 #include "core/journal/entry.h"
-#include "core/journal/message.h"
+#include "core/message/message.h"
 
 /* Empty when zeroed. */
 struct sfs_aliases {

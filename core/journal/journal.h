@@ -19,7 +19,7 @@
 #include "core/base/json.h"
 #include "core/base/map.h"
 #include "core/journal/entry.h"
-#include "core/journal/problem.h"
+#include "core/message/problem.h"
 
 struct sfs_entry {
 	struct sfs_frame frame;

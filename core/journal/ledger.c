@@ -1,7 +1,7 @@
 #include "core/journal/ledger.h"
 
 #include "core/base/error.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 
 enum {
 	LOGGED_MAX = 200,

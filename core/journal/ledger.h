@@ -8,9 +8,9 @@
 #define SFS_JOURNAL_LEDGER_H
 
 #include "core/journal/aliases.h"
-#include "core/journal/item.h"
 #include "core/journal/journal.h"
-#include "core/journal/meta.h"
+#include "core/message/item.h"
+#include "core/message/meta.h"
 
 struct sfs_head {
 	uint64_t sum, clock;

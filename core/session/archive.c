@@ -4,7 +4,7 @@
 
 #include "core/base/base64.h"
 #include "core/base/error.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 
 enum {
 	ARCHIVE_VERSION = 1

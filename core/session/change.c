@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 #include "core/session/keep.h"
 #include "core/session/weave.h"
 

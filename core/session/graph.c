@@ -5,8 +5,8 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/formats/spool.h"
 #include "core/journal/ledger.h"
+#include "core/reader/spool.h"
 
 struct sfs_graph {
 	atomic_uint owners;

@@ -7,7 +7,7 @@
 
 #include "core/base/file.h"
 #include "core/base/map.h"
-#include "core/journal/item.h"
+#include "core/message/item.h"
 
 /* Totals over the path up to and including a node. */
 enum sfs_total {

@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 
 #include "core/base/error.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 #include "core/session/foreign.h"
 #include "core/session/kept_damage.h"
 #include "core/session/land.h"

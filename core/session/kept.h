@@ -15,7 +15,7 @@
 #ifndef SFS_SESSION_KEPT_H
 #define SFS_SESSION_KEPT_H
 
-#include "core/formats/format.h"
+#include "core/agents/format.h"
 
 #define SFS_KEPT_NAME "kept"
 

@@ -5,8 +5,8 @@
 #ifndef SFS_SESSION_SESSION_H
 #define SFS_SESSION_SESSION_H
 
+#include "core/agents/format.h"
 #include "core/base/config.h"
-#include "core/formats/format.h"
 #include "core/journal/ledger.h"
 #include "core/session/state.h"
 

@@ -2,7 +2,7 @@
 #ifndef SFS_SESSION_STATE_H
 #define SFS_SESSION_STATE_H
 
-#include "core/journal/meta.h"
+#include "core/message/meta.h"
 #include "core/session/graph.h"
 
 #define SFS_MAIN "main"

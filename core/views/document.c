@@ -1,7 +1,7 @@
 #include "core/views/document.h"
 
 #include "core/base/error.h"
-#include "core/formats/request.h"
+#include "core/export/request.h"
 #include "core/session/archive.h"
 #include "core/views/markdown.h"
 

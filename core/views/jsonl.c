@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/error.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 #include "core/views/markdown.h"
 #include "core/views/parse.h"
 

@@ -1,7 +1,7 @@
 #ifndef SFS_VIEWS_MEASURE_H
 #define SFS_VIEWS_MEASURE_H
 
-#include "core/journal/item.h"
+#include "core/message/item.h"
 
 /*
  * Raise it with any change to what readers, views or the measure produce: the cache depends on it.

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/context/context.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 
 static const struct editable {
 	const char *key;

@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "core/index/live.h"
+#include "core/catalog/live.h"
 #include "core/views/follow.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "fs/cli/commands.h"
 
-#include "core/index/cache.h"
-#include "core/index/retention.h"
+#include "core/actions/retention.h"
+#include "core/catalog/cache.h"
 #include "core/session/commands.h"
 
 static int report(const char *verb, const char *what, const char *why)

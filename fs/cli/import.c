@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/actions/import.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/index/import.h"
 
 /* Through stdio, since it may be a pipe. */
 static int read_all(struct sfs_buf *out, const char *path)

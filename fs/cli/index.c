@@ -1,7 +1,7 @@
 #include "fs/cli/commands.h"
 
-#include "core/index/cache.h"
-#include "core/index/search.h"
+#include "core/catalog/cache.h"
+#include "core/search/search.h"
 
 static int run(struct sfs_cli *cli)
 {

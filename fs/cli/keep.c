@@ -1,7 +1,7 @@
 #include "fs/cli/commands.h"
 
+#include "core/actions/keeper.h"
 #include "core/base/path.h"
-#include "core/index/keeper.h"
 #include "core/session/keep.h"
 #include "core/session/snapshots.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "core/index/projects.h"
+#include "core/catalog/projects.h"
 #include "core/views/meta_file.h"
 #include "fs/cli/commands.h"
 

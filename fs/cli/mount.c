@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/actions/keeper.h"
 #include "core/base/path.h"
-#include "core/index/keeper.h"
 #include "fs/fuse/mount.h"
 
 struct startup {

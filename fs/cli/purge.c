@@ -1,12 +1,12 @@
 #include "fs/cli/commands.h"
 
+#include "core/actions/purge.h"
 #include "core/base/lock.h"
 #include "core/base/path.h"
 #include "core/base/utf8.h"
 #include "core/git/checkpoint.h"
-#include "core/git/purge.h"
-#include "core/git/sync.h"
 #include "core/journal/tombstone.h"
+#include "core/sync/sync.h"
 
 enum {
 	LINE_COLUMNS = 4096

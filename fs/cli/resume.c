@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "core/actions/retention.h"
 #include "core/base/path.h"
-#include "core/index/retention.h"
 #include "fs/cli/export.h"
 #include "fs/cli/launch.h"
 #include "fs/cli/picker.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/utf8.h"
-#include "core/index/search.h"
+#include "core/search/search.h"
 
 enum {
 	DEFAULT_LIMIT = 20,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/index/stats.h"
+#include "core/search/stats.h"
 
 enum {
 	NAME_COLUMNS = 26,

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "core/actions/keeper.h"
 #include "core/base/lock.h"
-#include "core/git/sync.h"
-#include "core/index/keeper.h"
+#include "core/sync/sync.h"
 
 static void show_progress(const char *stage, size_t done, size_t total)
 {

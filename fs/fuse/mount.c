@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/index/live.h"
-#include "core/index/search.h"
+#include "core/catalog/live.h"
+#include "core/search/search.h"
 #include "fs/fuse/server.h"
 #include "fs/fuse/watchdog.h"
 

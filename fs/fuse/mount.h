@@ -2,7 +2,7 @@
 #ifndef SFS_FUSE_MOUNT_H
 #define SFS_FUSE_MOUNT_H
 
-#include "core/index/catalog.h"
+#include "core/catalog/catalog.h"
 
 struct sfs_mount_options {
 	const char *mount_point;  /* absolute, without symlinks */

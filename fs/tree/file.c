@@ -6,7 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/git/repo.h"
-#include "core/index/search.h"
+#include "core/search/search.h"
 
 enum {
 	ROOT_INO = 1,

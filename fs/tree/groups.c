@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
-#include "core/index/projects.h"
+#include "core/catalog/projects.h"
 
 enum grouping {
 	BY_AGENT,

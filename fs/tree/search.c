@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 #include "core/base/error.h"
-#include "core/index/search.h"
+#include "core/search/search.h"
 
 enum {
 	HITS_MAX = 99,

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "core/index/search.h"
+#include "core/search/search.h"
 
 static void set_count(json_object *object, const char *key, size_t count)
 {

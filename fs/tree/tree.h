@@ -5,7 +5,7 @@
 #ifndef SFS_TREE_TREE_H
 #define SFS_TREE_TREE_H
 
-#include "core/index/catalog.h"
+#include "core/catalog/catalog.h"
 #include "core/views/text.h"
 
 struct sfs_tree;

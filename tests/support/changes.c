@@ -1,11 +1,11 @@
 #include "tests/support/changes.h"
 
+#include "core/actions/keeper.h"
+#include "core/actions/purge.h"
 #include "core/base/path.h"
 #include "core/context/compact.h"
-#include "core/git/purge.h"
-#include "core/git/sync.h"
-#include "core/index/keeper.h"
 #include "core/journal/repair.h"
+#include "core/sync/sync.h"
 #include "tests/support/reading.h"
 
 #define AGENT_ID "11111111-2222-4333-8444-555555555555"

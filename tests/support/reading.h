@@ -2,7 +2,7 @@
 #ifndef SFS_TESTS_READING_H
 #define SFS_TESTS_READING_H
 
-#include "core/formats/format.h"
+#include "core/agents/format.h"
 #include "tests/support/support.h"
 
 struct reading {

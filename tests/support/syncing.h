@@ -2,7 +2,7 @@
 #ifndef SFS_TESTS_SYNCING_H
 #define SFS_TESTS_SYNCING_H
 
-#include "core/git/sync.h"
+#include "core/sync/sync.h"
 #include "tests/support/world.h"
 
 /* Gives the error. The catalog then looks at the store again, as a mount's would. */

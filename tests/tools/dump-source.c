@@ -4,9 +4,9 @@
  */
 #include <stdio.h>
 
+#include "core/agents/format.h"
 #include "core/base/error.h"
-#include "core/formats/format.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 
 static void print_line(struct sfs_buf *line)
 {

@@ -9,7 +9,7 @@
 #include "core/base/map.h"
 #include "core/base/path.h"
 #include "core/base/utf8.h"
-#include "core/journal/meta.h"
+#include "core/message/meta.h"
 
 TEST(every_spelling_of_a_time_is_read)
 {

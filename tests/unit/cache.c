@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/index/cache.h"
-#include "core/index/private.h"
+#include "core/catalog/cache.h"
+#include "core/catalog/private.h"
 #include "tests/support/history.h"
 
 enum {

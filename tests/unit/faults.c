@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/agents/format.h"
 #include "core/base/file.h"
-#include "core/formats/format.h"
 #include "tests/support/changes.h"
 #include "tests/support/disk.h"
 #include "tests/support/syncing.h"

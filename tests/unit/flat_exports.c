@@ -2,7 +2,7 @@
 #include "tests/support/reading.h"
 
 #include "core/base/path.h"
-#include "core/journal/message_json.h"
+#include "core/message/message_json.h"
 
 #define TURN                                                                                       \
 	"{'role':'user','content':'go','attachments':[{'media_type':'image/png','data':'aGk='}]}," \

@@ -6,9 +6,9 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
+#include "core/actions/keeper.h"
 #include "core/base/os.h"
 #include "core/base/path.h"
-#include "core/index/keeper.h"
 #include "core/session/check.h"
 #include "core/session/snapshots.h"
 #include "tests/support/syncing.h"

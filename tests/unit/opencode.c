@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-#include "core/formats/opencode/connection.h"
+#include "core/agents/opencode/connection.h"
 
 static void run(sqlite3 *db, const char *sql)
 {

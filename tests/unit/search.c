@@ -3,8 +3,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "core/index/cache.h"
-#include "core/index/search.h"
+#include "core/catalog/cache.h"
+#include "core/search/search.h"
 #include "tests/support/history.h"
 
 static const struct sfs_indexing patiently = { SFS_PATIENT };

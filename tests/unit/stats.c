@@ -1,6 +1,6 @@
 #include "tests/support/world.h"
 
-#include "core/index/stats.h"
+#include "core/search/stats.h"
 #include "tests/support/history.h"
 
 /* Each tally as "name sessions messages input output cents unpriced", joined by |. */

@@ -1,0 +1,228 @@
+#include "core/actions/import.h"
+
+#include "core/agents/sniff.h"
+#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+#include "core/export/request.h"
+#include "core/session/archive.h"
+#include "core/session/foreign.h"
+#include "core/session/keep.h"
+#include "core/session/snapshots.h"
+#include "core/views/markdown.h"
+#include "core/views/measure.h"
+#include "core/views/parse.h"
+
+/* What a file holds: a list of messages, or else a conversation from an archive or an agent. */
+struct cargo {
+	struct sfs_messages messages;
+	struct sfs_conversation *conversation;
+	json_object *ending;
+	struct sfs_source source;
+	char *staged; /* a directory to remove afterwards, or NULL */
+};
+
+static bool has_heading(struct sfs_str text)
+{
+	for (struct sfs_str line; sfs_str_split(&text, '\n', &line);)
+		if (sfs_markdown_classify(line).type == SFS_LINE_HEADING)
+			return true;
+	return false;
+}
+
+static int read_markdown(struct sfs_messages *out, struct sfs_str text)
+{
+	const struct sfs_state empty = { .graph = sfs_graph_new(NULL, NULL, "", 0) };
+	const int err = sfs_parse_transcript(out, &empty, text);
+
+	sfs_graph_drop(empty.graph);
+	return err;
+}
+
+static int read_request(struct sfs_messages *out, struct sfs_str text)
+{
+	json_object *body;
+	int err = sfs_json_parse_file(&body, text);
+
+	if (!err)
+		err = sfs_request_read(out, body);
+	json_object_put(body);
+	return err;
+}
+
+/* `first` is the JSON value that the text starts with, or NULL. */
+static int read_messages(struct sfs_messages *out, struct sfs_str text, const json_object *first)
+{
+	const struct sfs_str start = sfs_str_trim(text);
+	const bool looks_like_json = sfs_str_starts(start, "{") || sfs_str_starts(start, "[");
+
+	if (sfs_json_get(first, "role"))
+		return sfs_parse_jsonl(out, text, 1);
+	if (has_heading(text))
+		return read_markdown(out, text);
+	if (sfs_json_is_array(first) || sfs_json_get(first, "messages") ||
+	    (looks_like_json && !first))
+		return read_request(out, text);
+	return sfs_fail(EINVAL,
+			"this is no session that sesfs knows: not an agent's file, a list "
+			"of messages, an archive, or Markdown with headings such as \"## user\"");
+}
+
+/* A file on its own is first put where the agent's reader expects it. */
+static int read_agents_file(struct cargo *cargo, const struct sfs_config *config,
+			    const struct sfs_agent_file *file, const char *path,
+			    struct sfs_str bytes)
+{
+	int err = 0;
+
+	if (!sfs_find_in_place(&cargo->source, file, path)) {
+		cargo->staged = sfs_unpacking_dir(config);
+		cargo->source = (struct sfs_source){
+			.format = file->format,
+			.root = sfs_strdup(cargo->staged),
+			.path = sfs_path_join(cargo->staged, file->usual_path),
+		};
+		err = sfs_file_write(cargo->source.path, bytes, 0);
+	}
+	if (!err)
+		err = sfs_foreign_read(&cargo->conversation, &cargo->source, sfs_measure);
+	if (!err)
+		sfs_set_string(&cargo->conversation->meta.source, path);
+	return err;
+}
+
+static int read_document(struct cargo *cargo, struct sfs_str text, const json_object *first)
+{
+	int err = sfs_check_text(text, 1);
+
+	if (err || !sfs_json_get(first, SFS_ARCHIVE_KEY))
+		return err ? err : read_messages(&cargo->messages, text, first);
+	err = sfs_foreign_new(&cargo->conversation, sfs_measure);
+	if (!err)
+		err = sfs_archive_read(cargo->conversation, &cargo->ending, text);
+	if (!err && !sfs_is_session_id(cargo->conversation->meta.id))
+		err = sfs_fail(EINVAL, "line 1: the session's id is unfit for a file's name");
+	return err;
+}
+
+static int read_cargo(struct cargo *cargo, const struct sfs_config *config, const char *path,
+		      struct sfs_str bytes)
+{
+	struct sfs_agent_file file = { 0 };
+	json_object *first = NULL;
+	struct sfs_buf text = { 0 };
+
+	sfs_utf8_from_file(&text, bytes);
+
+	struct sfs_str rest = sfs_buf_str(&text);
+
+	sfs_json_take(&first, &rest);
+	if (!sfs_json_get(first, SFS_ARCHIVE_KEY) && !sfs_json_get(first, "n"))
+		file = sfs_sniff(bytes, sfs_buf_str(&text));
+
+	int err = file.format ? read_agents_file(cargo, config, &file, path, bytes)
+			      : read_document(cargo, sfs_buf_str(&text), first);
+
+	if (!err && !cargo->ending &&
+	    !(cargo->conversation ? cargo->conversation->items.count : cargo->messages.count))
+		err = sfs_fail(ENODATA, "there are no messages in it");
+	json_object_put(first);
+	sfs_buf_release(&text);
+	free(file.usual_path);
+	return err;
+}
+
+/* A list has no id of its own, so it gets one from what it says. */
+static char *id_of(const struct cargo *cargo)
+{
+	struct sfs_buf said = { 0 };
+
+	if (cargo->conversation)
+		return sfs_strdup(cargo->conversation->meta.id);
+	SFS_EACH (message, &cargo->messages)
+		sfs_buf_puts(&said, sfs_hex(sfs_message_fingerprint(message), 16).text);
+
+	const struct sfs_word hex = sfs_digest(sfs_buf_str(&said));
+
+	sfs_buf_release(&said);
+	return sfs_format("%.8s-%.4s-8%.3s-8%.3s-%.12s", hex.text, hex.text + 8, hex.text + 13,
+			  hex.text + 17, hex.text + 20);
+}
+
+static int add_messages(struct sfs_change *change, struct sfs_messages *messages)
+{
+	if (change->state->meta.journaled)
+		return 0;
+	sfs_change_create(change, &(struct sfs_meta){ .created = messages->items[0].time });
+	return sfs_change_append(change, SFS_MAIN, messages);
+}
+
+/* It becomes a kept session, like one whose file the agent has deleted. */
+static int keep_agents_file(struct sfs_session *session, const struct cargo *cargo)
+{
+	sfs_session_follow(session, cargo->conversation, &cargo->source);
+
+	const int err = sfs_session_keep(session);
+
+	sfs_session_follow(session, NULL, NULL);
+	return err;
+}
+
+static int unload(struct sfs_session *session, struct cargo *cargo)
+{
+	struct sfs_change change;
+
+	if (cargo->source.format && !session->conversation && !session->state->meta.journaled)
+		return keep_agents_file(session, cargo);
+
+	int err = sfs_change_begin(&change, session, "import");
+
+	if (!err && cargo->ending)
+		sfs_change_take_archive(&change, cargo->conversation, cargo->ending);
+	else if (!err && cargo->conversation)
+		sfs_change_take_in(&change, cargo->conversation);
+	else if (!err)
+		err = add_messages(&change, &cargo->messages);
+	return sfs_change_end(&change, err);
+}
+
+static int deliver(struct sfs_import *out, struct sfs_catalog *catalog, struct cargo *cargo)
+{
+	char *id = id_of(cargo);
+	struct sfs_session *session;
+
+	out->record = sfs_catalog_record(catalog, id);
+	free(id);
+
+	int err = sfs_record_lock(&session, out->record);
+
+	if (err)
+		return err;
+
+	const uint64_t entries = session->journal.entries;
+
+	err = unload(session, cargo);
+	out->has_added = session->journal.entries != entries;
+	sfs_record_unlock(out->record);
+	return err;
+}
+
+int sfs_import(struct sfs_import *out, struct sfs_catalog *catalog, const char *path,
+	       struct sfs_str bytes)
+{
+	struct cargo cargo = { 0 };
+	int err = read_cargo(&cargo, sfs_catalog_config(catalog), path, bytes);
+
+	if (!err)
+		err = deliver(out, catalog, &cargo);
+	if (!err && cargo.conversation)
+		sfs_problems_add_all(&out->problems, &cargo.conversation->problems);
+	sfs_messages_release(&cargo.messages);
+	sfs_conversation_free(cargo.conversation);
+	json_object_put(cargo.ending);
+	sfs_source_release(&cargo.source);
+	if (cargo.staged)
+		sfs_remove_tree(cargo.staged);
+	free(cargo.staged);
+	return err ? sfs_fail_within(err, "%s", path) : 0;
+}

@@ -1,0 +1,15 @@
+/* Claude Code: projects/DIR/SESSION.jsonl, a tree of records linked by `parentUuid`. */
+#ifndef SFS_AGENTS_CLAUDE_CODE_CLAUDE_CODE_H
+#define SFS_AGENTS_CLAUDE_CODE_CLAUDE_CODE_H
+
+#include "core/agents/format.h"
+
+extern const struct sfs_format sfs_claude_code;
+
+int sfs_claude_code_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+int sfs_claude_code_export(struct sfs_export *export);
+
+/* Starts the id of an exported reply. Its usage key follows, so that the copy is counted once. */
+#define SFS_CLAUDE_CODE_COPIED_REPLY "msg_sesfs_"
+
+#endif

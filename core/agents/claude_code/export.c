@@ -1,0 +1,220 @@
+#include "core/agents/claude_code/claude_code.h"
+
+#include <ctype.h>
+#include <utf8proc.h>
+
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+#include "core/export/request.h"
+
+enum {
+	PROJECT_NAME_MAX = 200
+};
+
+struct writer {
+	struct sfs_export *export;
+	struct sfs_buf out;
+	SFS_ARRAY(struct sfs_word) uuids; /* of each message written */
+	struct sfs_word parent;
+	struct sfs_map usage_keys; /* lines that share a reply's id would be read as one reply */
+};
+
+static void open_record(struct writer *writer, const char *type, struct sfs_word uuid,
+			sfs_time time)
+{
+	const struct sfs_export *export = writer->export;
+	struct sfs_buf *out = &writer->out;
+
+	sfs_export_open(out, NULL, type);
+	sfs_json_put_text(out, "uuid", uuid.text);
+	if (*writer->parent.text)
+		sfs_json_put_text(out, "parentUuid", writer->parent.text);
+	else
+		sfs_export_put_raw(out, "parentUuid", "null");
+	sfs_json_put_text(out, "sessionId", export->id);
+	sfs_json_put_text(out, "timestamp", sfs_time_millis(time).text);
+	sfs_export_put_raw(out, "isSidechain", "false");
+	sfs_json_put_text(out, "userType", "external");
+	sfs_json_put_text(out, "cwd", export->cwd);
+	sfs_json_put_text(out, "version", "2.1.0");
+	sfs_json_put_text(out, "gitBranch", export->meta->git_branch);
+	if (export->meta->id && !writer->uuids.count) {
+		sfs_export_open(out, "forkedFrom", NULL);
+		sfs_json_put_text(out, "sessionId", export->meta->id);
+		sfs_json_put_text(out, "messageUuid", sfs_id_text(export->tip).text);
+		sfs_buf_putc(out, '}');
+	}
+	writer->parent = uuid;
+}
+
+static void put_content(struct sfs_buf *out, const struct sfs_message *message)
+{
+	if (message->attachments.count)
+		sfs_anthropic_put_content(out, message);
+	else
+		sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
+}
+
+static void put_reply(struct writer *writer, const struct sfs_message *reply)
+{
+	struct sfs_buf *out = &writer->out;
+	const bool has_key =
+		reply->usage_key && sfs_map_mark(&writer->usage_keys, reply->usage_key);
+
+	if (reply->reasoning.len)
+		sfs_export_cannot_hold(writer->export, "reasoning without its signature");
+	sfs_export_open(out, "message", "message");
+	sfs_json_add_key(out, "id");
+	sfs_buf_printf(out, "\"" SFS_CLAUDE_CODE_COPIED_REPLY "%s\"",
+		       sfs_hex(has_key ? reply->usage_key : sfs_random(), 16).text);
+	sfs_json_put_text(out, "role", "assistant");
+	sfs_json_put_text(out, "model", reply->model ? reply->model : "unknown");
+	sfs_anthropic_put_content(out, reply);
+	sfs_json_put_text(out, "stop_reason", reply->calls.count ? "tool_use" : "end_turn");
+	sfs_export_open(out, "usage", NULL);
+	sfs_json_put_int(out, "input_tokens", (int64_t)reply->usage.input);
+	sfs_json_put_int(out, "output_tokens", (int64_t)reply->usage.output);
+	sfs_json_put_int(out, "cache_read_input_tokens", (int64_t)reply->usage.cache_read);
+	sfs_json_put_int(out, "cache_creation_input_tokens", (int64_t)reply->usage.cache_write);
+	sfs_buf_puts(out, "}}");
+}
+
+static void put_user(struct writer *writer, const struct sfs_message *message)
+{
+	struct sfs_buf *out = &writer->out;
+
+	if (message->kind == SFS_COMPACTION)
+		sfs_export_put_raw(out, "isCompactSummary", "true");
+	else if (message->kind || message->role == SFS_SYSTEM)
+		sfs_export_put_raw(out, "isMeta", "true");
+	if (message->role == SFS_SYSTEM && message->kind != SFS_COMPACTION)
+		sfs_export_cannot_hold(writer->export,
+				       "system messages; they are sent as the user's");
+	sfs_export_open(out, "message", NULL);
+	sfs_json_put_text(out, "role", "user");
+	if (message->role == SFS_TOOL) {
+		sfs_export_put_raw(out, "content", "[");
+		sfs_export_open(out, NULL, "tool_result");
+		sfs_json_put_text(out, "tool_use_id", message->tool_call_id);
+		sfs_export_put_raw(out, "is_error", message->is_error ? "true" : "false");
+	}
+	put_content(out, message);
+	sfs_buf_puts(out, message->role == SFS_TOOL ? "}]}" : "}");
+}
+
+static void put_boundary(struct writer *writer, const struct sfs_message *summary,
+			 struct sfs_word anchor)
+{
+	const struct sfs_word tail = writer->parent;
+	struct sfs_buf *out = &writer->out;
+
+	writer->parent = (struct sfs_word){ "" };
+	open_record(writer, "system", sfs_uuid(), summary->time);
+	sfs_json_put_text(out, "subtype", "compact_boundary");
+	sfs_json_put_text(out, "content", "Conversation compacted");
+	sfs_json_put_text(out, "logicalParentUuid", *tail.text ? tail.text : NULL);
+	sfs_export_put_raw(out, "compactMetadata", "{\"trigger\":\"manual\",\"preTokens\":0");
+	if (summary->keeps && writer->uuids.items) {
+		sfs_export_open(out, "preservedSegment", NULL);
+		sfs_json_put_text(out, "headUuid",
+				  writer->uuids.items[writer->uuids.count - summary->keeps].text);
+		sfs_json_put_text(out, "anchorUuid", anchor.text);
+		sfs_json_put_text(out, "tailUuid", tail.text);
+		sfs_buf_putc(out, '}');
+	}
+	sfs_buf_puts(out, "}}\n");
+}
+
+static void put_message(struct writer *writer, struct sfs_message *message)
+{
+	const struct sfs_word uuid = sfs_uuid();
+	const bool is_reply = message->role == SFS_ASSISTANT;
+
+	for (size_t i = 0; i < message->attachments.count;) {
+		if (is_reply || !sfs_request_accepts(&message->attachments.items[i]))
+			sfs_export_drop_attachment(writer->export, message, i);
+		else
+			i++;
+	}
+	if (message->kind == SFS_COMPACTION)
+		put_boundary(writer, message, uuid);
+	open_record(writer, is_reply ? "assistant" : "user", uuid, message->time);
+	if (is_reply)
+		put_reply(writer, message);
+	else
+		put_user(writer, message);
+	sfs_buf_puts(&writer->out, "}\n");
+	SFS_PUSH(&writer->uuids, uuid);
+}
+
+/* Claude Code's own hash of a long name differs between runtimes, so its folder is looked for. */
+static void shorten(struct sfs_buf *name, const char *projects)
+{
+	const uint64_t hash = sfs_hash(0, sfs_buf_str(name));
+	struct sfs_strings existing = { 0 };
+
+	sfs_buf_set_len(name, PROJECT_NAME_MAX);
+	sfs_buf_putc(name, '-');
+	sfs_list_dir(&existing, projects);
+	SFS_EACH (folder, &existing)
+		if (name->len == PROJECT_NAME_MAX + 1 &&
+		    sfs_str_starts(sfs_str(*folder), name->data))
+			sfs_buf_add_str(name, sfs_str_skip(sfs_str(*folder), name->len));
+	if (name->len == PROJECT_NAME_MAX + 1)
+		sfs_buf_puts(name, sfs_hex(hash, 8).text);
+	sfs_strings_release(&existing);
+}
+
+static char *new_path(const struct sfs_export *export)
+{
+	char *real = realpath(export->cwd, NULL);
+	const char *dir = real ? real : export->cwd;
+	char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)dir);
+	char *projects = sfs_path_join(export->root, "projects");
+	struct sfs_buf name = { 0 };
+
+	for (struct sfs_str rest = sfs_str(composed ? composed : dir); rest.len;) {
+		const int32_t c = sfs_utf8_take(&rest);
+
+		if (isascii(c) && isalnum(c))
+			sfs_buf_putc(&name, (char)c);
+		else /* one dash for each UTF-16 unit */
+			sfs_buf_puts(&name, c > 0xffff ? "--" : "-");
+	}
+	if (name.len > PROJECT_NAME_MAX)
+		shorten(&name, projects);
+
+	char *path = sfs_format("%s/%s/%s.jsonl", projects, sfs_buf_str(&name).data, export->id);
+
+	sfs_buf_release(&name);
+	free(projects);
+	free(composed);
+	free(real);
+	return path;
+}
+
+int sfs_claude_code_export(struct sfs_export *export)
+{
+	const char *title = export->meta->title ? export->meta->title : sfs_export_stand_in(export);
+	struct writer writer = { .export = export };
+
+	export->id = sfs_strdup(sfs_uuid().text);
+	/* The session is listed, and aged, by its last record. */
+	export->messages->items[export->messages->count - 1].time =
+		SFS_MAX(export->now, export->messages->items[export->messages->count - 1].time);
+	SFS_EACH (message, export->messages)
+		put_message(&writer, message);
+	if (title) {
+		sfs_export_open(&writer.out, NULL, "custom-title");
+		sfs_json_put_text(&writer.out, "customTitle", title);
+		sfs_json_put_text(&writer.out, "sessionId", export->id);
+		sfs_buf_puts(&writer.out, "}\n");
+	}
+
+	const int err = sfs_export_write(export, new_path(export), sfs_buf_str(&writer.out));
+
+	sfs_buf_release(&writer.out);
+	sfs_map_release(&writer.usage_keys);
+	free(writer.uuids.items);
+	return err;
+}

@@ -1,0 +1,192 @@
+/* Writes a legacy rollout, which needs no row in Codex's database. */
+#include "core/agents/codex/codex.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/os.h"
+#include "core/base/path.h"
+
+static void open_line(struct sfs_buf *out, const char *type, sfs_time time)
+{
+	sfs_export_open(out, NULL, NULL);
+	sfs_json_put_text(out, "timestamp", sfs_time_millis(time).text);
+	sfs_json_put_text(out, "type", type);
+}
+
+/* An item is a line of its own or, within a compaction, an element. */
+struct items {
+	struct sfs_buf *out;
+	bool as_lines;
+};
+
+static void open_item(const struct items *items, const char *type, sfs_time time)
+{
+	if (items->as_lines)
+		open_line(items->out, "response_item", time);
+	sfs_export_open(items->out, items->as_lines ? "payload" : NULL, type);
+}
+
+static void close_item(const struct items *items)
+{
+	sfs_buf_puts(items->out, items->as_lines ? "}}\n" : "}");
+}
+
+static void put_blocks(struct sfs_buf *out, const char *key, const struct sfs_message *message)
+{
+	sfs_export_put_raw(out, key, "[");
+	sfs_export_put_block(out, message->role == SFS_ASSISTANT ? "output_text" : "input_text",
+			     "text", &message->content);
+	SFS_EACH (image, &message->attachments) {
+		sfs_export_open(out, NULL, "input_image");
+		sfs_export_put_data_url(out, "image_url", image);
+		sfs_buf_putc(out, '}');
+	}
+	sfs_buf_putc(out, ']');
+}
+
+static void put_items(const struct items *items, const struct sfs_message *message)
+{
+	struct sfs_buf *out = items->out;
+
+	if (message->role == SFS_TOOL) {
+		open_item(items, "function_call_output", message->time);
+		sfs_json_put_text(out, "call_id", message->tool_call_id);
+		if (message->attachments.count)
+			put_blocks(out, "output", message);
+		else
+			sfs_json_put_str(out, "output", sfs_buf_str(&message->content));
+		close_item(items);
+	} else if (message->content.len || message->attachments.count) {
+		open_item(items, "message", message->time);
+		sfs_json_put_text(out, "role",
+				  message->role == SFS_SYSTEM ? "developer"
+							      : sfs_role_name(message->role));
+		put_blocks(out, "content", message);
+		close_item(items);
+	}
+	SFS_EACH (call, &message->calls) {
+		open_item(items, "function_call", message->time);
+		sfs_json_put_text(out, "call_id", call->id);
+		sfs_json_put_text(out, "name", call->name);
+		sfs_json_put_text(out, "arguments", call->arguments);
+		close_item(items);
+	}
+}
+
+/* Without these the thread loads, but is not listed and shows no turns. */
+static void put_event(struct sfs_buf *out, const char *type, sfs_time time, struct sfs_str text)
+{
+	open_line(out, "event_msg", time);
+	sfs_export_open(out, "payload", type);
+	sfs_json_put_str(out, "message", text);
+	sfs_buf_puts(out, "}}\n");
+}
+
+static void put_compaction(struct sfs_buf *out, const struct sfs_message *summary)
+{
+	const struct items history = { out, false };
+
+	open_line(out, "compacted", summary->time);
+	sfs_export_open(out, "payload", NULL);
+	sfs_json_put_str(out, "message", sfs_buf_str(&summary->content));
+	sfs_export_open(out, "sesfs", NULL);
+	sfs_json_put_int(out, "keeps", summary->keeps);
+	sfs_buf_putc(out, '}');
+	sfs_export_put_raw(out, "replacement_history", "[");
+	put_items(&history, summary);
+	for (const struct sfs_message *kept = summary - summary->keeps; kept < summary; kept++)
+		put_items(&history, kept);
+	sfs_buf_puts(out, "]}}\n");
+}
+
+static void put_message(struct sfs_buf *out, struct sfs_export *export, struct sfs_message *message)
+{
+	const struct items lines = { out, true };
+	const bool takes_images = message->role == SFS_USER || message->role == SFS_TOOL;
+
+	sfs_export_drop_attachments(export, message, takes_images ? "image/" : NULL);
+	if (message->reasoning.len)
+		sfs_export_cannot_hold(export, "reasoning without its encrypted form");
+	if (message->role == SFS_TOOL && message->is_error)
+		sfs_export_cannot_hold(export, "the mark on a result that failed");
+	if (message->kind == SFS_COMPACTION) {
+		put_compaction(out, message);
+		return;
+	}
+	put_items(&lines, message);
+	if (message->role == SFS_USER && !message->kind)
+		put_event(out, "user_message", message->time, sfs_buf_str(&message->content));
+	if (message->role == SFS_ASSISTANT && message->content.len)
+		put_event(out, "agent_message", message->time, sfs_buf_str(&message->content));
+}
+
+static void put_header(struct sfs_buf *out, const struct sfs_export *export)
+{
+	open_line(out, "session_meta", export->now);
+	sfs_export_open(out, "payload", NULL);
+	sfs_json_put_text(out, "id", export->id);
+	sfs_json_put_text(out, "timestamp", sfs_time_millis(export->now).text);
+	sfs_json_put_text(out, "cwd", export->cwd);
+	sfs_json_put_text(out, "originator", "sesfs");
+	sfs_json_put_text(out, "cli_version", "0.0.0");
+	sfs_json_put_text(out, "source", "cli");
+	if (sfs_export_is_native(export))
+		sfs_json_put_text(out, "model_provider", export->provider);
+	sfs_export_put_origin(out, export);
+	sfs_buf_puts(out, "}}\n");
+}
+
+/* Codex names its files by local time. */
+static char *new_path(const struct sfs_export *export)
+{
+	const time_t seconds = export->now / SFS_SECOND;
+	struct sfs_word start = { "" };
+	struct tm local = { 0 };
+
+	localtime_r(&seconds, &local);
+	strftime(start.text, sizeof(start.text), "%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S", &local);
+	return sfs_format("%s/sessions/%s-%s.jsonl", export->root, start.text, export->id);
+}
+
+/* Codex appends to the same file, so the row goes in with one write. */
+static void add_title(struct sfs_export *export)
+{
+	char *path = sfs_path_join(export->root, "session_index.jsonl");
+	const int fd = sfs_os.open(path, O_RDWR | O_CREAT | O_APPEND, 0600);
+	struct sfs_buf row = { 0 };
+	char last = '\n';
+
+	if (fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n')
+		sfs_buf_putc(&row, '\n');
+	sfs_buf_putc(&row, '{');
+	sfs_json_put_text(&row, "id", export->id);
+	sfs_json_put_text(&row, "thread_name", export->meta->title);
+	sfs_json_put_text(&row, "updated_at", sfs_time_millis(export->now).text);
+	sfs_buf_puts(&row, "}\n");
+	if (fd < 0 || write(fd, row.data, row.len) != (ssize_t)row.len || sfs_os.fdatasync(fd))
+		sfs_export_warn(export, "the title could not be added to %s", path);
+	sfs_close(fd);
+	sfs_buf_release(&row);
+	free(path);
+}
+
+int sfs_codex_export(struct sfs_export *export)
+{
+	const char *stand_in = sfs_export_stand_in(export);
+	struct sfs_buf out = { 0 };
+
+	export->id = sfs_strdup(sfs_uuid().text);
+	put_header(&out, export);
+	if (stand_in) /* only the screen shows it */
+		put_event(&out, "user_message", export->messages->items[0].time, sfs_str(stand_in));
+	SFS_EACH (message, export->messages)
+		put_message(&out, export, message);
+
+	const int err = sfs_export_write(export, new_path(export), sfs_buf_str(&out));
+
+	if (!err && export->meta->title)
+		add_title(export);
+	sfs_buf_release(&out);
+	return err;
+}

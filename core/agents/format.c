@@ -1,0 +1,105 @@
+#include "core/agents/format.h"
+
+#include "core/base/error.h"
+#include "core/base/path.h"
+
+#include "core/agents/claude_code/claude_code.h"
+#include "core/agents/codex/codex.h"
+#include "core/agents/gemini_cli/gemini_cli.h"
+#include "core/agents/logician/logician.h"
+#include "core/agents/nanocoder/nanocoder.h"
+#include "core/agents/opencode/opencode.h"
+#include "core/agents/pi/pi.h"
+#include "core/agents/tars/tars.h"
+#include "core/agents/vibe/vibe.h"
+#include "core/agents/vlinder/vlinder.h"
+
+const struct sfs_format *const sfs_formats[] = {
+	&sfs_claude_code, &sfs_codex,	  &sfs_pi,	 &sfs_gemini_cli, &sfs_opencode, &sfs_vibe,
+	&sfs_tars,	  &sfs_nanocoder, &sfs_logician, &sfs_vlinder,	  NULL,
+};
+
+const struct sfs_format *sfs_format_find(struct sfs_str name)
+{
+	const struct sfs_format *const *format = sfs_formats;
+
+	while (*format && !sfs_str_is(name, (*format)->name))
+		format++;
+	return *format;
+}
+
+int sfs_format_named(const struct sfs_format **out, struct sfs_str name)
+{
+	struct sfs_buf known = { 0 };
+
+	*out = sfs_format_find(name);
+	if (*out)
+		return 0;
+	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
+		sfs_buf_printf(&known, "%s%s", known.len ? ", " : "", (*format)->name);
+	sfs_error_set(EINVAL, "there is no format \"%.*s\"; there are %s", SFS_STR_ARG(name),
+		      sfs_buf_str(&known).data);
+	sfs_buf_release(&known);
+	return -EINVAL;
+}
+
+char *sfs_format_locate(const struct sfs_format *format, const char *dir)
+{
+	struct sfs_strings names = { 0 };
+
+	if (format->recognise(dir))
+		return sfs_strdup(dir);
+
+	char *found = sfs_path_parent(dir);
+
+	sfs_list_dir(&names, dir);
+	SFS_EACH (name, &names) {
+		char *child = sfs_path_join(dir, *name);
+
+		if (format->recognise(child)) {
+			free(found);
+			found = child;
+			break;
+		}
+		free(child);
+	}
+	sfs_strings_release(&names);
+	if (!format->recognise(found))
+		sfs_set_string(&found, dir);
+	return found;
+}
+
+/* Makes an id that a reader copied from the agent's records fit to be used as a name. */
+static void tame_id(char **id)
+{
+	if (*id) {
+		char *native = *id;
+
+		*id = sfs_session_id(native);
+		free(native);
+	}
+}
+
+int sfs_format_read(struct sfs_conversation *conversation, const struct sfs_source *source)
+{
+	struct sfs_meta *meta = &conversation->meta;
+	struct stat st;
+	int err = source->format->read(conversation, source);
+
+	if (!err)
+		err = sfs_conversation_settle(conversation);
+	if (err)
+		return err;
+	if (!meta->id)
+		meta->id = sfs_strdup(source->part ? source->part : sfs_path_name(source->path));
+	tame_id(&meta->id);
+	tame_id(&meta->parent);
+	tame_id(&meta->root);
+	sfs_set_string(&meta->agent, source->format->name);
+	sfs_set_string(&meta->source, source->path);
+	if (!meta->updated && !stat(source->path, &st))
+		meta->updated = sfs_time_from_timespec(st.st_mtim);
+	if (!meta->created)
+		meta->created = meta->updated;
+	return 0;
+}

@@ -1,0 +1,10 @@
+/* What one of Gemini CLI's messages holds. */
+#ifndef SFS_AGENTS_GEMINI_CLI_PARTS_H
+#define SFS_AGENTS_GEMINI_CLI_PARTS_H
+
+#include "core/message/message.h"
+
+/* Adds the messages that `record` stands for: its own, which may be empty, and then its results. */
+void sfs_gemini_cli_convert(struct sfs_messages *out, const json_object *record);
+
+#endif

@@ -1,0 +1,141 @@
+#include "core/agents/nanocoder/nanocoder.h"
+
+#include <inttypes.h>
+
+#include "core/agents/flat.h"
+#include "core/base/path.h"
+#include "core/export/index_file.h"
+
+enum {
+	DEFAULT_MAX_SESSIONS = 100
+};
+
+static void put_call(struct sfs_buf *out, const struct sfs_call *call, SFS_UNUSED size_t index)
+{
+	sfs_buf_puts(out, ",\"function\":{");
+	sfs_json_put_text(out, "name", call->name);
+	sfs_buf_printf(out, ",\"arguments\":%s}", call->arguments);
+}
+
+static void put_images(struct sfs_buf *out, const struct sfs_message *message)
+{
+	sfs_buf_puts(out, ",\"images\":[");
+	SFS_EACH (image, &message->attachments) {
+		sfs_json_add_comma(out);
+		sfs_buf_putc(out, '{');
+		sfs_export_put_base64(out, "data", image);
+		sfs_json_put_text(out, "mediaType", image->media_type);
+		sfs_buf_putc(out, '}');
+	}
+	sfs_buf_putc(out, ']');
+}
+
+static void add_message(struct sfs_buf *out, struct sfs_export *export, struct sfs_message *message)
+{
+	sfs_export_drop_attachments(export, message, message->role == SFS_USER ? "image/" : NULL);
+	if (message->kind == SFS_COMPACTION) {
+		message->role = SFS_USER;
+		sfs_flat_wrap(message, SFS_NANOCODER_SUMMARY, "\n</conversation-summary>");
+	}
+	if (message->is_error && !sfs_nanocoder_is_failure(sfs_buf_str(&message->content)))
+		sfs_flat_wrap(message, "Error: ", "");
+	sfs_json_add_comma(out);
+	sfs_flat_open(out, message);
+	if (message->reasoning.len)
+		sfs_json_put_str(out, "reasoning", sfs_buf_str(&message->reasoning));
+	sfs_flat_put_calls(out, message, put_call);
+	if (message->attachments.count)
+		put_images(out, message);
+	sfs_buf_putc(out, '}');
+}
+
+static const json_object *latest_row(const json_object *index)
+{
+	const json_object *latest = NULL;
+
+	SFS_JSON_EACH (row, index)
+		if (sfs_json_time(row, "lastAccessedAt") >= sfs_json_time(latest, "lastAccessedAt"))
+			latest = row;
+	return latest;
+}
+
+/* Resuming switches to these, so they must be ones that the user has set up in Nanocoder. */
+static void put_model(struct sfs_buf *out, struct sfs_export *export, const json_object *index)
+{
+	const char *provider = export->provider;
+	const char *model = export->model;
+
+	if (!sfs_export_is_native(export)) {
+		const json_object *latest = latest_row(index);
+
+		provider = latest ? sfs_json_text(latest, "provider") : provider;
+		model = latest ? sfs_json_text(latest, "model") : model;
+		sfs_export_warn(export,
+				latest ? "the provider and model are those last used in Nanocoder"
+				       : "choose a provider and model in Nanocoder after resuming");
+	}
+	sfs_json_put_text(out, "provider", provider ? provider : "");
+	sfs_json_put_text(out, "model", model ? model : "");
+}
+
+/* What the session file and its row share, without the closing brace. */
+static void open_row(struct sfs_buf *out, struct sfs_export *export, const json_object *index)
+{
+	sfs_buf_putc(out, '{');
+	sfs_json_put_text(out, "id", export->id);
+	sfs_json_put_text(out, "title", sfs_meta_label(export->meta));
+	if (export->meta->title)
+		sfs_json_put_flag(out, "titleManuallySet", true);
+	sfs_json_put_text(out, "createdAt", sfs_time_millis(export->now).text);
+	sfs_json_put_text(out, "lastAccessedAt", sfs_time_millis(export->now).text);
+	sfs_json_put_int(out, "messageCount", (int64_t) export->messages->count);
+	put_model(out, export, index);
+	sfs_json_put_text(out, "workingDirectory", export->cwd);
+}
+
+static void warn_if_full(struct sfs_export *export, const json_object *index)
+{
+	json_object *settings = sfs_nanocoder_settings();
+	const uint64_t chosen = sfs_json_amount(settings, "maxSessions");
+	const uint64_t limit = chosen ? chosen : DEFAULT_MAX_SESSIONS;
+
+	if (sfs_json_count(index) >= limit)
+		sfs_export_warn(export,
+				"Nanocoder keeps %" PRIu64
+				" sessions, so this one will make it delete "
+				"the least recently used; raise nanocoder.sessions.maxSessions",
+				limit);
+	json_object_put(settings);
+}
+
+int sfs_nanocoder_export(struct sfs_export *export)
+{
+	char *index_path = sfs_path_join(export->root, SFS_NANOCODER_INDEX);
+	struct sfs_buf row = { 0 };
+	struct sfs_buf file = { 0 };
+	json_object *index;
+
+	sfs_json_load(&index, index_path); /* adding the row reports a damaged one */
+	export->id = sfs_strdup(sfs_uuid().text);
+	sfs_export_cut_to_context(export);
+	warn_if_full(export, index);
+	open_row(&row, export, index);
+	sfs_buf_add_str(&file, sfs_buf_str(&row));
+	sfs_buf_putc(&row, '}');
+	sfs_export_put_origin(&file, export);
+	sfs_buf_puts(&file, ",\"messages\":[");
+	SFS_EACH (message, export->messages)
+		add_message(&file, export, message);
+	sfs_buf_puts(&file, "]}");
+
+	int err = sfs_export_write(export, sfs_format("%s/%s.json", export->root, export->id),
+				   sfs_buf_str(&file));
+
+	if (!err)
+		err = sfs_export_add_row(export, index_path, "[]", sfs_buf_str(&row));
+	json_object_put(index);
+	sfs_buf_release(&file);
+	sfs_buf_release(&row);
+	free(index_path);
+	return err;
+}

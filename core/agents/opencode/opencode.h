@@ -1,0 +1,34 @@
+/* OpenCode: rows of opencode.db, trees of JSON files, or a document for `opencode import`. */
+#ifndef SFS_AGENTS_OPENCODE_OPENCODE_H
+#define SFS_AGENTS_OPENCODE_OPENCODE_H
+
+#include "core/agents/format.h"
+
+extern const struct sfs_format sfs_opencode;
+
+int sfs_opencode_export(struct sfs_export *export);
+
+/* The scans add the sessions whose ids are not yet in `seen`, and put them there. */
+void sfs_opencode_scan_database(struct sfs_scan *scan, struct sfs_map *seen, const char *path);
+void sfs_opencode_scan_files(struct sfs_scan *scan, struct sfs_map *seen);
+int sfs_opencode_read_database(struct sfs_conversation *conversation,
+			       const struct sfs_source *source);
+int sfs_opencode_read_files(struct sfs_conversation *conversation, const struct sfs_source *source);
+
+/* Turns objects into messages, wherever they were stored. Set the first field; zero the rest. */
+struct sfs_opencode_reader {
+	struct sfs_conversation *conversation;
+	json_object *revert;
+	bool reverted;
+	sfs_id revert_tip;
+	sfs_id kept_from; /* named by the compaction that awaits its summary */
+};
+
+/* Call these in this order. Each object has its "id", and stays the caller's. */
+void sfs_opencode_begin(struct sfs_opencode_reader *reader, const json_object *session);
+void sfs_opencode_message(struct sfs_opencode_reader *reader, const json_object *info,
+			  const json_object *parts);
+void sfs_opencode_message_v2(struct sfs_opencode_reader *reader, const json_object *row);
+void sfs_opencode_end(struct sfs_opencode_reader *reader);
+
+#endif

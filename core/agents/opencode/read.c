@@ -1,0 +1,284 @@
+#include "core/agents/opencode/opencode.h"
+
+#include "core/message/message_json.h"
+
+/* One of OpenCode's messages, which makes several of ours. */
+struct builder {
+	struct sfs_opencode_reader *reader;
+	const json_object *info;
+	struct sfs_message piece;
+	struct sfs_messages results;
+	unsigned pieces;
+	struct sfs_usage usage; /* until a piece takes it */
+	enum sfs_role role;
+	enum sfs_kind kind;
+	const char *model;
+	sfs_time time;
+};
+
+void sfs_opencode_begin(struct sfs_opencode_reader *reader, const json_object *session)
+{
+	struct sfs_meta *meta = &reader->conversation->meta;
+	const struct sfs_str title = sfs_json_str(session, "title");
+
+	sfs_set_string(&meta->id, sfs_json_text(session, "id"));
+	sfs_set_string(&meta->cwd, sfs_json_text(session, "directory"));
+	if (!sfs_str_starts(title, "New session - ") && !sfs_str_starts(title, "Child session - "))
+		sfs_set_string(&meta->title, title.data);
+	meta->subagent = sfs_json_str(session, "parentID").len;
+	sfs_set_string(&meta->parent,
+		       sfs_json_text(session, meta->subagent ? "parentID" : "forkID"));
+	sfs_export_read_origin(meta, sfs_json_get(session, "metadata"));
+	meta->created = sfs_json_time(sfs_json_get(session, "time"), "created");
+	reader->revert = json_object_get(sfs_json_get(session, "revert"));
+}
+
+void sfs_opencode_end(struct sfs_opencode_reader *reader)
+{
+	if (reader->reverted)
+		reader->conversation->tip = reader->revert_tip;
+	json_object_put(reader->revert);
+	reader->revert = NULL;
+}
+
+static struct sfs_usage read_usage(const json_object *holder)
+{
+	const json_object *tokens = sfs_json_get(holder, "tokens");
+	const json_object *cache = sfs_json_get(tokens, "cache");
+	struct sfs_usage usage = { .input = sfs_json_amount(tokens, "input"),
+				   .output = sfs_json_amount(tokens, "output"),
+				   .cache_read = sfs_json_amount(cache, "read"),
+				   .cache_write = sfs_json_amount(cache, "write"),
+				   .reasoning = sfs_json_amount(tokens, "reasoning"),
+				   .cost = sfs_json_number(holder, "cost") };
+
+	/* Where the total is met without it, `output` has the reasoning in it already. */
+	if (sfs_json_amount(tokens, "total") !=
+	    usage.input + usage.output + usage.cache_read + usage.cache_write)
+		usage.output += usage.reasoning;
+	return usage;
+}
+
+static void flush(struct builder *builder)
+{
+	struct sfs_conversation *conversation = builder->reader->conversation;
+	struct sfs_message *piece = &builder->piece;
+
+	if (sfs_message_is_empty(piece) && sfs_usage_is_empty(&builder->usage))
+		return;
+	piece->id = sfs_native_id(sfs_json_str(builder->info, "id"), builder->pieces++);
+	piece->time = builder->time;
+	piece->role = builder->role;
+	piece->kind = builder->kind;
+	piece->usage = builder->usage;
+	piece->usage_key = sfs_usage_key_at(piece->time, &piece->usage);
+	builder->usage = (struct sfs_usage){ 0 };
+	if (piece->role == SFS_ASSISTANT)
+		sfs_set_string(&piece->model, builder->model);
+	if (piece->kind == SFS_COMPACTION)
+		piece->keeps = sfs_conversation_span(conversation, builder->reader->kept_from,
+						     conversation->tip);
+	sfs_conversation_append(conversation, piece);
+	SFS_EACH (result, &builder->results)
+		sfs_conversation_append(conversation, result);
+	sfs_messages_release(&builder->results);
+}
+
+/* Undo hides a message or a part, and all after it: those become a branch. */
+static void note_revert(struct builder *builder, const char *part)
+{
+	struct sfs_opencode_reader *reader = builder->reader;
+	const char *message = sfs_json_text(reader->revert, "messageID");
+
+	if (reader->reverted || !message || !sfs_json_is(builder->info, "id", message) ||
+	    !sfs_same(part, sfs_json_text(reader->revert, "partID")))
+		return;
+	if (!sfs_message_is_empty(&builder->piece))
+		flush(builder);
+	reader->reverted = true;
+	reader->revert_tip = reader->conversation->tip;
+}
+
+static void add_file(struct sfs_message *message, const json_object *file)
+{
+	const struct sfs_str url = sfs_json_str(file, sfs_json_get(file, "url") ? "url" : "uri");
+	const bool is_inline = !url.len || sfs_str_starts(url, "data:");
+
+	if (!is_inline || !sfs_message_attach_encoded(message, sfs_json_text(file, "mime"),
+						      url.len ? url : sfs_json_str(file, "data")))
+		sfs_buf_printf(&message->content, "%s[file: %s]",
+			       message->content.len ? "\n\n" : "",
+			       is_inline ? "its data cannot be decoded" : url.data);
+}
+
+static struct sfs_str error_text(const json_object *error)
+{
+	const json_object *holder =
+		sfs_json_get(error, "data") ? sfs_json_get(error, "data") : error;
+
+	if (sfs_json_is_string(error))
+		return sfs_json_as_str(error);
+	return sfs_json_text(holder, "message") ? sfs_json_str(holder, "message")
+						: sfs_json_str(error, "name");
+}
+
+static void add_tool(struct builder *builder, const json_object *part)
+{
+	const json_object *state = sfs_json_get(part, "state");
+	const char *id = sfs_json_text(part, sfs_json_get(part, "callID") ? "callID" : "id");
+	const char *name = sfs_json_text(part, sfs_json_get(part, "tool") ? "tool" : "name");
+	const bool failed = sfs_json_is(state, "status", "error");
+
+	if (sfs_json_is(state, "status", "pending")) /* its arguments are still arriving */
+		return;
+	sfs_message_add_call(&builder->piece, id, name, sfs_json_get(state, "input"));
+	if (!failed && !sfs_json_is(state, "status", "completed"))
+		return;
+
+	struct sfs_message *result = sfs_messages_add(&builder->results);
+	const sfs_time end = sfs_json_time(sfs_json_get(state, "time"), "end");
+
+	result->id = sfs_native_id(sfs_json_str(part, "id"), 0);
+	result->time = end ? end : builder->time;
+	result->role = SFS_TOOL;
+	result->is_error = failed;
+	sfs_set_string(&result->tool_call_id, id);
+	sfs_add_paragraph(&result->content, sfs_json_str(state, "output"));
+	SFS_JSON_EACH (block, sfs_json_get(state, "content")) {
+		if (sfs_json_is(block, "type", "file"))
+			add_file(result, block);
+		else
+			sfs_message_add_blocks(result, block, NULL);
+	}
+	sfs_add_paragraph(&result->content, error_text(sfs_json_get(state, "error")));
+	SFS_JSON_EACH (file, sfs_json_get(state, "attachments"))
+		add_file(result, file);
+}
+
+static void add_text(struct builder *builder, struct sfs_str text, bool is_injected)
+{
+	const enum sfs_kind kind = is_injected ? SFS_INJECTED : SFS_PLAIN;
+	const bool changes_kind = builder->role == SFS_USER && builder->kind != SFS_COMPACTION &&
+				  builder->kind != kind;
+
+	if (text.len && (changes_kind || builder->piece.calls.count))
+		flush(builder);
+	if (text.len && changes_kind)
+		builder->kind = kind;
+	sfs_add_paragraph(&builder->piece.content, text);
+}
+
+static void add_part(struct builder *builder, const json_object *part)
+{
+	const struct sfs_str type = sfs_json_str(part, "type");
+	const struct sfs_str text = sfs_json_str(part, "text");
+
+	note_revert(builder, sfs_json_text(part, "id"));
+	if (sfs_str_is(type, "text")) {
+		add_text(builder, text,
+			 sfs_json_flag(part, "synthetic") || sfs_json_flag(part, "ignored"));
+	} else if (sfs_str_is(type, "subtask")) {
+		add_text(builder, sfs_json_str(part, "prompt"), false);
+	} else if (sfs_str_is(type, "reasoning") && text.len) {
+		if (builder->piece.content.len || builder->piece.calls.count)
+			flush(builder);
+		sfs_add_paragraph(&builder->piece.reasoning, text);
+	} else if (sfs_str_is(type, "tool")) {
+		add_tool(builder, part);
+	} else if (sfs_str_is(type, "file")) {
+		add_file(&builder->piece, part);
+	} else if (sfs_str_is(type, "compaction")) {
+		builder->reader->kept_from = sfs_native_id(sfs_json_str(part, "tail_start_id"), 0);
+	}
+}
+
+static struct builder start(struct sfs_opencode_reader *reader, const json_object *info,
+			    enum sfs_role role)
+{
+	const json_object *model = sfs_json_get(info, "model");
+	const json_object *holder = model ? model : info;
+	struct builder builder = {
+		.reader = reader,
+		.info = info,
+		.role = role,
+		.usage = read_usage(info),
+		.time = sfs_json_time(sfs_json_get(info, "time"), "created"),
+		.model = sfs_json_text(holder, sfs_json_get(model, "id") ? "id" : "modelID"),
+	};
+	const struct sfs_model_choice choice = { sfs_json_text(holder, "providerID"), builder.model,
+						 sfs_json_text(holder, "variant") };
+
+	note_revert(&builder, NULL);
+	sfs_conversation_choose_model(reader->conversation, choice, builder.time);
+	return builder;
+}
+
+static void finish(struct builder *builder, const json_object *parts)
+{
+	const json_object *error = sfs_json_get(builder->info, "error");
+
+	SFS_JSON_EACH (part, parts)
+		add_part(builder, part);
+	if (error) {
+		add_text(builder, error_text(error), false);
+		builder->piece.is_error = true;
+	}
+	flush(builder);
+}
+
+void sfs_opencode_message(struct sfs_opencode_reader *reader, const json_object *info,
+			  const json_object *parts)
+{
+	enum sfs_role role = SFS_USER;
+
+	if (!sfs_role_parse(sfs_json_str(info, "role"), &role) || role == SFS_STATE) {
+		sfs_conversation_damage(reader->conversation, "a message has no known role");
+		return;
+	}
+
+	struct builder builder = start(reader, info, role);
+	const json_object *steps = sfs_usage_is_empty(&builder.usage) ? parts : NULL;
+
+	/* Usage is on both the message and its steps. */
+	SFS_JSON_EACH (step, steps) {
+		const struct sfs_usage usage = read_usage(step);
+
+		sfs_usage_add(&builder.usage, &usage);
+	}
+	if (role == SFS_ASSISTANT && sfs_json_flag(info, "summary") &&
+	    !sfs_json_get(info, "error")) {
+		builder.role = SFS_USER;
+		builder.kind = SFS_COMPACTION;
+	}
+	finish(&builder, parts);
+}
+
+void sfs_opencode_message_v2(struct sfs_opencode_reader *reader, const json_object *row)
+{
+	const struct sfs_str type = sfs_json_str(row, "type");
+	const json_object *output = sfs_json_get(row, "output");
+	struct builder builder =
+		start(reader, row, sfs_str_is(type, "assistant") ? SFS_ASSISTANT : SFS_USER);
+	struct sfs_buf *content = &builder.piece.content;
+
+	if (sfs_str_is(type, "compaction") && sfs_json_str(row, "summary").len)
+		builder.kind = SFS_COMPACTION;
+	else if (builder.role == SFS_USER && !sfs_str_is(type, "user"))
+		builder.kind = SFS_INJECTED;
+	if (sfs_str_is(type, "system"))
+		builder.role = SFS_SYSTEM;
+	if (sfs_str_is(type, "shell")) {
+		sfs_buf_puts(content, "$ ");
+		sfs_buf_add_str(content, sfs_json_str(row, "command"));
+		sfs_add_paragraph(content, sfs_json_is_string(output)
+						   ? sfs_json_as_str(output)
+						   : sfs_json_str(output, "output"));
+		builder.piece.is_error = sfs_json_int(row, "exit") != 0;
+	}
+	sfs_add_paragraph(content, sfs_json_str(row, "text"));
+	sfs_add_paragraph(content, sfs_json_str(row, "summary"));
+	sfs_add_paragraph(content, sfs_json_str(row, "recent"));
+	SFS_JSON_EACH (file, sfs_json_get(row, "files"))
+		add_file(&builder.piece, file);
+	finish(&builder, sfs_json_get(row, "content"));
+}

@@ -1,0 +1,18 @@
+/* TARS: sessions/ID.jsonl, with its details in sessions.json and its plan in ID.tasks.json. */
+#ifndef SFS_AGENTS_TARS_TARS_H
+#define SFS_AGENTS_TARS_TARS_H
+
+#include "core/agents/format.h"
+
+#define SFS_TARS_INDEX "sessions/sessions.json"
+#define SFS_TARS_SUMMARY "[COMPACTION SUMMARY]"
+
+extern const struct sfs_format sfs_tars;
+
+int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+int sfs_tars_export(struct sfs_export *export);
+
+/* The id of the session whose transcript is at `path`. The caller frees it. */
+char *sfs_tars_id(const char *path);
+
+#endif

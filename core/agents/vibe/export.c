@@ -1,0 +1,137 @@
+/* Writes the folder format, which the unified engine imports when it resumes. */
+#include "core/agents/vibe/vibe.h"
+
+#include "core/agents/flat.h"
+#include "core/base/path.h"
+
+static void put_call(struct sfs_buf *out, const struct sfs_call *call, size_t index)
+{
+	sfs_buf_printf(out, ",\"index\":%zu,\"type\":\"function\",\"function\":{", index);
+	sfs_json_put_text(out, "name", call->name);
+	sfs_json_put_text(out, "arguments", call->arguments);
+	sfs_buf_putc(out, '}');
+}
+
+static void put_images(struct sfs_buf *out, const struct sfs_message *message)
+{
+	for (size_t i = 0; i < message->attachments.count; i++) {
+		sfs_buf_printf(out, "%s{\"alias\":\"image-%zu\"", i ? "," : ",\"images\":[", i + 1);
+		sfs_json_put_text(out, "mime_type", message->attachments.items[i].media_type);
+		sfs_buf_puts(out, ",\"source\":{\"kind\":\"inline\"");
+		sfs_export_put_base64(out, "data", &message->attachments.items[i]);
+		sfs_buf_puts(out, i + 1 < message->attachments.count ? "}}" : "}}]");
+	}
+}
+
+static void add_message(struct sfs_buf *out, struct sfs_export *export, struct sfs_message *message)
+{
+	const bool injected = message->kind != SFS_PLAIN || message->role == SFS_SYSTEM;
+
+	/* The loader skips system lines. */
+	if (message->role == SFS_SYSTEM)
+		message->role = SFS_USER;
+	sfs_export_drop_attachments(export, message, message->role == SFS_USER ? "image/" : NULL);
+	if (message->kind == SFS_COMPACTION)
+		sfs_flat_wrap(message, SFS_VIBE_SUMMARY "\n", "\n</compaction_summary>");
+	if (message->is_error && !sfs_vibe_is_failure(sfs_buf_str(&message->content)))
+		sfs_flat_wrap(message, "<tool_error>", "</tool_error>");
+	sfs_flat_open(out, message);
+	sfs_json_put_flag(out, "injected", injected);
+	if (message->role != SFS_TOOL)
+		sfs_json_put_text(out, "message_id", sfs_uuid().text);
+	if (message->reasoning.len)
+		sfs_json_put_str(out, "reasoning_content", sfs_buf_str(&message->reasoning));
+	sfs_flat_put_calls(out, message, put_call);
+	put_images(out, message);
+	sfs_buf_puts(out, "}\n");
+}
+
+/* The loader wants these keys even when they have no value. */
+static void put_or_null(struct sfs_buf *out, const char *key, const char *text)
+{
+	sfs_json_add_key(out, key);
+	if (text)
+		sfs_json_add_str(out, sfs_str(text));
+	else
+		sfs_buf_puts(out, "null");
+}
+
+static void add_details(struct sfs_buf *out, const struct sfs_export *export,
+			const struct sfs_message *prompt)
+{
+	const struct sfs_meta *meta = export->meta;
+	const char *user = meta->user ? meta->user : sfs_env("USER");
+	struct sfs_word now = sfs_time_millis(export->now);
+
+	now.text[strlen(now.text) - 1] = '\0';
+	sfs_buf_printf(out, "{\"start_time\":\"%s+00:00\",\"end_time\":\"%s+00:00\"", now.text,
+		       now.text);
+	sfs_json_put_text(out, "session_id", export->id);
+	put_or_null(out, "parent_session_id", meta->id);
+	put_or_null(out, "git_commit", meta->git_commit);
+	put_or_null(out, "git_branch", meta->git_branch);
+	sfs_json_put_text(out, "username", user ? user : "unknown");
+	sfs_json_put_text(out, "title", sfs_meta_label(meta));
+	sfs_json_put_text(out, "title_source", meta->title ? "manual" : "auto");
+	sfs_json_put_int(out, "total_messages",
+			 (int64_t) export->messages->count - (prompt != NULL));
+	if (prompt) {
+		sfs_json_add_key(out, "system_prompt");
+		sfs_flat_open(out, prompt);
+		sfs_buf_putc(out, '}');
+	}
+	sfs_buf_puts(out, ",\"environment\":{");
+	sfs_json_put_text(out, "working_directory", export->cwd);
+	sfs_buf_puts(out, "}}\n");
+}
+
+/* PREFIX_DATE_TIME_ID, which is how Vibe finds a session by its id. */
+static char *folder_path(const struct sfs_export *export)
+{
+	char *chosen = sfs_vibe_setting("session_prefix");
+	char *prefix = sfs_path_safe_name(sfs_str(chosen ? chosen : "session"));
+	const time_t seconds = export->now / SFS_SECOND;
+	struct sfs_word stamp;
+	struct tm utc;
+
+	strftime(stamp.text, sizeof(stamp.text), "%Y%m%d_%H%M%S", gmtime_r(&seconds, &utc));
+
+	char *path = sfs_format("%s/%s_%s_%.8s", export->root, prefix, stamp.text, export->id);
+
+	free(prefix);
+	free(chosen);
+	return path;
+}
+
+int sfs_vibe_export(struct sfs_export *export)
+{
+	struct sfs_buf details = { 0 };
+	struct sfs_buf log = { 0 };
+
+	export->id = sfs_strdup(sfs_uuid().text);
+	sfs_export_cut_to_context(export);
+
+	/* An empty log does not load, so a system message that is alone goes into it. */
+	const struct sfs_message *first = export->messages->items;
+	const struct sfs_message *prompt = first->role == SFS_SYSTEM &&
+							   first->kind != SFS_COMPACTION &&
+							   export->messages->count > 1
+						   ? first
+						   : NULL;
+
+	if (prompt && !sfs_export_is_native(export))
+		sfs_export_warn(export, "Vibe resumes with its own system prompt");
+	SFS_EACH (message, export->messages)
+		if (message != prompt)
+			add_message(&log, export, message);
+	add_details(&details, export, prompt);
+
+	char *dir = folder_path(export);
+	const int err =
+		sfs_flat_write_folder(export, dir, sfs_buf_str(&details), sfs_buf_str(&log));
+
+	free(dir);
+	sfs_buf_release(&details);
+	sfs_buf_release(&log);
+	return err;
+}

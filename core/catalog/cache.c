@@ -1,0 +1,211 @@
+/*
+ * Any file here may be removed at any time: a process that is using it has it open. Other
+ * processes, with other sources, share the directory, so a file unknown to this one gets some time.
+ */
+#include "core/catalog/cache.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "core/actions/keeper.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/lock.h"
+#include "core/base/os.h"
+#include "core/base/path.h"
+#include "core/catalog/parsed.h"
+#include "core/catalog/private.h"
+
+enum {
+	DEFAULT_LIMIT_MIB = 4096,
+	SWEEPS_PER_LIMIT = 8,
+	KEY_DIGITS = 16,
+};
+
+#define ABANDONED (3600 * SFS_SECOND)
+
+struct cached {
+	char *path;
+	uint64_t size;
+	sfs_time used;
+};
+
+struct sweep {
+	struct sfs_map wanted; /* the keys of the holdings that have a place in the cache */
+	bool at_once;	       /* spare nothing that is unknown */
+	SFS_ARRAY(struct cached) kept;
+	uint64_t size;
+	int err;
+};
+
+static uint64_t limit_of(const struct sfs_config *config)
+{
+	const json_object *cache = sfs_json_get(config->settings, "cache");
+	const double mib = sfs_json_get(cache, "max_mib") ? sfs_json_number(cache, "max_mib")
+							  : DEFAULT_LIMIT_MIB;
+
+	return (uint64_t)(SFS_MIN(mib, (double)UINT32_MAX) * (double)SFS_MIB);
+}
+
+static void discard(struct sweep *sweep, const char *path)
+{
+	const int err = sfs_remove_tree(path);
+
+	sweep->err = sweep->err ? sweep->err : err;
+}
+
+typedef void (*judge_fn)(struct sweep *sweep, const char *path, const struct stat *st);
+
+static void judge_stray(struct sweep *sweep, const char *path, const struct stat *st)
+{
+	if (sweep->at_once || sfs_now() - sfs_time_from_timespec(st->st_mtim) > ABANDONED)
+		discard(sweep, path);
+	else
+		sweep->size += (uint64_t)st->st_size;
+}
+
+static void judge_top(struct sweep *sweep, const char *path, const struct stat *st)
+{
+	const struct sfs_str name = sfs_str(sfs_path_name(path));
+
+	if (sfs_str_is(name, "catalog"))
+		sweep->size += (uint64_t)st->st_size;
+	else if (sfs_str_ends(name, ".tmp"))
+		judge_stray(sweep, path, st);
+}
+
+static void judge_search(struct sweep *sweep, SFS_UNUSED const char *path, const struct stat *st)
+{
+	sweep->size += (uint64_t)st->st_size;
+}
+
+static void judge_parsed(struct sweep *sweep, const char *path, const struct stat *st)
+{
+	const struct sfs_str name = sfs_str(sfs_path_name(path));
+	const sfs_time used =
+		SFS_MAX(sfs_time_from_timespec(st->st_atim), sfs_time_from_timespec(st->st_mtim));
+	uint64_t key;
+
+	if (name.len != KEY_DIGITS || !sfs_hex_parse(name, KEY_DIGITS, &key) ||
+	    !sfs_map_find(&sweep->wanted, key)) {
+		judge_stray(sweep, path, st);
+		return;
+	}
+	sweep->size += (uint64_t)st->st_size;
+	SFS_PUSH(&sweep->kept, ((struct cached){ sfs_strdup(path), (uint64_t)st->st_size, used }));
+}
+
+static void judge_all(struct sweep *sweep, const char *cache, const char *inside, judge_fn judge)
+{
+	char *dir = sfs_path_join(cache, inside);
+	struct sfs_strings names = { 0 };
+
+	sfs_list_dir(&names, dir);
+	SFS_EACH (name, &names) {
+		char *path = sfs_path_join(dir, *name);
+		struct stat st;
+
+		if (!lstat(path, &st))
+			judge(sweep, path, &st);
+		free(path);
+	}
+	sfs_strings_release(&names);
+	free(dir);
+}
+
+static int compare_use(const void *a, const void *b)
+{
+	return SFS_COMPARE(((const struct cached *)a)->used, ((const struct cached *)b)->used);
+}
+
+void sfs_cache_sweep(struct sfs_catalog *catalog)
+{
+	const struct sfs_config *config = catalog->config;
+	struct sweep sweep = { 0 };
+
+	pthread_mutex_lock(&catalog->lock);
+	catalog->cache_growth = 0;
+	SFS_MAP_EACH (slot, &catalog->holdings)
+		sfs_map_mark(&sweep.wanted, slot->key);
+	SFS_MAP_EACH (slot, &catalog->records) {
+		const struct sfs_record *record = slot->pointer;
+
+		if (record->journal_stamp && !record->best)
+			sfs_map_mark(&sweep.wanted, sfs_kept_key(record));
+		if (record->journal_stamp)
+			sfs_map_mark(&sweep.wanted, sfs_parted_key(record));
+	}
+	pthread_mutex_unlock(&catalog->lock);
+	judge_all(&sweep, config->cache, ".", judge_top);
+	judge_all(&sweep, config->cache, "search", judge_search);
+	judge_all(&sweep, config->cache, "unpacked", judge_stray);
+	judge_all(&sweep, config->cache, "parsed", judge_parsed);
+	SFS_SORT(&sweep.kept, compare_use);
+	SFS_EACH (file, &sweep.kept) {
+		if (sweep.size > limit_of(config)) {
+			discard(&sweep, file->path);
+			sweep.size -= file->size;
+		}
+		free(file->path);
+	}
+	free(sweep.kept.items);
+	sfs_map_release(&sweep.wanted);
+}
+
+void sfs_cache_grew(struct sfs_catalog *catalog, uint64_t size)
+{
+	const uint64_t step = SFS_MAX(limit_of(catalog->config) / SWEEPS_PER_LIMIT, SFS_MIB);
+
+	pthread_mutex_lock(&catalog->lock);
+	catalog->cache_growth += size;
+
+	const bool is_due = catalog->cache_growth > step;
+
+	pthread_mutex_unlock(&catalog->lock);
+	if (is_due)
+		sfs_cache_sweep(catalog);
+}
+
+void sfs_cache_tidy(struct sfs_catalog *catalog)
+{
+	pthread_mutex_lock(&catalog->lock);
+
+	struct sfs_map deleted = catalog->deleted;
+	const bool has_grown = catalog->cache_growth > 0;
+
+	catalog->deleted = (struct sfs_map){ 0 };
+	pthread_mutex_unlock(&catalog->lock);
+	SFS_MAP_EACH (slot, &deleted)
+		sfs_parsed_drop(catalog->config, slot->key);
+	sfs_map_release(&deleted);
+	if (has_grown)
+		sfs_cache_sweep(catalog);
+}
+
+int sfs_cache_lock_search(const struct sfs_config *config, int operation)
+{
+	char *dir = sfs_path_join(config->cache, "search");
+	int fd = sfs_os.open(dir, O_RDONLY | O_DIRECTORY, 0);
+
+	if (fd < 0 && !sfs_make_dirs(dir, false))
+		fd = sfs_os.open(dir, O_RDONLY | O_DIRECTORY, 0);
+
+	int result = fd < 0 ? sfs_fail_errno("%s", dir) : fd;
+
+	if (result >= 0 && sfs_lock(fd, operation, "another sesfs that uses the search index") < 0)
+		result = sfs_fail_errno("%s", dir);
+	if (result < 0)
+		sfs_close(fd);
+	free(dir);
+	return result;
+}
+
+int sfs_index_purge(const struct sfs_config *config)
+{
+	const int lock = sfs_cache_lock_search(config, LOCK_EX);
+	struct sweep sweep = { .at_once = true };
+
+	judge_all(&sweep, config->cache, "search", judge_stray);
+	sfs_close(lock);
+	return sweep.err;
+}

@@ -1,0 +1,155 @@
+/*
+ * Every session that exists: in the agents' directories, in the store, or both. Listing needs only
+ * summaries, which the cache keeps; a session is read when it is first locked, and let go again
+ * when memory is short. Everything here is safe from any thread.
+ */
+#ifndef SFS_CATALOG_CATALOG_H
+#define SFS_CATALOG_CATALOG_H
+
+#include "core/session/session.h"
+
+struct sfs_catalog;
+struct sfs_record; /* one session; it lives as long as the catalog, even if the session goes */
+
+/* Where a session is listed. */
+enum sfs_shelf {
+	SFS_NOWHERE,
+	SFS_ALL,
+	SFS_SUBAGENTS,
+	SFS_TRASH
+};
+
+/* What is known without loading a session. It never changes; the holder drops it. */
+struct sfs_summary {
+	atomic_uint owners;
+	struct sfs_meta meta;
+	struct sfs_problems problems;
+	uint64_t version;
+	bool exact; /* else only the start of the agent's file has been read, and counts are unknown
+		     */
+};
+
+struct sfs_row {
+	struct sfs_record *record;
+	struct sfs_summary *summary;
+	char *name; /* `meta.name`, with a suffix if another session has that too */
+	enum sfs_shelf shelf;
+	uint64_t version; /* changes with anything in the session */
+	bool has_children;
+};
+
+struct sfs_rows {
+	struct sfs_row *items;
+	size_t count, capacity;
+};
+
+/* Finds the sessions. `config` must outlive the catalog. */
+int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config);
+void sfs_catalog_close(struct sfs_catalog *catalog); /* saves the cache; accepts NULL */
+const struct sfs_config *sfs_catalog_config(const struct sfs_catalog *catalog);
+
+/* Looks at the agents' directories and the store again. */
+void sfs_catalog_rescan(struct sfs_catalog *catalog);
+
+/* Notices sessions that another process has made. Costs one stat if there are none. */
+void sfs_catalog_check_store(struct sfs_catalog *catalog);
+
+/* Reads, on all cores, every session whose summary is not exact. `progress` may be NULL. */
+typedef void (*sfs_progress_fn)(void *context, size_t done, size_t total);
+void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context);
+
+/*
+ * Is told, on any thread and perhaps with the record locked, when a record's row has changed. Set
+ * it once, early.
+ */
+typedef void (*sfs_observer_fn)(void *context, struct sfs_record *record);
+void sfs_catalog_observe(struct sfs_catalog *catalog, sfs_observer_fn observer, void *context);
+
+/* Grows with any change; the second only when a name, a shelf, a directory or a tag changes. */
+uint64_t sfs_catalog_generation(struct sfs_catalog *catalog);
+uint64_t sfs_catalog_shape(struct sfs_catalog *catalog);
+
+/* Adds a row for each session that is on some shelf, most recently active first. */
+void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog);
+void sfs_rows_release(struct sfs_rows *rows);
+
+/* NULL if there is none. A prefix needs four characters, and is -ENOTUNIQ if it fits several. */
+struct sfs_record *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_shelf shelf,
+				     const char *name);
+struct sfs_record *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id);
+int sfs_catalog_by_prefix(struct sfs_record **out, struct sfs_catalog *catalog, const char *prefix);
+
+/* The most recently active of all/, hidden ones aside. Returns how many it put in `out`. */
+size_t sfs_catalog_recent(struct sfs_record **out, size_t most, struct sfs_catalog *catalog);
+
+/* The record for `id`, whether or not such a session exists: for making one. */
+struct sfs_record *sfs_catalog_record(struct sfs_catalog *catalog, const char *id);
+
+/* Makes an empty session of sesfs's own, with a new id. */
+int sfs_catalog_create(struct sfs_record **out, struct sfs_catalog *catalog,
+		       const struct sfs_meta *about);
+
+const char *sfs_record_id(const struct sfs_record *record);
+struct sfs_catalog *sfs_record_catalog(const struct sfs_record *record);
+
+/* Fills in `out`, which the caller releases. With SFS_NOWHERE, `summary` and `name` may be NULL. */
+void sfs_record_row(struct sfs_row *out, struct sfs_record *record);
+void sfs_row_release(struct sfs_row *row);
+const char *sfs_shelf_name(enum sfs_shelf shelf); /* its directory in the tree */
+
+/*
+ * Gives the session, up to date, to this thread alone until sfs_record_unlock(). Hold one at a
+ * time.
+ */
+int sfs_record_lock(struct sfs_session **out, struct sfs_record *record);
+void sfs_record_unlock(struct sfs_record *record);
+
+/* The session as it is now, for the caller to drop. -ENOENT if it is gone. */
+int sfs_record_state(struct sfs_state **out, struct sfs_record *record);
+
+/*
+ * Brings its row up to date with what another process has written, which costs one stat if nothing.
+ * Returns a version of the session's files that is no newer than what is then read of them, or 0.
+ */
+uint64_t sfs_record_check(struct sfs_record *record);
+
+/* Forgets what is in memory and in the cache, so that the session is read anew. */
+void sfs_record_forget(struct sfs_record *record);
+
+/* Runs `attempt`, and if that meets a damaged cache (-EIO), forgets the session and runs it again.
+ */
+int sfs_record_try(struct sfs_record *record, int (*attempt)(void *context), void *context);
+
+/* Takes these sessions, which have tombstones, out of the cache, search index included. */
+int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids);
+
+/* Adds the path of each of the agents' files that holds the session. */
+void sfs_record_sources(struct sfs_strings *out, struct sfs_record *record);
+
+/* One of the agents' directories, for `sesfs status`. */
+struct sfs_source_report {
+	const struct sfs_format *format;
+	char *dir;
+	bool exists, chosen; /* by the user, rather than discovered */
+	size_t sessions, subagents, empty;
+	struct sfs_problems skipped;
+};
+
+struct sfs_report {
+	SFS_ARRAY(struct sfs_source_report) sources;
+	size_t shelved[SFS_TRASH + 1];
+	size_t unread; /* sessions whose summary is not exact yet */
+	bool polling;  /* inotify has run out */
+};
+
+void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog);
+void sfs_report_release(struct sfs_report *report);
+
+/*
+ * Calls `visit` for each damaged record or unreadable file known so far. It must not call back in.
+ */
+void sfs_catalog_problems(struct sfs_catalog *catalog,
+			  void (*visit)(void *context, const struct sfs_problem *problem),
+			  void *context);
+
+#endif

@@ -1,0 +1,199 @@
+/* Reading a session from its kept snapshots, through the cache of parsed sessions. */
+#include "core/actions/keeper.h"
+
+#include "core/base/error.h"
+#include "core/catalog/parsed.h"
+#include "core/catalog/private.h"
+#include "core/session/keep.h"
+#include "core/session/snapshots.h"
+#include "core/session/strays.h"
+
+uint64_t sfs_kept_key(const struct sfs_record *record)
+{
+	return sfs_hash(sfs_key("kept"), sfs_str(record->id));
+}
+
+uint64_t sfs_parted_key(const struct sfs_record *record)
+{
+	return sfs_hash(sfs_key("parted"), sfs_str(record->id));
+}
+
+static int parse_first(struct sfs_conversation *conversation, const void *choice)
+{
+	return sfs_snapshots_read_first(conversation, choice);
+}
+
+static int parse_all(struct sfs_conversation *conversation, const void *choice)
+{
+	return sfs_snapshots_join(conversation, choice);
+}
+
+static int load_or_parse(struct sfs_conversation **out, struct sfs_catalog *catalog,
+			 sfs_parse_fn parse, const struct sfs_snapshot_choice *choice, uint64_t key,
+			 uint64_t stamp)
+{
+	*out = sfs_parsed_load(catalog->config, key, stamp);
+	if (*out)
+		return 0;
+
+	const int err = sfs_parsed_make_with(out, catalog->config, parse, choice, key, stamp);
+
+	if (*out) {
+		sfs_cache_grew(catalog, (*out)->spool.written);
+		sfs_conversation_freeze(*out);
+	}
+	return err;
+}
+
+static bool continues(const struct sfs_conversation *kept, const struct sfs_item *later,
+		      const struct sfs_conversation *own, const struct sfs_item *earlier)
+{
+	struct sfs_message reply = { 0 };
+	struct sfs_message start = { 0 };
+	const bool result = !sfs_spool_get(&reply, &kept->spool, later) &&
+			    !sfs_spool_get(&start, &own->spool, earlier) &&
+			    sfs_reply_continues(&reply, &start);
+
+	sfs_message_release(&reply);
+	sfs_message_release(&start);
+	return result;
+}
+
+static bool has_all_of(const struct sfs_conversation *kept, const struct sfs_conversation *own)
+{
+	struct sfs_map by_id = { 0 };
+	bool has_all = true;
+
+	SFS_EACH (item, &kept->items)
+		sfs_map_put(&by_id, item->id, item);
+	SFS_EACH (item, &own->items) {
+		const struct sfs_item *same = sfs_map_get(&by_id, item->id);
+
+		has_all = has_all && same &&
+			  (same->fingerprint == item->fingerprint ||
+			   continues(kept, same, own, item));
+	}
+	sfs_map_release(&by_id);
+	return has_all;
+}
+
+/* The copy also stands in for a file that is here, if the session has gone on elsewhere. */
+static bool is_worth_reading(const struct sfs_record *record, uint64_t stamp)
+{
+	if (!record->session->source)
+		return !record->conversation || record->keeping.read != stamp;
+	return record->keeping.compared != (stamp ^ record->source_stamp) &&
+	       sfs_kept_may_be_ahead(record->session);
+}
+
+bool sfs_record_shows_stale_copy(const struct sfs_record *record)
+{
+	const struct sfs_session *session = record->session;
+
+	return record->source_key && record->conversation && !session->source &&
+	       record->keeping.read != sfs_key(sfs_kept_manifest(&session->ledger));
+}
+
+static void follow_latest(struct sfs_record *record)
+{
+	struct sfs_session *session = record->session;
+	const char *manifest = sfs_kept_manifest(&session->ledger);
+	const uint64_t stamp = sfs_key(manifest);
+
+	if (!manifest || !is_worth_reading(record, stamp))
+		return;
+
+	struct sfs_snapshot_choice choice = { .session = session };
+	struct sfs_conversation *conversation;
+
+	sfs_strings_add(&choice.manifests, manifest);
+
+	const int err = load_or_parse(&conversation, record->catalog, parse_first, &choice,
+				      sfs_kept_key(record), stamp);
+
+	sfs_strings_release(&choice.manifests);
+	if (session->source && (err || !has_all_of(conversation, record->conversation))) {
+		record->keeping.compared = stamp ^ record->source_stamp;
+		sfs_conversation_free(conversation);
+		return;
+	}
+	if (err) {
+		sfs_problems_add(&session->journal.problems, record->id, 0, sfs_error_text(err));
+		return;
+	}
+	sfs_conversation_free(record->conversation);
+	record->conversation = conversation;
+	record->keeping.read = stamp;
+	sfs_session_follow(session, conversation, NULL);
+}
+
+/* The snapshot that the conversation is, or has grown from; or NULL. */
+static const char *shown_manifest(const struct sfs_record *record)
+{
+	const struct sfs_session *session = record->session;
+	const struct sfs_keep_line *own = sfs_last_own_keep(session);
+
+	return own ? own->manifest : session->source ? NULL : sfs_kept_manifest(&session->ledger);
+}
+
+/* Gives a stamp of the choice, or 0 if it is empty. */
+static uint64_t choose_parted(struct sfs_snapshot_choice *choice, const char *shown)
+{
+	uint64_t stamp = 0;
+
+	sfs_snapshots_parted_from(&choice->manifests, choice->session, shown);
+	SFS_EACH (manifest, &choice->manifests)
+		stamp = sfs_hash(stamp, sfs_str(*manifest));
+	return stamp;
+}
+
+static void set_parted(struct sfs_record *record, struct sfs_conversation *parted, uint64_t stamp)
+{
+	sfs_conversation_free(record->parted);
+	record->parted = parted;
+	record->keeping.parted = stamp;
+	sfs_session_follow_parted(record->session, parted);
+}
+
+static void follow_parted(struct sfs_record *record)
+{
+	struct sfs_session *session = record->session;
+	const char *shown = shown_manifest(record);
+	const uint64_t surveyed = sfs_hash(session->ledger.keeps.count, sfs_str(shown));
+
+	if (surveyed == record->keeping.surveyed)
+		return;
+	record->keeping.surveyed = surveyed;
+
+	struct sfs_snapshot_choice choice = { .session = session };
+	struct sfs_conversation *parted = NULL;
+	const uint64_t stamp = choose_parted(&choice, shown);
+	const bool is_new = stamp != record->keeping.parted;
+	const int err = is_new && stamp ? load_or_parse(&parted, record->catalog, parse_all,
+							&choice, sfs_parted_key(record), stamp)
+					: 0;
+
+	sfs_strings_release(&choice.manifests);
+	if (err) {
+		sfs_problems_add(&session->journal.problems, record->id, 0, sfs_error_text(err));
+		record->keeping.surveyed = 0;
+	} else if (is_new) {
+		/* A sync may yet bring the files of a snapshot that was left out. */
+		if (parted && parted->problems.count)
+			sfs_parsed_drop(record->catalog->config, sfs_parted_key(record));
+		set_parted(record, parted, stamp);
+	}
+}
+
+void sfs_record_follow_kept(struct sfs_record *record)
+{
+	if (record->session->ledger.keeps.count && !record->session->state->meta.purged) {
+		follow_latest(record);
+		follow_parted(record);
+	} else if (record->parted) {
+		sfs_parsed_drop(record->catalog->config, sfs_parted_key(record));
+		record->keeping.surveyed = 0;
+		set_parted(record, NULL, 0);
+	}
+	sfs_session_restate(record->session);
+}

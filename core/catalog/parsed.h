@@ -1,0 +1,35 @@
+/*
+ * The cache of parsed sessions: for each, a file of the spool followed by its table. Only the
+ * process that made a file adds to it; any other finds a whole table at its end, or parses anew.
+ */
+#ifndef SFS_CATALOG_PARSED_H
+#define SFS_CATALOG_PARSED_H
+
+#include "core/agents/format.h"
+#include "core/base/config.h"
+
+/* Tells what this build parses and renders from what any other has. */
+uint64_t sfs_cache_version(void);
+
+void sfs_parsed_drop(const struct sfs_config *config, uint64_t key);
+
+/* A frozen conversation, if the cache has one for this `stamp`, or for any if that is 0. */
+struct sfs_conversation *sfs_parsed_load(const struct sfs_config *config, uint64_t key,
+					 uint64_t stamp);
+
+/* Parses `source` into the cache, or into memory if the cache cannot be written. */
+int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
+		    const struct sfs_source *source, uint64_t key, uint64_t stamp);
+
+/* The same for a conversation that `parse` fills and settles. It may be called twice. */
+typedef int (*sfs_parse_fn)(struct sfs_conversation *conversation, const void *context);
+int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config *config,
+			 sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp);
+
+/* Adds a new table, after a conversation from sfs_parsed_make() has been extended. */
+int sfs_parsed_update(struct sfs_conversation *conversation, uint64_t stamp);
+
+/* Removes the files of these sessions, and any that does not say whose it is. */
+int sfs_parsed_remove(const struct sfs_config *config, const struct sfs_strings *ids);
+
+#endif

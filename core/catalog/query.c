@@ -1,0 +1,285 @@
+/* Questions to the catalog that need no I/O. */
+#include "core/catalog/private.h"
+
+#include "core/base/error.h"
+
+enum {
+	PREFIX_MIN = 4
+};
+
+const char *sfs_shelf_name(enum sfs_shelf shelf)
+{
+	return shelf == SFS_TRASH ? ".trash" : shelf == SFS_SUBAGENTS ? "subagents" : "all";
+}
+
+const char *sfs_record_id(const struct sfs_record *record)
+{
+	return record->id;
+}
+
+struct sfs_catalog *sfs_record_catalog(const struct sfs_record *record)
+{
+	return record->catalog;
+}
+
+static uint64_t read_counter(struct sfs_catalog *catalog, const uint64_t *counter)
+{
+	pthread_mutex_lock(&catalog->lock);
+
+	const uint64_t value = *counter;
+
+	pthread_mutex_unlock(&catalog->lock);
+	return value;
+}
+
+uint64_t sfs_catalog_generation(struct sfs_catalog *catalog)
+{
+	return read_counter(catalog, &catalog->generation);
+}
+
+uint64_t sfs_catalog_shape(struct sfs_catalog *catalog)
+{
+	return read_counter(catalog, &catalog->shape);
+}
+
+static struct sfs_row row_of(struct sfs_record *record)
+{
+	return (struct sfs_row){ .record = record,
+				 .summary = sfs_summary_hold(record->summary),
+				 .name = sfs_strdup(record->name),
+				 .shelf = record->shelf,
+				 .version = record->summary ? record->summary->version : 0,
+				 .has_children = record->children > 0 };
+}
+
+void sfs_record_row(struct sfs_row *out, struct sfs_record *record)
+{
+	pthread_mutex_lock(&record->catalog->lock);
+	*out = row_of(record);
+	pthread_mutex_unlock(&record->catalog->lock);
+}
+
+void sfs_row_release(struct sfs_row *row)
+{
+	sfs_summary_drop(row->summary);
+	free(row->name);
+	*row = (struct sfs_row){ 0 };
+}
+
+static int compare_activity(const struct sfs_meta *a, const struct sfs_meta *b)
+{
+	return a->updated != b->updated ? SFS_COMPARE(b->updated, a->updated)
+					: strcmp(a->id, b->id);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	return compare_activity(&((const struct sfs_row *)a)->summary->meta,
+				&((const struct sfs_row *)b)->summary->meta);
+}
+
+void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
+			   bool (*wanted)(const struct sfs_record *record))
+{
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->names)
+		if (!wanted || wanted(slot->pointer))
+			SFS_PUSH(out, row_of(slot->pointer));
+	pthread_mutex_unlock(&catalog->lock);
+}
+
+void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog)
+{
+	sfs_catalog_some_rows(out, catalog, NULL);
+	SFS_SORT(out, compare_rows);
+}
+
+void sfs_rows_release(struct sfs_rows *rows)
+{
+	SFS_EACH (row, rows)
+		sfs_row_release(row);
+	free(rows->items);
+	*rows = (struct sfs_rows){ 0 };
+}
+
+static struct sfs_record *find_listed(struct sfs_catalog *catalog, const struct sfs_map *table,
+				      uint64_t key)
+{
+	pthread_mutex_lock(&catalog->lock);
+
+	struct sfs_record *record = sfs_map_get(table, key);
+
+	if (record && record->shelf == SFS_NOWHERE)
+		record = NULL;
+	pthread_mutex_unlock(&catalog->lock);
+	return record;
+}
+
+struct sfs_record *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_shelf shelf,
+				     const char *name)
+{
+	return find_listed(catalog, &catalog->names, sfs_name_key(shelf, name));
+}
+
+struct sfs_record *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id)
+{
+	return find_listed(catalog, &catalog->records, sfs_key(id));
+}
+
+int sfs_catalog_by_prefix(struct sfs_record **out, struct sfs_catalog *catalog, const char *prefix)
+{
+	size_t matches = 0;
+
+	*out = sfs_catalog_by_id(catalog, prefix);
+	if (*out)
+		return 0;
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->names) {
+		struct sfs_record *record = slot->pointer;
+
+		if (strlen(prefix) >= PREFIX_MIN && record->shelf != SFS_TRASH &&
+		    sfs_str_starts(sfs_str(record->id), prefix)) {
+			*out = record;
+			matches++;
+		}
+	}
+	pthread_mutex_unlock(&catalog->lock);
+	if (matches > 1)
+		return sfs_fail(ENOTUNIQ, "%zu sessions have an id that starts with %s", matches,
+				prefix);
+	return matches ? 0 : sfs_fail(ENOENT, "there is no session \"%s\"", prefix);
+}
+
+size_t sfs_catalog_recent(struct sfs_record **out, size_t most, struct sfs_catalog *catalog)
+{
+	size_t count = 0;
+
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->names) {
+		struct sfs_record *record = slot->pointer;
+		size_t at = count;
+
+		if (record->shelf != SFS_ALL || record->summary->meta.hidden)
+			continue;
+		for (; at &&
+		       compare_activity(&record->summary->meta, &out[at - 1]->summary->meta) < 0;
+		     at--)
+			if (at < most)
+				out[at] = out[at - 1];
+		if (at < most)
+			out[at] = record;
+		count += count < most;
+	}
+	pthread_mutex_unlock(&catalog->lock);
+	return count;
+}
+
+static void count_holding(struct sfs_source_report *source, const struct sfs_holding *holding)
+{
+	const struct sfs_record *record = holding->record;
+	char *clash = sfs_holding_clash(holding);
+
+	if (clash)
+		sfs_problems_add(&source->skipped, holding->source.path, 0, clash);
+	free(clash);
+	if (holding->failure)
+		sfs_problems_add(&source->skipped, holding->source.path, 0, holding->failure);
+	if (!record || record->best != holding)
+		return;
+	source->sessions += record->shelf == SFS_ALL;
+	source->subagents += record->shelf == SFS_SUBAGENTS;
+	source->empty += record->shelf == SFS_NOWHERE && !holding->summary->meta.messages;
+}
+
+void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog)
+{
+	*out = (struct sfs_report){ .polling = sfs_watch_is_polling(catalog->watch) };
+	pthread_mutex_lock(&catalog->lock);
+	SFS_EACH (each, &catalog->roots) {
+		const struct sfs_root *root = *each;
+		struct sfs_source_report source = { .format = root->format,
+						    .dir = sfs_strdup(root->dir),
+						    .exists = root->exists,
+						    .chosen = root->chosen };
+
+		sfs_problems_add_all(&source.skipped, &root->skipped);
+		if (root->exists)
+			SFS_MAP_EACH (slot, &catalog->holdings)
+				if (((const struct sfs_holding *)slot->pointer)->root == root)
+					count_holding(&source, slot->pointer);
+		SFS_PUSH(&out->sources, source);
+	}
+	SFS_MAP_EACH (slot, &catalog->names) {
+		const struct sfs_record *record = slot->pointer;
+
+		out->shelved[record->shelf]++;
+		out->unread += !record->summary->exact;
+	}
+	pthread_mutex_unlock(&catalog->lock);
+}
+
+void sfs_report_release(struct sfs_report *report)
+{
+	SFS_EACH (source, &report->sources) {
+		free(source->dir);
+		sfs_problems_release(&source->skipped);
+	}
+	free(report->sources.items);
+	*report = (struct sfs_report){ 0 };
+}
+
+typedef void (*problem_fn)(void *context, const struct sfs_problem *problem);
+
+static void visit_problems(const struct sfs_summary *summary, const struct sfs_problem *failure,
+			   problem_fn visit, void *context)
+{
+	if (failure->cause)
+		visit(context, failure);
+	if (summary)
+		SFS_EACH (problem, &summary->problems)
+			visit(context, problem);
+}
+
+void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *context)
+{
+	pthread_mutex_lock(&catalog->lock);
+	SFS_EACH (root, &catalog->roots)
+		SFS_EACH (problem, &(*root)->damaged)
+			visit(context, problem);
+	SFS_MAP_EACH (slot, &catalog->holdings) {
+		const struct sfs_holding *holding = slot->pointer;
+		char *clash = sfs_holding_clash(holding);
+
+		if (holding->root)
+			visit_problems(holding->summary,
+				       &(struct sfs_problem){ holding->source.path, 0,
+							      holding->failure, holding->failed },
+				       visit, context);
+		if (clash)
+			visit(context, &(struct sfs_problem){ holding->source.path, 0, clash,
+							      holding->found });
+		free(clash);
+	}
+	SFS_MAP_EACH (slot, &catalog->records) {
+		const struct sfs_record *record = slot->pointer;
+		const bool has_own = record->summary && record->summary->meta.journaled;
+
+		visit_problems(
+			has_own ? record->summary : NULL,
+			&(struct sfs_problem){ record->id, 0, record->failure, record->failed },
+			visit, context);
+		visit_problems(NULL,
+			       &(struct sfs_problem){ record->id, 0, record->keeping.failure,
+						      record->keeping.failed },
+			       visit, context);
+	}
+	pthread_mutex_unlock(&catalog->lock);
+}
+
+void sfs_record_sources(struct sfs_strings *out, struct sfs_record *record)
+{
+	pthread_mutex_lock(&record->catalog->lock);
+	SFS_EACH (holding, &record->holdings)
+		sfs_strings_add_once(out, (*holding)->source.path);
+	pthread_mutex_unlock(&record->catalog->lock);
+}

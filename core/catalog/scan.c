@@ -1,0 +1,270 @@
+/* Bringing the catalog up to date with what is on disk. */
+#include "core/catalog/private.h"
+
+#include "core/base/parallel.h"
+
+enum {
+	STAMPS_PER_RUN = 256 /* fewer are not worth a thread */
+};
+
+/* What has to be read again: holdings to peek at, and records to load. */
+struct chores {
+	struct sfs_catalog *catalog;
+	SFS_ARRAY(struct sfs_holding *) holdings;
+	SFS_ARRAY(struct sfs_record *) records;
+};
+
+struct watcher {
+	struct sfs_catalog *catalog;
+	struct sfs_root *root;
+};
+
+static void peek(void *context, size_t index)
+{
+	const struct chores *chores = context;
+	const struct sfs_holding *holding = chores->holdings.items[index];
+	struct sfs_conversation *conversation = sfs_conversation_new(NULL, NULL);
+
+	conversation->peek = true;
+	sfs_note_reading(chores->catalog, holding->key, holding->stamp, conversation,
+			 sfs_format_read(conversation, &holding->source));
+	sfs_conversation_free(conversation);
+}
+
+static void load(void *context, size_t index)
+{
+	const struct chores *chores = context;
+
+	if (!atomic_load(&chores->catalog->stopping))
+		sfs_record_refresh(chores->records.items[index]);
+}
+
+static void do_chores(struct chores *chores)
+{
+	sfs_parallel(chores->holdings.count, peek, chores);
+	sfs_parallel(chores->records.count, load, chores);
+	free(chores->holdings.items);
+	free(chores->records.items);
+	*chores = (struct chores){ .catalog = chores->catalog };
+}
+
+/* A session in memory is read on; any other is only peeked at, until somebody wants it. */
+static void note_stamp(struct chores *chores, struct sfs_holding *holding, uint64_t stamp)
+{
+	struct sfs_record *record = holding->record;
+
+	holding->stamp = stamp;
+	if (stamp == holding->read_stamp && !sfs_holding_may_recover(holding))
+		return;
+	if (record && record->best == holding && record->weight)
+		SFS_PUSH(&chores->records, record);
+	else
+		SFS_PUSH(&chores->holdings, holding);
+}
+
+/* Takes `source` over. */
+static void note_source(struct chores *chores, struct sfs_root *root, struct sfs_source *source,
+			uint64_t stamp)
+{
+	struct sfs_catalog *catalog = chores->catalog;
+	const uint64_t key = sfs_source_key(source);
+	struct sfs_map_slot *slot = sfs_map_insert(&catalog->holdings, key);
+	struct sfs_holding *holding = slot->pointer ? slot->pointer : sfs_alloc(sizeof(*holding));
+
+	slot->pointer = holding;
+	if (holding->root && (holding->root != root || holding->scan == catalog->scans))
+		return; /* two roots lead to it */
+	sfs_source_release(&holding->source);
+	holding->source = *source;
+	*source = (struct sfs_source){ 0 };
+	holding->key = key;
+	holding->found = holding->root ? holding->found : sfs_now();
+	holding->root = root;
+	holding->scan = catalog->scans;
+	if (holding->summary && !holding->record)
+		sfs_holding_set_summary(catalog, holding, sfs_summary_hold(holding->summary));
+	note_stamp(chores, holding, stamp);
+}
+
+struct stamping {
+	const struct sfs_sources *sources;
+	uint64_t *stamps;
+};
+
+static void take_stamps(void *context, size_t run)
+{
+	const struct stamping *stamping = context;
+
+	for (size_t i = run * STAMPS_PER_RUN;
+	     i < (run + 1) * STAMPS_PER_RUN && i < stamping->sources->count; i++)
+		stamping->stamps[i] = sfs_source_stamp(&stamping->sources->items[i]);
+}
+
+static void note_sources(struct sfs_catalog *catalog, struct sfs_root *root,
+			 struct sfs_sources *sources)
+{
+	struct chores chores = { .catalog = catalog };
+	struct stamping stamping = { sources,
+				     sfs_resize(NULL, sources->count + 1, sizeof(uint64_t)) };
+
+	sfs_parallel((sources->count + STAMPS_PER_RUN - 1) / STAMPS_PER_RUN, take_stamps,
+		     &stamping);
+	SFS_EACH (source, sources) {
+		const uint64_t stamp = stamping.stamps[source - sources->items];
+
+		pthread_mutex_lock(&catalog->lock);
+		if (stamp)
+			note_source(&chores, root, source, stamp);
+		sfs_catalog_unlock(catalog);
+	}
+	free(stamping.stamps);
+	do_chores(&chores);
+}
+
+/* The sessions that lie inside others' files. */
+static void find_parts(struct sfs_scan *parts, struct sfs_catalog *catalog, struct sfs_root *root)
+{
+	pthread_mutex_lock(&catalog->lock);
+	root->dirty = false;
+	SFS_MAP_EACH (slot, &catalog->holdings) {
+		const struct sfs_holding *holding = slot->pointer;
+
+		if (holding->root == root && holding->scan == catalog->scans)
+			SFS_EACH (part, &holding->parts)
+				sfs_scan_add(parts, holding->source.path)->part = sfs_strdup(*part);
+	}
+	pthread_mutex_unlock(&catalog->lock);
+}
+
+/* A database that cannot be listed just now has not lost its sessions. */
+static bool is_out_of_reach(const struct sfs_holding *holding, const struct sfs_problems *skipped)
+{
+	SFS_EACH (problem, skipped)
+		if (holding->source.version && sfs_same(problem->path, holding->source.path))
+			return true;
+	return false;
+}
+
+static void drop_vanished(struct sfs_catalog *catalog, const struct sfs_root *root,
+			  const struct sfs_problems *skipped)
+{
+	SFS_ARRAY(struct sfs_holding *) gone = { 0 };
+
+	SFS_MAP_EACH (slot, &catalog->holdings) {
+		struct sfs_holding *holding = slot->pointer;
+
+		if (holding->root == root && holding->scan != catalog->scans &&
+		    !is_out_of_reach(holding, skipped))
+			SFS_PUSH(&gone, holding);
+	}
+	SFS_EACH (holding, &gone)
+		sfs_holding_remove(catalog, *holding);
+	free(gone.items);
+}
+
+static void watch_dir(void *context, const char *dir)
+{
+	const struct watcher *watcher = context;
+
+	sfs_watch_dir(watcher->catalog->watch, watcher->root, dir);
+}
+
+static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
+{
+	struct watcher watcher = { catalog, root };
+	struct sfs_scan scan = { .format = root->format, .watch = watch_dir, .watcher = &watcher };
+	const bool is_outside = !sfs_scan_passes_over(&scan, root->given);
+
+	if (is_outside)
+		watch_dir(&watcher, root->given);
+
+	const bool exists = is_outside && sfs_is_dir(root->given);
+	char *dir = exists && root->chosen ? sfs_format_locate(root->format, root->given)
+					   : sfs_strdup(root->given);
+	struct sfs_scan parts = { .format = root->format, .root = dir };
+
+	scan.root = dir;
+	catalog->scans++;
+	if (exists)
+		root->format->scan(&scan);
+	note_sources(catalog, root, &scan.found);
+	find_parts(&parts, catalog, root);
+	note_sources(catalog, root, &parts.found);
+
+	pthread_mutex_lock(&catalog->lock);
+	drop_vanished(catalog, root, &scan.skipped);
+	sfs_set_string(&root->dir, dir);
+	root->exists = exists;
+	sfs_problems_release(&root->skipped);
+	sfs_problems_add_all(&root->skipped, &scan.skipped);
+	catalog->generation += root->damaged.count || scan.damaged.count;
+	sfs_problems_release(&root->damaged);
+	sfs_problems_add_all(&root->damaged, &scan.damaged);
+	sfs_catalog_unlock(catalog);
+	sfs_scan_release(&scan);
+	sfs_scan_release(&parts);
+	free(dir);
+}
+
+/* A session with a journal has a summary of its own, which only loading it can renew. */
+static void renew_summaries(struct sfs_catalog *catalog)
+{
+	struct chores chores = { .catalog = catalog };
+
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->records) {
+		struct sfs_record *record = slot->pointer;
+
+		if (record->journal_stamp && (record->best || !catalog->config->agents_only) &&
+		    (!record->summary || record->summary->version != sfs_record_version(record)))
+			SFS_PUSH(&chores.records, record);
+	}
+	pthread_mutex_unlock(&catalog->lock);
+	do_chores(&chores);
+}
+
+static struct sfs_root *next_dirty(struct sfs_catalog *catalog)
+{
+	struct sfs_root *found = NULL;
+
+	pthread_mutex_lock(&catalog->lock);
+	SFS_EACH (root, &catalog->roots)
+		if (!found && (*root)->dirty)
+			found = *root;
+	pthread_mutex_unlock(&catalog->lock);
+	return found;
+}
+
+void sfs_scan_dirty(struct sfs_catalog *catalog)
+{
+	do {
+		for (struct sfs_root *root; (root = next_dirty(catalog));)
+			scan_root(catalog, root);
+		renew_summaries(catalog);
+		sfs_try_projects(catalog);
+	} while (next_dirty(catalog));
+}
+
+bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root, const char *path)
+{
+	const struct sfs_source wanted = { .format = root->format, .path = (char *)path };
+	struct chores chores = { .catalog = catalog };
+
+	pthread_mutex_lock(&catalog->lock);
+
+	struct sfs_holding *holding = sfs_map_get(&catalog->holdings, sfs_source_key(&wanted));
+	const bool stands_alone =
+		holding && holding->root && !holding->source.version && !holding->parts.count;
+
+	pthread_mutex_unlock(&catalog->lock);
+
+	const uint64_t stamp = stands_alone ? sfs_source_stamp(&holding->source) : 0;
+
+	if (!stamp)
+		return false;
+	pthread_mutex_lock(&catalog->lock);
+	note_stamp(&chores, holding, stamp);
+	pthread_mutex_unlock(&catalog->lock);
+	do_chores(&chores);
+	return true;
+}

@@ -1,0 +1,327 @@
+#include "core/export/export.h"
+
+#include "core/agents/format.h"
+#include "core/base/base64.h"
+#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/export/normalise.h"
+#include "core/message/message_json.h"
+
+/* Takes from the settings what exporters can use, and warns of the rest. */
+static void take_settings(struct sfs_export *export, const json_object *settings)
+{
+	SFS_JSON_MEMBERS (member, settings) {
+		const char *key = sfs_json_key(member);
+		const char *text = sfs_json_as_str(sfs_json_value(member)).data;
+
+		if (sfs_same(key, "provider"))
+			sfs_set_string(&export->provider, text);
+		else if (sfs_same(key, "model"))
+			sfs_set_string(&export->model, text);
+		else if (sfs_same(key, "thinking_level"))
+			sfs_set_string(&export->thinking_level, text);
+		else if (sfs_json_value(member))
+			sfs_export_warn(export, "the setting \"%s\" was left out", key);
+	}
+}
+
+static void note_tip(struct sfs_export *export)
+{
+	sfs_set_string(&export->provider, export->meta->provider);
+	sfs_set_string(&export->model, export->meta->model);
+	SFS_EACH (message, export->messages) {
+		json_object *state = NULL;
+
+		if (message->model)
+			sfs_set_string(&export->model, message->model);
+		if (message->role != SFS_STATE)
+			export->tip = message->id;
+		else if (sfs_json_parse(&state, sfs_buf_str(&message->content)))
+			continue;
+		if (message->kind == SFS_SETTINGS)
+			take_settings(export, state);
+		else if (sfs_json_first_member(state))
+			sfs_export_warn(export, "the plan was left out");
+		json_object_put(state);
+	}
+}
+
+int sfs_export_prepare(const struct sfs_format *format, struct sfs_export *export)
+{
+	const char *cwd = export->cwd ? export->cwd : export->meta->cwd;
+
+	export->format = format;
+	export->now = sfs_now();
+	export->directory = cwd ? sfs_strdup(cwd) : sfs_path_absolute(".");
+	export->cwd = export->directory;
+	note_tip(export);
+	sfs_export_normalise(export);
+	return export->messages->count ? 0 : sfs_fail(ENODATA, "there are no messages to export");
+}
+
+int sfs_export_run(const struct sfs_format *format, struct sfs_export *export)
+{
+	if (!format->export)
+		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", format->title);
+
+	int err = sfs_export_prepare(format, export);
+
+	if (!err)
+		err = format->export(export);
+	if (!err && export->thinking_level && !export->holds_thinking_level)
+		sfs_export_warn(export, "the thinking level was left out");
+	return err;
+}
+
+void sfs_export_release(struct sfs_export *export)
+{
+	free(export->directory);
+	free(export->provider);
+	free(export->model);
+	free(export->thinking_level);
+	free(export->id);
+	free(export->path);
+	sfs_strings_release(&export->warnings);
+	*export = (struct sfs_export){ 0 };
+}
+
+void sfs_export_warn(struct sfs_export *export, const char *format, ...)
+{
+	struct sfs_buf text = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	sfs_buf_vprintf(&text, format, args);
+	va_end(args);
+	sfs_strings_add_once(&export->warnings, sfs_buf_str(&text).data);
+	sfs_buf_release(&text);
+}
+
+void sfs_export_cannot_hold(struct sfs_export *export, const char *what)
+{
+	sfs_export_warn(export, "%s cannot hold %s", export->format->title, what);
+}
+
+void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
+				size_t index)
+{
+	const char *type = message->attachments.items[index].media_type;
+
+	sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
+			export->format->title, type, sfs_role_name(message->role));
+	sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
+		       message->content.len ? "\n\n" : "", type);
+	sfs_message_drop_attachment(message, index);
+}
+
+void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *message,
+				 const char *kept_prefix)
+{
+	for (size_t i = 0; i < message->attachments.count;) {
+		if (kept_prefix &&
+		    sfs_str_starts(sfs_str(message->attachments.items[i].media_type), kept_prefix))
+			i++;
+		else
+			sfs_export_drop_attachment(export, message, i);
+	}
+}
+
+void sfs_export_cut_to_context(struct sfs_export *export)
+{
+	struct sfs_messages *all = export->messages;
+	struct sfs_messages context = { 0 };
+	size_t end = all->count;
+
+	while (end && all->items[end - 1].kind != SFS_COMPACTION)
+		end--;
+	if (!end)
+		return;
+
+	struct sfs_message *summary = &all->items[end - 1];
+	const size_t first = end - 1 - summary->keeps;
+
+	summary->keeps = 0;
+	summary->time = all->items[first].time;
+	*sfs_messages_add(&context) = *summary;
+	*summary = (struct sfs_message){ 0 };
+	for (size_t i = first; i < all->count; i++) {
+		if (i != end - 1) {
+			*sfs_messages_add(&context) = all->items[i];
+			all->items[i] = (struct sfs_message){ 0 };
+		}
+	}
+	if (first)
+		sfs_export_cannot_hold(export, "the messages that a summary replaced");
+	sfs_messages_release(all);
+	*all = context;
+}
+
+const char *sfs_export_stand_in(const struct sfs_export *export)
+{
+	const struct sfs_meta *meta = export->meta;
+
+	SFS_EACH (message, export->messages)
+		if (message->role == SFS_USER && !message->kind)
+			return NULL;
+	return meta->title || !meta->name ? sfs_meta_label(meta) : meta->name;
+}
+
+bool sfs_export_is_native(const struct sfs_export *export)
+{
+	return sfs_same(export->meta->agent, export->format->name);
+}
+
+/* JSON allows these raw, but a loader that uses Node's readline can end a record there. */
+static void escape_separators(struct sfs_buf *out, struct sfs_str json)
+{
+	for (const char *lead; json.len && (lead = memchr(json.data, 0xe2, json.len));) {
+		const size_t before = (size_t)(lead - json.data);
+
+		sfs_buf_add(out, json.data, before);
+		json = sfs_str_skip(json, before);
+		if (sfs_str_take(&json, "\u2028"))
+			sfs_buf_puts(out, "\\u2028");
+		else if (sfs_str_take(&json, "\u2029"))
+			sfs_buf_puts(out, "\\u2029");
+		else if (sfs_str_take(&json, "\xe2"))
+			sfs_buf_putc(out, '\xe2');
+	}
+	sfs_buf_add_str(out, json);
+}
+
+int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str json)
+{
+	struct sfs_buf escaped = { 0 };
+
+	free(export->path);
+	export->path = path;
+	escape_separators(&escaped, json);
+
+	const int err =
+		sfs_file_write(path, sfs_buf_str(&escaped), SFS_WRITE_DURABLE | SFS_WRITE_NEW);
+
+	sfs_buf_release(&escaped);
+	return err;
+}
+
+void sfs_export_put_base64(struct sfs_buf *out, const char *key,
+			   const struct sfs_attachment *attachment)
+{
+	sfs_json_add_key(out, key);
+	sfs_buf_putc(out, '"');
+	sfs_base64_encode(out, sfs_buf_str(&attachment->data));
+	sfs_buf_putc(out, '"');
+}
+
+void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
+			     const struct sfs_attachment *attachment)
+{
+	struct sfs_buf url = { 0 };
+
+	sfs_buf_printf(&url, "data:%s;base64,", attachment->media_type);
+	sfs_base64_encode(&url, sfs_buf_str(&attachment->data));
+	sfs_json_put_str(out, key, sfs_buf_str(&url));
+	sfs_buf_release(&url);
+}
+
+void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export)
+{
+	sfs_export_open(out, "sesfs", NULL);
+	sfs_json_put_text(out, "parent", export->meta->id);
+	sfs_message_put_id(out, "forked_from", export->tip);
+	sfs_json_put_text(out, "cwd", export->cwd);
+	sfs_buf_putc(out, '}');
+}
+
+void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object)
+{
+	const json_object *origin = sfs_json_get(object, "sesfs");
+
+	if (!sfs_json_str(origin, "parent").len)
+		return;
+	sfs_set_string(&meta->parent, sfs_json_text(origin, "parent"));
+	sfs_set_string(&meta->forked_from, sfs_json_text(origin, "forked_from"));
+}
+
+void sfs_export_open(struct sfs_buf *out, const char *key, const char *type)
+{
+	if (key)
+		sfs_json_add_key(out, key);
+	else if (out->len && out->data[out->len - 1] != '\n')
+		sfs_json_add_comma(out);
+	sfs_buf_putc(out, '{');
+	sfs_json_put_text(out, "type", type);
+}
+
+void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json)
+{
+	sfs_json_add_key(out, key);
+	sfs_buf_puts(out, json);
+}
+
+void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
+			  const struct sfs_buf *text)
+{
+	if (!text->len)
+		return;
+	sfs_export_open(out, NULL, type);
+	sfs_json_put_str(out, key, sfs_buf_str(text));
+	sfs_buf_putc(out, '}');
+}
+
+void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *arguments_key,
+			 const struct sfs_call *call)
+{
+	sfs_export_open(out, NULL, type);
+	sfs_json_put_text(out, "id", call->id);
+	sfs_json_put_text(out, "name", call->name);
+	sfs_export_put_raw(out, arguments_key, call->arguments);
+	sfs_buf_putc(out, '}');
+}
+
+int sfs_launch_plan(const struct sfs_format *format, struct sfs_launch *launch)
+{
+	if (!format->resume)
+		return sfs_fail(ENOTSUP, "sesfs cannot start %s on a session", format->title);
+	if (*launch->id == '-')
+		return sfs_fail(ENOTSUP, "%s would take this session's id for an option",
+				format->title);
+	sfs_strings_add(&launch->argv, format->program);
+	return format->resume(launch);
+}
+
+void sfs_launch_release(struct sfs_launch *launch)
+{
+	sfs_strings_release(&launch->prepare);
+	sfs_strings_release(&launch->argv);
+	sfs_strings_release(&launch->environment);
+}
+
+bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_launch *launch)
+{
+	struct sfs_strings usual = { 0 };
+	char *root = sfs_path_absolute(launch->root);
+
+	format->discover(&usual);
+
+	const bool is_usual = sfs_strings_have(&usual, root);
+
+	sfs_strings_release(&usual);
+	free(root);
+	return is_usual;
+}
+
+void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value)
+{
+	sfs_strings_adopt(&launch->environment, sfs_format("%s=%s", variable, value));
+}
+
+void sfs_launch_name_root(const struct sfs_format *format, struct sfs_launch *launch,
+			  const char *variable)
+{
+	char *root = sfs_path_absolute(launch->root);
+
+	if (!sfs_launch_root_is_usual(format, launch))
+		sfs_launch_set(launch, variable, root);
+	free(root);
+}

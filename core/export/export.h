@@ -1,0 +1,132 @@
+/* Writing a path of messages as a new session of an agent's, and starting the agent on one. */
+#ifndef SFS_EXPORT_EXPORT_H
+#define SFS_EXPORT_EXPORT_H
+
+#include "core/message/meta.h"
+
+struct sfs_format;
+
+/* Set the first four fields, which stay the caller's, and zero the rest. */
+struct sfs_export {
+	const struct sfs_meta *meta;
+
+	/*
+	 * The path from its first message, state included, with the attachments' bytes loaded.
+	 * sfs_export_run() rewrites the list, so that an exporter may count on this:
+	 * - there is at least one message, and no gap or state;
+	 * - times are set, and never fall;
+	 * - only replies have calls, and each reply has text, a call or an attachment;
+	 * - a call's id is unique, its id and name are of [A-Za-z0-9_-], its arguments an object;
+	 * - a reply is followed by one result for each call, in order, and there are no others;
+	 * - a compaction's `keeps` fits the list, parts no call from its result, and takes in no
+	 *   other compaction.
+	 */
+	struct sfs_messages *messages;
+	const char *root; /* the agent's directory, which need not exist */
+	const char *cwd;  /* absolute; NULL for the session's own, or else the current one */
+
+	/* sfs_export_run() sets these for the exporter. The last three may be NULL. */
+	const struct sfs_format *format;
+	sfs_time now;
+	sfs_id tip;	 /* the last message of the path, in the session that it came from */
+	char *directory; /* what `cwd` then points to */
+	char *provider, *model, *thinking_level; /* in force at the tip */
+
+	/* The exporter sets these. */
+	char *id;
+	char *path; /* of the main file */
+	struct sfs_strings warnings;
+	bool holds_thinking_level;
+};
+
+/* Fails with -ENOTSUP if the format has no exporter, and -ENODATA if there is nothing to write. */
+int sfs_export_run(const struct sfs_format *format, struct sfs_export *export);
+void sfs_export_release(struct sfs_export *export);
+
+/* The rest is for exporters. */
+
+/* All that sfs_export_run() does before it calls the exporter. */
+int sfs_export_prepare(const struct sfs_format *format, struct sfs_export *export);
+
+/* Adds a sentence to the warnings, unless it is there. */
+void sfs_export_warn(struct sfs_export *export, const char *format, ...) SFS_PRINTF(2, 3);
+
+/* Warns that "AGENT cannot hold `what`". */
+void sfs_export_cannot_hold(struct sfs_export *export, const char *what);
+
+/*
+ * Replaces attachments by a note in the text, and warns: all of them, or with a prefix such as
+ * "image/" those whose media type lacks it.
+ */
+void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *message,
+				 const char *kept_prefix);
+void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
+				size_t index);
+
+/*
+ * For an agent without compaction: cuts the list to the last summary, what it keeps and the rest.
+ */
+void sfs_export_cut_to_context(struct sfs_export *export);
+
+/*
+ * For an agent that lists only sessions with a prompt: what to list it as, or NULL if it has one.
+ */
+const char *sfs_export_stand_in(const struct sfs_export *export);
+
+/* Whether the session is this agent's own, so that its provider and model mean something to it. */
+bool sfs_export_is_native(const struct sfs_export *export);
+
+/* Writes the main file, durably and never over another. Takes `path` over, as `export->path`. */
+int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str json);
+
+/* Adds one member: the attachment's bytes in base64, bare or as a data: URL. */
+void sfs_export_put_base64(struct sfs_buf *out, const char *key,
+			   const struct sfs_attachment *attachment);
+void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
+			     const struct sfs_attachment *attachment);
+
+/*
+ * For a format with no field that can name another agent's session, and whose loader passes over
+ * unknown ones: adds the member "sesfs", and reads it back from the object that holds it.
+ */
+void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export);
+void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object);
+
+/* Opens an object, as an element or as the member `key`, and gives it its "type" unless NULL. */
+void sfs_export_open(struct sfs_buf *out, const char *key, const char *type);
+
+/* Adds the element {"type": type, key: text}, unless the text is empty. */
+void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
+			  const struct sfs_buf *text);
+
+/* Adds the element {"type": type, "id", "name", arguments_key}. */
+void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *arguments_key,
+			 const struct sfs_call *call);
+
+/* Adds one member whose value is already JSON text. */
+void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json);
+
+/* How to continue a session. Set the first three fields, which stay the caller's; zero the rest. */
+struct sfs_launch {
+	const char *id, *path; /* the agent's own id, and the main file */
+	const char *root;
+
+	/* Each is for exec, in the session's directory, and never for a shell. */
+	struct sfs_strings prepare; /* if not empty, a command that must succeed first */
+	struct sfs_strings argv;
+	struct sfs_strings environment; /* NAME=VALUE, for both */
+};
+
+/* Fills in `launch`. Fails with -ENOTSUP if the agent cannot be started on this session. */
+int sfs_launch_plan(const struct sfs_format *format, struct sfs_launch *launch);
+void sfs_launch_release(struct sfs_launch *launch);
+
+/* For a format's resume(): whether the agent finds `launch->root` without being told. */
+bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_launch *launch);
+void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value);
+
+/* Sets `variable` to the root, unless that is the usual one. */
+void sfs_launch_name_root(const struct sfs_format *format, struct sfs_launch *launch,
+			  const char *variable);
+
+#endif

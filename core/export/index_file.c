@@ -1,0 +1,77 @@
+#include "core/export/index_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "core/base/error.h"
+#include "core/base/file.h"
+#include "core/base/limits.h"
+#include "core/base/os.h"
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+
+static int splice_row(struct sfs_buf *out, struct sfs_str old, const char *brackets,
+		      struct sfs_str row)
+{
+	json_object *parsed;
+
+	sfs_str_take(&old, SFS_UTF8_BOM);
+	old = sfs_str_trim(old);
+	if (!old.len || sfs_str_is(old, "null"))
+		old = sfs_str(brackets);
+
+	const int err = sfs_json_parse_file(&parsed, old);
+
+	json_object_put(parsed);
+	if (err)
+		return err;
+	if (!sfs_str_take_end(&old, brackets + 1))
+		return sfs_fail(EINVAL, "it is not this agent's list of sessions");
+	old = sfs_str_trim_end(old);
+	sfs_buf_add_str(out, old);
+	sfs_buf_printf(out, "%s\n  %.*s\n%c", old.len > 1 ? "," : "", SFS_STR_ARG(row),
+		       brackets[1]);
+	return 0;
+}
+
+static int rewrite(const char *path, const char *brackets, struct sfs_str row)
+{
+	struct sfs_buf old = { 0 };
+	struct sfs_buf new = { 0 };
+	int err = sfs_file_read(&old, path, SFS_RECORD_MAX);
+
+	if (!err || err == -ENOENT) {
+		err = splice_row(&new, sfs_buf_str(&old), brackets, row);
+		err = err ? sfs_fail_within(err, "%s", path)
+			  : sfs_file_write(path, sfs_buf_str(&new), SFS_WRITE_DURABLE);
+	}
+	sfs_buf_release(&old);
+	sfs_buf_release(&new);
+	return err;
+}
+
+int sfs_index_file_add(const char *path, const char *brackets, struct sfs_str row)
+{
+	char *dir = sfs_path_parent(path);
+
+	/*
+	 * The agents take no lock, so this only keeps two exports from dropping each other's row.
+	 */
+	const int lock = sfs_os.open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
+	const int err = lock < 0 || flock(lock, LOCK_EX) < 0 ? sfs_fail_errno("cannot lock %s", dir)
+							     : rewrite(path, brackets, row);
+
+	sfs_close(lock);
+	free(dir);
+	return err;
+}
+
+int sfs_export_add_row(struct sfs_export *export, const char *path, const char *brackets,
+		       struct sfs_str row)
+{
+	const int err = sfs_index_file_add(path, brackets, row);
+
+	if (err)
+		sfs_os.unlink(export->path);
+	return err;
+}

@@ -1,0 +1,61 @@
+/* What stays in memory of a message. Its text stays on disk, in a journal or in the cache. */
+#ifndef SFS_MESSAGE_ITEM_H
+#define SFS_MESSAGE_ITEM_H
+
+#include "core/message/message.h"
+
+enum sfs_item_flag {
+	SFS_ITEM_ERROR = 1 << 0,
+	SFS_ITEM_HAS_TEXT = 1 << 1, /* `content` is not empty */
+	SFS_ITEM_HAS_CALLS = 1 << 2,
+	SFS_ITEM_IN_JOURNAL = 1 << 3,
+	SFS_ITEM_SETS_PLAN = 1 << 4, /* set by the measure, like the next */
+	SFS_ITEM_SETS_SETTINGS = 1 << 5,
+	SFS_ITEM_SAVED = 1 << 6,       /* made by saving a file */
+	SFS_ITEM_SETS_PROMPT = 1 << 7, /* settings that touch the system prompt or its override */
+	SFS_ITEM_IN_PARTED = 1 << 8,   /* its text is in the spool of the parted snapshots */
+};
+
+/* Sizes that give a file's length, and find an offset in it, without rendering anything. */
+struct sfs_extent {
+	uint32_t text_bytes, text_lines, json_bytes, tokens;
+};
+
+struct sfs_item {
+	sfs_id id, parent, origin;
+	sfs_time time;
+	uint64_t fingerprint;
+	uint64_t offset; /* of the record that holds its text */
+	uint32_t length;
+	struct sfs_extent extent;
+	uint32_t attachments;
+	uint32_t details; /* a hash of the fields that the fingerprint leaves out */
+	uint8_t role, kind;
+	uint16_t flags;
+};
+
+/* Whether somebody said it: it is neither state nor a gap. */
+static inline bool sfs_item_is_said(const struct sfs_item *item)
+{
+	return item->role != SFS_STATE && item->kind != SFS_GAP;
+}
+
+/* Whether they say the same, in every field but the ids. */
+static inline bool sfs_items_agree(const struct sfs_item *a, const struct sfs_item *b)
+{
+	return a->fingerprint == b->fingerprint && a->details == b->details && a->time == b->time;
+}
+
+/*
+ * Makes `item` give way to `holder`, which has its id but other words or another parent. The new id
+ * is the same on every machine, and the origin ties all versions of a message together.
+ */
+void sfs_item_give_way(struct sfs_item *item, const struct sfs_item *holder);
+
+/* Fills in `extent`, and flags that depend on meaning. The layers above supply it. */
+typedef void (*sfs_measure_fn)(struct sfs_item *item, const struct sfs_message *message);
+
+/* Everything but `offset` and `length`. `measure` may be NULL. */
+struct sfs_item sfs_item_describe(const struct sfs_message *message, sfs_measure_fn measure);
+
+#endif

@@ -1,0 +1,29 @@
+/* Damage met while reading, kept for errors.log. */
+#ifndef SFS_MESSAGE_PROBLEM_H
+#define SFS_MESSAGE_PROBLEM_H
+
+#include "core/base/clock.h"
+#include "core/base/pack.h"
+
+struct sfs_problem {
+	char *path;
+	uint64_t line; /* 0 if it concerns the whole file */
+	char *cause;   /* never a message's text */
+	sfs_time time; /* when it was found */
+};
+
+/* Empty when zeroed. Owns its items. */
+struct sfs_problems {
+	struct sfs_problem *items;
+	size_t count, capacity;
+};
+
+/* Passes over a repeat, and sums up whatever comes after the first hundred. */
+void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line,
+		      const char *cause);
+void sfs_problems_add_all(struct sfs_problems *list, const struct sfs_problems *more);
+void sfs_problems_pack(struct sfs_buf *out, const struct sfs_problems *list);
+void sfs_problems_unpack(struct sfs_problems *out, struct sfs_unpacker *in);
+void sfs_problems_release(struct sfs_problems *list);
+
+#endif

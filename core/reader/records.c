@@ -1,0 +1,266 @@
+#include "core/reader/records.h"
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/utf8.h"
+#include "core/reader/decoder.h"
+
+enum {
+	TAIL_SIZE = 64 * 1024,
+	PEEK_SIZE = 64 * 1024, /* a file this small is read whole even for a peek */
+	PEEK_SPOOL_MAX = 16 * 1024 * 1024,
+};
+
+struct sfs_feed {
+	const struct sfs_record_reader *reader;
+	void *state;
+	bool started, decoded;
+	uint64_t offset, line; /* of the last whole record, and the lines finished before there */
+	uint64_t hash;	       /* of the lines before `offset` */
+	struct stat file;
+};
+
+static struct sfs_str skip_filler(struct sfs_str text)
+{
+	static const char filler[] = " \t\r\x1a"; /* and its NUL */
+
+	for (;;) {
+		if (text.len && memchr(filler, text.data[0], sizeof(filler)))
+			text = sfs_str_skip(text, 1);
+		else if (!sfs_str_take(&text, SFS_UTF8_BOM))
+			return text;
+	}
+}
+
+/*
+ * After a crash, a record that was cut short runs into the next: after NULs, or directly. Finds
+ * where a record starts that reaches the end of the line; those inside the torn one do not.
+ */
+static struct sfs_str skip_damage(struct sfs_str text)
+{
+	const char *nul = memchr(text.data, '\0', text.len);
+	size_t depth = 0;
+	bool in_string = false;
+
+	if (nul)
+		return sfs_str_skip(text, (size_t)(nul - text.data) + 1);
+	for (size_t i = text.len; i-- > 1;) {
+		const char c = text.data[i];
+		size_t slashes = 0;
+
+		while (c == '"' && slashes < i && text.data[i - 1 - slashes] == '\\')
+			slashes++;
+		if (c == '"' && slashes % 2 == 0)
+			in_string = !in_string;
+		else if (!in_string && c == '}')
+			depth++;
+		else if (!in_string && c == '{' && depth && !--depth)
+			return strchr(":[,", text.data[i - 1]) ? SFS_STR("")
+							       : sfs_str_skip(text, i);
+	}
+	return SFS_STR("");
+}
+
+/* Whether every record on a line that lacks its LF is there to its end. */
+static bool is_finished(struct sfs_str text)
+{
+	for (text = skip_filler(text); text.len; text = skip_filler(text)) {
+		json_object *record;
+
+		if (sfs_json_take(&record, &text))
+			return false;
+		json_object_put(record);
+	}
+	return true;
+}
+
+static void read_line(struct sfs_conversation *conversation, const struct sfs_feed *feed,
+		      struct sfs_str text)
+{
+	struct sfs_buf repaired = { 0 };
+
+	if (sfs_utf8_valid_len(text) != text.len) {
+		sfs_utf8_repair(&repaired, text);
+		text = sfs_buf_str(&repaired);
+	}
+	for (text = skip_filler(text); text.len; text = skip_filler(text)) {
+		json_object *record;
+		int err = sfs_json_take(&record, &text);
+
+		if (!err && !sfs_json_is_object(record))
+			err = sfs_fail(EINVAL, "a record is not a JSON object");
+		if (err) {
+			sfs_conversation_damage(conversation, sfs_error_text(err));
+			text = text.len ? skip_damage(text) : text;
+		} else {
+			feed->reader->record(feed->state, conversation, record);
+		}
+		json_object_put(record);
+	}
+	sfs_buf_release(&repaired);
+}
+
+static bool has_seen_enough(const struct sfs_conversation *conversation,
+			    const struct sfs_feed *feed)
+{
+	return conversation->peek && feed->file.st_size > PEEK_SIZE &&
+	       (conversation->meta.first_prompt ||
+		conversation->spool.pending.len > PEEK_SPOOL_MAX);
+}
+
+/* Stands in for the time of the last message until the whole file has been read. */
+static void peek_at_tail(struct sfs_conversation *conversation, int fd, const struct stat *file)
+{
+	static const char key[] = "\"timestamp\":";
+	struct sfs_buf tail = { 0 };
+	sfs_time latest = 0;
+
+	sfs_read_some(&tail, fd, (uint64_t)SFS_MAX(file->st_size - TAIL_SIZE, 0), TAIL_SIZE);
+	for (struct sfs_str rest = sfs_buf_str(&tail), value;;) {
+		const char *at = memmem(rest.data, rest.len, key, strlen(key));
+
+		if (!at)
+			break;
+		rest = sfs_str_trim(sfs_str_skip(rest, (size_t)(at - rest.data) + strlen(key)));
+
+		const char end = sfs_str_take(&rest, "\"") ? '"' : ',';
+
+		if (sfs_str_split(&rest, end, &value))
+			latest = SFS_MAX(latest, sfs_time_parse(value));
+	}
+	conversation->meta.updated = latest ? latest : sfs_time_from_timespec(file->st_mtim);
+	sfs_buf_release(&tail);
+}
+
+/* The LF of a last record may come later, and must not count as a line. */
+static uint64_t hash_line(uint64_t hash, const struct sfs_line *line)
+{
+	return line->text.len ? sfs_hash(hash, line->text) : hash;
+}
+
+static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *feed,
+		      const char *path, int fd, uint64_t end)
+{
+	struct sfs_lines lines = { .fd = fd, .offset = feed->offset };
+	struct sfs_line line;
+	int result = feed->started ? 0 : sfs_decoder_attach(&lines);
+
+	feed->started = true;
+	feed->decoded = lines.decoder != NULL;
+	while (result >= 0 && (result = sfs_lines_next(&lines, &line)) > 0 && line.offset < end) {
+		if (!line.terminated && (line.too_long || !is_finished(line.text)))
+			break;
+		sfs_conversation_at(conversation, path, feed->line + 1);
+		if (line.too_long) {
+			sfs_error_set(EFBIG, "a record is longer than the limit of %zu MiB",
+				      SFS_RECORD_MAX / SFS_MIB);
+			sfs_conversation_damage(conversation, sfs_error_text(-EFBIG));
+		}
+		read_line(conversation, feed, line.text);
+		feed->hash = hash_line(feed->hash, &line);
+		feed->offset = line.end;
+		feed->line += line.terminated;
+		conversation->partial = has_seen_enough(conversation, feed);
+		if (conversation->partial || conversation->spool.err)
+			break;
+	}
+	if (result == -EBADMSG) {
+		sfs_conversation_at(conversation, path, feed->line + 1);
+		sfs_conversation_damage(conversation, sfs_error_text(result));
+		result = 0;
+	}
+	if (feed->reader->pause)
+		feed->reader->pause(feed->state, conversation);
+	if (conversation->partial)
+		peek_at_tail(conversation, fd, &feed->file);
+	sfs_decoder_detach(&lines);
+	sfs_lines_release(&lines);
+	return result < 0 ? sfs_fail_within(result, "%s", path) : 0;
+}
+
+/* A rewrite in place looks like an append from outside, so every byte read before is checked. */
+static bool has_only_grown(const struct sfs_feed *feed, int fd, const struct stat *now)
+{
+	struct sfs_lines lines = { .fd = fd };
+	struct sfs_line line;
+	uint64_t hash = 0;
+
+	if (feed->decoded || now->st_ino != feed->file.st_ino || now->st_size <= feed->file.st_size)
+		return false;
+	while (lines.offset < feed->offset && sfs_lines_next(&lines, &line) > 0)
+		hash = hash_line(hash, &line);
+
+	/* Past it, only the LF of a last record may have come. */
+	const bool same = hash == feed->hash && lines.offset >= feed->offset &&
+			  lines.offset <= feed->offset + 1;
+
+	sfs_lines_release(&lines);
+	return same;
+}
+
+void *sfs_records_state(struct sfs_conversation *conversation,
+			const struct sfs_record_reader *reader)
+{
+	if (!conversation->feed) {
+		conversation->feed = sfs_alloc(sizeof(*conversation->feed));
+		conversation->feed->reader = reader;
+		conversation->feed->state = sfs_alloc(reader->state_size);
+	}
+	return conversation->feed->state;
+}
+
+bool sfs_records_resumed(const struct sfs_conversation *conversation)
+{
+	return conversation->feed && conversation->feed->started;
+}
+
+int sfs_records_follow(struct sfs_conversation *conversation, const char *path,
+		       const struct sfs_record_reader *reader)
+{
+	struct stat now;
+	const int fd = sfs_file_open(path, &now);
+	int err = 0;
+
+	if (fd < 0)
+		return fd;
+	sfs_records_state(conversation, reader);
+
+	struct sfs_feed *feed = conversation->feed;
+	const bool untouched =
+		feed->started && sfs_hash_stat(0, &now) == sfs_hash_stat(0, &feed->file);
+
+	if (feed->started && !untouched && !has_only_grown(feed, fd, &now)) {
+		err = -ESTALE;
+	} else if (!untouched) {
+		feed->file = now;
+		err = read_lines(conversation, feed, path, fd, UINT64_MAX);
+	}
+	sfs_close(fd);
+	return err;
+}
+
+int sfs_records_read(struct sfs_conversation *conversation, const char *path, uint64_t end,
+		     const struct sfs_record_reader *reader, void *state)
+{
+	struct sfs_feed feed = { .reader = reader, .state = state };
+	const int fd = sfs_file_open(path, &feed.file);
+
+	if (fd < 0)
+		return fd;
+	feed.file.st_size = 0; /* so that a peek does not stop it */
+
+	const int err = read_lines(conversation, &feed, path, fd, end);
+
+	sfs_close(fd);
+	return err;
+}
+
+void sfs_feed_free(struct sfs_feed *feed)
+{
+	if (!feed)
+		return;
+	if (feed->reader->release)
+		feed->reader->release(feed->state);
+	free(feed->state);
+	free(feed);
+}

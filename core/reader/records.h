@@ -1,0 +1,45 @@
+/*
+ * Files of JSON records, one a line, as they really arrive: with a byte-order mark, CRLF, blank
+ * lines, runs of NUL, two records on a line, a Windows code page, UTF-16, or compressed with zstd.
+ * A last line that is cut short is still being written, and is left for later.
+ */
+#ifndef SFS_READER_RECORDS_H
+#define SFS_READER_RECORDS_H
+
+#include "core/reader/conversation.h"
+
+struct sfs_record_reader {
+	size_t state_size; /* the state starts zeroed */
+
+	/* Takes one JSON object, which it may keep only with json_object_get(). */
+	void (*record)(void *state, struct sfs_conversation *conversation, json_object *record);
+
+	/* Optional. Runs at the end of each round: the reader puts whatever it was holding back. */
+	void (*pause)(void *state, struct sfs_conversation *conversation);
+
+	void (*release)(void *state); /* optional */
+};
+
+/* The state for sfs_records_follow(), made at the first call and owned by the conversation. */
+SFS_NONNULL void *sfs_records_state(struct sfs_conversation *conversation,
+				    const struct sfs_record_reader *reader);
+
+/* Whether sfs_records_follow() has already run on this conversation. */
+bool sfs_records_resumed(const struct sfs_conversation *conversation);
+
+/*
+ * Reads what `path` has gained since the last call. This is what lets a conversation be extended:
+ * the format's read() is then called again on it whenever the source changes.
+ * -ESTALE means that the file was rewritten or replaced. When peeking, it stops after the first
+ * prompt.
+ */
+int sfs_records_follow(struct sfs_conversation *conversation, const char *path,
+		       const struct sfs_record_reader *reader);
+
+/* Reads `path` once, up to the line that ends at `end`, or all of it for UINT64_MAX. */
+int sfs_records_read(struct sfs_conversation *conversation, const char *path, uint64_t end,
+		     const struct sfs_record_reader *reader, void *state);
+
+void sfs_feed_free(struct sfs_feed *feed);
+
+#endif

@@ -1,0 +1,201 @@
+#include "core/search/search_db.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+
+#include "core/base/error.h"
+#include "core/base/os.h"
+#include "core/catalog/cache.h"
+#include "core/catalog/parsed.h"
+#include "core/search/search_words.h"
+
+enum {
+	SCHEMA_VERSION = 1 /* raise it also when search_words.c or the indexed text changes */
+};
+
+static const char schema[] =
+	"PRAGMA auto_vacuum = FULL;"
+	"BEGIN;"
+	"CREATE TABLE sessions(session INTEGER PRIMARY KEY, version INTEGER);"
+	"CREATE TABLE messages(number INTEGER PRIMARY KEY, session INTEGER, message INTEGER,"
+	"  role INTEGER, time INTEGER);"
+	"CREATE INDEX by_session ON messages(session);"
+	"CREATE TABLE counts(added INTEGER, removed INTEGER);"
+	"INSERT INTO counts VALUES (0, 0);"
+	"CREATE VIRTUAL TABLE words USING fts5(text, content = '', tokenize = sesfs);"
+	"INSERT INTO words(words, rank) VALUES ('automerge', 8);";
+
+static void check(struct sfs_db *db, int result)
+{
+	if (db->err || result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
+		return;
+
+	/* The statements are fixed, so a plain error means that the tables are not as made. */
+	const bool is_damage = result == SQLITE_CORRUPT || result == SQLITE_NOTADB ||
+			       result == SQLITE_ERROR || result == SQLITE_CONSTRAINT;
+	const int code = is_damage ? EBADMSG : result == SQLITE_FULL ? ENOSPC : EIO;
+
+	db->err = sfs_fail(code, "the search index %s: %s", db->path, sqlite3_errmsg(db->sql));
+}
+
+void sfs_db_run(struct sfs_db *db, const char *sql)
+{
+	if (!db->err)
+		check(db, sqlite3_exec(db->sql, sql, NULL, NULL, NULL));
+}
+
+sqlite3_stmt *sfs_db_prepare(struct sfs_db *db, const char *sql)
+{
+	sqlite3_stmt *statement = NULL;
+
+	if (!db->err)
+		check(db, sqlite3_prepare_v2(db->sql, sql, -1, &statement, NULL));
+	return statement;
+}
+
+void sfs_db_bind(sqlite3_stmt *statement, const uint64_t *numbers, size_t count)
+{
+	sqlite3_reset(statement);
+	for (size_t i = 0; statement && i < count; i++)
+		sqlite3_bind_int64(statement, (int)i + 1, (int64_t)numbers[i]);
+}
+
+bool sfs_db_step(struct sfs_db *db, sqlite3_stmt *statement)
+{
+	const int result = db->err ? SQLITE_DONE : sqlite3_step(statement);
+
+	check(db, result);
+	return result == SQLITE_ROW;
+}
+
+int64_t sfs_db_number(struct sfs_db *db, const char *sql)
+{
+	sqlite3_stmt *statement = sfs_db_prepare(db, sql);
+	const int64_t number = sfs_db_step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+
+	sqlite3_finalize(statement);
+	return number;
+}
+
+/* It has no state, but FTS5 wants a pointer. */
+static int make_tokenizer(void *context, SFS_UNUSED const char **arguments, SFS_UNUSED int count,
+			  Fts5Tokenizer **out)
+{
+	*out = context;
+	return SQLITE_OK;
+}
+
+static void free_tokenizer(SFS_UNUSED Fts5Tokenizer *tokenizer)
+{
+}
+
+static int tokenize(SFS_UNUSED Fts5Tokenizer *tokenizer, void *context, SFS_UNUSED int flags,
+		    const char *text, int len, int (*add)(void *, int, const char *, int, int, int))
+{
+	struct sfs_words words = { { text, (size_t)len } };
+	int result = SQLITE_OK;
+
+	while (result == SQLITE_OK && sfs_words_next(&words))
+		result = add(context, 0, words.word, (int)words.len, (int)words.start,
+			     (int)words.end);
+	return result;
+}
+
+static void add_tokenizer(struct sfs_db *db)
+{
+	fts5_tokenizer tokenizer = { make_tokenizer, free_tokenizer, tokenize };
+	sqlite3_stmt *statement = NULL;
+	fts5_api *api = NULL;
+
+	if (db->err)
+		return;
+	check(db, sqlite3_prepare_v2(db->sql, "SELECT fts5(?1)", -1, &statement, NULL));
+	if (statement) {
+		sqlite3_bind_pointer(statement, 1, (void *)&api, "fts5_api_ptr", NULL);
+		sfs_db_step(db, statement);
+	}
+	sqlite3_finalize(statement);
+	if (api)
+		check(db, api->xCreateTokenizer(api, "sesfs", db->sql, &tokenizer, NULL));
+}
+
+static int64_t wanted_version(void)
+{
+	return (int64_t)(sfs_hash_number(sfs_cache_version(), SCHEMA_VERSION) % INT32_MAX) + 1;
+}
+
+static void open_file(struct sfs_db *db)
+{
+	check(db, sqlite3_open_v2(db->path, &db->sql, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+				  NULL));
+	add_tokenizer(db);
+}
+
+static void remove_files(const struct sfs_db *db)
+{
+	char *journal = sfs_format("%s-journal", db->path);
+
+	sfs_remove_tree(journal);
+	sfs_remove_tree(db->path);
+	free(journal);
+}
+
+void sfs_db_clear(struct sfs_db *db)
+{
+	char *finish = sfs_format("PRAGMA user_version = %" PRId64 "; COMMIT", wanted_version());
+
+	sqlite3_close(db->sql);
+	db->sql = NULL;
+	db->err = 0;
+	if (db->lock >= 0) {
+		remove_files(db);
+
+		/* SQLite would let others read it. */
+		const int fd = sfs_os.open(db->path, O_WRONLY | O_CREAT, 0600);
+
+		db->err = fd < 0 ? sfs_fail_errno("%s", db->path) : 0;
+		sfs_close(fd);
+	}
+	open_file(db);
+	sfs_db_run(db, schema);
+	sfs_db_run(db, finish);
+	free(finish);
+}
+
+void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_db_mode mode)
+{
+	static const int locks[] = { [SFS_DB_GLANCE] = LOCK_SH | LOCK_NB,
+				     [SFS_DB_READ] = LOCK_SH,
+				     [SFS_DB_WRITE] = LOCK_EX };
+
+	*out = (struct sfs_db){ .lock = -1 };
+	if (mode == SFS_DB_TEMPORARY) {
+		out->path = sfs_strdup("");
+		sfs_db_clear(out);
+		return;
+	}
+	out->path = sfs_format("%s/search/%s.db", config->cache,
+			       sfs_hex(sfs_key(config->store), 16).text);
+	out->lock = sfs_cache_lock_search(config, locks[mode]);
+	out->err = SFS_MIN(out->lock, 0);
+	if (out->err)
+		return;
+	open_file(out);
+	if (sfs_db_number(out, "PRAGMA user_version") == wanted_version())
+		return;
+	if (mode == SFS_DB_WRITE)
+		sfs_db_clear(out);
+	else
+		out->err = sfs_fail(EBADMSG, "there is no search index yet");
+}
+
+int sfs_db_close(struct sfs_db *db)
+{
+	sqlite3_close(db->sql);
+	if (db->err == -EBADMSG && db->lock >= 0)
+		remove_files(db);
+	sfs_close(db->lock);
+	free(db->path);
+	return db->err;
+}

@@ -1,0 +1,384 @@
+#include "core/search/search_update.h"
+
+#include <poll.h>
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/catalog/private.h"
+#include "core/search/shown.h"
+#include "core/views/markdown.h"
+
+enum {
+	BATCH_MS = 500,
+	HANDOVER_MS = 2, /* long enough for whoever waits for the lock to take it */
+	REBUILDS_MAX = 2,
+	REMOVED_SHARE = 3 /* the index starts anew when one message in so many has gone */
+};
+
+/* What the index holds, beside what the catalog does. */
+struct survey {
+	SFS_ARRAY(const struct sfs_row *) waiting;
+	SFS_ARRAY(uint64_t) deleted;
+	bool holds_purged;
+};
+
+struct batch {
+	struct sfs_db *db;
+	sqlite3_stmt *select, *add_message, *add_words, *remove_message, *set_version;
+	uint64_t added, removed;
+	int64_t duration, deadline;
+	struct sfs_buf text;
+};
+
+int sfs_search_add_text(struct sfs_buf *out, const struct sfs_state *state,
+			const struct sfs_node *node)
+{
+	struct sfs_message message = { 0 };
+	const int err = sfs_graph_load(&message, state->graph, node);
+
+	sfs_add_paragraph(out, sfs_buf_str(&message.reasoning));
+	sfs_add_paragraph(out, sfs_buf_str(&message.content));
+	SFS_EACH (call, &message.calls) {
+		sfs_add_paragraph(out, sfs_str(call->name));
+		sfs_buf_putc(out, '\n');
+		sfs_markdown_add_arguments(out, call);
+	}
+	sfs_message_release(&message);
+	return err;
+}
+
+static bool is_searched(const struct sfs_record *record)
+{
+	return record->shelf != SFS_TRASH;
+}
+
+void sfs_pass_begin(struct sfs_pass *out, struct sfs_catalog *catalog)
+{
+	*out = (struct sfs_pass){ .catalog = catalog };
+	sfs_catalog_some_rows(&out->rows, catalog, is_searched);
+	out->waiting = out->rows.count;
+}
+
+void sfs_pass_release(struct sfs_pass *pass)
+{
+	sfs_rows_release(&pass->rows);
+	sfs_map_release(&pass->tried);
+}
+
+/*
+ * The cache may know a session from a source that this process was not given; a purged one has no
+ * agent.
+ */
+static void find_deleted(struct survey *survey, struct sfs_catalog *catalog,
+			 struct sfs_map *unlisted)
+{
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->holdings) {
+		const struct sfs_holding *holding = slot->pointer;
+
+		if (!holding->root && holding->summary->meta.agent)
+			sfs_map_remove(unlisted, sfs_key(holding->summary->meta.id));
+	}
+	SFS_MAP_EACH (slot, unlisted) {
+		const struct sfs_record *record = sfs_map_get(&catalog->records, slot->key);
+
+		if (record && record->summary)
+			survey->holds_purged |= record->summary->meta.purged;
+		else
+			SFS_PUSH(&survey->deleted, slot->key);
+	}
+	pthread_mutex_unlock(&catalog->lock);
+}
+
+static bool is_current(const struct sfs_pass *pass, const struct sfs_row *row, uint64_t version)
+{
+	struct sfs_row now;
+
+	if (!version)
+		return false;
+	if (version == row->version || sfs_map_find(&pass->tried, sfs_session_key(row->record)))
+		return true;
+	sfs_record_row(&now, row->record);
+
+	const bool is_newer = version == now.version;
+
+	sfs_row_release(&now);
+	return is_newer;
+}
+
+static void take_survey(struct survey *out, struct sfs_pass *pass, struct sfs_db *db)
+{
+	sqlite3_stmt *select = sfs_db_prepare(db, "SELECT session, version FROM sessions");
+	struct sfs_map versions = { 0 };
+
+	*out = (struct survey){ 0 };
+	while (sfs_db_step(db, select))
+		sfs_map_insert(&versions, sfs_db_column(select, 0))->number =
+			sfs_db_column(select, 1);
+	sqlite3_finalize(select);
+	pass->unreadable = 0;
+	SFS_EACH (row, &pass->rows) {
+		const uint64_t key = sfs_session_key(row->record);
+		const struct sfs_map_slot *indexed = sfs_map_find(&versions, key);
+		const struct sfs_map_slot *tried = sfs_map_find(&pass->tried, key);
+
+		if (tried && !tried->number)
+			pass->unreadable++;
+		else if (!is_current(pass, row, indexed ? indexed->number : 0))
+			SFS_PUSH(&out->waiting, row);
+		sfs_map_remove(&versions, key);
+	}
+	if (versions.count)
+		find_deleted(out, pass->catalog, &versions);
+	sfs_map_release(&versions);
+	pass->waiting = out->waiting.count;
+	pass->needs_writing = out->waiting.count || out->deleted.count || out->holds_purged;
+	if (db->err != -EWOULDBLOCK)
+		atomic_store(&pass->catalog->indexed,
+			     pass->rows.count - pass->waiting - pass->unreadable);
+}
+
+static void release_survey(struct survey *survey)
+{
+	free(survey->waiting.items);
+	free(survey->deleted.items);
+}
+
+void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db)
+{
+	struct survey survey;
+
+	take_survey(&survey, pass, db);
+	release_survey(&survey);
+}
+
+static void set_version(struct batch *batch, uint64_t session, uint64_t version)
+{
+	SFS_DB_BIND(batch->set_version, session, version);
+	sfs_db_step(batch->db, batch->set_version);
+}
+
+/* Removes the session's messages that are not `wanted`, and takes the others out of `wanted`. */
+static void remove_unwanted(struct batch *batch, uint64_t session, struct sfs_map *wanted)
+{
+	SFS_ARRAY(uint64_t) numbers = { 0 };
+
+	SFS_DB_BIND(batch->select, session);
+	while (sfs_db_step(batch->db, batch->select)) {
+		if (sfs_map_find(wanted, sfs_db_column(batch->select, 1)))
+			sfs_map_remove(wanted, sfs_db_column(batch->select, 1));
+		else
+			SFS_PUSH(&numbers, sfs_db_column(batch->select, 0));
+	}
+	SFS_EACH (number, &numbers) {
+		SFS_DB_BIND(batch->remove_message, *number);
+		sfs_db_step(batch->db, batch->remove_message);
+	}
+	batch->removed += numbers.count;
+	free(numbers.items);
+}
+
+static int add_message(struct batch *batch, uint64_t session, const struct sfs_state *state,
+		       const struct sfs_node *node)
+{
+	sfs_buf_clear(&batch->text);
+
+	const int err = sfs_search_add_text(&batch->text, state, node);
+	const struct sfs_str text = sfs_str_head(sfs_buf_str(&batch->text), SFS_RECORD_MAX);
+
+	if (err || batch->db->err)
+		return err;
+
+	const uint64_t number = ++batch->added;
+
+	SFS_DB_BIND(batch->add_message, number, session, sfs_node_wording(node), node->item.role,
+		    (uint64_t)(node->item.time ? node->item.time : state->meta.created));
+	sfs_db_step(batch->db, batch->add_message);
+	SFS_DB_BIND(batch->add_words, number);
+	sqlite3_bind_text(batch->add_words, 2, text.data, (int)text.len, SQLITE_STATIC);
+	sfs_db_step(batch->db, batch->add_words);
+	return 0;
+}
+
+/* -ETIME if the batch ends first. However long it takes to load, a session gets a batch's time. */
+static int add_state(struct batch *batch, uint64_t session, const struct sfs_state *state)
+{
+	struct sfs_nodes nodes = { 0 };
+	struct sfs_map wanted = { 0 };
+	int err = 0;
+
+	sfs_shown_messages(&nodes, state);
+	SFS_EACH (node, &nodes)
+		sfs_map_mark(&wanted, sfs_node_wording(*node));
+	remove_unwanted(batch, session, &wanted);
+
+	const int64_t deadline = sfs_ticks() + batch->duration;
+
+	for (size_t i = 0; !err && !batch->db->err && i < nodes.count; i++) {
+		if (!sfs_map_find(&wanted, sfs_node_wording(nodes.items[i])))
+			continue;
+		err = add_message(batch, session, state, nodes.items[i]);
+		if (!err && i + 1 < nodes.count && sfs_ticks() > deadline)
+			err = -ETIME;
+	}
+	sfs_map_release(&wanted);
+	free(nodes.items);
+	return err;
+}
+
+struct addition {
+	struct batch *batch;
+	struct sfs_record *record;
+};
+
+static int add_record(void *context)
+{
+	const struct addition *addition = context;
+	struct sfs_state *state;
+	int err = sfs_record_state(&state, addition->record);
+
+	if (!err)
+		err = add_state(addition->batch, sfs_session_key(addition->record), state);
+	sfs_state_drop(state);
+	return err;
+}
+
+/* The row is older than what is read, so a change in between only makes it be read again. */
+static void add_session(struct batch *batch, struct sfs_pass *pass, const struct sfs_row *row)
+{
+	const uint64_t session = sfs_session_key(row->record);
+	const int err =
+		sfs_record_try(row->record, add_record, &(struct addition){ batch, row->record });
+
+	set_version(batch, session, err ? 0 : row->version);
+	if (err != -ETIME && !batch->db->err)
+		sfs_map_insert(&pass->tried, session)->number = err ? 0 : row->version;
+}
+
+static void begin_batch(struct batch *out, struct sfs_db *db, int64_t duration)
+{
+	*out = (struct batch){ .db = db, .duration = duration, .deadline = sfs_ticks() + duration };
+	sfs_db_run(db, "BEGIN");
+	out->added = (uint64_t)sfs_db_number(db, "SELECT added FROM counts");
+	out->removed = (uint64_t)sfs_db_number(db, "SELECT removed FROM counts");
+	out->select = sfs_db_prepare(db, "SELECT number, message FROM messages WHERE session = ?");
+	out->add_message = sfs_db_prepare(db, "INSERT INTO messages VALUES (?, ?, ?, ?, ?)");
+	out->add_words = sfs_db_prepare(db, "INSERT INTO words(rowid, text) VALUES (?, ?)");
+	out->remove_message = sfs_db_prepare(db, "DELETE FROM messages WHERE number = ?");
+	out->set_version = sfs_db_prepare(db, "REPLACE INTO sessions VALUES (?, ?)");
+}
+
+static void end_batch(struct batch *batch)
+{
+	sqlite3_stmt *count = sfs_db_prepare(batch->db, "UPDATE counts SET added = ?, removed = ?");
+	sqlite3_stmt *const statements[] = { count,
+					     batch->select,
+					     batch->add_message,
+					     batch->add_words,
+					     batch->remove_message,
+					     batch->set_version };
+
+	SFS_DB_BIND(count, batch->added, batch->removed);
+	sfs_db_step(batch->db, count);
+	for (size_t i = 0; i < SFS_COUNT(statements); i++)
+		sqlite3_finalize(statements[i]);
+	sfs_db_run(batch->db, "COMMIT");
+	sfs_buf_release(&batch->text);
+}
+
+static void remove_deleted(struct batch *batch, const struct survey *survey)
+{
+	sqlite3_stmt *remove = sfs_db_prepare(batch->db, "DELETE FROM sessions WHERE session = ?");
+	struct sfs_map none = { 0 };
+
+	SFS_EACH (session, &survey->deleted) {
+		remove_unwanted(batch, *session, &none);
+		SFS_DB_BIND(remove, *session);
+		sfs_db_step(batch->db, remove);
+	}
+	sqlite3_finalize(remove);
+}
+
+static int compare_activity(const void *a, const void *b)
+{
+	return SFS_COMPARE((*(const struct sfs_row *const *)b)->summary->meta.updated,
+			   (*(const struct sfs_row *const *)a)->summary->meta.updated);
+}
+
+void sfs_pass_work(struct sfs_pass *pass, struct sfs_db *db, int64_t duration)
+{
+	struct survey survey;
+	struct batch batch;
+
+	take_survey(&survey, pass, db);
+	SFS_SORT(&survey.waiting, compare_activity);
+	begin_batch(&batch, db, duration);
+	remove_deleted(&batch, &survey);
+	SFS_EACH (row, &survey.waiting) {
+		add_session(&batch, pass, *row);
+		if (db->err || sfs_ticks() > batch.deadline)
+			break;
+	}
+	end_batch(&batch);
+	if (!db->err && (survey.holds_purged || batch.removed * REMOVED_SHARE > batch.added))
+		sfs_db_clear(db);
+	release_survey(&survey);
+	sfs_pass_survey(pass, db);
+}
+
+int sfs_pass_finish(struct sfs_pass *pass, const struct sfs_indexing *indexing)
+{
+	const int64_t start = sfs_ticks();
+	unsigned rebuilds = 0;
+
+	for (;;) {
+		struct sfs_db db;
+
+		sfs_db_open(&db, pass->catalog->config, SFS_DB_WRITE);
+		sfs_pass_work(pass, &db, SFS_MIN(indexing->patience, BATCH_MS));
+
+		const int err = sfs_db_close(&db);
+
+		if (indexing->progress)
+			indexing->progress(indexing->context,
+					   pass->rows.count - (err ? 0 : pass->waiting),
+					   pass->rows.count);
+		if (err && (err != -EBADMSG || ++rebuilds > REBUILDS_MAX))
+			return err;
+		if (!err && (!pass->needs_writing || sfs_ticks() - start >= indexing->patience))
+			return 0;
+		poll(NULL, 0, HANDOVER_MS);
+	}
+}
+
+int sfs_index_update(struct sfs_index_progress *out, struct sfs_catalog *catalog,
+		     const struct sfs_indexing *indexing)
+{
+	struct sfs_pass pass;
+
+	sfs_pass_begin(&pass, catalog);
+
+	const int err = sfs_pass_finish(&pass, indexing);
+
+	*out = (struct sfs_index_progress){ pass.rows.count - pass.waiting - pass.unreadable,
+					    pass.rows.count };
+	sfs_pass_release(&pass);
+	return err;
+}
+
+struct sfs_index_progress sfs_index_progress(struct sfs_catalog *catalog)
+{
+	struct sfs_pass pass;
+	struct sfs_db db;
+
+	sfs_pass_begin(&pass, catalog);
+	sfs_db_open(&db, catalog->config, SFS_DB_GLANCE);
+	sfs_pass_survey(&pass, &db);
+	sfs_db_close(&db);
+
+	const size_t total = pass.rows.count;
+	const size_t indexed = atomic_load(&catalog->indexed);
+
+	sfs_pass_release(&pass);
+	return (struct sfs_index_progress){ SFS_MIN(indexed, total), total };
+}

@@ -1,0 +1,34 @@
+/* Bringing the search index up to date with the catalog, a batch at a time. */
+#ifndef SFS_SEARCH_SEARCH_UPDATE_H
+#define SFS_SEARCH_SEARCH_UPDATE_H
+
+#include "core/search/search.h"
+#include "core/search/search_db.h"
+
+/* One pass over the sessions as they were at its start. It ends, whatever is written meanwhile. */
+struct sfs_pass {
+	struct sfs_catalog *catalog;
+	struct sfs_rows rows; /* none of the trash */
+	struct sfs_map tried; /* by session: the version that this pass left in the index, or 0 */
+	size_t waiting, unreadable;
+	bool needs_writing;
+};
+
+void sfs_pass_begin(struct sfs_pass *out, struct sfs_catalog *catalog);
+void sfs_pass_release(struct sfs_pass *pass);
+
+/* Sets the last three fields from what the index holds. */
+void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db);
+
+/* Indexes for about `duration` milliseconds, and surveys. */
+void sfs_pass_work(struct sfs_pass *pass, struct sfs_db *db, int64_t duration);
+
+/* Goes on until nothing is left or patience ends, letting others at the index between batches. */
+int sfs_pass_finish(struct sfs_pass *pass, const struct sfs_indexing *indexing);
+
+static inline uint64_t sfs_session_key(const struct sfs_record *record)
+{
+	return sfs_key(sfs_record_id(record));
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* Messages, tokens and cost over all sessions. What a fork or a save has copied counts once. */
+#ifndef SFS_SEARCH_STATS_H
+#define SFS_SEARCH_STATS_H
+
+#include "core/catalog/catalog.h"
+
+enum sfs_grouping {
+	SFS_PER_DAY, /* in local time */
+	SFS_PER_PROJECT,
+	SFS_PER_AGENT,
+	SFS_PER_MODEL,
+	SFS_GROUPINGS
+};
+
+struct sfs_tally {
+	char *name;
+	uint64_t sessions, messages;
+	struct sfs_usage usage; /* its cost as the agent recorded it, or else from the prices */
+	uint64_t unpriced;	/* tokens that have neither */
+	uint64_t last_session;	/* private */
+};
+
+struct sfs_tallies {
+	struct sfs_tally *items;
+	size_t count, capacity;
+};
+
+struct sfs_stats {
+	struct sfs_tally total;
+	struct sfs_tallies
+		groups[SFS_GROUPINGS]; /* days in order; the rest by tokens, most first */
+	size_t unreadable;	       /* sessions */
+};
+
+/* Leaves out the trash. `progress` may be NULL. */
+void sfs_stats_gather(struct sfs_stats *out, struct sfs_catalog *catalog, sfs_progress_fn progress,
+		      void *context);
+void sfs_stats_release(struct sfs_stats *stats);
+
+static inline uint64_t sfs_usage_tokens(const struct sfs_usage *usage)
+{
+	return usage->input + usage->output + usage->cache_read + usage->cache_write;
+}
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * Exchanges journals, attachments and kept copies through a git remote. docs/sync.md has the
+ * layout.
+ *
+ * 1. Everything merges by union, so a sync only adds to either side, tombstones aside.
+ * 2. Files are on disk before the lines that name them, and what the store remembers of a remote is
+ *    written last. So a sync can be cut off anywhere, and STORE/sync/ deleted at any time.
+ * 3. The remote's one ref moves by compare-and-swap; the loser of a race starts again.
+ * 4. What arrives is untrusted: a name is matched against the few forms there are, never tamed.
+ */
+#ifndef SFS_SYNC_SYNC_H
+#define SFS_SYNC_SYNC_H
+
+#include "core/base/config.h"
+
+/* Outside refs/heads/, so that no checkout shows it and no rule for branches holds up a purge. */
+#define SFS_SYNC_REF "refs/sesfs/store"
+
+/* Any of the functions may be NULL. */
+struct sfs_sync_options {
+	const char *remote; /* from sfs_sync_address() */
+	bool checkpoints;
+	bool may_ask; /* git may ask for a password at the terminal */
+
+	void (*progress)(const char *stage, size_t done, size_t total);
+	void (*warn)(const char *sentence);
+};
+
+struct sfs_sync_traffic {
+	size_t sessions, entries, files, checkpoints, purges;
+	uint64_t bytes; /* of entries and files, before compression */
+};
+
+struct sfs_sync_report {
+	struct sfs_sync_traffic received, sent;
+	size_t failed; /* sessions that could not be exchanged, each of which `warn` was told of */
+};
+
+/* The remote that `given` means, or the last one used if that is NULL. The caller frees it. */
+int sfs_sync_address(char **out, const struct sfs_config *config, const char *given);
+
+/* The same without a password, to be shown. The caller frees it. */
+char *sfs_sync_shown(const char *remote);
+
+/* Whether a sync with `remote` has ever been completed. */
+bool sfs_sync_is_known(const struct sfs_config *config, const char *remote);
+
+/* Adds every such remote, as shown. */
+void sfs_sync_remotes(struct sfs_strings *out, const struct sfs_config *config);
+
+int sfs_sync(struct sfs_sync_report *out, const struct sfs_config *config,
+	     const struct sfs_sync_options *options);
+
+/* Removes the store's copies of remotes, waiting for any sync to end. */
+int sfs_sync_drop_mirrors(const struct sfs_config *config);
+
+#endif

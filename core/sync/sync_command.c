@@ -1,0 +1,205 @@
+/*
+ * What git is told about a remote. Secrets and users' text go in the environment, where no other
+ * user can read them and no shell parses them: the two commands that git runs for sesfs are fixed.
+ */
+#include "core/sync/sync_link.h"
+
+#include "core/base/path.h"
+#include "core/base/process.h"
+
+#define PASSWORD_HELPER \
+	"!f() { [ $1 != get ] || printf 'password=%s\\n' \"$SESFS_SYNC_PASSWORD\"; }; f"
+
+/* ssh expands this variable itself, once. In the argument of -i, it would expand any %. */
+#define KEY_OPTIONS " -o IdentitiesOnly=yes -o 'IdentityFile=${SESFS_SSH_KEY}'"
+
+/* A hook that calls sesfs has these set for its own repository. */
+static const char *const repository_variables[] = {
+	"GIT_DIR",
+	"GIT_COMMON_DIR",
+	"GIT_WORK_TREE",
+	"GIT_INDEX_FILE",
+	"GIT_NAMESPACE",
+	"GIT_OBJECT_DIRECTORY",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES",
+	"GIT_QUARANTINE_PATH",
+	"GIT_SHALLOW_FILE",
+	"GIT_GRAFT_FILE",
+};
+
+static const char *const fixed_settings[] = {
+	"core.hooksPath=/dev/null",    /* the user's hooks are meant for code */
+	"core.logAllRefUpdates=false", /* a log would keep purged text reachable */
+	"core.fsync=all",
+	"core.bigFileThreshold=16k", /* chunks have no lines in common, so seek no deltas */
+	"fetch.unpackLimit=1",	     /* only a fetch that keeps its pack reports progress */
+	"color.remote=false",
+	"color.transport=false",
+};
+
+/* The parts of SCHEME://[USER[:PASSWORD]@]HOST/PATH. What is absent has no `data`. */
+struct url {
+	struct sfs_str scheme; /* with its "://" */
+	struct sfs_str user, password;
+	struct sfs_str place; /* HOST/PATH, or all of an address that is no URL */
+};
+
+static struct url split_url(const char *address)
+{
+	const char *scheme_end = strstr(address, "://");
+	const char *start = scheme_end ? scheme_end + strlen("://") : address;
+	const char *at = scheme_end ? memrchr(start, '@', strcspn(start, "/")) : NULL;
+	const char *colon = at ? memchr(start, ':', (size_t)(at - start)) : NULL;
+	struct url url = { { address, (size_t)(start - address) },
+			   .place = sfs_str(at ? at + 1 : start) };
+
+	if (at)
+		url.user = (struct sfs_str){ start, (size_t)((colon ? colon : at) - start) };
+	if (colon)
+		url.password = (struct sfs_str){ colon + 1, (size_t)(at - colon - 1) };
+	return url;
+}
+
+static bool is_http(const struct url *url)
+{
+	return sfs_str_is(url->scheme, "https://") || sfs_str_is(url->scheme, "http://");
+}
+
+static char *join_url(const struct url *url, bool with_user)
+{
+	return sfs_format("%.*s%.*s%s%s", SFS_STR_ARG(url->scheme),
+			  with_user ? (int)url->user.len : 0, url->user.data ? url->user.data : "",
+			  with_user && url->user.data ? "@" : "", url->place.data);
+}
+
+char *sfs_sync_shown(const char *remote)
+{
+	const struct url url = split_url(remote);
+
+	/* Over HTTP, a token often stands in for the user's name. */
+	return join_url(&url, !is_http(&url) && !url.password.data);
+}
+
+static char *percent_decoded(struct sfs_str text)
+{
+	struct sfs_buf out = { 0 };
+
+	for (size_t i = 0; i < text.len; i++) {
+		char digits[3] = "";
+
+		if (i + 2 < text.len)
+			memcpy(digits, text.data + i + 1, 2);
+
+		const bool is_escape =
+			text.data[i] == '%' && strspn(digits, "0123456789abcdefABCDEF") == 2;
+
+		sfs_buf_putc(&out, (char)(is_escape ? strtol(digits, NULL, 16) : text.data[i]));
+		i += is_escape ? 2 : 0;
+	}
+	return sfs_buf_detach(&out);
+}
+
+static void set_variable(struct sfs_git_command *command, const char *name, const char *value)
+{
+	sfs_strings_adopt(&command->environment, sfs_format("%s=%s", name, value));
+}
+
+/* Gives git the setting PREFIX.KEY by way of the variable `name`. */
+static void configure(struct sfs_git_command *command, const char *prefix, const char *key,
+		      const char *name, const char *value)
+{
+	set_variable(command, name, value);
+	sfs_strings_adopt(&command->argv, sfs_format("--config-env=%s.%s=%s", prefix, key, name));
+}
+
+/* Both are for the address's host alone, so a redirect to another host gets neither. */
+static int add_login(struct sfs_git_command *command, const struct url *url)
+{
+	char *scope = sfs_format("credential.%.*s%.*s", SFS_STR_ARG(url->scheme),
+				 (int)strcspn(url->place.data, "/"), url->place.data);
+	char *user =
+		url->user.len ? percent_decoded(url->user) : sfs_strdup(sfs_env("SESFS_SYNC_USER"));
+	char *password = url->password.data ? percent_decoded(url->password)
+					    : sfs_strdup(sfs_env("SESFS_SYNC_PASSWORD"));
+	const bool fits =
+		!(user && strpbrk(user, "\r\n")) && !(password && strpbrk(password, "\r\n"));
+
+	if (user)
+		configure(command, scope, "username", "SESFS_SYNC_USER", user);
+	if (password) {
+		/* An empty value drops the user's helpers, which would store this password. */
+		configure(command, scope, "helper", "SESFS_NO_HELPER", "");
+		configure(command, scope, "helper", "SESFS_HELPER", PASSWORD_HELPER);
+		set_variable(command, "SESFS_SYNC_PASSWORD", password);
+	}
+	free(password);
+	free(user);
+	free(scope);
+	return fits ? 0 : sfs_fail(EINVAL, "a user name or a password cannot hold a line break");
+}
+
+/* Adds the command that git would run for ssh, choosing as git does. */
+static void add_ssh_command(struct sfs_buf *out, const char *mirror)
+{
+	const char *const argv[] = {
+		"git", "--git-dir", mirror, "config", "core.sshCommand", NULL
+	};
+
+	if (sfs_env("GIT_SSH_COMMAND"))
+		sfs_buf_puts(out, sfs_env("GIT_SSH_COMMAND"));
+	else if (!sfs_process_run(&(struct sfs_process){ argv, .output = out }))
+		sfs_buf_set_len(out, sfs_str_trim_end(sfs_buf_str(out)).len);
+	else
+		sfs_buf_puts(out, sfs_env("GIT_SSH") ? "\"$GIT_SSH\"" : "ssh");
+}
+
+static void add_key(struct sfs_git_command *command, const char *key, const char *mirror)
+{
+	char *path = sfs_path_absolute(key);
+	struct sfs_buf ssh = { 0 };
+
+	add_ssh_command(&ssh, mirror);
+	sfs_buf_puts(&ssh, KEY_OPTIONS);
+	set_variable(command, "GIT_SSH_COMMAND", ssh.data);
+	set_variable(command, "SESFS_SSH_KEY", path);
+	command->offers_key = true;
+	sfs_buf_release(&ssh);
+	free(path);
+}
+
+int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_link *link)
+{
+	const char *key = sfs_json_text(sfs_json_get(link->config->settings, "sync"), "ssh_key");
+	const struct url url = split_url(link->options->remote);
+
+	out->address = join_url(&url, !is_http(&url) || !url.password.data);
+	sfs_strings_add(&out->argv, "git");
+	sfs_strings_adopt(&out->argv, sfs_format("--git-dir=%s", link->mirror->path));
+	for (size_t i = 0; i < SFS_COUNT(fixed_settings); i++) {
+		sfs_strings_add(&out->argv, "-c");
+		sfs_strings_add(&out->argv, fixed_settings[i]);
+	}
+	for (size_t i = 0; i < SFS_COUNT(repository_variables); i++)
+		sfs_strings_add(&out->environment, repository_variables[i]);
+	set_variable(out, "LANGUAGE", "C"); /* sync_link.c reads git's messages */
+	if (!link->options->may_ask)
+		set_variable(out, "GIT_TERMINAL_PROMPT", "0");
+	if (sfs_env("SSL_CERT_FILE"))
+		configure(out, "http", "sslCAInfo", "SSL_CERT_FILE", sfs_env("SSL_CERT_FILE"));
+	if (key && !link->key_was_refused)
+		add_key(out, key, link->mirror->path);
+	return is_http(&url) ? add_login(out, &url) : 0;
+}
+
+void sfs_git_command_finish(struct sfs_git_command *command)
+{
+	SFS_PUSH(&command->argv, NULL);
+	SFS_PUSH(&command->environment, NULL);
+}
+
+void sfs_git_command_release(struct sfs_git_command *command)
+{
+	sfs_strings_release(&command->argv);
+	sfs_strings_release(&command->environment);
+	free(command->address);
+}

@@ -1,0 +1,213 @@
+/*
+ * Copies a checkpoint from one repository to another. A remote's copy has each long file as a tree
+ * of parts, so the trees and commits above such a file are rewritten on the way there and back.
+ */
+#include "core/sync/sync_private.h"
+
+#define CANNOT_READ "cannot read a checkpoint"
+
+enum {
+	DEPTH_MAX = 256
+};
+
+static uint64_t key_of(const struct sfs_leaf *leaf)
+{
+	return sfs_hash_number(sfs_oid_key(&leaf->oid), leaf->mode);
+}
+
+static void note_copy(struct sfs_copier *copier, const struct sfs_leaf *original,
+		      const struct sfs_leaf *copy)
+{
+	struct sfs_leaf *noted = sfs_arena_alloc(&copier->memory, sizeof(*noted));
+
+	*noted = (struct sfs_leaf){ NULL, copy->oid, copy->mode };
+	sfs_map_put(&copier->rewritten, key_of(original), noted);
+}
+
+/* If `leaf` has been copied, gives it the id and the mode of its copy. */
+static bool find_copy(const struct sfs_copier *copier, struct sfs_leaf *leaf)
+{
+	const struct sfs_leaf *copy = sfs_map_get(&copier->rewritten, key_of(leaf));
+
+	if (copy)
+		*leaf = (struct sfs_leaf){ leaf->path, copy->oid, copy->mode };
+	return copy || git_odb_exists(copier->to->odb, &leaf->oid);
+}
+
+static int copy_file(struct sfs_copier *copier, struct sfs_leaf *leaf)
+{
+	git_odb_object *blob = NULL;
+	int err = sfs_git_check(git_odb_read(&blob, copier->from->odb, &leaf->oid), CANNOT_READ);
+
+	if (!err && git_odb_object_type(blob) != GIT_OBJECT_BLOB)
+		err = sfs_fail(EBADMSG, CANNOT_READ ": one of its files is no blob");
+	if (!err)
+		err = copier->splits ? sfs_leaf_write(leaf, copier->to, sfs_object_str(blob))
+				     : sfs_repo_put(&leaf->oid, copier->to, GIT_OBJECT_BLOB,
+						    sfs_object_str(blob));
+	git_odb_object_free(blob);
+	return err;
+}
+
+static int join_file(struct sfs_copier *copier, struct sfs_leaf *leaf, git_filemode_t mode)
+{
+	struct sfs_buf bytes = { 0 };
+	const int err = sfs_parts_join(&bytes, copier->from, &leaf->oid);
+	const int put =
+		err ? sfs_fail_within(err, CANNOT_READ)
+		    : sfs_repo_put(&leaf->oid, copier->to, GIT_OBJECT_BLOB, sfs_buf_str(&bytes));
+
+	leaf->mode = mode;
+	sfs_buf_release(&bytes);
+	return put;
+}
+
+static int copy_tree_as_it_is(struct sfs_copier *copier, const git_oid *oid)
+{
+	git_odb_object *tree = NULL;
+	git_oid copy;
+	int err = sfs_git_check(git_odb_read(&tree, copier->from->odb, oid), CANNOT_READ);
+
+	if (!err)
+		err = sfs_repo_put(&copy, copier->to, GIT_OBJECT_TREE, sfs_object_str(tree));
+	git_odb_object_free(tree);
+	return err;
+}
+
+static int copy_entry(struct sfs_copier *copier, struct sfs_leaf *leaf, unsigned depth);
+
+static int copy_tree(struct sfs_copier *copier, git_oid *oid, unsigned depth)
+{
+	struct sfs_leaves entries = { 0 };
+	bool is_rewritten = false;
+	int err = depth > DEPTH_MAX
+			  ? sfs_fail(ELOOP, "a checkpoint is more than %d directories deep",
+				     DEPTH_MAX)
+			  : sfs_leaves_read(&entries, copier->from, oid);
+
+	for (size_t i = 0; !err && i < entries.count; i++) {
+		const git_oid original = entries.items[i].oid;
+
+		if (entries.items[i].mode != GIT_FILEMODE_COMMIT)
+			err = copy_entry(copier, &entries.items[i], depth + 1);
+		is_rewritten |= !git_oid_equal(&original, &entries.items[i].oid);
+	}
+	if (!err)
+		err = is_rewritten ? sfs_leaves_write(oid, copier->to, &entries)
+				   : copy_tree_as_it_is(copier, oid);
+	sfs_leaves_release(&entries);
+	return err;
+}
+
+/* Gives `leaf` the id and the mode of its copy. */
+static int copy_entry(struct sfs_copier *copier, struct sfs_leaf *leaf, unsigned depth)
+{
+	const struct sfs_leaf original = *leaf;
+
+	if (find_copy(copier, leaf))
+		return 0;
+
+	const git_filemode_t mode =
+		copier->joins ? sfs_leaf_joined_mode(copier->from, leaf) : leaf->mode;
+	const int err = mode != leaf->mode	    ? join_file(copier, leaf, mode)
+			: mode == GIT_FILEMODE_TREE ? copy_tree(copier, &leaf->oid, depth)
+						    : copy_file(copier, leaf);
+
+	if (!err && !git_oid_equal(&original.oid, &leaf->oid))
+		note_copy(copier, &original, leaf);
+	return err;
+}
+
+static struct sfs_leaf commit_leaf(const git_oid *oid)
+{
+	return (struct sfs_leaf){ NULL, *oid, GIT_FILEMODE_COMMIT };
+}
+
+void sfs_copier_note(struct sfs_copier *copier, const git_oid *commit, const git_oid *copy)
+{
+	const struct sfs_leaf from = commit_leaf(commit);
+	const struct sfs_leaf to = commit_leaf(copy);
+
+	if (!git_oid_equal(commit, copy) && git_odb_exists(copier->to->odb, copy))
+		note_copy(copier, &from, &to);
+}
+
+/* Its parents have been copied. Their lines and the tree's start its text, and only they change. */
+static int copy_commit(struct sfs_copier *copier, const git_commit *commit)
+{
+	struct sfs_leaf tree = { NULL, *git_commit_tree_id(commit), GIT_FILEMODE_TREE };
+	struct sfs_buf text = { 0 };
+	git_odb_object *raw = NULL;
+	git_oid copy;
+	int err = copy_entry(copier, &tree, 0);
+
+	sfs_buf_printf(&text, "tree %s\n", sfs_oid_text(&tree.oid).text);
+	for (unsigned i = 0; i < git_commit_parentcount(commit); i++) {
+		struct sfs_leaf parent = commit_leaf(git_commit_parent_id(commit, i));
+
+		find_copy(copier, &parent);
+		sfs_buf_printf(&text, "parent %s\n", sfs_oid_text(&parent.oid).text);
+	}
+	if (!err)
+		err = sfs_git_check(git_odb_read(&raw, copier->from->odb, git_commit_id(commit)),
+				    CANNOT_READ);
+	if (!err) {
+		sfs_buf_add_str(&text, sfs_str_skip(sfs_object_str(raw), text.len));
+		err = sfs_repo_put(&copy, copier->to, GIT_OBJECT_COMMIT, sfs_buf_str(&text));
+	}
+	if (!err)
+		sfs_copier_note(copier, git_commit_id(commit), &copy);
+	git_odb_object_free(raw);
+	sfs_buf_release(&text);
+	return err;
+}
+
+static const git_oid *missing_parent(const struct sfs_copier *copier, const git_commit *commit)
+{
+	for (unsigned i = 0; i < git_commit_parentcount(commit); i++) {
+		struct sfs_leaf parent = commit_leaf(git_commit_parent_id(commit, i));
+
+		if (!find_copy(copier, &parent))
+			return git_commit_parent_id(commit, i);
+	}
+	return NULL;
+}
+
+/* Oldest first, so that only directories add to the depth, however long the chain is. */
+int sfs_copier_copy(git_oid *out, struct sfs_copier *copier, const git_oid *tip)
+{
+	struct sfs_leaf copy = commit_leaf(tip);
+	struct sfs_oids waiting = { 0 };
+	int err = 0;
+
+	if (!find_copy(copier, &copy))
+		SFS_PUSH(&waiting, *tip);
+	while (!err && waiting.count) {
+		git_commit *commit = NULL;
+
+		err = sfs_git_check(git_commit_lookup(&commit, copier->from->git,
+						      &waiting.items[waiting.count - 1]),
+				    CANNOT_READ);
+
+		const git_oid *parent = err ? NULL : missing_parent(copier, commit);
+
+		if (parent) {
+			SFS_PUSH(&waiting, *parent);
+		} else if (!err) {
+			err = copy_commit(copier, commit);
+			waiting.count--;
+		}
+		git_commit_free(commit);
+	}
+	copy = commit_leaf(tip);
+	find_copy(copier, &copy);
+	*out = copy.oid;
+	free(waiting.items);
+	return err;
+}
+
+void sfs_copier_release(struct sfs_copier *copier)
+{
+	sfs_map_release(&copier->rewritten);
+	sfs_arena_release(&copier->memory);
+}

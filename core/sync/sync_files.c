@@ -1,0 +1,108 @@
+#include "core/sync/sync_private.h"
+
+#include <zstd.h>
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/session/kept.h"
+
+enum {
+	DIGEST_DIGITS = 32
+};
+
+static const char *const folders[] = { "attachments", SFS_KEPT_NAME };
+
+static const struct form {
+	const char *folder, *ending;
+	bool is_compressed;
+} forms[] = {
+	{ "attachments/", "" },
+	{ SFS_KEPT_NAME "/", ".json" },
+	{ SFS_KEPT_NAME "/", ".zst", true },
+};
+
+static const struct form *form_of(const char *path)
+{
+	for (size_t i = 0; i < SFS_COUNT(forms); i++) {
+		struct sfs_str name = sfs_str(path);
+
+		if (sfs_str_take(&name, forms[i].folder) &&
+		    strspn(name.data, "0123456789abcdef") == DIGEST_DIGITS &&
+		    sfs_same(name.data + DIGEST_DIGITS, forms[i].ending))
+			return &forms[i];
+	}
+	return NULL;
+}
+
+bool sfs_is_synced_file(const char *path)
+{
+	return form_of(path) != NULL;
+}
+
+int sfs_list_synced_files(struct sfs_strings *out, const char *session_dir)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < SFS_COUNT(folders); i++) {
+		char *dir = sfs_path_join(session_dir, folders[i]);
+		struct sfs_strings names = { 0 };
+
+		err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
+		SFS_EACH (name, &names) {
+			char *path = sfs_path_join(folders[i], *name);
+
+			if (form_of(path))
+				sfs_strings_add(out, path);
+			free(path);
+		}
+		sfs_strings_release(&names);
+		free(dir);
+	}
+	return err;
+}
+
+uint64_t sfs_stamp_synced_files(uint64_t stamp, const char *session_dir)
+{
+	for (size_t i = 0; stamp && i < SFS_COUNT(folders); i++) {
+		char *dir = sfs_path_join(session_dir, folders[i]);
+		struct stat st;
+
+		if (!stat(dir, &st))
+			stamp = sfs_hash_stat(stamp, &st);
+		free(dir);
+	}
+	return stamp;
+}
+
+static bool unpack(struct sfs_buf *out, struct sfs_str frame)
+{
+	ZSTD_DCtx *context = ZSTD_createDCtx();
+	ZSTD_inBuffer in = { frame.data, frame.len, 0 };
+	size_t more = 1;
+
+	if (!context)
+		sfs_out_of_memory();
+	for (bool moved = true;
+	     moved && more && !ZSTD_isError(more) && out->len <= SFS_DRAFT_MAX;) {
+		ZSTD_outBuffer room = { sfs_buf_reserve(out, SFS_MIB), SFS_MIB, 0 };
+
+		more = ZSTD_decompressStream(context, &room, &in);
+		sfs_buf_set_len(out, out->len + room.pos);
+		moved = room.pos || in.pos < in.size;
+	}
+	ZSTD_freeDCtx(context);
+	return !more && in.pos == in.size;
+}
+
+int sfs_check_synced_file(const char *path, struct sfs_str bytes)
+{
+	const struct form *form = form_of(path);
+	struct sfs_buf plain = { 0 };
+	const bool is_sound =
+		form && (!form->is_compressed || unpack(&plain, bytes)) &&
+		sfs_str_starts(sfs_str(sfs_path_name(path)),
+			       sfs_digest(form->is_compressed ? sfs_buf_str(&plain) : bytes).text);
+
+	sfs_buf_release(&plain);
+	return is_sound ? 0 : sfs_fail(EBADMSG, "it does not match the digest that names it");
+}

@@ -1,0 +1,44 @@
+/*
+ * A remote that the user's own git reaches, with the user's settings, ssh and credential helpers.
+ * git moves objects between the remote and the store's mirror; libgit2 reads and writes the mirror.
+ */
+#ifndef SFS_SYNC_SYNC_LINK_H
+#define SFS_SYNC_SYNC_LINK_H
+
+#include "core/git/repo.h"
+#include "core/sync/sync.h"
+
+/* Set the first three, which stay the caller's, and zero the rest. */
+struct sfs_link {
+	const struct sfs_config *config;
+	const struct sfs_sync_options *options;
+	struct sfs_repo *mirror;
+
+	bool key_was_refused; /* that of the setting sync.ssh_key, which is then left out */
+};
+
+/* Adds a line "ID<tab>NAME" for each of the remote's refs that `pattern` matches. */
+int sfs_link_list(struct sfs_buf *out, struct sfs_link *link, const char *pattern);
+
+/* `refspecs` has one on each line. */
+int sfs_link_fetch(struct sfs_link *link, struct sfs_str refspecs);
+
+/* A `lease`, REF:ID, forces REF if it is still at ID, or still absent if ID is empty. */
+int sfs_link_push(struct sfs_link *link, const struct sfs_strings *refspecs, const char *lease);
+
+/* sync_command.c: how git is called. Empty when zeroed. */
+struct sfs_git_command {
+	struct sfs_strings argv;
+	struct sfs_strings environment; /* changes, as sfs_process takes them */
+	char *address;			/* the remote's, without a password */
+	bool offers_key;		/* that of sync.ssh_key, and none of ssh's own choice */
+};
+
+/* Fills in all that comes before git's subcommand. Release `out` whatever is returned. */
+int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_link *link);
+
+/* Ends both lists with NULL. */
+void sfs_git_command_finish(struct sfs_git_command *command);
+void sfs_git_command_release(struct sfs_git_command *command);
+
+#endif

@@ -1,0 +1,254 @@
+/*
+ * STORE/sync/: `remote` is the last one used. For each remote, HASH.marks holds its address and its
+ * marks, and HASH.git mirrors it if git reaches it. `config` is for libgit2.
+ */
+#include "core/sync/sync_private.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "core/base/file.h"
+#include "core/base/limits.h"
+#include "core/base/lock.h"
+#include "core/base/os.h"
+#include "core/base/pack.h"
+#include "core/base/path.h"
+#include "core/base/utf8.h"
+
+#define MARKS_SEED sfs_key("marks, version 1")
+
+static char *path_in(const struct sfs_config *config, const char *name)
+{
+	return sfs_format("%s/sync/%s", config->store, name);
+}
+
+static char *path_for(const struct sfs_config *config, const char *remote, const char *ending)
+{
+	return sfs_format("%s/sync/%s%s", config->store, sfs_hex(sfs_key(remote), 16).text, ending);
+}
+
+static void list_paths(struct sfs_strings *out, const struct sfs_config *config, const char *ending)
+{
+	char *dir = path_in(config, "");
+	struct sfs_strings names = { 0 };
+
+	sfs_list_dir(&names, dir);
+	SFS_EACH (name, &names)
+		if (sfs_str_ends(sfs_str(*name), ending))
+			sfs_strings_adopt(out, path_in(config, *name));
+	sfs_strings_release(&names);
+	free(dir);
+}
+
+struct sfs_mark sfs_marks_get(const struct sfs_marks *marks, const char *id)
+{
+	const struct sfs_mark *mark = sfs_map_get(&marks->by_id, sfs_key(id));
+
+	return mark ? *mark : (struct sfs_mark){ 0 };
+}
+
+static void put_mark(struct sfs_marks *marks, uint64_t key, struct sfs_mark mark)
+{
+	struct sfs_mark *copy = sfs_arena_alloc(&marks->memory, sizeof(mark));
+
+	*copy = mark;
+	sfs_map_put(&marks->by_id, key, copy);
+}
+
+void sfs_marks_set(struct sfs_marks *marks, const char *id, struct sfs_mark mark)
+{
+	put_mark(marks, sfs_key(id), mark);
+}
+
+/* Gives what follows the checksum, or nothing if the file is missing or damaged. */
+static struct sfs_unpacker read_marks(struct sfs_buf *bytes, const char *path)
+{
+	sfs_file_read(bytes, path, SFS_RECORD_MAX);
+
+	struct sfs_unpacker in = { sfs_buf_str(bytes) };
+	const uint64_t sum = sfs_unpack_number(&in);
+
+	return sum == sfs_hash(MARKS_SEED, in.rest) ? in : (struct sfs_unpacker){ .failed = true };
+}
+
+void sfs_marks_load(struct sfs_marks *out, const struct sfs_config *config, const char *remote)
+{
+	char *path = path_for(config, remote, ".marks");
+	struct sfs_buf bytes = { 0 };
+	struct sfs_unpacker in = read_marks(&bytes, path);
+
+	sfs_unpack_str(&in);
+	while (in.rest.len) {
+		const uint64_t key = sfs_unpack_number(&in);
+		struct sfs_mark mark = { 0 };
+
+		sfs_unpack_object(&in, &mark.tree, sizeof(mark.tree));
+		mark.stamp = sfs_unpack_number(&in);
+		mark.end = sfs_unpack_number(&in);
+		mark.anchor = sfs_unpack_number(&in);
+		put_mark(out, key, mark);
+	}
+	sfs_buf_release(&bytes);
+	free(path);
+}
+
+int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *config,
+		   const char *remote)
+{
+	char *path = path_for(config, remote, ".marks");
+	char *shown = sfs_sync_shown(remote);
+	struct sfs_buf body = { 0 };
+	struct sfs_buf bytes = { 0 };
+
+	sfs_pack_str(&body, sfs_str(shown));
+	SFS_MAP_EACH (slot, &marks->by_id) {
+		const struct sfs_mark *mark = slot->pointer;
+
+		sfs_pack_number(&body, slot->key);
+		sfs_pack_object(&body, &mark->tree, sizeof(mark->tree));
+		sfs_pack_number(&body, mark->stamp);
+		sfs_pack_number(&body, mark->end);
+		sfs_pack_number(&body, mark->anchor);
+	}
+	sfs_pack_number(&bytes, sfs_hash(MARKS_SEED, sfs_buf_str(&body)));
+	sfs_buf_add_str(&bytes, sfs_buf_str(&body));
+
+	const int err = sfs_file_write(path, sfs_buf_str(&bytes), SFS_WRITE_DURABLE);
+
+	sfs_buf_release(&bytes);
+	sfs_buf_release(&body);
+	free(shown);
+	free(path);
+	return err;
+}
+
+void sfs_marks_release(struct sfs_marks *marks)
+{
+	sfs_map_release(&marks->by_id);
+	sfs_arena_release(&marks->memory);
+}
+
+bool sfs_sync_is_known(const struct sfs_config *config, const char *remote)
+{
+	char *path = path_for(config, remote, ".marks");
+	const bool known = sfs_is_file(path);
+
+	free(path);
+	return known;
+}
+
+void sfs_sync_remotes(struct sfs_strings *out, const struct sfs_config *config)
+{
+	struct sfs_strings paths = { 0 };
+
+	list_paths(&paths, config, ".marks");
+	SFS_EACH (path, &paths) {
+		struct sfs_buf bytes = { 0 };
+		struct sfs_unpacker in = read_marks(&bytes, *path);
+
+		if (!in.failed)
+			sfs_strings_add_once(out, sfs_unpack_str(&in).data);
+		sfs_buf_release(&bytes);
+	}
+	sfs_strings_release(&paths);
+}
+
+int sfs_sync_address(char **out, const struct sfs_config *config, const char *given)
+{
+	char *path = path_in(config, "remote");
+	struct sfs_buf last = { 0 };
+	int err = given ? 0 : sfs_file_read(&last, path, SFS_MIB);
+
+	sfs_buf_set_len(&last, strcspn(sfs_buf_str(&last).data, "\r\n"));
+
+	struct sfs_str address = sfs_str(given ? given : last.data);
+
+	sfs_str_take(&address, SFS_UTF8_BOM);
+	*out = NULL;
+	if (err == -ENOENT || (!err && !address.len))
+		err = sfs_fail(
+			ENOENT,
+			"there is no remote yet; name one, as in `sesfs sync host:sessions.git`");
+	else if (!err && strpbrk(address.data, "\r\n"))
+		err = sfs_fail(EINVAL, "a remote's address cannot hold a line break");
+	/* As in git, a colon before the first slash makes it a URL or HOST:PATH. */
+	else if (!err && (sfs_str_take(&address, "file://") ||
+			  address.data[strcspn(address.data, ":/")] != ':'))
+		*out = sfs_path_absolute(address.data);
+	else if (!err && address.data[0] == '-')
+		err = sfs_fail(EINVAL, "a host's name cannot start with a dash");
+	else if (!err)
+		*out = sfs_strdup(address.data);
+	sfs_buf_release(&last);
+	free(path);
+	return err;
+}
+
+int sfs_sync_remember(const struct sfs_config *config, const char *remote)
+{
+	char *path = path_in(config, "remote");
+	char *line = sfs_format("%s\n", remote);
+	struct sfs_buf last = { 0 };
+	const bool same = !sfs_file_read(&last, path, SFS_MIB) && sfs_same(last.data, line);
+	const int err = same ? 0 : sfs_file_write(path, sfs_str(line), SFS_WRITE_DURABLE);
+
+	sfs_buf_release(&last);
+	free(line);
+	free(path);
+	return err;
+}
+
+int sfs_sync_lock(const struct sfs_config *config)
+{
+	char *path = path_in(config, "lock");
+	int err = sfs_make_parent(path, true);
+	const int fd = err ? -1 : sfs_os.open(path, O_RDWR | O_CREAT, 0600);
+
+	if (!err && (fd < 0 || sfs_lock(fd, LOCK_EX, "a running `sesfs sync` to end") < 0))
+		err = sfs_fail_errno("cannot lock %s", path);
+	if (err)
+		sfs_close(fd);
+	free(path);
+	return err ? err : fd;
+}
+
+char *sfs_mirror_path(const struct sfs_config *config, const char *remote)
+{
+	return path_for(config, remote, ".git");
+}
+
+int sfs_remove_mirrors(const struct sfs_config *config, const char *but)
+{
+	char *doomed = path_in(config, "removed");
+	struct sfs_strings paths = { 0 };
+	int err = sfs_remove_tree(doomed);
+
+	/* Each is moved aside first, so that half of one is never taken for a repository. */
+	list_paths(&paths, config, ".git");
+	SFS_EACH (path, &paths) {
+		if (err || sfs_same(*path, but))
+			continue;
+		err = sfs_os.renameat2(AT_FDCWD, *path, AT_FDCWD, doomed, 0) < 0
+			      ? sfs_fail_errno("cannot remove %s", *path)
+			      : sfs_remove_tree(doomed);
+	}
+	sfs_strings_release(&paths);
+	free(doomed);
+	return err;
+}
+
+int sfs_sync_drop_mirrors(const struct sfs_config *config)
+{
+	char *dir = path_in(config, "");
+	const bool has_synced = sfs_is_dir(dir);
+
+	free(dir);
+	if (!has_synced)
+		return 0;
+
+	const int lock = sfs_sync_lock(config);
+	const int err = lock < 0 ? lock : sfs_remove_mirrors(config, NULL);
+
+	sfs_close(lock);
+	return err;
+}

@@ -1,0 +1,148 @@
+/* What the parts of sync share. */
+#ifndef SFS_SYNC_SYNC_PRIVATE_H
+#define SFS_SYNC_SYNC_PRIVATE_H
+
+#include "core/sync/sync_link.h"
+
+/* sync_tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
+extern const git_oid sfs_no_oid;
+
+struct sfs_leaf {
+	char *path;
+	git_oid oid;
+	git_filemode_t mode;
+};
+
+struct sfs_leaves {
+	struct sfs_leaf *items;
+	size_t count, capacity;
+};
+
+void sfs_leaves_add(struct sfs_leaves *leaves, const char *path, const git_oid *oid,
+		    git_filemode_t mode);
+void sfs_leaves_release(struct sfs_leaves *leaves);
+
+/* Needs them sorted, as the next function leaves them. */
+const struct sfs_leaf *sfs_leaves_find(const struct sfs_leaves *leaves, const char *path);
+void sfs_leaves_sort(struct sfs_leaves *leaves);
+
+/* Adds the entries of one tree. */
+int sfs_leaves_read(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *oid);
+
+/* Adds the tree that has these entries, but for those with a zero id. Reorders `level`. */
+int sfs_leaves_write(git_oid *out, struct sfs_repo *repo, struct sfs_leaves *level);
+
+/* Lists three levels of a tree, which is as deep as the layout goes from the top or a session. */
+int sfs_leaves_list(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *tree);
+
+/* Adds the tree that is `base` with `edits` put in. An edit with a zero id removes its path. */
+int sfs_leaves_apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
+		     struct sfs_leaves *edits);
+
+static inline struct sfs_str sfs_object_str(git_odb_object *object)
+{
+	return (struct sfs_str){ git_odb_object_data(object), git_odb_object_size(object) };
+}
+
+/* sync_parts.c: files as leaves. A long file is a tree of parts. Each `out` starts empty. */
+#define SFS_SENT_OBJECT_MAX 99000000 /* bytes; under 100 MB even if compression adds some */
+
+/* Sets the leaf's id. Its mode is that of the file, and becomes a tree's if the file is split. */
+int sfs_leaf_write(struct sfs_leaf *leaf, struct sfs_repo *repo, struct sfs_str bytes);
+
+/* Reads a regular file, split or not. -EBADMSG if it is something else, or too long to bear. */
+int sfs_leaf_read(struct sfs_buf *out, struct sfs_repo *repo, const struct sfs_leaf *leaf);
+
+/* The mode of the file if `leaf` is a tree of parts, or else the leaf's own. */
+git_filemode_t sfs_leaf_joined_mode(struct sfs_repo *repo, const struct sfs_leaf *leaf);
+int sfs_parts_join(struct sfs_buf *out, struct sfs_repo *repo, const git_oid *tree);
+
+/* sync_memory.c: STORE/sync/. A mark says that a session was once the same on both sides. */
+struct sfs_mark {
+	git_oid tree;	 /* the remote's, for the session */
+	uint64_t stamp;	 /* of the journal and the folders beside it */
+	uint64_t end;	 /* its lines up to here were those in `tree` */
+	uint64_t anchor; /* a hash of its inode and of the bytes just before `end` */
+};
+
+/* Empty when zeroed. */
+struct sfs_marks {
+	struct sfs_map by_id;
+	struct sfs_arena memory;
+};
+
+struct sfs_mark sfs_marks_get(const struct sfs_marks *marks, const char *id); /* or a zeroed one */
+void sfs_marks_set(struct sfs_marks *marks, const char *id, struct sfs_mark mark);
+void sfs_marks_load(struct sfs_marks *out, const struct sfs_config *config, const char *remote);
+int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *config,
+		   const char *remote);
+void sfs_marks_release(struct sfs_marks *marks);
+
+int sfs_sync_lock(const struct sfs_config *config); /* gives a descriptor to close */
+int sfs_sync_remember(const struct sfs_config *config, const char *remote);
+char *sfs_mirror_path(const struct sfs_config *config, const char *remote);
+int sfs_remove_mirrors(const struct sfs_config *config, const char *but); /* a path, or NULL */
+
+/* sync_copy.c. Set the first four as needed, and zero the rest. The repositories are borrowed. */
+struct sfs_copier {
+	struct sfs_repo *from, *to;
+	bool splits, joins; /* long files into parts, and parts into files */
+
+	struct sfs_map rewritten; /* the copies that differ from their originals, as leaves */
+	struct sfs_arena memory;
+};
+
+/* Copies the commit `tip` and all that it reaches. `out` becomes the id of its copy. */
+int sfs_copier_copy(git_oid *out, struct sfs_copier *copier, const git_oid *tip);
+
+/* Spares the work of rewriting `commit`, if `copy` is in the target already. */
+void sfs_copier_note(struct sfs_copier *copier, const git_oid *commit, const git_oid *copy);
+void sfs_copier_release(struct sfs_copier *copier);
+
+/* One run. */
+struct sfs_sync {
+	const struct sfs_config *config;
+	const struct sfs_sync_options *options;
+	struct sfs_sync_report report;
+	struct sfs_link link;
+
+	struct sfs_repo *repo; /* the store's mirror, or the remote itself */
+	bool is_in_place;      /* `repo` is the remote itself, and `link` is not used */
+	git_oid head;	       /* of the remote, as last seen */
+	bool has_parts;	       /* a session there has a split file, or is about to */
+	bool only_receives;    /* the remote is one that git cannot read */
+};
+
+/* sync_remote.c: the same steps for a remote in place and for one that git reaches. */
+int sfs_remote_open(struct sfs_sync *sync);
+int sfs_remote_fetch(struct sfs_sync *sync); /* sets `head` */
+int sfs_remote_push(struct sfs_sync *sync, const git_oid *commit);
+
+/* Removes from the mirror all that the remote's head does not reach. Close the remote next. */
+int sfs_remote_prune_mirror(struct sfs_sync *sync);
+void sfs_remote_close(struct sfs_sync *sync);
+void sfs_sync_warn(const struct sfs_sync *sync, const char *format, ...) SFS_PRINTF(2, 3);
+
+/* sync_session.c */
+struct sfs_exchange {
+	const char *id;
+	git_oid theirs;	      /* the remote's tree for the session */
+	struct sfs_mark mark; /* in: the last one. Out: the next, once its tree has been pushed */
+	bool is_purged;	      /* out: one side has a tombstone, and nothing else was exchanged */
+};
+
+int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange);
+bool sfs_sync_is_tombstone(struct sfs_repo *repo, const git_oid *session_tree);
+
+/* sync_files.c: attachments and kept copies, which are named by their content. */
+bool sfs_is_synced_file(const char *path);
+int sfs_list_synced_files(struct sfs_strings *out, const char *session_dir);
+int sfs_check_synced_file(const char *path, struct sfs_str bytes); /* -EBADMSG if it is damaged */
+
+/* Makes a journal's stamp change also when such a file comes or goes. 0, for no journal, stays. */
+uint64_t sfs_stamp_synced_files(uint64_t stamp, const char *session_dir);
+
+/* sync_checkpoints.c. Those of purged sessions leave the remote, whether or not others move. */
+int sfs_sync_checkpoints(struct sfs_sync *sync);
+
+#endif
