@@ -14,7 +14,7 @@
 #include "core/views/parse.h"
 
 /* What a file holds: a list of messages, or else a conversation from an archive or an agent. */
-struct cargo {
+struct contents {
 	struct sfs_messages messages;
 	struct sfs_conversation *conversation;
 	json_object *ending;
@@ -69,44 +69,44 @@ static int read_messages(struct sfs_messages *out, struct sfs_str text, const js
 }
 
 /* A file on its own is first put where the agent's reader expects it. */
-static int read_agents_file(struct cargo *cargo, const struct sfs_config *config,
+static int read_agents_file(struct contents *contents, const struct sfs_config *config,
 			    const struct sfs_agent_file *file, const char *path,
 			    struct sfs_str bytes)
 {
 	int err = 0;
 
-	if (!sfs_find_in_place(&cargo->source, file, path)) {
-		cargo->staged = sfs_unpacking_dir(config);
-		cargo->source = (struct sfs_source){
-			.format = file->format,
-			.root = sfs_strdup(cargo->staged),
-			.path = sfs_path_join(cargo->staged, file->usual_path),
+	if (!sfs_find_in_place(&contents->source, file, path)) {
+		contents->staged = sfs_unpacking_dir(config);
+		contents->source = (struct sfs_source){
+			.agent = file->agent,
+			.root = sfs_strdup(contents->staged),
+			.path = sfs_path_join(contents->staged, file->usual_path),
 		};
-		err = sfs_file_write(cargo->source.path, bytes, 0);
+		err = sfs_file_write(contents->source.path, bytes, 0);
 	}
 	if (!err)
-		err = sfs_foreign_read(&cargo->conversation, &cargo->source, sfs_measure);
+		err = sfs_foreign_read(&contents->conversation, &contents->source, sfs_measure);
 	if (!err)
-		sfs_set_string(&cargo->conversation->meta.source, path);
+		sfs_set_string(&contents->conversation->meta.source, path);
 	return err;
 }
 
-static int read_document(struct cargo *cargo, struct sfs_str text, const json_object *first)
+static int read_document(struct contents *contents, struct sfs_str text, const json_object *first)
 {
 	int err = sfs_check_text(text, 1);
 
 	if (err || !sfs_json_get(first, SFS_ARCHIVE_KEY))
-		return err ? err : read_messages(&cargo->messages, text, first);
-	err = sfs_foreign_new(&cargo->conversation, sfs_measure);
+		return err ? err : read_messages(&contents->messages, text, first);
+	err = sfs_foreign_new(&contents->conversation, sfs_measure);
 	if (!err)
-		err = sfs_archive_read(cargo->conversation, &cargo->ending, text);
-	if (!err && !sfs_is_session_id(cargo->conversation->meta.id))
+		err = sfs_archive_read(contents->conversation, &contents->ending, text);
+	if (!err && !sfs_is_session_id(contents->conversation->meta.id))
 		err = sfs_fail(EINVAL, "line 1: the session's id is unfit for a file's name");
 	return err;
 }
 
-static int read_cargo(struct cargo *cargo, const struct sfs_config *config, const char *path,
-		      struct sfs_str bytes)
+static int read_contents(struct contents *contents, const struct sfs_config *config,
+			 const char *path, struct sfs_str bytes)
 {
 	struct sfs_agent_file file = { 0 };
 	json_object *first = NULL;
@@ -120,11 +120,12 @@ static int read_cargo(struct cargo *cargo, const struct sfs_config *config, cons
 	if (!sfs_json_get(first, SFS_ARCHIVE_KEY) && !sfs_json_get(first, "n"))
 		file = sfs_sniff(bytes, sfs_buf_str(&text));
 
-	int err = file.format ? read_agents_file(cargo, config, &file, path, bytes)
-			      : read_document(cargo, sfs_buf_str(&text), first);
+	int err = file.agent ? read_agents_file(contents, config, &file, path, bytes)
+			     : read_document(contents, sfs_buf_str(&text), first);
 
-	if (!err && !cargo->ending &&
-	    !(cargo->conversation ? cargo->conversation->items.count : cargo->messages.count))
+	if (!err && !contents->ending &&
+	    !(contents->conversation ? contents->conversation->items.count
+				     : contents->messages.count))
 		err = sfs_fail(ENODATA, "there are no messages in it");
 	json_object_put(first);
 	sfs_buf_release(&text);
@@ -133,20 +134,20 @@ static int read_cargo(struct cargo *cargo, const struct sfs_config *config, cons
 }
 
 /* A list has no id of its own, so it gets one from what it says. */
-static char *id_of(const struct cargo *cargo)
+static char *id_of(const struct contents *contents)
 {
 	struct sfs_buf said = { 0 };
 
-	if (cargo->conversation)
-		return sfs_strdup(cargo->conversation->meta.id);
-	SFS_EACH (message, &cargo->messages)
+	if (contents->conversation)
+		return sfs_strdup(contents->conversation->meta.id);
+	SFS_EACH (message, &contents->messages)
 		sfs_buf_puts(&said, sfs_hex(sfs_message_fingerprint(message), 16).text);
 
 	const struct sfs_word hex = sfs_digest(sfs_buf_str(&said));
 
 	sfs_buf_release(&said);
-	return sfs_format("%.8s-%.4s-8%.3s-8%.3s-%.12s", hex.text, hex.text + 8, hex.text + 13,
-			  hex.text + 17, hex.text + 20);
+	return sfs_sprintf("%.8s-%.4s-8%.3s-8%.3s-%.12s", hex.text, hex.text + 8, hex.text + 13,
+			   hex.text + 17, hex.text + 20);
 }
 
 static int add_messages(struct sfs_change *change, struct sfs_messages *messages)
@@ -158,9 +159,9 @@ static int add_messages(struct sfs_change *change, struct sfs_messages *messages
 }
 
 /* It becomes a kept session, like one whose file the agent has deleted. */
-static int keep_agents_file(struct sfs_session *session, const struct cargo *cargo)
+static int keep_agents_file(struct sfs_session *session, const struct contents *contents)
 {
-	sfs_session_follow(session, cargo->conversation, &cargo->source);
+	sfs_session_follow(session, contents->conversation, &contents->source);
 
 	const int err = sfs_session_keep(session);
 
@@ -168,61 +169,61 @@ static int keep_agents_file(struct sfs_session *session, const struct cargo *car
 	return err;
 }
 
-static int unload(struct sfs_session *session, struct cargo *cargo)
+static int unload(struct sfs_session *session, struct contents *contents)
 {
 	struct sfs_change change;
 
-	if (cargo->source.format && !session->conversation && !session->state->meta.journaled)
-		return keep_agents_file(session, cargo);
+	if (contents->source.agent && !session->conversation && !session->state->meta.journaled)
+		return keep_agents_file(session, contents);
 
 	int err = sfs_change_begin(&change, session, "import");
 
-	if (!err && cargo->ending)
-		sfs_change_take_archive(&change, cargo->conversation, cargo->ending);
-	else if (!err && cargo->conversation)
-		sfs_change_take_in(&change, cargo->conversation);
+	if (!err && contents->ending)
+		sfs_change_take_archive(&change, contents->conversation, contents->ending);
+	else if (!err && contents->conversation)
+		sfs_change_take_in(&change, contents->conversation);
 	else if (!err)
-		err = add_messages(&change, &cargo->messages);
+		err = add_messages(&change, &contents->messages);
 	return sfs_change_end(&change, err);
 }
 
-static int deliver(struct sfs_import *out, struct sfs_catalog *catalog, struct cargo *cargo)
+static int deliver(struct sfs_import *out, struct sfs_catalog *catalog, struct contents *contents)
 {
-	char *id = id_of(cargo);
+	char *id = id_of(contents);
 	struct sfs_session *session;
 
-	out->record = sfs_catalog_record(catalog, id);
+	out->card = sfs_catalog_card(catalog, id);
 	free(id);
 
-	int err = sfs_record_lock(&session, out->record);
+	int err = sfs_card_lock(&session, out->card);
 
 	if (err)
 		return err;
 
 	const uint64_t entries = session->journal.entries;
 
-	err = unload(session, cargo);
+	err = unload(session, contents);
 	out->has_added = session->journal.entries != entries;
-	sfs_record_unlock(out->record);
+	sfs_card_unlock(out->card);
 	return err;
 }
 
 int sfs_import(struct sfs_import *out, struct sfs_catalog *catalog, const char *path,
 	       struct sfs_str bytes)
 {
-	struct cargo cargo = { 0 };
-	int err = read_cargo(&cargo, sfs_catalog_config(catalog), path, bytes);
+	struct contents contents = { 0 };
+	int err = read_contents(&contents, sfs_catalog_config(catalog), path, bytes);
 
 	if (!err)
-		err = deliver(out, catalog, &cargo);
-	if (!err && cargo.conversation)
-		sfs_problems_add_all(&out->problems, &cargo.conversation->problems);
-	sfs_messages_release(&cargo.messages);
-	sfs_conversation_free(cargo.conversation);
-	json_object_put(cargo.ending);
-	sfs_source_release(&cargo.source);
-	if (cargo.staged)
-		sfs_remove_tree(cargo.staged);
-	free(cargo.staged);
+		err = deliver(out, catalog, &contents);
+	if (!err && contents.conversation)
+		sfs_problems_add_all(&out->problems, &contents.conversation->problems);
+	sfs_messages_release(&contents.messages);
+	sfs_conversation_free(contents.conversation);
+	json_object_put(contents.ending);
+	sfs_source_release(&contents.source);
+	if (contents.staged)
+		sfs_remove_tree(contents.staged);
+	free(contents.staged);
 	return err ? sfs_fail_within(err, "%s", path) : 0;
 }

@@ -6,7 +6,7 @@
 
 /* Empty when zeroed. The holder releases `problems`. */
 struct sfs_import {
-	struct sfs_record *record;
+	struct sfs_card *card;
 	bool has_added;		      /* else the session had it all */
 	struct sfs_problems problems; /* damaged records of an agent's file, which became gaps */
 };

@@ -32,7 +32,7 @@ struct choice {
 };
 
 struct round {
-	SFS_ARRAY(struct sfs_record *) records;
+	SFS_ARRAY(struct sfs_card *) cards;
 	const atomic_bool *stopping;  /* or NULL */
 	struct sfs_strings *replaced; /* or NULL to check nothing; guarded by the catalog's lock */
 	sfs_progress_fn progress;
@@ -46,37 +46,37 @@ bool sfs_keeps_all(const struct sfs_config *config)
 }
 
 /* Needs the catalog's lock, like the next two. */
-static bool is_chosen(const struct sfs_record *record, const struct choice *choice)
+static bool is_chosen(const struct sfs_card *card, const struct choice *choice)
 {
-	for (int depth = 0; record && record->shelf != SFS_NOWHERE && depth < GENERATIONS_MAX;
+	for (int depth = 0; card && card->collection != SFS_NOWHERE && depth < GENERATIONS_MAX;
 	     depth++) {
-		const struct sfs_meta *meta = &record->summary->meta;
+		const struct sfs_meta *meta = &card->summary->meta;
 
 		if (choice->all || (choice->journaled && meta->journaled) ||
-		    (choice->ids && sfs_strings_have(choice->ids, record->id)))
+		    (choice->ids && sfs_strings_have(choice->ids, card->id)))
 			return true;
-		record = meta->subagent && meta->parent
-				 ? sfs_map_get(&record->catalog->records, sfs_key(meta->parent))
-				 : NULL;
+		card = meta->subagent && meta->parent
+			       ? sfs_map_get(&card->catalog->cards, sfs_key(meta->parent))
+			       : NULL;
 	}
 	return false;
 }
 
-static bool is_behind(const struct sfs_record *record)
+static bool is_behind(const struct sfs_card *card)
 {
 	const uint64_t kept =
-		record->keeping.stamp ? record->keeping.stamp : record->summary->meta.kept_stamp;
+		card->keeping.stamp ? card->keeping.stamp : card->summary->meta.kept_stamp;
 
-	return record->best && kept != record->best->stamp;
+	return card->best && kept != card->best->stamp;
 }
 
 /* In milliseconds; none or less if it is due. */
-static int64_t time_to_wait(const struct sfs_record *record)
+static int64_t time_to_wait(const struct sfs_card *card)
 {
-	const sfs_time age = sfs_now() - record->summary->meta.updated;
-	const int64_t pause = record->keeping.not_before - sfs_ticks();
+	const sfs_time age = sfs_now() - card->summary->meta.updated;
+	const int64_t pause = card->keeping.not_before - sfs_ticks();
 
-	return sfs_is_kept_as_files(&record->best->source) || age < 0
+	return sfs_is_kept_as_files(&card->best->source) || age < 0
 		       ? pause
 		       : SFS_MAX(pause, SETTLING_TIME - age);
 }
@@ -84,8 +84,8 @@ static int64_t time_to_wait(const struct sfs_record *record)
 static void keep_one(void *context, size_t index)
 {
 	struct round *round = context;
-	struct sfs_record *record = round->records.items[index];
-	struct sfs_keeping *keeping = &record->keeping;
+	struct sfs_card *card = round->cards.items[index];
+	struct sfs_keeping *keeping = &card->keeping;
 	struct sfs_session *session;
 	struct sfs_problems replaced = { 0 };
 	uint64_t stamp = 0;
@@ -93,67 +93,68 @@ static void keep_one(void *context, size_t index)
 	if (round->stopping && atomic_load(round->stopping))
 		return;
 
-	int err = sfs_record_lock(&session, record);
+	int err = sfs_card_lock(&session, card);
 
 	if (!err) {
 		/* A file that is behind another machine's may still have side files of its own. */
-		sfs_record_follow_own(record);
-		stamp = record->source_stamp;
+		sfs_card_follow_own(card);
+		stamp = card->source_stamp;
 		err = round->replaced ? sfs_session_keep_checked(&replaced, session)
 				      : sfs_session_keep(session);
 		if (!err)
-			sfs_record_follow_kept(record);
-		sfs_record_unlock(record);
+			sfs_card_follow_kept(card);
+		sfs_card_unlock(card);
 	}
-	pthread_mutex_lock(&record->catalog->lock);
+	pthread_mutex_lock(&card->catalog->lock);
 	SFS_EACH (damage, &replaced)
 		if (!err)
-			sfs_strings_adopt(round->replaced,
-					  sfs_format("%s: replaced a damaged copy with the agent's "
-						     "present files: %s",
-						     record->id, damage->cause));
+			sfs_strings_adopt(
+				round->replaced,
+				sfs_sprintf("%s: replaced a damaged copy with the agent's "
+					    "present files: %s",
+					    card->id, damage->cause));
 	sfs_problems_release(&replaced);
-	record->catalog->generation += err || keeping->failure;
+	card->catalog->generation += err || keeping->failure;
 	sfs_set_string(&keeping->failure, err ? sfs_error_text(err) : NULL);
 	keeping->failed = sfs_now();
 	keeping->stamp = err ? keeping->stamp : stamp;
 	keeping->not_before = sfs_ticks() + (err ? PAUSE_MAX_MS : keeping->pause);
 	keeping->pause = SFS_MIN(keeping->pause + PAUSE_STEP_MS, PAUSE_MAX_MS);
-	pthread_mutex_unlock(&record->catalog->lock);
+	pthread_mutex_unlock(&card->catalog->lock);
 	if (round->progress)
 		round->progress(round->context, atomic_fetch_add(&round->done, 1) + 1,
-				round->records.count);
+				round->cards.count);
 }
 
-bool sfs_record_descends(struct sfs_record *record, const struct sfs_strings *ids)
+bool sfs_card_descends(struct sfs_card *card, const struct sfs_strings *ids)
 {
-	pthread_mutex_lock(&record->catalog->lock);
+	pthread_mutex_lock(&card->catalog->lock);
 
-	const bool descends = is_chosen(record, &(struct choice){ .ids = ids });
+	const bool descends = is_chosen(card, &(struct choice){ .ids = ids });
 
-	pthread_mutex_unlock(&record->catalog->lock);
+	pthread_mutex_unlock(&card->catalog->lock);
 	return descends;
 }
 
-/* Adds the chosen records that `taken` lacks. */
+/* Adds the chosen cards that `taken` lacks. */
 static void gather(struct round *round, struct sfs_catalog *catalog, const struct choice *choice,
 		   struct sfs_map *taken)
 {
 	pthread_mutex_lock(&catalog->lock);
-	SFS_MAP_EACH (slot, &catalog->records)
+	SFS_MAP_EACH (slot, &catalog->cards)
 		if (is_chosen(slot->pointer, choice) && sfs_map_mark(taken, slot->key))
-			SFS_PUSH(&round->records, slot->pointer);
+			SFS_PUSH(&round->cards, slot->pointer);
 	pthread_mutex_unlock(&catalog->lock);
 }
 
-static void add_clashes(struct sfs_strings *failures, const struct sfs_record *record)
+static void add_clashes(struct sfs_strings *failures, const struct sfs_card *card)
 {
-	SFS_EACH (holding, &record->holdings) {
+	SFS_EACH (holding, &card->holdings) {
 		char *clash = sfs_holding_clash(*holding);
 
 		if (clash)
 			sfs_strings_adopt(failures,
-					  sfs_format("%s: %s", (*holding)->source.path, clash));
+					  sfs_sprintf("%s: %s", (*holding)->source.path, clash));
 		free(clash);
 	}
 }
@@ -162,15 +163,15 @@ static void tally(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 		  const struct round *round)
 {
 	pthread_mutex_lock(&catalog->lock);
-	SFS_EACH (each, &round->records) {
-		const struct sfs_record *record = *each;
+	SFS_EACH (each, &round->cards) {
+		const struct sfs_card *card = *each;
 
-		add_clashes(&out->failures, record);
-		if (record->keeping.failure)
-			sfs_strings_adopt(&out->failures, sfs_format("%s: %s", record->id,
-								     record->keeping.failure));
-		else if (record->summary && record->summary->meta.kept)
-			++*(record->summary->meta.subagent ? &out->subagents : &out->sessions);
+		add_clashes(&out->failures, card);
+		if (card->keeping.failure)
+			sfs_strings_adopt(&out->failures,
+					  sfs_sprintf("%s: %s", card->id, card->keeping.failure));
+		else if (card->summary && card->summary->meta.kept)
+			++*(card->summary->meta.subagent ? &out->subagents : &out->sessions);
 	}
 	pthread_mutex_unlock(&catalog->lock);
 }
@@ -193,10 +194,10 @@ static void keep_in_rounds(struct sfs_keep_result *out, struct sfs_catalog *cata
 		struct round round = *model;
 
 		gather(&round, catalog, &choice, &taken);
-		count = round.records.count;
+		count = round.cards.count;
 		sfs_parallel(count, keep_one, &round);
 		tally(out, catalog, &round);
-		free(round.records.items);
+		free(round.cards.items);
 		pthread_mutex_lock(&catalog->scan_lock);
 		sfs_scan_dirty(catalog);
 		pthread_mutex_unlock(&catalog->scan_lock);
@@ -222,13 +223,13 @@ size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *cata
 	size_t left = 0;
 
 	pthread_mutex_lock(&catalog->lock);
-	SFS_MAP_EACH (slot, &catalog->records) {
-		const struct sfs_record *record = slot->pointer;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		const struct sfs_card *card = slot->pointer;
 
-		if (!is_chosen(record, &choice))
-			left += record->shelf == SFS_ALL;
-		else if (is_behind(record))
-			sfs_strings_add(&behind, record->id);
+		if (!is_chosen(card, &choice))
+			left += card->collection == SFS_ALL;
+		else if (is_behind(card))
+			sfs_strings_add(&behind, card->id);
 	}
 	pthread_mutex_unlock(&catalog->lock);
 	if (behind.count)
@@ -245,24 +246,24 @@ static int catch_up(struct sfs_catalog *catalog, bool is_last)
 	int64_t soonest = -1;
 
 	pthread_mutex_lock(&catalog->lock);
-	SFS_MAP_EACH (slot, &catalog->records) {
-		struct sfs_record *record = slot->pointer;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		struct sfs_card *card = slot->pointer;
 
-		if (!is_chosen(record, &choice) || !is_behind(record))
+		if (!is_chosen(card, &choice) || !is_behind(card))
 			continue;
 
-		const int64_t delay = is_last ? 0 : time_to_wait(record);
+		const int64_t delay = is_last ? 0 : time_to_wait(card);
 
 		if (delay <= 0)
-			SFS_PUSH(&round.records, record);
+			SFS_PUSH(&round.cards, card);
 		else if (soonest < 0 || delay < soonest)
 			soonest = delay;
 	}
 	pthread_mutex_unlock(&catalog->lock);
-	for (size_t i = 0; i < round.records.count; i++)
+	for (size_t i = 0; i < round.cards.count; i++)
 		keep_one(&round, i);
-	free(round.records.items);
-	return round.records.count ? 0 : (int)soonest;
+	free(round.cards.items);
+	return round.cards.count ? 0 : (int)soonest;
 }
 
 void sfs_keeper_wake(struct sfs_catalog *catalog)
@@ -355,11 +356,11 @@ void sfs_keeper_finish(struct sfs_catalog *catalog)
 		catch_up(catalog, true);
 		return;
 	}
-	SFS_MAP_EACH (slot, &catalog->records) {
-		const struct sfs_record *record = slot->pointer;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		const struct sfs_card *card = slot->pointer;
 
-		if (record->keeping.by_write)
-			sfs_strings_add(&written, record->id);
+		if (card->keeping.by_write)
+			sfs_strings_add(&written, card->id);
 	}
 	if (written.count)
 		keep_in_rounds(&result, catalog, &written, &(struct round){ 0 });

@@ -24,7 +24,7 @@ size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *cata
 			   sfs_progress_fn progress, void *context);
 
 /* Whether it is one of `ids`, or a subagent of one at any depth. */
-bool sfs_record_descends(struct sfs_record *record, const struct sfs_strings *ids);
+bool sfs_card_descends(struct sfs_card *card, const struct sfs_strings *ids);
 
 /* Whether the command line or the settings ask for every session to be kept. */
 bool sfs_keeps_all(const struct sfs_config *config);
@@ -40,16 +40,16 @@ void sfs_keeper_wake(struct sfs_catalog *catalog); /* needs the catalog's lock *
 void sfs_keeper_finish(struct sfs_catalog *catalog);
 
 /*
- * With the record's lock: reads the session from its kept copy, if the agent's file is gone or
+ * With the card's lock: reads the session from its kept copy, if the agent's file is gone or
  * behind, and adds the snapshots that have parted from what is shown.
  */
-void sfs_record_follow_kept(struct sfs_record *record);
+void sfs_card_follow_kept(struct sfs_card *card);
 
 /* Whether a snapshot stands in for the agent's file, though it is not the latest any more. */
-bool sfs_record_shows_stale_copy(const struct sfs_record *record);
+bool sfs_card_shows_stale_copy(const struct sfs_card *card);
 
 /* Of those two conversations, in the cache of parsed sessions. */
-uint64_t sfs_kept_key(const struct sfs_record *record);
-uint64_t sfs_parted_key(const struct sfs_record *record);
+uint64_t sfs_kept_key(const struct sfs_card *card);
+uint64_t sfs_parted_key(const struct sfs_card *card);
 
 #endif

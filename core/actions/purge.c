@@ -19,7 +19,7 @@ void sfs_purge_add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalo
 	SFS_EACH (id, ids) {
 		struct sfs_state *state;
 
-		if (!sfs_record_state(&state, sfs_catalog_record(catalog, *id)))
+		if (!sfs_card_state(&state, sfs_catalog_card(catalog, *id)))
 			sfs_state_drop(state);
 	}
 	sfs_catalog_rescan(catalog);
@@ -29,7 +29,7 @@ void sfs_purge_add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalo
 			const struct sfs_meta *meta = &row->summary->meta;
 
 			if (meta->subagent && sfs_same(meta->parent, ids->items[i]))
-				sfs_strings_add_once(ids, sfs_record_id(row->record));
+				sfs_strings_add_once(ids, sfs_card_id(row->card));
 		}
 	}
 	sfs_rows_release(&rows);
@@ -42,16 +42,16 @@ static void add_name(struct sfs_strings *names, const char *name)
 }
 
 /* Everything that a path in errors.log may have called the session. */
-static void find_names(struct sfs_strings *out, struct sfs_record *record)
+static void find_names(struct sfs_strings *out, struct sfs_card *card)
 {
 	struct sfs_session *session;
 	struct sfs_row row;
 
-	sfs_record_row(&row, record);
-	add_name(out, sfs_record_id(record));
+	sfs_card_row(&row, card);
+	add_name(out, sfs_card_id(card));
 	add_name(out, row.name);
 	sfs_row_release(&row);
-	if (sfs_record_lock(&session, record))
+	if (sfs_card_lock(&session, card))
 		return;
 	sfs_strings_adopt(out, sfs_meta_default_name(&session->state->meta));
 	add_name(out,
@@ -59,7 +59,7 @@ static void find_names(struct sfs_strings *out, struct sfs_record *record)
 	SFS_EACH (line, &session->ledger.log)
 		if (sfs_same(line->key, "meta/name"))
 			add_name(out, line->after);
-	sfs_record_unlock(record);
+	sfs_card_unlock(card);
 }
 
 /* Whether one of `names` is a whole part of a path in `line`. */
@@ -105,7 +105,7 @@ static int scrub_logs(struct sfs_catalog *catalog, const struct sfs_strings *ids
 	int err = sfs_remove_temporaries(store);
 
 	SFS_EACH (id, ids)
-		find_names(&names, sfs_catalog_record(catalog, *id));
+		find_names(&names, sfs_catalog_card(catalog, *id));
 	for (size_t i = 0; !err && i < SFS_COUNT(logs); i++)
 		err = scrub_log(store, logs[i], &names);
 	sfs_strings_release(&names);
@@ -117,7 +117,7 @@ static int remove_files(const char *store, const char *id)
 	int err = sfs_tombstone_write(store, id);
 
 	for (size_t i = 0; !err && i < SFS_COUNT(folders); i++) {
-		char *dir = sfs_format("%s/%s/%s", store, folders[i], id);
+		char *dir = sfs_sprintf("%s/%s/%s", store, folders[i], id);
 
 		err = sfs_remove_tree(dir);
 		free(dir);

@@ -12,7 +12,7 @@ void sfs_purge_add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalo
 
 /*
  * Leaves a tombstone for each session, then removes all that was made from it. It is safe to
- * repeat, which finishes one that was cut off. Hold no record's lock.
+ * repeat, which finishes one that was cut off. Hold no card's lock.
  */
 int sfs_purge(struct sfs_catalog *catalog, const struct sfs_strings *ids);
 

@@ -30,7 +30,7 @@ typedef void (*file_fn)(void *context, const char *path, const struct stat *st);
 
 static char *resumed_path(const struct sfs_config *config, const char *id)
 {
-	return sfs_format("%s/resumed/%s", config->store, id);
+	return sfs_sprintf("%s/resumed/%s", config->store, id);
 }
 
 int sfs_note_resumed(const struct sfs_config *config, const char *id)
@@ -125,7 +125,7 @@ void sfs_find_expired(struct sfs_expiry *out, const struct sfs_config *config,
 	size_t count = 0;
 
 	SFS_EACH (row, rows)
-		if (row->shelf == SFS_ALL && !row->summary->meta.pinned)
+		if (row->collection == SFS_ALL && !row->summary->meta.pinned)
 			SFS_PUSH(&uses,
 				 ((struct use){ row, last_use(config, &row->summary->meta) }));
 	SFS_SORT(&uses, compare_uses);

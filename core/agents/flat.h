@@ -4,7 +4,7 @@
 #ifndef SFS_AGENTS_FLAT_H
 #define SFS_AGENTS_FLAT_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 /*
  * Fills the empty `out` from `role`, `content`, `tool_calls`, `tool_call_id` and `name`. An unknown

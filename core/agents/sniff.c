@@ -11,7 +11,7 @@ enum {
 
 /* Members that one record has together. The first row that fits counts. */
 static const struct mark {
-	const char *format;
+	const char *agent;
 	const char *type; /* the value of "type", or NULL for any */
 	const char *keys[3];
 	unsigned depth;
@@ -76,8 +76,8 @@ static struct sfs_agent_file describe(const struct mark *mark, const json_object
 	char *id =
 		own.len ? sfs_path_safe_name(own) : sfs_strndup(sfs_digest(text).text, ID_DIGITS);
 	const struct sfs_agent_file file = {
-		sfs_format_find(sfs_str(mark->format)), mark->depth,
-		sfs_format("%s%s%s%s", mark->before, is_subagent ? "agent-" : "", id, mark->after)
+		sfs_agent_find(sfs_str(mark->agent)), mark->depth,
+		sfs_sprintf("%s%s%s%s", mark->before, is_subagent ? "agent-" : "", id, mark->after)
 	};
 
 	free(id);
@@ -93,7 +93,7 @@ struct sfs_agent_file sfs_sniff(struct sfs_str bytes, struct sfs_str text)
 		return describe(&compressed, NULL, bytes);
 	if (!sfs_str_starts(rest, "{"))
 		return file;
-	for (unsigned count = 0; !file.format && rest.len && count < RECORDS_MAX; count++) {
+	for (unsigned count = 0; !file.agent && rest.len && count < RECORDS_MAX; count++) {
 		json_object *record = NULL;
 		struct sfs_str after = rest;
 		struct sfs_str damaged;
@@ -123,14 +123,14 @@ bool sfs_find_in_place(struct sfs_source *out, const struct sfs_agent_file *file
 		root = parent;
 	}
 
-	struct sfs_scan scan = { .format = file->format, .root = root };
+	struct sfs_scan scan = { .agent = file->agent, .root = root };
 
-	if (file->format->recognise(root))
-		file->format->scan(&scan);
+	if (file->agent->recognise(root))
+		file->agent->scan(&scan);
 	SFS_EACH (source, &scan.found)
-		if (!out->format && sfs_same(source->path, path))
+		if (!out->agent && sfs_same(source->path, path))
 			sfs_source_copy(out, source);
 	sfs_scan_release(&scan);
 	free(root);
-	return out->format != NULL;
+	return out->agent != NULL;
 }

@@ -2,11 +2,11 @@
 #ifndef SFS_AGENTS_SNIFF_H
 #define SFS_AGENTS_SNIFF_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 struct sfs_agent_file {
-	const struct sfs_format *format; /* NULL if it is no agent's */
-	unsigned depth;			 /* how far below the agent's directory such a file lies */
+	const struct sfs_agent *agent; /* NULL if it is no agent's */
+	unsigned depth;		       /* how far below the agent's directory such a file lies */
 	char *usual_path; /* from there, where the agent's reader expects it; the holder frees it */
 };
 

@@ -62,7 +62,7 @@ char *sfs_strdup(const char *text)
 	return text ? sfs_strndup(text, strlen(text)) : NULL;
 }
 
-char *sfs_format(const char *format, ...)
+char *sfs_sprintf(const char *format, ...)
 {
 	struct sfs_buf text = { 0 };
 	va_list args;

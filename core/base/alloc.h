@@ -25,7 +25,7 @@ _Noreturn void sfs_out_of_memory(void);
 SFS_NONNULL void *sfs_alloc(size_t size); /* zeroed */
 SFS_NONNULL void *sfs_resize(void *memory, size_t count, size_t size);
 SFS_NONNULL char *sfs_strndup(const char *text, size_t len);
-SFS_NONNULL char *sfs_format(const char *format, ...) SFS_PRINTF(1, 2);
+SFS_NONNULL char *sfs_sprintf(const char *format, ...) SFS_PRINTF(1, 2);
 char *sfs_strdup(const char *text); /* NULL gives NULL */
 
 /* Frees the string in `*slot` and puts a copy of `text` there; empty text is stored as NULL. */

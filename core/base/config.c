@@ -96,9 +96,9 @@ static int check_group(const json_object *group, const char *route, const char *
 
 	SFS_JSON_MEMBERS (member, group) {
 		char *key = sfs_path_safe_name(sfs_str(sfs_json_key(member)));
-		char *inner_route = sfs_format("%s%s%s", route, *route ? "/" : "", key);
+		char *inner_route = sfs_sprintf("%s%s%s", route, *route ? "/" : "", key);
 		char *inner_label =
-			sfs_format("%s%s%s", label, *label ? "." : "", sfs_json_key(member));
+			sfs_sprintf("%s%s%s", label, *label ? "." : "", sfs_json_key(member));
 		const struct setting *setting = find_setting(inner_route);
 
 		if (!setting)

@@ -104,7 +104,7 @@ static int write_new(const char *path, struct sfs_str data, bool durable)
 
 char *sfs_temporary_path(const char *dir)
 {
-	return sfs_format("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
+	return sfs_sprintf("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
 }
 
 int sfs_move_into_place(const char *from, const char *to, bool must_be_new)

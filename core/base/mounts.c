@@ -22,7 +22,7 @@ struct walk {
 void sfs_find_mounts(struct sfs_strings *out)
 {
 	FILE *table = setmntent("/proc/self/mounts", "re");
-	char *owner = sfs_format("user_id=%u", (unsigned)getuid());
+	char *owner = sfs_sprintf("user_id=%u", (unsigned)getuid());
 	char strings[3 * PATH_MAX];
 	struct mntent entry;
 

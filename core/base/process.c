@@ -196,7 +196,7 @@ static int follow(struct child *child)
 /* A process's children are listed first, since its end gives them to another parent. */
 static void signal_tree(pid_t pid, int signal_number)
 {
-	char *path = sfs_format("/proc/%d/task/%d/children", pid, pid);
+	char *path = sfs_sprintf("/proc/%d/task/%d/children", pid, pid);
 	struct sfs_buf children = { 0 };
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);
 

@@ -127,13 +127,13 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 	catalog->cache_growth = 0;
 	SFS_MAP_EACH (slot, &catalog->holdings)
 		sfs_map_mark(&sweep.wanted, slot->key);
-	SFS_MAP_EACH (slot, &catalog->records) {
-		const struct sfs_record *record = slot->pointer;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		const struct sfs_card *card = slot->pointer;
 
-		if (record->journal_stamp && !record->best)
-			sfs_map_mark(&sweep.wanted, sfs_kept_key(record));
-		if (record->journal_stamp)
-			sfs_map_mark(&sweep.wanted, sfs_parted_key(record));
+		if (card->journal_stamp && !card->best)
+			sfs_map_mark(&sweep.wanted, sfs_kept_key(card));
+		if (card->journal_stamp)
+			sfs_map_mark(&sweep.wanted, sfs_parted_key(card));
 	}
 	pthread_mutex_unlock(&catalog->lock);
 	judge_all(&sweep, config->cache, ".", judge_top);

@@ -52,17 +52,17 @@ static void free_tables(struct sfs_catalog *catalog)
 {
 	SFS_MAP_EACH (slot, &catalog->holdings)
 		sfs_holding_destroy(slot->pointer);
-	SFS_MAP_EACH (slot, &catalog->records) {
-		struct sfs_record *record = slot->pointer;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		struct sfs_card *card = slot->pointer;
 
-		pthread_mutex_destroy(&record->lock);
-		sfs_summary_drop(record->summary);
-		free(record->holdings.items);
-		free(record->failure);
-		free(record->keeping.failure);
-		free(record->name);
-		free(record->id);
-		free(record);
+		pthread_mutex_destroy(&card->lock);
+		sfs_summary_drop(card->summary);
+		free(card->holdings.items);
+		free(card->failure);
+		free(card->keeping.failure);
+		free(card->name);
+		free(card->id);
+		free(card);
 	}
 	SFS_EACH (root, &catalog->roots) {
 		sfs_problems_release(&(*root)->skipped);
@@ -74,7 +74,7 @@ static void free_tables(struct sfs_catalog *catalog)
 	free(catalog->roots.items);
 	free(catalog->untold.items);
 	sfs_map_release(&catalog->holdings);
-	sfs_map_release(&catalog->records);
+	sfs_map_release(&catalog->cards);
 	sfs_map_release(&catalog->names);
 	sfs_map_release(&catalog->deleted);
 	sfs_map_release(&catalog->tried_dirs);
@@ -88,7 +88,7 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 	sfs_keeper_finish(catalog);
 	sfs_catalog_save(catalog);
 	while (catalog->oldest)
-		sfs_record_unload(catalog->oldest);
+		sfs_card_unload(catalog->oldest);
 	free_tables(catalog);
 	pthread_mutex_destroy(&catalog->scan_lock);
 	pthread_mutex_destroy(&catalog->store_lock);
@@ -131,11 +131,11 @@ struct completion {
 static void complete_one(void *context, size_t index)
 {
 	struct completion *completion = context;
-	struct sfs_record *record = completion->rows.items[index].record;
+	struct sfs_card *card = completion->rows.items[index].card;
 
-	if (atomic_load(&record->catalog->stopping))
+	if (atomic_load(&card->catalog->stopping))
 		return;
-	sfs_record_refresh(record);
+	sfs_card_refresh(card);
 	if (completion->progress)
 		completion->progress(completion->context,
 				     atomic_fetch_add(&completion->done, 1) + 1,
@@ -148,12 +148,13 @@ static int compare_places(const void *first, const void *second)
 	const struct sfs_row *a = first;
 	const struct sfs_row *b = second;
 
-	return a->shelf != b->shelf ? SFS_COMPARE(a->shelf, b->shelf) : strcmp(a->name, b->name);
+	return a->collection != b->collection ? SFS_COMPARE(a->collection, b->collection)
+					      : strcmp(a->name, b->name);
 }
 
-static bool is_unread(const struct sfs_record *record)
+static bool is_unread(const struct sfs_card *card)
 {
-	return !record->summary->exact;
+	return !card->summary->exact;
 }
 
 void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context)
@@ -179,31 +180,31 @@ void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress,
 	sfs_catalog_save(catalog);
 }
 
-struct sfs_record *sfs_catalog_record(struct sfs_catalog *catalog, const char *id)
+struct sfs_card *sfs_catalog_card(struct sfs_catalog *catalog, const char *id)
 {
 	pthread_mutex_lock(&catalog->lock);
 
-	struct sfs_record *record = sfs_record_at(catalog, id);
+	struct sfs_card *card = sfs_card_at(catalog, id);
 
 	pthread_mutex_unlock(&catalog->lock);
-	return record;
+	return card;
 }
 
-int sfs_catalog_create(struct sfs_record **out, struct sfs_catalog *catalog,
+int sfs_catalog_create(struct sfs_card **out, struct sfs_catalog *catalog,
 		       const struct sfs_meta *about)
 {
 	struct sfs_session *session;
 	struct sfs_change change;
 
-	*out = sfs_catalog_record(catalog, sfs_uuid().text);
+	*out = sfs_catalog_card(catalog, sfs_uuid().text);
 
-	int err = sfs_record_lock(&session, *out);
+	int err = sfs_card_lock(&session, *out);
 
 	if (err)
 		return err;
 	err = sfs_change_begin(&change, session, "create");
 	sfs_change_create(&change, about);
 	err = sfs_change_end(&change, err);
-	sfs_record_unlock(*out);
+	sfs_card_unlock(*out);
 	return err;
 }

@@ -9,10 +9,10 @@
 #include "core/session/session.h"
 
 struct sfs_catalog;
-struct sfs_record; /* one session; it lives as long as the catalog, even if the session goes */
+struct sfs_card; /* one session; it lives as long as the catalog, even if the session goes */
 
 /* Where a session is listed. */
-enum sfs_shelf {
+enum sfs_collection {
 	SFS_NOWHERE,
 	SFS_ALL,
 	SFS_SUBAGENTS,
@@ -30,10 +30,10 @@ struct sfs_summary {
 };
 
 struct sfs_row {
-	struct sfs_record *record;
+	struct sfs_card *card;
 	struct sfs_summary *summary;
 	char *name; /* `meta.name`, with a suffix if another session has that too */
-	enum sfs_shelf shelf;
+	enum sfs_collection collection;
 	uint64_t version; /* changes with anything in the session */
 	bool has_children;
 };
@@ -59,76 +59,77 @@ typedef void (*sfs_progress_fn)(void *context, size_t done, size_t total);
 void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context);
 
 /*
- * Is told, on any thread and perhaps with the record locked, when a record's row has changed. Set
+ * Is told, on any thread and perhaps with the card locked, when a card's row has changed. Set
  * it once, early.
  */
-typedef void (*sfs_observer_fn)(void *context, struct sfs_record *record);
+typedef void (*sfs_observer_fn)(void *context, struct sfs_card *card);
 void sfs_catalog_observe(struct sfs_catalog *catalog, sfs_observer_fn observer, void *context);
 
-/* Grows with any change; the second only when a name, a shelf, a directory or a tag changes. */
+/* Grows with any change; the second only when a name, a collection, a directory or a tag changes.
+ */
 uint64_t sfs_catalog_generation(struct sfs_catalog *catalog);
 uint64_t sfs_catalog_shape(struct sfs_catalog *catalog);
 
-/* Adds a row for each session that is on some shelf, most recently active first. */
+/* Adds a row for each session that is in some collection, most recently active first. */
 void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog);
 void sfs_rows_release(struct sfs_rows *rows);
 
 /* NULL if there is none. A prefix needs four characters, and is -ENOTUNIQ if it fits several. */
-struct sfs_record *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_shelf shelf,
-				     const char *name);
-struct sfs_record *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id);
-int sfs_catalog_by_prefix(struct sfs_record **out, struct sfs_catalog *catalog, const char *prefix);
+struct sfs_card *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_collection collection,
+				   const char *name);
+struct sfs_card *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id);
+int sfs_catalog_by_prefix(struct sfs_card **out, struct sfs_catalog *catalog, const char *prefix);
 
 /* The most recently active of all/, hidden ones aside. Returns how many it put in `out`. */
-size_t sfs_catalog_recent(struct sfs_record **out, size_t most, struct sfs_catalog *catalog);
+size_t sfs_catalog_recent(struct sfs_card **out, size_t most, struct sfs_catalog *catalog);
 
-/* The record for `id`, whether or not such a session exists: for making one. */
-struct sfs_record *sfs_catalog_record(struct sfs_catalog *catalog, const char *id);
+/* The card for `id`, whether or not such a session exists: for making one. */
+struct sfs_card *sfs_catalog_card(struct sfs_catalog *catalog, const char *id);
 
 /* Makes an empty session of sesfs's own, with a new id. */
-int sfs_catalog_create(struct sfs_record **out, struct sfs_catalog *catalog,
+int sfs_catalog_create(struct sfs_card **out, struct sfs_catalog *catalog,
 		       const struct sfs_meta *about);
 
-const char *sfs_record_id(const struct sfs_record *record);
-struct sfs_catalog *sfs_record_catalog(const struct sfs_record *record);
+const char *sfs_card_id(const struct sfs_card *card);
+struct sfs_catalog *sfs_card_catalog(const struct sfs_card *card);
 
 /* Fills in `out`, which the caller releases. With SFS_NOWHERE, `summary` and `name` may be NULL. */
-void sfs_record_row(struct sfs_row *out, struct sfs_record *record);
+void sfs_card_row(struct sfs_row *out, struct sfs_card *card);
 void sfs_row_release(struct sfs_row *row);
-const char *sfs_shelf_name(enum sfs_shelf shelf); /* its directory in the tree */
+const char *sfs_collection_name(enum sfs_collection collection); /* its directory in the tree */
 
 /*
- * Gives the session, up to date, to this thread alone until sfs_record_unlock(). Hold one at a
+ * Gives the session, up to date, to this thread alone until sfs_card_unlock(). Hold one at a
  * time.
  */
-int sfs_record_lock(struct sfs_session **out, struct sfs_record *record);
-void sfs_record_unlock(struct sfs_record *record);
+int sfs_card_lock(struct sfs_session **out, struct sfs_card *card);
+void sfs_card_unlock(struct sfs_card *card);
 
 /* The session as it is now, for the caller to drop. -ENOENT if it is gone. */
-int sfs_record_state(struct sfs_state **out, struct sfs_record *record);
+int sfs_card_state(struct sfs_state **out, struct sfs_card *card);
 
 /*
  * Brings its row up to date with what another process has written, which costs one stat if nothing.
  * Returns a version of the session's files that is no newer than what is then read of them, or 0.
  */
-uint64_t sfs_record_check(struct sfs_record *record);
+uint64_t sfs_card_check(struct sfs_card *card);
 
 /* Forgets what is in memory and in the cache, so that the session is read anew. */
-void sfs_record_forget(struct sfs_record *record);
+void sfs_card_forget(struct sfs_card *card);
 
 /* Runs `attempt`, and if that meets a damaged cache (-EIO), forgets the session and runs it again.
  */
-int sfs_record_try(struct sfs_record *record, int (*attempt)(void *context), void *context);
+int sfs_card_try(struct sfs_card *card, int (*attempt)(void *context), void *context);
 
 /* Takes these sessions, which have tombstones, out of the cache, search index included. */
 int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids);
 
 /* Adds the path of each of the agents' files that holds the session. */
-void sfs_record_sources(struct sfs_strings *out, struct sfs_record *record);
+void sfs_card_sources(struct sfs_strings *out, struct sfs_card *card);
 
 /* One of the agents' directories, for `sesfs status`. */
 struct sfs_source_report {
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	char *dir;
 	bool exists, chosen; /* by the user, rather than discovered */
 	size_t sessions, subagents, empty;
@@ -137,7 +138,7 @@ struct sfs_source_report {
 
 struct sfs_report {
 	SFS_ARRAY(struct sfs_source_report) sources;
-	size_t shelved[SFS_TRASH + 1];
+	size_t collected[SFS_TRASH + 1];
 	size_t unread; /* sessions whose summary is not exact yet */
 	bool polling;  /* inotify has run out */
 };

@@ -11,7 +11,7 @@
 
 enum entry_type {
 	HOLDING = 1,
-	RECORD
+	CARD
 };
 
 static char *file_path(const struct sfs_catalog *catalog)
@@ -54,14 +54,14 @@ static void unpack_holding(struct sfs_catalog *catalog, struct sfs_unpacker *in,
 }
 
 /* Its version shows whether the agent's side is still the same; this, whether the journal is. */
-static void unpack_record(struct sfs_catalog *catalog, struct sfs_unpacker *in,
-			  struct sfs_summary *summary)
+static void unpack_card(struct sfs_catalog *catalog, struct sfs_unpacker *in,
+			struct sfs_summary *summary)
 {
-	struct sfs_record *record = sfs_map_get(&catalog->records, sfs_key(summary->meta.id));
+	struct sfs_card *card = sfs_map_get(&catalog->cards, sfs_key(summary->meta.id));
 	const uint64_t journal_stamp = sfs_unpack_number(in);
 
-	if (record && record->journal_stamp == journal_stamp)
-		sfs_record_set_summary(record, summary);
+	if (card && card->journal_stamp == journal_stamp)
+		sfs_card_set_summary(card, summary);
 	else
 		sfs_summary_drop(summary);
 }
@@ -84,8 +84,8 @@ void sfs_catalog_load(struct sfs_catalog *catalog)
 			struct sfs_summary *summary = unpack_summary(&in);
 
 			if (summary)
-				(type == HOLDING ? unpack_holding : unpack_record)(catalog, &in,
-										   summary);
+				(type == HOLDING ? unpack_holding : unpack_card)(catalog, &in,
+										 summary);
 		}
 	}
 	sfs_buf_release(&bytes);
@@ -131,14 +131,14 @@ static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
 		sfs_pack_strings(out, &holding->parts);
 		sfs_pack_str(out, sfs_str(holding->source.path));
 	}
-	SFS_MAP_EACH (slot, &catalog->records) {
-		const struct sfs_record *record = slot->pointer;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		const struct sfs_card *card = slot->pointer;
 
-		if (!record->journal_stamp || !record->summary || !record->summary->meta.journaled)
+		if (!card->journal_stamp || !card->summary || !card->summary->meta.journaled)
 			continue;
-		sfs_pack_number(out, RECORD);
-		pack_summary(out, record->summary);
-		sfs_pack_number(out, record->journal_stamp);
+		sfs_pack_number(out, CARD);
+		pack_summary(out, card->summary);
+		sfs_pack_number(out, card->journal_stamp);
 	}
 }
 
@@ -184,7 +184,7 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 	char *unpacked = sfs_path_join(catalog->config->cache, "unpacked");
 
 	SFS_EACH (id, ids)
-		sfs_record_refresh(sfs_catalog_record(catalog, *id));
+		sfs_card_refresh(sfs_catalog_card(catalog, *id));
 
 	int err = sfs_remove_tree(path);
 

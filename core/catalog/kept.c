@@ -8,14 +8,14 @@
 #include "core/session/snapshots.h"
 #include "core/session/strays.h"
 
-uint64_t sfs_kept_key(const struct sfs_record *record)
+uint64_t sfs_kept_key(const struct sfs_card *card)
 {
-	return sfs_hash(sfs_key("kept"), sfs_str(record->id));
+	return sfs_hash(sfs_key("kept"), sfs_str(card->id));
 }
 
-uint64_t sfs_parted_key(const struct sfs_record *record)
+uint64_t sfs_parted_key(const struct sfs_card *card)
 {
-	return sfs_hash(sfs_key("parted"), sfs_str(record->id));
+	return sfs_hash(sfs_key("parted"), sfs_str(card->id));
 }
 
 static int parse_first(struct sfs_conversation *conversation, const void *choice)
@@ -78,29 +78,29 @@ static bool has_all_of(const struct sfs_conversation *kept, const struct sfs_con
 }
 
 /* The copy also stands in for a file that is here, if the session has gone on elsewhere. */
-static bool is_worth_reading(const struct sfs_record *record, uint64_t stamp)
+static bool is_worth_reading(const struct sfs_card *card, uint64_t stamp)
 {
-	if (!record->session->source)
-		return !record->conversation || record->keeping.read != stamp;
-	return record->keeping.compared != (stamp ^ record->source_stamp) &&
-	       sfs_kept_may_be_ahead(record->session);
+	if (!card->session->source)
+		return !card->conversation || card->keeping.read != stamp;
+	return card->keeping.compared != (stamp ^ card->source_stamp) &&
+	       sfs_kept_may_be_ahead(card->session);
 }
 
-bool sfs_record_shows_stale_copy(const struct sfs_record *record)
+bool sfs_card_shows_stale_copy(const struct sfs_card *card)
 {
-	const struct sfs_session *session = record->session;
+	const struct sfs_session *session = card->session;
 
-	return record->source_key && record->conversation && !session->source &&
-	       record->keeping.read != sfs_key(sfs_kept_manifest(&session->ledger));
+	return card->source_key && card->conversation && !session->source &&
+	       card->keeping.read != sfs_key(sfs_kept_manifest(&session->ledger));
 }
 
-static void follow_latest(struct sfs_record *record)
+static void follow_latest(struct sfs_card *card)
 {
-	struct sfs_session *session = record->session;
+	struct sfs_session *session = card->session;
 	const char *manifest = sfs_kept_manifest(&session->ledger);
 	const uint64_t stamp = sfs_key(manifest);
 
-	if (!manifest || !is_worth_reading(record, stamp))
+	if (!manifest || !is_worth_reading(card, stamp))
 		return;
 
 	struct sfs_snapshot_choice choice = { .session = session };
@@ -108,29 +108,29 @@ static void follow_latest(struct sfs_record *record)
 
 	sfs_strings_add(&choice.manifests, manifest);
 
-	const int err = load_or_parse(&conversation, record->catalog, parse_first, &choice,
-				      sfs_kept_key(record), stamp);
+	const int err = load_or_parse(&conversation, card->catalog, parse_first, &choice,
+				      sfs_kept_key(card), stamp);
 
 	sfs_strings_release(&choice.manifests);
-	if (session->source && (err || !has_all_of(conversation, record->conversation))) {
-		record->keeping.compared = stamp ^ record->source_stamp;
+	if (session->source && (err || !has_all_of(conversation, card->conversation))) {
+		card->keeping.compared = stamp ^ card->source_stamp;
 		sfs_conversation_free(conversation);
 		return;
 	}
 	if (err) {
-		sfs_problems_add(&session->journal.problems, record->id, 0, sfs_error_text(err));
+		sfs_problems_add(&session->journal.problems, card->id, 0, sfs_error_text(err));
 		return;
 	}
-	sfs_conversation_free(record->conversation);
-	record->conversation = conversation;
-	record->keeping.read = stamp;
+	sfs_conversation_free(card->conversation);
+	card->conversation = conversation;
+	card->keeping.read = stamp;
 	sfs_session_follow(session, conversation, NULL);
 }
 
 /* The snapshot that the conversation is, or has grown from; or NULL. */
-static const char *shown_manifest(const struct sfs_record *record)
+static const char *shown_manifest(const struct sfs_card *card)
 {
-	const struct sfs_session *session = record->session;
+	const struct sfs_session *session = card->session;
 	const struct sfs_keep_line *own = sfs_last_own_keep(session);
 
 	return own ? own->manifest : session->source ? NULL : sfs_kept_manifest(&session->ledger);
@@ -147,53 +147,53 @@ static uint64_t choose_parted(struct sfs_snapshot_choice *choice, const char *sh
 	return stamp;
 }
 
-static void set_parted(struct sfs_record *record, struct sfs_conversation *parted, uint64_t stamp)
+static void set_parted(struct sfs_card *card, struct sfs_conversation *parted, uint64_t stamp)
 {
-	sfs_conversation_free(record->parted);
-	record->parted = parted;
-	record->keeping.parted = stamp;
-	sfs_session_follow_parted(record->session, parted);
+	sfs_conversation_free(card->parted);
+	card->parted = parted;
+	card->keeping.parted = stamp;
+	sfs_session_follow_parted(card->session, parted);
 }
 
-static void follow_parted(struct sfs_record *record)
+static void follow_parted(struct sfs_card *card)
 {
-	struct sfs_session *session = record->session;
-	const char *shown = shown_manifest(record);
+	struct sfs_session *session = card->session;
+	const char *shown = shown_manifest(card);
 	const uint64_t surveyed = sfs_hash(session->ledger.keeps.count, sfs_str(shown));
 
-	if (surveyed == record->keeping.surveyed)
+	if (surveyed == card->keeping.surveyed)
 		return;
-	record->keeping.surveyed = surveyed;
+	card->keeping.surveyed = surveyed;
 
 	struct sfs_snapshot_choice choice = { .session = session };
 	struct sfs_conversation *parted = NULL;
 	const uint64_t stamp = choose_parted(&choice, shown);
-	const bool is_new = stamp != record->keeping.parted;
-	const int err = is_new && stamp ? load_or_parse(&parted, record->catalog, parse_all,
-							&choice, sfs_parted_key(record), stamp)
+	const bool is_new = stamp != card->keeping.parted;
+	const int err = is_new && stamp ? load_or_parse(&parted, card->catalog, parse_all, &choice,
+							sfs_parted_key(card), stamp)
 					: 0;
 
 	sfs_strings_release(&choice.manifests);
 	if (err) {
-		sfs_problems_add(&session->journal.problems, record->id, 0, sfs_error_text(err));
-		record->keeping.surveyed = 0;
+		sfs_problems_add(&session->journal.problems, card->id, 0, sfs_error_text(err));
+		card->keeping.surveyed = 0;
 	} else if (is_new) {
 		/* A sync may yet bring the files of a snapshot that was left out. */
 		if (parted && parted->problems.count)
-			sfs_parsed_drop(record->catalog->config, sfs_parted_key(record));
-		set_parted(record, parted, stamp);
+			sfs_parsed_drop(card->catalog->config, sfs_parted_key(card));
+		set_parted(card, parted, stamp);
 	}
 }
 
-void sfs_record_follow_kept(struct sfs_record *record)
+void sfs_card_follow_kept(struct sfs_card *card)
 {
-	if (record->session->ledger.keeps.count && !record->session->state->meta.purged) {
-		follow_latest(record);
-		follow_parted(record);
-	} else if (record->parted) {
-		sfs_parsed_drop(record->catalog->config, sfs_parted_key(record));
-		record->keeping.surveyed = 0;
-		set_parted(record, NULL, 0);
+	if (card->session->ledger.keeps.count && !card->session->state->meta.purged) {
+		follow_latest(card);
+		follow_parted(card);
+	} else if (card->parted) {
+		sfs_parsed_drop(card->catalog->config, sfs_parted_key(card));
+		card->keeping.surveyed = 0;
+		set_parted(card, NULL, 0);
 	}
-	sfs_session_restate(record->session);
+	sfs_session_restate(card->session);
 }

@@ -11,139 +11,138 @@ enum {
 	OLDEST_EVERY = 16, /* evictions */
 };
 
-static void unlink_record(struct sfs_record *record)
+static void unlink_card(struct sfs_card *card)
 {
-	struct sfs_catalog *catalog = record->catalog;
+	struct sfs_catalog *catalog = card->catalog;
 
-	if (!record->weight)
+	if (!card->weight)
 		return;
-	*(record->older ? &record->older->newer : &catalog->oldest) = record->newer;
-	*(record->newer ? &record->newer->older : &catalog->newest) = record->older;
-	catalog->weight -= record->weight;
+	*(card->older ? &card->older->newer : &catalog->oldest) = card->newer;
+	*(card->newer ? &card->newer->older : &catalog->newest) = card->older;
+	catalog->weight -= card->weight;
 	catalog->loaded--;
-	record->weight = 0;
+	card->weight = 0;
 }
 
-static size_t weight_of(const struct sfs_record *record)
+static size_t weight_of(const struct sfs_card *card)
 {
-	const struct sfs_state *state =
-		record->session ? record->session->state : record->published;
+	const struct sfs_state *state = card->session ? card->session->state : card->published;
 	const size_t nodes = state ? sfs_graph_size(state->graph) : 0;
 
-	return SESSION_WEIGHT + nodes * (!record->session ? 1 : record->is_cheap ? 2 : 3);
+	return SESSION_WEIGHT + nodes * (!card->session ? 1 : card->is_cheap ? 2 : 3);
 }
 
-static void weigh(struct sfs_record *record)
+static void weigh(struct sfs_card *card)
 {
-	record->catalog->weight -= record->weight;
-	record->weight = weight_of(record);
-	record->catalog->weight += record->weight;
+	card->catalog->weight -= card->weight;
+	card->weight = weight_of(card);
+	card->catalog->weight += card->weight;
 }
 
-void sfs_memory_note_use(struct sfs_record *record)
+void sfs_memory_note_use(struct sfs_card *card)
 {
-	struct sfs_catalog *catalog = record->catalog;
+	struct sfs_catalog *catalog = card->catalog;
 
-	unlink_record(record);
-	record->older = catalog->newest;
-	record->newer = NULL;
-	*(catalog->newest ? &catalog->newest->newer : &catalog->oldest) = record;
-	catalog->newest = record;
+	unlink_card(card);
+	card->older = catalog->newest;
+	card->newer = NULL;
+	*(catalog->newest ? &catalog->newest->newer : &catalog->oldest) = card;
+	catalog->newest = card;
 	catalog->loaded++;
-	weigh(record);
+	weigh(card);
 }
 
-void sfs_record_unload(struct sfs_record *record)
+void sfs_card_unload(struct sfs_card *card)
 {
-	sfs_record_rest(record);
-	sfs_state_drop(record->published);
-	record->published = NULL;
-	pthread_mutex_lock(&record->catalog->lock);
-	record->may_rest = false;
-	unlink_record(record);
-	pthread_mutex_unlock(&record->catalog->lock);
+	sfs_card_rest(card);
+	sfs_state_drop(card->published);
+	card->published = NULL;
+	pthread_mutex_lock(&card->catalog->lock);
+	card->may_rest = false;
+	unlink_card(card);
+	pthread_mutex_unlock(&card->catalog->lock);
 }
 
-/* The newest record that is not in use, or NULL. Each passes this place as it grows older. */
-static struct sfs_record *just_passed(const struct sfs_catalog *catalog)
+/* The newest card that is not in use, or NULL. Each passes this place as it grows older. */
+static struct sfs_card *just_passed(const struct sfs_catalog *catalog)
 {
-	struct sfs_record *record = catalog->newest;
+	struct sfs_card *card = catalog->newest;
 
-	for (size_t place = 0; record && place < IN_USE; place++)
-		record = record->older;
-	return record;
+	for (size_t place = 0; card && place < IN_USE; place++)
+		card = card->older;
+	return card;
 }
 
 /*
- * The next three give a record, locked, or NULL. They need the catalog's lock, so they only try the
- * record's.
+ * The next three give a card, locked, or NULL. They need the catalog's lock, so they only try the
+ * card's.
  */
-static struct sfs_record *pick_idle(struct sfs_catalog *catalog)
+static struct sfs_card *pick_idle(struct sfs_catalog *catalog)
 {
-	struct sfs_record *record = just_passed(catalog);
+	struct sfs_card *card = just_passed(catalog);
 
-	return record && record->may_rest && !pthread_mutex_trylock(&record->lock) ? record : NULL;
+	return card && card->may_rest && !pthread_mutex_trylock(&card->lock) ? card : NULL;
 }
 
 /*
  * Always letting the oldest go would make a walk over more than fits, as grep's is, find nothing in
  * memory the next time. So mostly one goes that the walk has just passed, if it is cheap to load.
  */
-static struct sfs_record *pick_cheap(struct sfs_catalog *catalog)
+static struct sfs_card *pick_cheap(struct sfs_catalog *catalog)
 {
-	struct sfs_record *record = just_passed(catalog);
+	struct sfs_card *card = just_passed(catalog);
 
 	if (++catalog->evictions % OLDEST_EVERY == 0)
 		return NULL;
-	for (size_t place = 0; record && place < IN_USE; place++, record = record->older)
-		if (record->is_cheap && !pthread_mutex_trylock(&record->lock))
-			return record;
+	for (size_t place = 0; card && place < IN_USE; place++, card = card->older)
+		if (card->is_cheap && !pthread_mutex_trylock(&card->lock))
+			return card;
 	return NULL;
 }
 
-static struct sfs_record *pick_surplus(struct sfs_catalog *catalog)
+static struct sfs_card *pick_surplus(struct sfs_catalog *catalog)
 {
 	if (catalog->weight <= WEIGHT_MAX && catalog->loaded <= catalog->loaded_max)
 		return NULL;
 
-	struct sfs_record *cheap = pick_cheap(catalog);
+	struct sfs_card *cheap = pick_cheap(catalog);
 
 	if (cheap)
 		return cheap;
-	for (struct sfs_record *record = catalog->oldest; record && record != catalog->newest;
-	     record = record->newer)
-		if (!pthread_mutex_trylock(&record->lock))
-			return record;
+	for (struct sfs_card *card = catalog->oldest; card && card != catalog->newest;
+	     card = card->newer)
+		if (!pthread_mutex_trylock(&card->lock))
+			return card;
 	return NULL;
 }
 
-static void put_to_rest(struct sfs_record *record)
+static void put_to_rest(struct sfs_card *card)
 {
-	sfs_record_rest(record);
-	pthread_mutex_lock(&record->catalog->lock);
-	record->may_rest = false;
-	weigh(record);
-	pthread_mutex_unlock(&record->catalog->lock);
+	sfs_card_rest(card);
+	pthread_mutex_lock(&card->catalog->lock);
+	card->may_rest = false;
+	weigh(card);
+	pthread_mutex_unlock(&card->catalog->lock);
 }
 
-static bool shed(struct sfs_catalog *catalog, struct sfs_record *(*pick)(struct sfs_catalog *),
-		 void (*lighten)(struct sfs_record *))
+static bool shed(struct sfs_catalog *catalog, struct sfs_card *(*pick)(struct sfs_catalog *),
+		 void (*lighten)(struct sfs_card *))
 {
 	pthread_mutex_lock(&catalog->lock);
 
-	struct sfs_record *record = pick(catalog);
+	struct sfs_card *card = pick(catalog);
 
 	pthread_mutex_unlock(&catalog->lock);
-	if (!record)
+	if (!card)
 		return false;
-	lighten(record);
-	pthread_mutex_unlock(&record->lock);
+	lighten(card);
+	pthread_mutex_unlock(&card->lock);
 	return true;
 }
 
 void sfs_memory_trim(struct sfs_catalog *catalog)
 {
 	shed(catalog, pick_idle, put_to_rest);
-	while (shed(catalog, pick_surplus, sfs_record_unload))
+	while (shed(catalog, pick_surplus, sfs_card_unload))
 		continue;
 }

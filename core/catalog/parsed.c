@@ -29,7 +29,7 @@ uint64_t sfs_cache_version(void)
 
 static char *path_of(const struct sfs_config *config, uint64_t key)
 {
-	return sfs_format("%s/parsed/%s", config->cache, sfs_hex(key, 16).text);
+	return sfs_sprintf("%s/parsed/%s", config->cache, sfs_hex(key, 16).text);
 }
 
 void sfs_parsed_drop(const struct sfs_config *config, uint64_t key)
@@ -175,7 +175,7 @@ int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config 
 			 sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp)
 {
 	char *path = path_of(config, key);
-	char *temporary = sfs_format("%s.%s", path, sfs_hex(sfs_random(), 8).text);
+	char *temporary = sfs_sprintf("%s.%s", path, sfs_hex(sfs_random(), 8).text);
 	bool unwritable;
 
 	sfs_make_parent(path, false);
@@ -196,7 +196,7 @@ int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config 
 
 static int parse_source(struct sfs_conversation *conversation, const void *source)
 {
-	return sfs_format_read(conversation, source);
+	return sfs_agent_read(conversation, source);
 }
 
 int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,

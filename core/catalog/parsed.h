@@ -5,7 +5,7 @@
 #ifndef SFS_CATALOG_PARSED_H
 #define SFS_CATALOG_PARSED_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 #include "core/base/config.h"
 
 /* Tells what this build parses and renders from what any other has. */

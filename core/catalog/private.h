@@ -1,5 +1,5 @@
 /*
- * The catalog's insides. Locks are taken in this order: `scan_lock` or `store_lock`, a record's
+ * The catalog's insides. Locks are taken in this order: `scan_lock` or `store_lock`, a card's
  * `lock`, the catalog's `lock`. The last guards every field not marked otherwise, and is never held
  * over I/O.
  */
@@ -13,7 +13,7 @@
 
 /* An agent's directory. It lives as long as the catalog. */
 struct sfs_root {
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	char *given;
 	bool chosen;
 
@@ -33,7 +33,7 @@ struct sfs_holding {
 	struct sfs_strings parts;
 	char *failure;		/* why the last reading failed, or NULL */
 	sfs_time failed, found; /* when that was, and when this process first saw the file */
-	struct sfs_record *record;
+	struct sfs_card *card;
 	uint64_t scan; /* the last that found it */
 };
 
@@ -44,13 +44,13 @@ struct sfs_keeping {
 	bool by_write;		   /* a write kept it, which its subagents must follow */
 	char *failure;		   /* why it last could not be, or NULL */
 	sfs_time failed;
-	uint64_t read;	   /* which snapshot `conversation` is from; guarded by the record's lock */
+	uint64_t read;	   /* which snapshot `conversation` is from; guarded by the card's lock */
 	uint64_t compared; /* the snapshot and file last found to have parted ways */
 	uint64_t surveyed; /* the keepings and the shown snapshot that `parted` was chosen by */
 	uint64_t parted;   /* which snapshots `parted` is from */
 };
 
-struct sfs_record {
+struct sfs_card {
 	struct sfs_catalog *catalog;
 	char *id;
 
@@ -59,7 +59,7 @@ struct sfs_record {
 	uint64_t journal_stamp;
 	struct sfs_summary *summary;
 	char *name;
-	enum sfs_shelf shelf;
+	enum sfs_collection collection;
 	size_t children;
 	bool to_tell;  /* is in the catalog's `untold` */
 	char *failure; /* why its journal cannot be read, or NULL */
@@ -67,9 +67,9 @@ struct sfs_record {
 
 	struct sfs_keeping keeping;
 
-	struct sfs_record *older, *newer; /* among those in memory */
-	size_t weight;			  /* 0 unless it is in memory */
-	bool is_cheap;			  /* to load again: it is all in the cache */
+	struct sfs_card *older, *newer; /* among those in memory */
+	size_t weight;			/* 0 unless it is in memory */
+	bool is_cheap;			/* to load again: it is all in the cache */
 	bool may_rest;
 
 	pthread_mutex_t lock; /* guards the rest */
@@ -103,14 +103,14 @@ struct sfs_catalog {
 
 	pthread_mutex_t lock;
 	SFS_ARRAY(struct sfs_root *) roots;
-	struct sfs_map holdings, records, names;
-	SFS_ARRAY(struct sfs_record *) untold;
+	struct sfs_map holdings, cards, names;
+	SFS_ARRAY(struct sfs_card *) untold;
 	uint64_t generation, shape, store_stamp;
 	bool has_suffixes;	/* two sessions have wanted one name */
 	bool unsaved;		/* a summary is not in the cache yet */
 	struct sfs_map deleted; /* keys of holdings that have gone, but may still be in the cache */
 	uint64_t cache_growth;	/* bytes, since the last sweep */
-	struct sfs_record *oldest, *newest;
+	struct sfs_card *oldest, *newest;
 	size_t weight, loaded, loaded_max, evictions;
 	struct sfs_keeper *keeper;
 	struct sfs_watch *watch; /* set while no other thread runs */
@@ -129,14 +129,13 @@ struct sfs_summary *sfs_summary_new(const struct sfs_meta *meta, uint64_t versio
 struct sfs_summary *sfs_summary_hold(struct sfs_summary *summary);
 void sfs_summary_drop(struct sfs_summary *summary);
 uint64_t sfs_source_key(const struct sfs_source *source);
-uint64_t sfs_name_key(enum sfs_shelf shelf, const char *name);
+uint64_t sfs_name_key(enum sfs_collection collection, const char *name);
 uint64_t sfs_version(uint64_t source_key, uint64_t source_stamp, uint64_t journal_stamp);
-uint64_t sfs_record_version(const struct sfs_record *record);
-struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id);
-void sfs_record_set_summary(struct sfs_record *record,
-			    struct sfs_summary *summary); /* takes it over */
-bool sfs_record_is_purged(const struct sfs_record *record);
-void sfs_record_touch(struct sfs_record *record);
+uint64_t sfs_card_version(const struct sfs_card *card);
+struct sfs_card *sfs_card_at(struct sfs_catalog *catalog, const char *id);
+void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary); /* takes it over */
+bool sfs_card_is_purged(const struct sfs_card *card);
+void sfs_card_touch(struct sfs_card *card);
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary);
 void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding);
@@ -146,21 +145,21 @@ void sfs_catalog_unlock(struct sfs_catalog *catalog); /* and then tells the obse
 
 /* query.c. Adds the rows of those that are `wanted`, or of all if that is NULL, in no order. */
 void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
-			   bool (*wanted)(const struct sfs_record *record));
+			   bool (*wanted)(const struct sfs_card *card));
 
-/* record.c */
+/* card.c */
 void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
 		      const struct sfs_conversation *conversation, int err);
-void sfs_record_refresh(struct sfs_record *record);
+void sfs_card_refresh(struct sfs_card *card);
 
-/* With the record's lock: goes back to the agent's file, if a kept copy stands in for it. */
-void sfs_record_follow_own(struct sfs_record *record);
-void sfs_record_rest(struct sfs_record *record); /* needs the record's lock */
+/* With the card's lock: goes back to the agent's file, if a kept copy stands in for it. */
+void sfs_card_follow_own(struct sfs_card *card);
+void sfs_card_rest(struct sfs_card *card); /* needs the card's lock */
 
 /* memory.c */
-void sfs_memory_note_use(struct sfs_record *record); /* needs both locks */
-void sfs_memory_trim(struct sfs_catalog *catalog);   /* hold no lock */
-void sfs_record_unload(struct sfs_record *record);   /* needs the record's lock */
+void sfs_memory_note_use(struct sfs_card *card);   /* needs both locks */
+void sfs_memory_trim(struct sfs_catalog *catalog); /* hold no lock */
+void sfs_card_unload(struct sfs_card *card);	   /* needs the card's lock */
 
 /* roots.c. The last two need `scan_lock`. */
 int sfs_add_roots(struct sfs_catalog *catalog);
@@ -169,7 +168,7 @@ void sfs_try_projects(struct sfs_catalog *catalog);
 
 /* scan_store.c */
 void sfs_scan_store(struct sfs_catalog *catalog);
-uint64_t sfs_record_journal_stamp(const struct sfs_record *record); /* as it is on disk */
+uint64_t sfs_card_journal_stamp(const struct sfs_card *card); /* as it is on disk */
 void sfs_check_journal(struct sfs_catalog *catalog, const char *id);
 
 /* scan.c. These need `scan_lock`. */

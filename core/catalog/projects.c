@@ -50,7 +50,7 @@ void sfs_projects_find(struct sfs_projects *out, const struct sfs_rows *rows)
 		const char *cwd = row->summary->meta.cwd;
 		const size_t known = out->names.count;
 
-		if (cwd && row->shelf != SFS_TRASH)
+		if (cwd && row->collection != SFS_TRASH)
 			sfs_map_insert(&out->names, sfs_hash(0, without_end(cwd)));
 		if (out->names.count > known)
 			SFS_PUSH(&unnamed, cwd);
@@ -71,7 +71,7 @@ void sfs_projects_find(struct sfs_projects *out, const struct sfs_rows *rows)
 			else if (parts == PARTS_MAX)
 				sfs_map_put(
 					&out->names, key,
-					sfs_format("%s-%s", names.items[i], sfs_hex(key, 6).text));
+					sfs_sprintf("%s-%s", names.items[i], sfs_hex(key, 6).text));
 			else
 				unnamed.items[left++] = unnamed.items[i];
 		}

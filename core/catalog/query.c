@@ -7,19 +7,21 @@ enum {
 	PREFIX_MIN = 4
 };
 
-const char *sfs_shelf_name(enum sfs_shelf shelf)
+const char *sfs_collection_name(enum sfs_collection collection)
 {
-	return shelf == SFS_TRASH ? ".trash" : shelf == SFS_SUBAGENTS ? "subagents" : "all";
+	return collection == SFS_TRASH	     ? ".trash"
+	       : collection == SFS_SUBAGENTS ? "subagents"
+					     : "all";
 }
 
-const char *sfs_record_id(const struct sfs_record *record)
+const char *sfs_card_id(const struct sfs_card *card)
 {
-	return record->id;
+	return card->id;
 }
 
-struct sfs_catalog *sfs_record_catalog(const struct sfs_record *record)
+struct sfs_catalog *sfs_card_catalog(const struct sfs_card *card)
 {
-	return record->catalog;
+	return card->catalog;
 }
 
 static uint64_t read_counter(struct sfs_catalog *catalog, const uint64_t *counter)
@@ -42,21 +44,21 @@ uint64_t sfs_catalog_shape(struct sfs_catalog *catalog)
 	return read_counter(catalog, &catalog->shape);
 }
 
-static struct sfs_row row_of(struct sfs_record *record)
+static struct sfs_row row_of(struct sfs_card *card)
 {
-	return (struct sfs_row){ .record = record,
-				 .summary = sfs_summary_hold(record->summary),
-				 .name = sfs_strdup(record->name),
-				 .shelf = record->shelf,
-				 .version = record->summary ? record->summary->version : 0,
-				 .has_children = record->children > 0 };
+	return (struct sfs_row){ .card = card,
+				 .summary = sfs_summary_hold(card->summary),
+				 .name = sfs_strdup(card->name),
+				 .collection = card->collection,
+				 .version = card->summary ? card->summary->version : 0,
+				 .has_children = card->children > 0 };
 }
 
-void sfs_record_row(struct sfs_row *out, struct sfs_record *record)
+void sfs_card_row(struct sfs_row *out, struct sfs_card *card)
 {
-	pthread_mutex_lock(&record->catalog->lock);
-	*out = row_of(record);
-	pthread_mutex_unlock(&record->catalog->lock);
+	pthread_mutex_lock(&card->catalog->lock);
+	*out = row_of(card);
+	pthread_mutex_unlock(&card->catalog->lock);
 }
 
 void sfs_row_release(struct sfs_row *row)
@@ -79,7 +81,7 @@ static int compare_rows(const void *a, const void *b)
 }
 
 void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
-			   bool (*wanted)(const struct sfs_record *record))
+			   bool (*wanted)(const struct sfs_card *card))
 {
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->names)
@@ -102,31 +104,31 @@ void sfs_rows_release(struct sfs_rows *rows)
 	*rows = (struct sfs_rows){ 0 };
 }
 
-static struct sfs_record *find_listed(struct sfs_catalog *catalog, const struct sfs_map *table,
-				      uint64_t key)
+static struct sfs_card *find_listed(struct sfs_catalog *catalog, const struct sfs_map *table,
+				    uint64_t key)
 {
 	pthread_mutex_lock(&catalog->lock);
 
-	struct sfs_record *record = sfs_map_get(table, key);
+	struct sfs_card *card = sfs_map_get(table, key);
 
-	if (record && record->shelf == SFS_NOWHERE)
-		record = NULL;
+	if (card && card->collection == SFS_NOWHERE)
+		card = NULL;
 	pthread_mutex_unlock(&catalog->lock);
-	return record;
+	return card;
 }
 
-struct sfs_record *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_shelf shelf,
-				     const char *name)
+struct sfs_card *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_collection collection,
+				   const char *name)
 {
-	return find_listed(catalog, &catalog->names, sfs_name_key(shelf, name));
+	return find_listed(catalog, &catalog->names, sfs_name_key(collection, name));
 }
 
-struct sfs_record *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id)
+struct sfs_card *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id)
 {
-	return find_listed(catalog, &catalog->records, sfs_key(id));
+	return find_listed(catalog, &catalog->cards, sfs_key(id));
 }
 
-int sfs_catalog_by_prefix(struct sfs_record **out, struct sfs_catalog *catalog, const char *prefix)
+int sfs_catalog_by_prefix(struct sfs_card **out, struct sfs_catalog *catalog, const char *prefix)
 {
 	size_t matches = 0;
 
@@ -135,11 +137,11 @@ int sfs_catalog_by_prefix(struct sfs_record **out, struct sfs_catalog *catalog, 
 		return 0;
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->names) {
-		struct sfs_record *record = slot->pointer;
+		struct sfs_card *card = slot->pointer;
 
-		if (strlen(prefix) >= PREFIX_MIN && record->shelf != SFS_TRASH &&
-		    sfs_str_starts(sfs_str(record->id), prefix)) {
-			*out = record;
+		if (strlen(prefix) >= PREFIX_MIN && card->collection != SFS_TRASH &&
+		    sfs_str_starts(sfs_str(card->id), prefix)) {
+			*out = card;
 			matches++;
 		}
 	}
@@ -150,24 +152,24 @@ int sfs_catalog_by_prefix(struct sfs_record **out, struct sfs_catalog *catalog, 
 	return matches ? 0 : sfs_fail(ENOENT, "there is no session \"%s\"", prefix);
 }
 
-size_t sfs_catalog_recent(struct sfs_record **out, size_t most, struct sfs_catalog *catalog)
+size_t sfs_catalog_recent(struct sfs_card **out, size_t most, struct sfs_catalog *catalog)
 {
 	size_t count = 0;
 
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->names) {
-		struct sfs_record *record = slot->pointer;
+		struct sfs_card *card = slot->pointer;
 		size_t at = count;
 
-		if (record->shelf != SFS_ALL || record->summary->meta.hidden)
+		if (card->collection != SFS_ALL || card->summary->meta.hidden)
 			continue;
-		for (; at &&
-		       compare_activity(&record->summary->meta, &out[at - 1]->summary->meta) < 0;
+		for (;
+		     at && compare_activity(&card->summary->meta, &out[at - 1]->summary->meta) < 0;
 		     at--)
 			if (at < most)
 				out[at] = out[at - 1];
 		if (at < most)
-			out[at] = record;
+			out[at] = card;
 		count += count < most;
 	}
 	pthread_mutex_unlock(&catalog->lock);
@@ -176,7 +178,7 @@ size_t sfs_catalog_recent(struct sfs_record **out, size_t most, struct sfs_catal
 
 static void count_holding(struct sfs_source_report *source, const struct sfs_holding *holding)
 {
-	const struct sfs_record *record = holding->record;
+	const struct sfs_card *card = holding->card;
 	char *clash = sfs_holding_clash(holding);
 
 	if (clash)
@@ -184,11 +186,11 @@ static void count_holding(struct sfs_source_report *source, const struct sfs_hol
 	free(clash);
 	if (holding->failure)
 		sfs_problems_add(&source->skipped, holding->source.path, 0, holding->failure);
-	if (!record || record->best != holding)
+	if (!card || card->best != holding)
 		return;
-	source->sessions += record->shelf == SFS_ALL;
-	source->subagents += record->shelf == SFS_SUBAGENTS;
-	source->empty += record->shelf == SFS_NOWHERE && !holding->summary->meta.messages;
+	source->sessions += card->collection == SFS_ALL;
+	source->subagents += card->collection == SFS_SUBAGENTS;
+	source->empty += card->collection == SFS_NOWHERE && !holding->summary->meta.messages;
 }
 
 void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog)
@@ -197,7 +199,7 @@ void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog)
 	pthread_mutex_lock(&catalog->lock);
 	SFS_EACH (each, &catalog->roots) {
 		const struct sfs_root *root = *each;
-		struct sfs_source_report source = { .format = root->format,
+		struct sfs_source_report source = { .agent = root->agent,
 						    .dir = sfs_strdup(root->dir),
 						    .exists = root->exists,
 						    .chosen = root->chosen };
@@ -210,10 +212,10 @@ void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog)
 		SFS_PUSH(&out->sources, source);
 	}
 	SFS_MAP_EACH (slot, &catalog->names) {
-		const struct sfs_record *record = slot->pointer;
+		const struct sfs_card *card = slot->pointer;
 
-		out->shelved[record->shelf]++;
-		out->unread += !record->summary->exact;
+		out->collected[card->collection]++;
+		out->unread += !card->summary->exact;
 	}
 	pthread_mutex_unlock(&catalog->lock);
 }
@@ -260,26 +262,25 @@ void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *c
 							      holding->found });
 		free(clash);
 	}
-	SFS_MAP_EACH (slot, &catalog->records) {
-		const struct sfs_record *record = slot->pointer;
-		const bool has_own = record->summary && record->summary->meta.journaled;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		const struct sfs_card *card = slot->pointer;
+		const bool has_own = card->summary && card->summary->meta.journaled;
 
-		visit_problems(
-			has_own ? record->summary : NULL,
-			&(struct sfs_problem){ record->id, 0, record->failure, record->failed },
-			visit, context);
+		visit_problems(has_own ? card->summary : NULL,
+			       &(struct sfs_problem){ card->id, 0, card->failure, card->failed },
+			       visit, context);
 		visit_problems(NULL,
-			       &(struct sfs_problem){ record->id, 0, record->keeping.failure,
-						      record->keeping.failed },
+			       &(struct sfs_problem){ card->id, 0, card->keeping.failure,
+						      card->keeping.failed },
 			       visit, context);
 	}
 	pthread_mutex_unlock(&catalog->lock);
 }
 
-void sfs_record_sources(struct sfs_strings *out, struct sfs_record *record)
+void sfs_card_sources(struct sfs_strings *out, struct sfs_card *card)
 {
-	pthread_mutex_lock(&record->catalog->lock);
-	SFS_EACH (holding, &record->holdings)
+	pthread_mutex_lock(&card->catalog->lock);
+	SFS_EACH (holding, &card->holdings)
 		sfs_strings_add_once(out, (*holding)->source.path);
-	pthread_mutex_unlock(&record->catalog->lock);
+	pthread_mutex_unlock(&card->catalog->lock);
 }

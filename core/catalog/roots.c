@@ -7,7 +7,7 @@
 #include "core/base/mounts.h"
 #include "core/base/path.h"
 
-static void add_root(struct sfs_catalog *catalog, const struct sfs_format *format, const char *dir,
+static void add_root(struct sfs_catalog *catalog, const struct sfs_agent *agent, const char *dir,
 		     bool chosen)
 {
 	char *given = sfs_path_absolute(dir);
@@ -15,12 +15,12 @@ static void add_root(struct sfs_catalog *catalog, const struct sfs_format *forma
 
 	pthread_mutex_lock(&catalog->lock);
 	SFS_EACH (root, &catalog->roots)
-		known |= (*root)->format == format &&
+		known |= (*root)->agent == agent &&
 			 (sfs_same((*root)->given, given) || sfs_same((*root)->dir, given));
 	if (!known) {
 		struct sfs_root *root = sfs_alloc(sizeof(*root));
 
-		*root = (struct sfs_root){ .format = format,
+		*root = (struct sfs_root){ .agent = agent,
 					   .given = sfs_strdup(given),
 					   .chosen = chosen,
 					   .dir = sfs_strdup(given),
@@ -33,16 +33,16 @@ static void add_root(struct sfs_catalog *catalog, const struct sfs_format *forma
 
 static int add_named(struct sfs_catalog *catalog, const char *argument)
 {
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	struct sfs_str dir = sfs_str(argument);
 	struct sfs_str name = { 0 };
 
 	sfs_str_split(&dir, '=', &name);
 
-	const int err = sfs_format_named(&format, name);
+	const int err = sfs_agent_named(&agent, name);
 
 	if (!err)
-		add_root(catalog, format, dir.data, true);
+		add_root(catalog, agent, dir.data, true);
 	return err;
 }
 
@@ -50,23 +50,23 @@ static int add_configured(struct sfs_catalog *catalog)
 {
 	SFS_JSON_MEMBERS (member, sfs_json_get(catalog->config->settings, "sources")) {
 		const json_object *dirs = sfs_json_value(member);
-		const struct sfs_format *format;
-		const int err = sfs_format_named(&format, sfs_str(sfs_json_key(member)));
+		const struct sfs_agent *agent;
+		const int err = sfs_agent_named(&agent, sfs_str(sfs_json_key(member)));
 
 		if (err)
 			return sfs_fail_within(err, "%s: \"sources\"", catalog->config->path);
 		if (sfs_json_is_string(dirs))
-			add_root(catalog, format, sfs_json_as_text(dirs), true);
+			add_root(catalog, agent, sfs_json_as_text(dirs), true);
 		SFS_JSON_EACH (dir, dirs)
-			add_root(catalog, format, sfs_json_as_text(dir), true);
+			add_root(catalog, agent, sfs_json_as_text(dir), true);
 	}
 	return 0;
 }
 
-static bool may_discover(const struct sfs_config *config, const struct sfs_format *format)
+static bool may_discover(const struct sfs_config *config, const struct sfs_agent *agent)
 {
 	const json_object *setting =
-		sfs_json_get(sfs_json_get(config->settings, "sources"), format->name);
+		sfs_json_get(sfs_json_get(config->settings, "sources"), agent->name);
 
 	return !config->no_discover && (!json_object_is_type(setting, json_type_boolean) ||
 					json_object_get_boolean(setting));
@@ -81,13 +81,13 @@ int sfs_add_roots(struct sfs_catalog *catalog)
 			err = add_named(catalog, *argument);
 	if (!err)
 		err = add_configured(catalog);
-	for (const struct sfs_format *const *format = sfs_formats; !err && *format; format++) {
+	for (const struct sfs_agent *const *agent = sfs_agents; !err && *agent; agent++) {
 		struct sfs_strings dirs = { 0 };
 
-		if ((*format)->discover && may_discover(catalog->config, *format))
-			(*format)->discover(&dirs);
+		if ((*agent)->discover && may_discover(catalog->config, *agent))
+			(*agent)->discover(&dirs);
 		SFS_EACH (dir, &dirs)
-			add_root(catalog, *format, *dir, false);
+			add_root(catalog, *agent, *dir, false);
 		sfs_strings_release(&dirs);
 	}
 	return err;
@@ -95,16 +95,16 @@ int sfs_add_roots(struct sfs_catalog *catalog)
 
 void sfs_try_project(struct sfs_catalog *catalog, const char *dir)
 {
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++) {
-		if (!(*format)->project_store || !may_discover(catalog->config, *format))
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
+		if (!(*agent)->project_store || !may_discover(catalog->config, *agent))
 			continue;
 
-		char *store = sfs_path_join(dir, (*format)->project_store);
+		char *store = sfs_path_join(dir, (*agent)->project_store);
 
 		if (!sfs_leads_into_mount(store)) {
-			sfs_watch_project(catalog->watch, dir, (*format)->project_store);
+			sfs_watch_project(catalog->watch, dir, (*agent)->project_store);
 			if (sfs_is_dir(store))
-				add_root(catalog, *format, store, false);
+				add_root(catalog, *agent, store, false);
 		}
 		free(store);
 	}
@@ -116,9 +116,9 @@ void sfs_try_projects(struct sfs_catalog *catalog)
 
 	pthread_mutex_lock(&catalog->lock);
 	if (catalog->tried_shape != catalog->shape) {
-		SFS_MAP_EACH (slot, &catalog->records) {
+		SFS_MAP_EACH (slot, &catalog->cards) {
 			const struct sfs_summary *summary =
-				((const struct sfs_record *)slot->pointer)->summary;
+				((const struct sfs_card *)slot->pointer)->summary;
 			const char *dir = summary ? summary->meta.cwd : NULL;
 
 			if (dir && dir[0] == '/' &&

@@ -7,11 +7,11 @@ enum {
 	STAMPS_PER_RUN = 256 /* fewer are not worth a thread */
 };
 
-/* What has to be read again: holdings to peek at, and records to load. */
+/* What has to be read again: holdings to peek at, and cards to load. */
 struct chores {
 	struct sfs_catalog *catalog;
 	SFS_ARRAY(struct sfs_holding *) holdings;
-	SFS_ARRAY(struct sfs_record *) records;
+	SFS_ARRAY(struct sfs_card *) cards;
 };
 
 struct watcher {
@@ -27,7 +27,7 @@ static void peek(void *context, size_t index)
 
 	conversation->peek = true;
 	sfs_note_reading(chores->catalog, holding->key, holding->stamp, conversation,
-			 sfs_format_read(conversation, &holding->source));
+			 sfs_agent_read(conversation, &holding->source));
 	sfs_conversation_free(conversation);
 }
 
@@ -36,28 +36,28 @@ static void load(void *context, size_t index)
 	const struct chores *chores = context;
 
 	if (!atomic_load(&chores->catalog->stopping))
-		sfs_record_refresh(chores->records.items[index]);
+		sfs_card_refresh(chores->cards.items[index]);
 }
 
 static void do_chores(struct chores *chores)
 {
 	sfs_parallel(chores->holdings.count, peek, chores);
-	sfs_parallel(chores->records.count, load, chores);
+	sfs_parallel(chores->cards.count, load, chores);
 	free(chores->holdings.items);
-	free(chores->records.items);
+	free(chores->cards.items);
 	*chores = (struct chores){ .catalog = chores->catalog };
 }
 
 /* A session in memory is read on; any other is only peeked at, until somebody wants it. */
 static void note_stamp(struct chores *chores, struct sfs_holding *holding, uint64_t stamp)
 {
-	struct sfs_record *record = holding->record;
+	struct sfs_card *card = holding->card;
 
 	holding->stamp = stamp;
 	if (stamp == holding->read_stamp && !sfs_holding_may_recover(holding))
 		return;
-	if (record && record->best == holding && record->weight)
-		SFS_PUSH(&chores->records, record);
+	if (card && card->best == holding && card->weight)
+		SFS_PUSH(&chores->cards, card);
 	else
 		SFS_PUSH(&chores->holdings, holding);
 }
@@ -81,7 +81,7 @@ static void note_source(struct chores *chores, struct sfs_root *root, struct sfs
 	holding->found = holding->root ? holding->found : sfs_now();
 	holding->root = root;
 	holding->scan = catalog->scans;
-	if (holding->summary && !holding->record)
+	if (holding->summary && !holding->card)
 		sfs_holding_set_summary(catalog, holding, sfs_summary_hold(holding->summary));
 	note_stamp(chores, holding, stamp);
 }
@@ -172,21 +172,21 @@ static void watch_dir(void *context, const char *dir)
 static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 {
 	struct watcher watcher = { catalog, root };
-	struct sfs_scan scan = { .format = root->format, .watch = watch_dir, .watcher = &watcher };
+	struct sfs_scan scan = { .agent = root->agent, .watch = watch_dir, .watcher = &watcher };
 	const bool is_outside = !sfs_scan_passes_over(&scan, root->given);
 
 	if (is_outside)
 		watch_dir(&watcher, root->given);
 
 	const bool exists = is_outside && sfs_is_dir(root->given);
-	char *dir = exists && root->chosen ? sfs_format_locate(root->format, root->given)
+	char *dir = exists && root->chosen ? sfs_agent_locate(root->agent, root->given)
 					   : sfs_strdup(root->given);
-	struct sfs_scan parts = { .format = root->format, .root = dir };
+	struct sfs_scan parts = { .agent = root->agent, .root = dir };
 
 	scan.root = dir;
 	catalog->scans++;
 	if (exists)
-		root->format->scan(&scan);
+		root->agent->scan(&scan);
 	note_sources(catalog, root, &scan.found);
 	find_parts(&parts, catalog, root);
 	note_sources(catalog, root, &parts.found);
@@ -212,12 +212,12 @@ static void renew_summaries(struct sfs_catalog *catalog)
 	struct chores chores = { .catalog = catalog };
 
 	pthread_mutex_lock(&catalog->lock);
-	SFS_MAP_EACH (slot, &catalog->records) {
-		struct sfs_record *record = slot->pointer;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		struct sfs_card *card = slot->pointer;
 
-		if (record->journal_stamp && (record->best || !catalog->config->agents_only) &&
-		    (!record->summary || record->summary->version != sfs_record_version(record)))
-			SFS_PUSH(&chores.records, record);
+		if (card->journal_stamp && (card->best || !catalog->config->agents_only) &&
+		    (!card->summary || card->summary->version != sfs_card_version(card)))
+			SFS_PUSH(&chores.cards, card);
 	}
 	pthread_mutex_unlock(&catalog->lock);
 	do_chores(&chores);
@@ -247,7 +247,7 @@ void sfs_scan_dirty(struct sfs_catalog *catalog)
 
 bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root, const char *path)
 {
-	const struct sfs_source wanted = { .format = root->format, .path = (char *)path };
+	const struct sfs_source wanted = { .agent = root->agent, .path = (char *)path };
 	struct chores chores = { .catalog = catalog };
 
 	pthread_mutex_lock(&catalog->lock);

@@ -4,9 +4,9 @@
 #include "core/base/parallel.h"
 #include "core/base/path.h"
 
-/* Gives the record if its journal is not as last read. */
-static struct sfs_record *changed_journal(struct sfs_catalog *catalog, const char *id,
-					  bool is_first_look)
+/* Gives the card if its journal is not as last read. */
+static struct sfs_card *changed_journal(struct sfs_catalog *catalog, const char *id,
+					bool is_first_look)
 {
 	if (!sfs_is_session_id(id))
 		return NULL;
@@ -20,61 +20,61 @@ static struct sfs_record *changed_journal(struct sfs_catalog *catalog, const cha
 
 	pthread_mutex_lock(&catalog->lock);
 
-	struct sfs_record *record = sfs_record_at(catalog, id);
-	const bool changed = record->journal_stamp != stamp;
+	struct sfs_card *card = sfs_card_at(catalog, id);
+	const bool changed = card->journal_stamp != stamp;
 
 	if (is_first_look)
-		record->journal_stamp = stamp;
+		card->journal_stamp = stamp;
 	if (!stamp)
 		catalog->store_stamp =
 			0; /* it is being made, which will not touch the store's directory */
 	pthread_mutex_unlock(&catalog->lock);
 	free(path);
 	free(dir);
-	return changed && !is_first_look ? record : NULL;
+	return changed && !is_first_look ? card : NULL;
 }
 
 void sfs_check_journal(struct sfs_catalog *catalog, const char *id)
 {
-	struct sfs_record *record = changed_journal(catalog, id, false);
+	struct sfs_card *card = changed_journal(catalog, id, false);
 
-	if (record)
-		sfs_record_refresh(record);
+	if (card)
+		sfs_card_refresh(card);
 }
 
-uint64_t sfs_record_journal_stamp(const struct sfs_record *record)
+uint64_t sfs_card_journal_stamp(const struct sfs_card *card)
 {
-	char *path = sfs_session_path(record->catalog->config->store, record->id, SFS_JOURNAL_NAME);
+	char *path = sfs_session_path(card->catalog->config->store, card->id, SFS_JOURNAL_NAME);
 	const uint64_t stamp = sfs_journal_stamp(path);
 
 	free(path);
 	return stamp;
 }
 
-uint64_t sfs_record_check(struct sfs_record *record)
+uint64_t sfs_card_check(struct sfs_card *card)
 {
-	const uint64_t stamp = sfs_record_journal_stamp(record);
+	const uint64_t stamp = sfs_card_journal_stamp(card);
 
-	pthread_mutex_lock(&record->catalog->lock);
+	pthread_mutex_lock(&card->catalog->lock);
 
-	const bool changed = stamp != record->journal_stamp;
-	const uint64_t version = changed || record->failure ? 0 : sfs_record_version(record);
+	const bool changed = stamp != card->journal_stamp;
+	const uint64_t version = changed || card->failure ? 0 : sfs_card_version(card);
 
-	pthread_mutex_unlock(&record->catalog->lock);
+	pthread_mutex_unlock(&card->catalog->lock);
 	if (changed)
-		sfs_record_refresh(record);
+		sfs_card_refresh(card);
 	return version;
 }
 
-static void refresh(void *records, size_t index)
+static void refresh(void *cards, size_t index)
 {
-	sfs_record_refresh(((struct sfs_record **)records)[index]);
+	sfs_card_refresh(((struct sfs_card **)cards)[index]);
 }
 
 static void scan_store(struct sfs_catalog *catalog, bool always)
 {
 	char *dir = sfs_path_join(catalog->config->store, "sessions");
-	SFS_ARRAY(struct sfs_record *) stale = { 0 };
+	SFS_ARRAY(struct sfs_card *) stale = { 0 };
 	struct sfs_strings ids = { 0 };
 	struct stat st;
 
@@ -90,22 +90,21 @@ static void scan_store(struct sfs_catalog *catalog, bool always)
 
 	catalog->store_stamp = stamp;
 	if (changed && !is_first_look)
-		SFS_MAP_EACH (slot, &catalog->records)
-			if (((const struct sfs_record *)slot->pointer)->journal_stamp)
-				sfs_strings_add(&ids,
-						((const struct sfs_record *)slot->pointer)->id);
+		SFS_MAP_EACH (slot, &catalog->cards)
+			if (((const struct sfs_card *)slot->pointer)->journal_stamp)
+				sfs_strings_add(&ids, ((const struct sfs_card *)slot->pointer)->id);
 	pthread_mutex_unlock(&catalog->lock);
 	if (changed)
 		sfs_list_dir(&ids, dir);
 	sfs_strings_sort(&ids);
 	for (size_t i = 0; i < ids.count; i++) {
-		struct sfs_record *record =
+		struct sfs_card *card =
 			i && sfs_same(ids.items[i], ids.items[i - 1])
 				? NULL
 				: changed_journal(catalog, ids.items[i], is_first_look);
 
-		if (record)
-			SFS_PUSH(&stale, record);
+		if (card)
+			SFS_PUSH(&stale, card);
 	}
 	sfs_parallel(stale.count, refresh, stale.items);
 	free(stale.items);

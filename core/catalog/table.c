@@ -35,13 +35,13 @@ void sfs_summary_drop(struct sfs_summary *summary)
 
 uint64_t sfs_source_key(const struct sfs_source *source)
 {
-	return sfs_hash(sfs_hash(sfs_key(source->format->name), sfs_str(source->path)),
+	return sfs_hash(sfs_hash(sfs_key(source->agent->name), sfs_str(source->path)),
 			sfs_str(source->part));
 }
 
-uint64_t sfs_name_key(enum sfs_shelf shelf, const char *name)
+uint64_t sfs_name_key(enum sfs_collection collection, const char *name)
 {
-	return sfs_hash(sfs_hash_number(0, shelf), sfs_str(name));
+	return sfs_hash(sfs_hash_number(0, collection), sfs_str(name));
 }
 
 uint64_t sfs_version(uint64_t source_key, uint64_t source_stamp, uint64_t journal_stamp)
@@ -49,57 +49,57 @@ uint64_t sfs_version(uint64_t source_key, uint64_t source_stamp, uint64_t journa
 	return sfs_hash_number(source_key ^ source_stamp, journal_stamp);
 }
 
-uint64_t sfs_record_version(const struct sfs_record *record)
+uint64_t sfs_card_version(const struct sfs_card *card)
 {
-	const struct sfs_holding *best = record->best;
+	const struct sfs_holding *best = card->best;
 
-	return sfs_version(best ? best->key : 0, best ? best->stamp : 0, record->journal_stamp);
+	return sfs_version(best ? best->key : 0, best ? best->stamp : 0, card->journal_stamp);
 }
 
-struct sfs_record *sfs_record_at(struct sfs_catalog *catalog, const char *id)
+struct sfs_card *sfs_card_at(struct sfs_catalog *catalog, const char *id)
 {
-	struct sfs_map_slot *slot = sfs_map_insert(&catalog->records, sfs_key(id));
+	struct sfs_map_slot *slot = sfs_map_insert(&catalog->cards, sfs_key(id));
 
 	if (!slot->pointer) {
-		struct sfs_record *record = sfs_alloc(sizeof(*record));
+		struct sfs_card *card = sfs_alloc(sizeof(*card));
 
-		record->catalog = catalog;
-		record->id = sfs_strdup(id);
-		pthread_mutex_init(&record->lock, NULL);
-		slot->pointer = record;
+		card->catalog = catalog;
+		card->id = sfs_strdup(id);
+		pthread_mutex_init(&card->lock, NULL);
+		slot->pointer = card;
 	}
 	return slot->pointer;
 }
 
-void sfs_record_touch(struct sfs_record *record)
+void sfs_card_touch(struct sfs_card *card)
 {
-	struct sfs_catalog *catalog = record->catalog;
+	struct sfs_catalog *catalog = card->catalog;
 
 	catalog->generation++;
 	sfs_keeper_wake(catalog);
 	sfs_worker_wake(&catalog->indexer);
-	if (catalog->observer && !record->to_tell) {
-		record->to_tell = true;
-		SFS_PUSH(&catalog->untold, record);
+	if (catalog->observer && !card->to_tell) {
+		card->to_tell = true;
+		SFS_PUSH(&catalog->untold, card);
 	}
 }
 
 void sfs_catalog_unlock(struct sfs_catalog *catalog)
 {
-	struct sfs_record **records = catalog->untold.count ? catalog->untold.items : NULL;
+	struct sfs_card **cards = catalog->untold.count ? catalog->untold.items : NULL;
 	const size_t count = catalog->untold.count;
 
 	for (size_t i = 0; i < count; i++)
-		records[i]->to_tell = false;
-	if (records)
+		cards[i]->to_tell = false;
+	if (cards)
 		memset(&catalog->untold, 0, sizeof(catalog->untold));
 	pthread_mutex_unlock(&catalog->lock);
 	for (size_t i = 0; i < count; i++)
-		catalog->observer(catalog->observer_context, records[i]);
-	free(records);
+		catalog->observer(catalog->observer_context, cards[i]);
+	free(cards);
 }
 
-static enum sfs_shelf shelf_for(const struct sfs_summary *summary)
+static enum sfs_collection collection_for(const struct sfs_summary *summary)
 {
 	const struct sfs_meta *meta = summary ? &summary->meta : NULL;
 
@@ -112,112 +112,112 @@ static enum sfs_shelf shelf_for(const struct sfs_summary *summary)
 	return meta->subagent ? SFS_SUBAGENTS : SFS_ALL;
 }
 
-static bool has_better_claim(const struct sfs_record *a, const struct sfs_record *b)
+static bool has_better_claim(const struct sfs_card *a, const struct sfs_card *b)
 {
 	const sfs_time first = a->summary->meta.created;
 	const sfs_time second = b->summary->meta.created;
 
 	if (first == second)
 		return strcmp(a->id, b->id) < 0;
-	return a->shelf == SFS_TRASH ? first > second : first < second;
+	return a->collection == SFS_TRASH ? first > second : first < second;
 }
 
 /*
  * Of two sessions with one name the older keeps it, in whichever order they are found. In the trash
  * the younger does, since it is the one that was just removed.
  */
-static void claim_name(struct sfs_record *record)
+static void claim_name(struct sfs_card *card)
 {
-	struct sfs_map *names = &record->catalog->names;
+	struct sfs_map *names = &card->catalog->names;
 
-	sfs_set_string(&record->name, record->summary->meta.name);
+	sfs_set_string(&card->name, card->summary->meta.name);
 	for (;;) {
 		struct sfs_map_slot *slot =
-			sfs_map_insert(names, sfs_name_key(record->shelf, record->name));
-		struct sfs_record *holder = slot->pointer;
+			sfs_map_insert(names, sfs_name_key(card->collection, card->name));
+		struct sfs_card *holder = slot->pointer;
 
-		if (!holder || has_better_claim(record, holder)) {
-			slot->pointer = record;
+		if (!holder || has_better_claim(card, holder)) {
+			slot->pointer = card;
 			if (!holder)
 				return;
-			record = holder;
-			sfs_record_touch(record);
+			card = holder;
+			sfs_card_touch(card);
 		}
 
-		char *taken = record->name;
+		char *taken = card->name;
 
-		record->catalog->has_suffixes = true;
-		record->name = sfs_format("%s-%s", taken, sfs_hex(sfs_key(record->id), 8).text);
+		card->catalog->has_suffixes = true;
+		card->name = sfs_sprintf("%s-%s", taken, sfs_hex(sfs_key(card->id), 8).text);
 		free(taken);
 	}
 }
 
 /* A name that is given up passes to whoever would have had it, as it would at the next mount. */
-static void release_name(struct sfs_record *record)
+static void release_name(struct sfs_card *card)
 {
-	struct sfs_catalog *catalog = record->catalog;
-	SFS_ARRAY(struct sfs_record *) heirs = { 0 };
+	struct sfs_catalog *catalog = card->catalog;
+	SFS_ARRAY(struct sfs_card *) heirs = { 0 };
 
-	sfs_map_remove(&catalog->names, sfs_name_key(record->shelf, record->name));
+	sfs_map_remove(&catalog->names, sfs_name_key(card->collection, card->name));
 	if (!catalog->has_suffixes)
 		return;
 	SFS_MAP_EACH (slot, &catalog->names) {
-		struct sfs_record *other = slot->pointer;
+		struct sfs_card *other = slot->pointer;
 
-		if (sfs_str_starts(sfs_str(other->name), record->name) &&
+		if (sfs_str_starts(sfs_str(other->name), card->name) &&
 		    !sfs_same(other->name, other->summary->meta.name))
 			SFS_PUSH(&heirs, other);
 	}
 	SFS_EACH (heir, &heirs)
-		sfs_map_remove(&catalog->names, sfs_name_key((*heir)->shelf, (*heir)->name));
+		sfs_map_remove(&catalog->names, sfs_name_key((*heir)->collection, (*heir)->name));
 	SFS_EACH (heir, &heirs) {
 		claim_name(*heir);
-		sfs_record_touch(*heir);
+		sfs_card_touch(*heir);
 	}
 	free(heirs.items);
 }
 
 /* Of a purged session's file, only which session it holds is remembered. */
-static void strip_holding(struct sfs_holding *holding, const struct sfs_record *record)
+static void strip_holding(struct sfs_holding *holding, const struct sfs_card *card)
 {
 	struct sfs_summary *full = holding->summary;
 
 	if (!full->meta.agent)
 		return;
 	holding->summary =
-		sfs_summary_new(&(struct sfs_meta){ .id = record->id }, full->version, true);
-	record->catalog->unsaved = true;
+		sfs_summary_new(&(struct sfs_meta){ .id = card->id }, full->version, true);
+	card->catalog->unsaved = true;
 	sfs_summary_drop(full);
 }
 
 /* The cache may know of files in directories that this run does not look at. */
-static void strip_holdings(const struct sfs_record *record)
+static void strip_holdings(const struct sfs_card *card)
 {
-	SFS_MAP_EACH (slot, &record->catalog->holdings) {
+	SFS_MAP_EACH (slot, &card->catalog->holdings) {
 		struct sfs_holding *holding = slot->pointer;
 
-		if (holding->summary && sfs_same(holding->summary->meta.id, record->id))
-			strip_holding(holding, record);
+		if (holding->summary && sfs_same(holding->summary->meta.id, card->id))
+			strip_holding(holding, card);
 	}
 }
 
-bool sfs_record_is_purged(const struct sfs_record *record)
+bool sfs_card_is_purged(const struct sfs_card *card)
 {
-	return record->summary && record->summary->meta.purged;
+	return card->summary && card->summary->meta.purged;
 }
 
-static void count_as_child(struct sfs_record *record, int step)
+static void count_as_child(struct sfs_card *card, int step)
 {
-	const char *parent_id = record->summary ? record->summary->meta.parent : NULL;
+	const char *parent_id = card->summary ? card->summary->meta.parent : NULL;
 
-	if (!parent_id || sfs_same(parent_id, record->id) ||
-	    (record->shelf != SFS_ALL && record->shelf != SFS_SUBAGENTS))
+	if (!parent_id || sfs_same(parent_id, card->id) ||
+	    (card->collection != SFS_ALL && card->collection != SFS_SUBAGENTS))
 		return;
 
-	struct sfs_record *parent = sfs_record_at(record->catalog, parent_id);
+	struct sfs_card *parent = sfs_card_at(card->catalog, parent_id);
 
 	parent->children += (size_t)step;
-	sfs_record_touch(parent);
+	sfs_card_touch(parent);
 }
 
 static bool has_same_shape(const struct sfs_meta *a, const struct sfs_meta *b)
@@ -230,29 +230,29 @@ static bool has_same_shape(const struct sfs_meta *a, const struct sfs_meta *b)
 	       sfs_same(a->agent, b->agent);
 }
 
-void sfs_record_set_summary(struct sfs_record *record, struct sfs_summary *summary)
+void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary)
 {
-	struct sfs_summary *old = record->summary;
-	const enum sfs_shelf shelf = shelf_for(summary);
+	struct sfs_summary *old = card->summary;
+	const enum sfs_collection collection = collection_for(summary);
 
-	sfs_record_touch(record);
-	if (summary && summary->meta.purged && !sfs_record_is_purged(record))
-		strip_holdings(record);
-	if (shelf == record->shelf &&
-	    (shelf == SFS_NOWHERE || has_same_shape(&old->meta, &summary->meta))) {
-		record->summary = summary;
+	sfs_card_touch(card);
+	if (summary && summary->meta.purged && !sfs_card_is_purged(card))
+		strip_holdings(card);
+	if (collection == card->collection &&
+	    (collection == SFS_NOWHERE || has_same_shape(&old->meta, &summary->meta))) {
+		card->summary = summary;
 		sfs_summary_drop(old);
 		return;
 	}
-	count_as_child(record, -1);
-	if (record->shelf != SFS_NOWHERE)
-		release_name(record);
-	record->summary = summary;
-	record->shelf = shelf;
-	record->catalog->shape++;
-	if (shelf != SFS_NOWHERE)
-		claim_name(record);
-	count_as_child(record, 1);
+	count_as_child(card, -1);
+	if (card->collection != SFS_NOWHERE)
+		release_name(card);
+	card->summary = summary;
+	card->collection = collection;
+	card->catalog->shape++;
+	if (collection != SFS_NOWHERE)
+		claim_name(card);
+	count_as_child(card, 1);
 	sfs_summary_drop(old);
 }
 
@@ -265,17 +265,17 @@ static bool is_better(const struct sfs_holding *a, const struct sfs_holding *b)
 }
 
 /* A session without a journal is all that its best holding says. */
-static void choose_best(struct sfs_record *record)
+static void choose_best(struct sfs_card *card)
 {
-	record->best = NULL;
-	SFS_EACH (holding, &record->holdings)
-		if (!record->best || is_better(*holding, record->best))
-			record->best = *holding;
-	if (record->journal_stamp)
-		sfs_record_touch(record);
+	card->best = NULL;
+	SFS_EACH (holding, &card->holdings)
+		if (!card->best || is_better(*holding, card->best))
+			card->best = *holding;
+	if (card->journal_stamp)
+		sfs_card_touch(card);
 	else
-		sfs_record_set_summary(
-			record, record->best ? sfs_summary_hold(record->best->summary) : NULL);
+		sfs_card_set_summary(card,
+				     card->best ? sfs_summary_hold(card->best->summary) : NULL);
 }
 
 /* Files that record no time take it from the disk, so two copies of one differ in that. */
@@ -292,46 +292,47 @@ static bool starts_otherwise(const struct sfs_meta *hidden, const struct sfs_met
 /* A copy of the best holding, or an earlier version of it, hides nothing. */
 char *sfs_holding_clash(const struct sfs_holding *holding)
 {
-	const struct sfs_holding *best = holding->record ? holding->record->best : NULL;
+	const struct sfs_holding *best = holding->card ? holding->card->best : NULL;
 	const struct sfs_summary *own = holding->summary;
 
 	if (!best || best == holding || (own->exact && !own->meta.messages) ||
 	    !starts_otherwise(&own->meta, &best->summary->meta))
 		return NULL;
-	return sfs_format("its id is also that of another conversation, which is shown instead: %s",
-			  best->source.path);
+	return sfs_sprintf(
+		"its id is also that of another conversation, which is shown instead: %s",
+		best->source.path);
 }
 
-static void leave_record(struct sfs_holding *holding)
+static void leave_card(struct sfs_holding *holding)
 {
-	struct sfs_record *record = holding->record;
+	struct sfs_card *card = holding->card;
 	size_t count = 0;
 
-	if (!record)
+	if (!card)
 		return;
-	SFS_EACH (other, &record->holdings)
+	SFS_EACH (other, &card->holdings)
 		if (*other != holding)
-			record->holdings.items[count++] = *other;
-	record->holdings.count = count;
-	holding->record = NULL;
-	choose_best(record);
+			card->holdings.items[count++] = *other;
+	card->holdings.count = count;
+	holding->card = NULL;
+	choose_best(card);
 }
 
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary)
 {
-	struct sfs_record *record = sfs_record_at(catalog, summary->meta.id);
+	struct sfs_card *card = sfs_card_at(catalog, summary->meta.id);
 
-	if (holding->record != record) {
-		leave_record(holding);
-		holding->record = record;
-		SFS_PUSH(&record->holdings, holding);
+	if (holding->card != card) {
+		leave_card(holding);
+		holding->card = card;
+		SFS_PUSH(&card->holdings, holding);
 	}
 	sfs_summary_drop(holding->summary);
 	holding->summary = summary;
-	if (sfs_record_is_purged(record))
-		strip_holding(holding, record);
-	choose_best(record);
+	if (sfs_card_is_purged(card))
+		strip_holding(holding, card);
+	choose_best(card);
 }
 
 void sfs_holding_destroy(struct sfs_holding *holding)
@@ -345,7 +346,7 @@ void sfs_holding_destroy(struct sfs_holding *holding)
 
 void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding)
 {
-	leave_record(holding);
+	leave_card(holding);
 	sfs_map_remove(&catalog->holdings, holding->key);
 	sfs_map_mark(&catalog->deleted, holding->key);
 	sfs_holding_destroy(holding);

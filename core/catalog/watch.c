@@ -177,7 +177,7 @@ static void note_file(struct news *news, struct sfs_root *root, char *path)
 
 static bool is_noise(const struct sfs_root *root, const char *name)
 {
-	return root && root->format->noise && strstr(name, root->format->noise);
+	return root && root->agent->noise && strstr(name, root->agent->noise);
 }
 
 static void note_event(struct news *news, const struct interest *interest,

@@ -178,7 +178,7 @@ static int check_field(json_object *object, const json_object *old, const struct
 	else if (field->type == SFS_FIELD_OBJECT)
 		err = check_object(value, before, field->fields, label);
 	for (size_t i = 0; !err && field->fields && i < sfs_json_count(value); i++) {
-		char *inner = sfs_format("%s[%zu]", label, i);
+		char *inner = sfs_sprintf("%s[%zu]", label, i);
 
 		err = check_object(sfs_json_at(value, i), sfs_json_at(before, i), field->fields,
 				   inner);
@@ -196,7 +196,7 @@ static int check_object(json_object *object, const json_object *old, const struc
 		if (sfs_json_get(old, field->key) && sfs_same_member(object, old, field->key))
 			continue;
 
-		char *label = sfs_format("%s%s%s", within, *within ? "." : "", field->key);
+		char *label = sfs_sprintf("%s%s%s", within, *within ? "." : "", field->key);
 
 		err = check_field(object, old, field, label);
 		free(label);

@@ -60,7 +60,7 @@ static const struct sfs_ref *merge_target(const struct sfs_state *state,
 	if (!from || !from->is_mirror)
 		return from;
 
-	char *via = sfs_format("%s/" VIA_MERGE, from->key);
+	char *via = sfs_sprintf("%s/" VIA_MERGE, from->key);
 
 	SFS_EACH (ref, &state->refs)
 		if (ref != branch && sfs_same(ref->via, via) &&

@@ -186,7 +186,7 @@ static int give_ids(const struct items *items, const struct items *old, const ch
 		if (has_id(*item))
 			continue;
 
-		char *id = sfs_format("%s%" PRIu64, prefix, ++highest);
+		char *id = sfs_sprintf("%s%" PRIu64, prefix, ++highest);
 
 		sfs_json_set_text(*item, "id", id);
 		free(id);

@@ -100,28 +100,27 @@ static int store(struct save *save, const char *position, struct sfs_position at
  * since.
  */
 static int accept_and_store(struct save *save, const char *position, struct sfs_position at,
-			    struct sfs_receipt *receipt)
+			    struct sfs_prior_write *prior)
 {
-	const bool is_first =
-		!receipt->undo || receipt->digest != save->change.session->ledger.digest;
+	const bool is_first = !prior->undo || prior->digest != save->change.session->ledger.digest;
 	int err = 0;
 
 	if (is_first) {
-		sfs_receipt_release(receipt);
-		receipt->time = save->change.now;
-		err = sfs_document_read(&receipt->undo, save->change.state->graph, at.tip,
+		sfs_prior_write_release(prior);
+		prior->time = save->change.now;
+		err = sfs_document_read(&prior->undo, save->change.state->graph, at.tip,
 					save->kind);
 	}
-	if (!err && !json_object_equal(save->saved, receipt->undo))
+	if (!err && !json_object_equal(save->saved, prior->undo))
 		err = (save->kind == SFS_PLAN ? sfs_plan_accept : sfs_settings_accept)(
-			save->saved, receipt->undo, receipt->time);
-	if (err || (is_first && json_object_equal(save->saved, receipt->undo)))
+			save->saved, prior->undo, prior->time);
+	if (err || (is_first && json_object_equal(save->saved, prior->undo)))
 		return err;
 	return store(save, position, at);
 }
 
 int sfs_document_save(struct sfs_session *session, const char *position, enum sfs_kind kind,
-		      struct sfs_str text, struct sfs_receipt *receipt)
+		      struct sfs_str text, struct sfs_prior_write *prior)
 {
 	struct save save = { .kind = kind, .source = sfs_digest(text) };
 	struct sfs_position at = { 0 };
@@ -136,11 +135,11 @@ int sfs_document_save(struct sfs_session *session, const char *position, enum sf
 	if (!err)
 		err = sfs_change_position(&at, &save.change, position);
 	if (!err && !is_repeated(&save, at.tip))
-		err = accept_and_store(&save, position, at, receipt);
+		err = accept_and_store(&save, position, at, prior);
 	if (save.change.session)
 		err = sfs_change_end(&save.change, err);
 	if (!err)
-		receipt->digest = session->ledger.digest;
+		prior->digest = session->ledger.digest;
 	json_object_put(save.saved);
 	return err;
 }

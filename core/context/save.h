@@ -12,6 +12,6 @@ int sfs_document_read(json_object **out, const struct sfs_graph *graph, const st
 
 /* A save that changes nothing writes nothing. One that breaks a rule is -EINVAL. */
 int sfs_document_save(struct sfs_session *session, const char *position, enum sfs_kind kind,
-		      struct sfs_str text, struct sfs_receipt *receipt);
+		      struct sfs_str text, struct sfs_prior_write *prior);
 
 #endif

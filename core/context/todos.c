@@ -29,7 +29,7 @@ static const char *status_of(const json_object *todo)
 static void create_task(json_object *tasks, const json_object *todo)
 {
 	json_object *task = json_object_new_object();
-	char *id = sfs_format("%zu", sfs_json_count(tasks) + 1);
+	char *id = sfs_sprintf("%zu", sfs_json_count(tasks) + 1);
 
 	sfs_json_set_text(task, "id", id);
 	sfs_json_set_text(task, "title", title_of(todo));

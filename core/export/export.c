@@ -1,6 +1,6 @@
 #include "core/export/export.h"
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 #include "core/base/base64.h"
 #include "core/base/error.h"
 #include "core/base/path.h"
@@ -46,11 +46,11 @@ static void note_tip(struct sfs_export *export)
 	}
 }
 
-int sfs_export_prepare(const struct sfs_format *format, struct sfs_export *export)
+int sfs_export_prepare(const struct sfs_agent *agent, struct sfs_export *export)
 {
 	const char *cwd = export->cwd ? export->cwd : export->meta->cwd;
 
-	export->format = format;
+	export->agent = agent;
 	export->now = sfs_now();
 	export->directory = cwd ? sfs_strdup(cwd) : sfs_path_absolute(".");
 	export->cwd = export->directory;
@@ -59,15 +59,15 @@ int sfs_export_prepare(const struct sfs_format *format, struct sfs_export *expor
 	return export->messages->count ? 0 : sfs_fail(ENODATA, "there are no messages to export");
 }
 
-int sfs_export_run(const struct sfs_format *format, struct sfs_export *export)
+int sfs_export_run(const struct sfs_agent *agent, struct sfs_export *export)
 {
-	if (!format->export)
-		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", format->title);
+	if (!agent->export)
+		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", agent->title);
 
-	int err = sfs_export_prepare(format, export);
+	int err = sfs_export_prepare(agent, export);
 
 	if (!err)
-		err = format->export(export);
+		err = agent->export(export);
 	if (!err && export->thinking_level && !export->holds_thinking_level)
 		sfs_export_warn(export, "the thinking level was left out");
 	return err;
@@ -99,7 +99,7 @@ void sfs_export_warn(struct sfs_export *export, const char *format, ...)
 
 void sfs_export_cannot_hold(struct sfs_export *export, const char *what)
 {
-	sfs_export_warn(export, "%s cannot hold %s", export->format->title, what);
+	sfs_export_warn(export, "%s cannot hold %s", export->agent->title, what);
 }
 
 void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
@@ -108,7 +108,7 @@ void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *m
 	const char *type = message->attachments.items[index].media_type;
 
 	sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
-			export->format->title, type, sfs_role_name(message->role));
+			export->agent->title, type, sfs_role_name(message->role));
 	sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
 		       message->content.len ? "\n\n" : "", type);
 	sfs_message_drop_attachment(message, index);
@@ -168,7 +168,7 @@ const char *sfs_export_stand_in(const struct sfs_export *export)
 
 bool sfs_export_is_native(const struct sfs_export *export)
 {
-	return sfs_same(export->meta->agent, export->format->name);
+	return sfs_same(export->meta->agent, export->agent->name);
 }
 
 /* JSON allows these raw, but a loader that uses Node's readline can end a record there. */
@@ -279,15 +279,15 @@ void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *argu
 	sfs_buf_putc(out, '}');
 }
 
-int sfs_launch_plan(const struct sfs_format *format, struct sfs_launch *launch)
+int sfs_launch_plan(const struct sfs_agent *agent, struct sfs_launch *launch)
 {
-	if (!format->resume)
-		return sfs_fail(ENOTSUP, "sesfs cannot start %s on a session", format->title);
+	if (!agent->resume)
+		return sfs_fail(ENOTSUP, "sesfs cannot start %s on a session", agent->title);
 	if (*launch->id == '-')
 		return sfs_fail(ENOTSUP, "%s would take this session's id for an option",
-				format->title);
-	sfs_strings_add(&launch->argv, format->program);
-	return format->resume(launch);
+				agent->title);
+	sfs_strings_add(&launch->argv, agent->program);
+	return agent->resume(launch);
 }
 
 void sfs_launch_release(struct sfs_launch *launch)
@@ -297,12 +297,12 @@ void sfs_launch_release(struct sfs_launch *launch)
 	sfs_strings_release(&launch->environment);
 }
 
-bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_launch *launch)
+bool sfs_launch_root_is_usual(const struct sfs_agent *agent, const struct sfs_launch *launch)
 {
 	struct sfs_strings usual = { 0 };
 	char *root = sfs_path_absolute(launch->root);
 
-	format->discover(&usual);
+	agent->discover(&usual);
 
 	const bool is_usual = sfs_strings_have(&usual, root);
 
@@ -313,15 +313,15 @@ bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_
 
 void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value)
 {
-	sfs_strings_adopt(&launch->environment, sfs_format("%s=%s", variable, value));
+	sfs_strings_adopt(&launch->environment, sfs_sprintf("%s=%s", variable, value));
 }
 
-void sfs_launch_name_root(const struct sfs_format *format, struct sfs_launch *launch,
+void sfs_launch_name_root(const struct sfs_agent *agent, struct sfs_launch *launch,
 			  const char *variable)
 {
 	char *root = sfs_path_absolute(launch->root);
 
-	if (!sfs_launch_root_is_usual(format, launch))
+	if (!sfs_launch_root_is_usual(agent, launch))
 		sfs_launch_set(launch, variable, root);
 	free(root);
 }

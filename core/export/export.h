@@ -4,7 +4,7 @@
 
 #include "core/message/meta.h"
 
-struct sfs_format;
+struct sfs_agent;
 
 /* Set the first four fields, which stay the caller's, and zero the rest. */
 struct sfs_export {
@@ -26,7 +26,7 @@ struct sfs_export {
 	const char *cwd;  /* absolute; NULL for the session's own, or else the current one */
 
 	/* sfs_export_run() sets these for the exporter. The last three may be NULL. */
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	sfs_time now;
 	sfs_id tip;	 /* the last message of the path, in the session that it came from */
 	char *directory; /* what `cwd` then points to */
@@ -40,13 +40,13 @@ struct sfs_export {
 };
 
 /* Fails with -ENOTSUP if the format has no exporter, and -ENODATA if there is nothing to write. */
-int sfs_export_run(const struct sfs_format *format, struct sfs_export *export);
+int sfs_export_run(const struct sfs_agent *agent, struct sfs_export *export);
 void sfs_export_release(struct sfs_export *export);
 
 /* The rest is for exporters. */
 
 /* All that sfs_export_run() does before it calls the exporter. */
-int sfs_export_prepare(const struct sfs_format *format, struct sfs_export *export);
+int sfs_export_prepare(const struct sfs_agent *agent, struct sfs_export *export);
 
 /* Adds a sentence to the warnings, unless it is there. */
 void sfs_export_warn(struct sfs_export *export, const char *format, ...) SFS_PRINTF(2, 3);
@@ -118,15 +118,15 @@ struct sfs_launch {
 };
 
 /* Fills in `launch`. Fails with -ENOTSUP if the agent cannot be started on this session. */
-int sfs_launch_plan(const struct sfs_format *format, struct sfs_launch *launch);
+int sfs_launch_plan(const struct sfs_agent *agent, struct sfs_launch *launch);
 void sfs_launch_release(struct sfs_launch *launch);
 
 /* For a format's resume(): whether the agent finds `launch->root` without being told. */
-bool sfs_launch_root_is_usual(const struct sfs_format *format, const struct sfs_launch *launch);
+bool sfs_launch_root_is_usual(const struct sfs_agent *agent, const struct sfs_launch *launch);
 void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value);
 
 /* Sets `variable` to the root, unless that is the usual one. */
-void sfs_launch_name_root(const struct sfs_format *format, struct sfs_launch *launch,
+void sfs_launch_name_root(const struct sfs_agent *agent, struct sfs_launch *launch,
 			  const char *variable);
 
 #endif

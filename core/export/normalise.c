@@ -82,10 +82,10 @@ static void mend_call(struct normaliser *self, struct sfs_call *call)
 		sfs_set_string(&call->name, "tool");
 	while (!*call->id || !sfs_map_mark(&self->call_ids, sfs_key(call->id))) {
 		free(call->id);
-		call->id = sfs_format("call_%s", sfs_hex(sfs_random(), 16).text);
+		call->id = sfs_sprintf("call_%s", sfs_hex(sfs_random(), 16).text);
 	}
 	if (*call->arguments != '{') {
-		char *wrapped = sfs_format("{\"input\":%s}", call->arguments);
+		char *wrapped = sfs_sprintf("{\"input\":%s}", call->arguments);
 
 		free(call->arguments);
 		call->arguments = wrapped;

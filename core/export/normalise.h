@@ -1,4 +1,4 @@
-/* Private to core/formats. */
+/* Private to core/export. */
 #ifndef SFS_EXPORT_NORMALISE_H
 #define SFS_EXPORT_NORMALISE_H
 

@@ -4,9 +4,9 @@
 #include "core/base/error.h"
 #include "core/message/message_json.h"
 
-static const struct sfs_format openai = { .name = "openai", .title = "a request to OpenAI" };
-static const struct sfs_format anthropic = { .name = "anthropic",
-					     .title = "a request to Anthropic" };
+static const struct sfs_agent openai = { .name = "openai", .title = "a request to OpenAI" };
+static const struct sfs_agent anthropic = { .name = "anthropic",
+					    .title = "a request to Anthropic" };
 
 static bool is_pdf(const struct sfs_attachment *attachment)
 {
@@ -25,16 +25,16 @@ bool sfs_request_accepts(const struct sfs_attachment *attachment)
 }
 
 /* Leaves what a model would be sent now, less what the service would refuse. */
-static int prepare(const struct sfs_format *format, struct sfs_export *export)
+static int prepare(const struct sfs_agent *agent, struct sfs_export *export)
 {
-	const int err = sfs_export_prepare(format, export);
+	const int err = sfs_export_prepare(agent, export);
 
 	if (err)
 		return err;
 	sfs_export_cut_to_context(export);
 	SFS_EACH (message, export->messages) {
 		const bool takes_media = message->role == SFS_USER ||
-					 (message->role == SFS_TOOL && format == &anthropic);
+					 (message->role == SFS_TOOL && agent == &anthropic);
 
 		if (message->reasoning.len)
 			sfs_export_cannot_hold(export, "reasoning");

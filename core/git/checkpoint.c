@@ -54,14 +54,14 @@ static void find_nearest(struct sfs_site *site, const struct sfs_ledger *ledger,
 	sfs_map_release(&heads);
 }
 
-int sfs_site_find(struct sfs_site *out, struct sfs_record *record, const char *position)
+int sfs_site_find(struct sfs_site *out, struct sfs_card *card, const char *position)
 {
 	struct sfs_session *session;
 	struct sfs_position at;
 
-	*out = (struct sfs_site){ .record = record };
+	*out = (struct sfs_site){ .card = card };
 
-	int err = sfs_record_lock(&session, record);
+	int err = sfs_card_lock(&session, card);
 
 	if (err)
 		return err;
@@ -72,7 +72,7 @@ int sfs_site_find(struct sfs_site *out, struct sfs_record *record, const char *p
 		out->message = sfs_node_id(sfs_path_last(at.tip));
 		find_nearest(out, &session->ledger, at.tip);
 	}
-	sfs_record_unlock(record);
+	sfs_card_unlock(card);
 	return err;
 }
 
@@ -118,7 +118,7 @@ void sfs_checkpoint_notes(struct sfs_notes *out, struct sfs_repo *repo, const gi
 int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 			 const char *start)
 {
-	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, sfs_record_id(site->record));
+	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, sfs_card_id(site->card));
 	struct sfs_strings refs = { 0 };
 	size_t matches = 0;
 	const int err = sfs_repo_list_refs(&refs, repo, prefix);
@@ -162,7 +162,7 @@ static int put_commit(git_oid *out, struct sfs_repo *repo, const struct sfs_site
 				!sfs_checkpoint_tree(&earlier, repo, &site->commit);
 
 	sfs_buf_printf(&message, "checkpoint\n\nSession: %s\nMessage: %s\n",
-		       sfs_record_id(site->record), sfs_id_text(site->message).text);
+		       sfs_card_id(site->card), sfs_id_text(site->message).text);
 
 	const size_t notes_start = message.len;
 
@@ -198,7 +198,7 @@ static int record_commit(const struct sfs_site *site, const git_oid *commit, boo
 	const struct sfs_word message = sfs_id_text(site->message);
 	struct sfs_session *session;
 	struct sfs_change change;
-	int err = sfs_record_lock(&session, site->record);
+	int err = sfs_card_lock(&session, site->card);
 
 	if (err)
 		return err;
@@ -206,7 +206,7 @@ static int record_commit(const struct sfs_site *site, const git_oid *commit, boo
 	if (!err)
 		set_register(&change, before_restore ? "before-restore" : message.text, commit);
 	err = sfs_change_end(&change, err);
-	sfs_record_unlock(site->record);
+	sfs_card_unlock(site->card);
 	return err;
 }
 
@@ -214,9 +214,9 @@ static int record_commit(const struct sfs_site *site, const git_oid *commit, boo
 int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 			const git_oid *tree, const struct sfs_notes *notes)
 {
-	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, sfs_record_id(site->record));
+	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, sfs_card_id(site->card));
 	int err = put_commit(out, repo, site, tree, notes);
-	char *ref = sfs_format("%s%s", prefix, sfs_oid_text(out).text);
+	char *ref = sfs_sprintf("%s%s", prefix, sfs_oid_text(out).text);
 
 	if (!err)
 		err = sfs_repo_set_ref(repo, ref, out);
@@ -235,7 +235,7 @@ static int take_snapshot(struct sfs_snapshot *out, struct sfs_repo *repo,
 	struct sfs_reserved reserved = { 0 };
 	char *dir = sfs_path_resolve(site->dir);
 
-	sfs_reserved_find(&reserved, sfs_record_catalog(site->record), dir);
+	sfs_reserved_find(&reserved, sfs_card_catalog(site->card), dir);
 
 	const int err = sfs_snapshot_take(out, repo, &(struct sfs_subject){ dir, &reserved });
 

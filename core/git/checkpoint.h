@@ -19,7 +19,7 @@ int sfs_checkpoints_open(struct sfs_repo **out, const char *store, enum sfs_repo
 
 /* A position of a session, with what checkpoints need to know of it. */
 struct sfs_site {
-	struct sfs_record *record;
+	struct sfs_card *card;
 	const struct sfs_config *config;
 	char *dir;	/* the session's working directory, or NULL */
 	sfs_id message; /* the last on the path, or 0 */
@@ -29,8 +29,8 @@ struct sfs_site {
 	sfs_time time;
 };
 
-/* This and all below lock the record themselves. Release `out` whatever is returned. */
-int sfs_site_find(struct sfs_site *out, struct sfs_record *record, const char *position);
+/* This and all below lock the card themselves. Release `out` whatever is returned. */
+int sfs_site_find(struct sfs_site *out, struct sfs_card *card, const char *position);
 void sfs_site_release(struct sfs_site *site);
 
 /* Fails, saying what to do, unless the session has a working directory. */

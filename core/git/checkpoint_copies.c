@@ -89,11 +89,11 @@ static const char *find_by_place(const struct search *search, const git_tree *tr
 }
 
 /* The real path of a session's working directory, or NULL. The caller frees it. */
-static char *dir_of(struct sfs_record *record)
+static char *dir_of(struct sfs_card *card)
 {
 	struct sfs_row row;
 
-	sfs_record_row(&row, record);
+	sfs_card_row(&row, card);
 
 	const char *cwd = row.summary ? row.summary->meta.cwd : NULL;
 	char *dir = cwd && *cwd == '/' ? sfs_path_resolve(cwd) : NULL;
@@ -110,16 +110,16 @@ static void look_into(struct sfs_strings *out, struct search *search, const char
 	if (sfs_checkpoint_tree(&tree, search->repo, commit))
 		return;
 
-	struct sfs_record *record = sfs_catalog_by_id(search->catalog, id);
-	char *dir = record ? dir_of(record) : NULL;
+	struct sfs_card *card = sfs_catalog_by_id(search->catalog, id);
+	char *dir = card ? dir_of(card) : NULL;
 	const char *path = find_by_name(search, git_tree_id(tree), 0);
 
 	if (!path && dir)
 		path = find_by_place(search, tree, dir);
 	if (path)
-		sfs_strings_adopt(out, sfs_format("%.12s of session %s holds %s",
-						  sfs_oid_text(commit).text, id,
-						  *path ? path : "a sync remote"));
+		sfs_strings_adopt(out, sfs_sprintf("%.12s of session %s holds %s",
+						   sfs_oid_text(commit).text, id,
+						   *path ? path : "a sync remote"));
 	git_tree_free(tree);
 	free(dir);
 }

@@ -219,12 +219,12 @@ static int update_session(struct update *update, struct sfs_turn_writer *writer,
 }
 
 /* The state is taken under the repository's lock, so a purge either precedes it or cleans up. */
-static int update_record(struct update *update, struct sfs_record *record)
+static int update_card(struct update *update, struct sfs_card *card)
 {
 	const struct sfs_history_job *job = update->job;
-	struct sfs_turn_writer writer = { update->repo, sfs_record_id(record), .stop = job->stop };
+	struct sfs_turn_writer writer = { update->repo, sfs_card_id(card), .stop = job->stop };
 	struct sfs_state *state = NULL;
-	int err = sfs_record_state(&state, record);
+	int err = sfs_card_state(&state, card);
 
 	writer.unreadable = err != 0;
 	if (!err && !state->meta.purged) {
@@ -233,14 +233,14 @@ static int update_record(struct update *update, struct sfs_record *record)
 	}
 	sfs_state_drop(state);
 	if (writer.unreadable && job->report)
-		job->report(job->context, record, err);
+		job->report(job->context, card, err);
 	return writer.unreadable ? 0 : err;
 }
 
 static int point_head(const struct sfs_repo *repo, const char *ref)
 {
 	char *path = sfs_path_join(repo->path, "HEAD");
-	char *wanted = sfs_format("ref: %s\n", ref);
+	char *wanted = sfs_sprintf("ref: %s\n", ref);
 	struct sfs_buf text = { 0 };
 	int err = sfs_file_read(&text, path, PATH_MAX);
 
@@ -276,7 +276,7 @@ int sfs_history_update(const char *store, const struct sfs_history_job *job)
 		err = list_all_refs(&update);
 	for (size_t i = 0; !err && i < job->count; i++) {
 		err = job->stop && atomic_load(job->stop) ? sfs_fail(ECANCELED, "stopped")
-							  : update_record(&update, job->records[i]);
+							  : update_card(&update, job->cards[i]);
 		if (job->progress)
 			job->progress(job->context, i + 1, job->count);
 	}

@@ -12,12 +12,12 @@
 /*
  * Catches up with these sessions, and points HEAD at the most recently active of them. The cost
  * follows what has changed. A session that cannot be read does not hold up the others: `report`, if
- * not NULL, is told of it. Hold no record's lock.
+ * not NULL, is told of it. Hold no card's lock.
  */
 struct sfs_history_job {
-	struct sfs_record *const *records;
+	struct sfs_card *const *cards;
 	size_t count;
-	void (*report)(void *context, struct sfs_record *record, int err);
+	void (*report)(void *context, struct sfs_card *card, int err);
 	sfs_progress_fn progress; /* may be NULL */
 	void *context;
 	const atomic_bool *stop; /* may be NULL; once it is set, the job ends with -ECANCELED */
@@ -30,7 +30,7 @@ int sfs_history_clear(const char *store);
 
 /*
  * Removes the refs of these sessions, and every object that no other session has. Write their
- * tombstones first, so that a mount cannot add them again, and hold no record's lock. It reads the
+ * tombstones first, so that a mount cannot add them again, and hold no card's lock. It reads the
  * whole repository, and is safe to repeat.
  */
 int sfs_history_remove(const char *store, const struct sfs_strings *ids);

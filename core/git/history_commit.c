@@ -215,9 +215,9 @@ static int put_commit(struct sfs_turn *turn, const struct sfs_turn_writer *write
 		turn->time = node->item.time;
 	describe(&text, message, writer->session, &turn->prompt);
 
-	char *header =
-		sfs_format("sesfs %" PRIu32 " %s %s\n", turn->n,
-			   sfs_hex(turn->path, PATH_DIGITS).text, sfs_oid_text(&turn->prompt).text);
+	char *header = sfs_sprintf("sesfs %" PRIu32 " %s %s\n", turn->n,
+				   sfs_hex(turn->path, PATH_DIGITS).text,
+				   sfs_oid_text(&turn->prompt).text);
 	const struct sfs_commit_text commit = {
 		&turn->tree, &turn->parent, sfs_role_name(message->role),
 		turn->time,  header,	    text.data

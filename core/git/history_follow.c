@@ -23,20 +23,20 @@ static void read_versions(struct sfs_map *out, const char *path)
 	sfs_buf_release(&bytes);
 }
 
-static void report(void *context, struct sfs_record *record, int err)
+static void report(void *context, struct sfs_card *card, int err)
 {
 	const struct sfs_historian *historian = context;
 
 	if (err != -ENOENT)
 		historian->complain(historian->context, SFS_HISTORY_NAME,
-				    sfs_fail_within(err, "%s", sfs_record_id(record)));
+				    sfs_fail_within(err, "%s", sfs_card_id(card)));
 }
 
 int sfs_historian_catch_up(struct sfs_historian *historian)
 {
 	const char *store = sfs_catalog_config(historian->catalog)->store;
-	char *path = sfs_format("%s/" SFS_HISTORY_NAME "/sesfs-versions", store);
-	SFS_ARRAY(struct sfs_record *) behind = { 0 };
+	char *path = sfs_sprintf("%s/" SFS_HISTORY_NAME "/sesfs-versions", store);
+	SFS_ARRAY(struct sfs_card *) behind = { 0 };
 	struct sfs_buf versions = { 0 };
 	struct sfs_rows rows = { 0 };
 	struct sfs_map done = { 0 };
@@ -45,14 +45,13 @@ int sfs_historian_catch_up(struct sfs_historian *historian)
 	read_versions(&done, path);
 	sfs_catalog_rows(&rows, historian->catalog);
 	SFS_EACH (row, &rows) {
-		const uint64_t version =
-			sfs_hash(row->version, sfs_str(sfs_record_id(row->record)));
+		const uint64_t version = sfs_hash(row->version, sfs_str(sfs_card_id(row->card)));
 
 		if (!row->summary->meta.journaled)
 			continue;
 		sfs_pack_number(&versions, version);
 		if (!sfs_map_find(&done, version))
-			SFS_PUSH(&behind, row->record);
+			SFS_PUSH(&behind, row->card);
 	}
 	sfs_rows_release(&rows);
 	if (behind.count)

@@ -114,7 +114,7 @@ bool sfs_is_ignored(const struct sfs_ignore *rules, const char *path, bool is_di
 void sfs_ignore_drop_catch_alls(struct sfs_ignore *rules, const char *dir,
 				struct sfs_strings *dropped)
 {
-	char *any_entry = sfs_format("%s*", dir);
+	char *any_entry = sfs_sprintf("%s*", dir);
 	size_t kept = 0;
 
 	SFS_EACH (rule, rules) {

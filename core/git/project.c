@@ -79,7 +79,7 @@ static int add_rules(struct sfs_ignore *rules, char *path, size_t base)
 static char *path_from(const char *top, struct sfs_str path)
 {
 	return sfs_str_starts(path, "/") ? sfs_strndup(path.data, path.len)
-					 : sfs_format("%s/%.*s", top, SFS_STR_ARG(path));
+					 : sfs_sprintf("%s/%.*s", top, SFS_STR_ARG(path));
 }
 
 /* Sets `*out`, which the caller frees, to where info/exclude is, unless the repository is bare. */
@@ -130,7 +130,7 @@ static int read_index(struct sfs_project *project, const char *top, const char *
 		ask_git(&names, top, (const char *[]){ "ls-files", "-z", "--cached", NULL });
 
 	for (struct sfs_str rest = sfs_buf_str(&names), name; sfs_str_split(&rest, '\0', &name);) {
-		char *path = sfs_format("%s%.*s", prefix, SFS_STR_ARG(name));
+		char *path = sfs_sprintf("%s%.*s", prefix, SFS_STR_ARG(name));
 
 		sfs_map_mark(&project->tracked, sfs_key(path));
 		sfs_mark_parents(&project->tracked_dirs, path);
@@ -212,7 +212,7 @@ static int add_outer_rules(struct sfs_project *project, const char *top, const c
 	for (const char *at = prefix; !err && *at; at++) {
 		const size_t base = (size_t)(at - prefix);
 
-		err = add_rules(rules, sfs_format("%s/%.*s.gitignore", top, (int)base, prefix),
+		err = add_rules(rules, sfs_sprintf("%s/%.*s.gitignore", top, (int)base, prefix),
 				base);
 		at += strcspn(at, "/");
 

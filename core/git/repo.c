@@ -71,7 +71,7 @@ static int take_lock(struct sfs_repo *repo)
 	if (repo->lock < 0)
 		return sfs_fail_errno("%s", repo->path);
 
-	char *holder = sfs_format("another sesfs that is writing to %s", repo->path);
+	char *holder = sfs_sprintf("another sesfs that is writing to %s", repo->path);
 	const int err = sfs_lock(repo->lock, LOCK_EX, holder) < 0
 				? sfs_fail_errno("cannot lock %s", repo->path)
 				: 0;
@@ -234,7 +234,7 @@ static int write_ref_past_locks(struct sfs_repo *repo, const char *name, const g
 	if (result != GIT_ELOCKED)
 		return sfs_git_check(result, repo->path);
 
-	char *lock = sfs_format("%s/%s.lock", repo->path, name);
+	char *lock = sfs_sprintf("%s/%s.lock", repo->path, name);
 
 	sfs_os.unlink(lock);
 	free(lock);
@@ -261,7 +261,7 @@ int sfs_repo_set_ref(struct sfs_repo *repo, const char *name, const git_oid *tar
 
 int sfs_repo_list_refs(struct sfs_strings *out, struct sfs_repo *repo, const char *prefix)
 {
-	char *glob = sfs_format("%s*", prefix);
+	char *glob = sfs_sprintf("%s*", prefix);
 	git_reference_iterator *refs = NULL;
 	const char *name;
 	int result = git_reference_iterator_glob_new(&refs, repo->git, glob);

@@ -58,7 +58,7 @@ static int list_files(struct sfs_strings *out, const struct sfs_repo *repo, cons
 
 static int remove_file(const struct sfs_repo *repo, const char *dir, const char *name)
 {
-	char *path = sfs_format("%s/%s/%s", repo->path, dir, name);
+	char *path = sfs_sprintf("%s/%s/%s", repo->path, dir, name);
 	const int err = sfs_remove_tree(path);
 
 	free(path);
@@ -126,12 +126,12 @@ int sfs_repo_write_pack(struct sfs_word *name, struct sfs_repo *repo,
 
 static char *pack_path(const struct sfs_repo *repo, const struct pack *pack, const char *extension)
 {
-	return sfs_format("%s/" PACK_DIR "/pack-%s.%s", repo->path, pack->name.text, extension);
+	return sfs_sprintf("%s/" PACK_DIR "/pack-%s.%s", repo->path, pack->name.text, extension);
 }
 
 static int remove_pack(const struct sfs_repo *repo, const struct pack *pack)
 {
-	char *prefix = sfs_format("pack-%s.", pack->name.text);
+	char *prefix = sfs_sprintf("pack-%s.", pack->name.text);
 	const int err = sfs_repo_remove_files(repo, PACK_DIR, prefix);
 
 	free(prefix);
@@ -324,7 +324,7 @@ static int prune_loose(struct sfs_repo *repo, const char *start, const struct sf
 	int err = list_files(&names, repo, dir);
 
 	SFS_EACH (name, &names) {
-		char *hex = sfs_format("%s%s", start, *name);
+		char *hex = sfs_sprintf("%s%s", start, *name);
 		git_oid oid;
 
 		if (!err && (!sfs_oid_parse(&oid, sfs_str(hex)) ||

@@ -15,8 +15,8 @@ enum {
 /* Whose places are being added. */
 struct owner {
 	struct sfs_reserved *reserved;
-	const struct sfs_format *format; /* NULL for sesfs */
-	const char *root;		 /* being scanned */
+	const struct sfs_agent *agent; /* NULL for sesfs */
+	const char *root;	       /* being scanned */
 	bool is_remote;
 };
 
@@ -32,7 +32,7 @@ static struct sfs_place *new_place(const struct owner *owner, char *path, char *
 
 	place->path = path;
 	place->cause = cause;
-	place->is_agents = owner->format != NULL;
+	place->is_agents = owner->agent != NULL;
 	place->may_hold_projects = true;
 	SFS_PUSH(&owner->reserved->places, place);
 	return place;
@@ -41,9 +41,9 @@ static struct sfs_place *new_place(const struct owner *owner, char *path, char *
 static char *describe(const struct owner *owner, const char *verb)
 {
 	if (owner->is_remote)
-		return sfs_format("it %s a sync remote", verb);
-	return sfs_format("it %s %s's own files", verb,
-			  owner->format ? owner->format->title : "sesfs");
+		return sfs_sprintf("it %s a sync remote", verb);
+	return sfs_sprintf("it %s %s's own files", verb,
+			   owner->agent ? owner->agent->title : "sesfs");
 }
 
 static struct sfs_place *place_at(const struct owner *owner, const char *path, const char *verb)
@@ -120,11 +120,11 @@ static void add_if_link(const struct owner *owner, const char *path)
 /* A scan shows where in `root` the sessions are, and which of them symlinks put elsewhere. */
 static void add_sessions(struct owner owner, const char *root)
 {
-	struct sfs_scan scan = { owner.format, root, add_scanned_dir, &owner };
+	struct sfs_scan scan = { owner.agent, root, add_scanned_dir, &owner };
 
 	owner.root = root;
 	if (!sfs_leads_into_mount(root) && sfs_is_dir(root))
-		owner.format->scan(&scan);
+		owner.agent->scan(&scan);
 	SFS_EACH (source, &scan.found) {
 		add_if_link(&owner, source->path);
 		SFS_EACH (path, &source->side_files)
@@ -133,14 +133,14 @@ static void add_sessions(struct owner owner, const char *root)
 	sfs_scan_release(&scan);
 }
 
-static void add_usual_places(struct sfs_reserved *out, const struct sfs_format *format,
+static void add_usual_places(struct sfs_reserved *out, const struct sfs_agent *agent,
 			     const char *dir)
 {
-	const struct owner owner = { out, format };
+	const struct owner owner = { out, agent };
 	struct sfs_strings paths = { 0 };
 
-	if (format->discover)
-		format->discover(&paths);
+	if (agent->discover)
+		agent->discover(&paths);
 	SFS_EACH (root, &paths) {
 		char *real = sfs_path_resolve(*root);
 
@@ -148,12 +148,12 @@ static void add_usual_places(struct sfs_reserved *out, const struct sfs_format *
 			add_sessions(owner, *root);
 		free(real);
 	}
-	for (size_t i = 0; i < SFS_COUNT(format->in_home) && format->in_home[i]; i++)
-		sfs_strings_adopt(&paths, sfs_path_in_home(format->in_home[i]));
+	for (size_t i = 0; i < SFS_COUNT(agent->in_home) && agent->in_home[i]; i++)
+		sfs_strings_adopt(&paths, sfs_path_in_home(agent->in_home[i]));
 	SFS_EACH (path, &paths)
 		add_place(&owner, *path, true);
-	if (format->project_store)
-		sfs_map_put(&out->by_name, sfs_key(format->project_store),
+	if (agent->project_store)
+		sfs_map_put(&out->by_name, sfs_key(agent->project_store),
 			    new_place(&owner, NULL, describe(&owner, "holds")));
 	sfs_strings_release(&paths);
 }
@@ -175,7 +175,7 @@ static void add_used_remotes(struct sfs_reserved *out, const struct sfs_config *
 void sfs_reserved_add_remote(struct sfs_reserved *reserved, const char *dir, const char *path)
 {
 	const struct owner owner = { reserved, .is_remote = true };
-	char *whole = *path ? sfs_format("%s/%s", dir[1] ? dir : "", path) : sfs_strdup(dir);
+	char *whole = *path ? sfs_sprintf("%s/%s", dir[1] ? dir : "", path) : sfs_strdup(dir);
 
 	place_at(&owner, whole, "holds")->may_hold_projects = false;
 	free(whole);
@@ -204,11 +204,11 @@ void sfs_reserved_find(struct sfs_reserved *out, struct sfs_catalog *catalog, co
 	add_used_remotes(out, config);
 	if (dir && !sfs_leads_into_mount(dir))
 		add_remotes_around(out, dir);
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
-		add_usual_places(out, *format, dir);
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		add_usual_places(out, *agent, dir);
 	sfs_catalog_report(&report, catalog);
 	SFS_EACH (source, &report.sources) {
-		const struct owner agent = { out, source->format };
+		const struct owner agent = { out, source->agent };
 
 		add_place(&agent, source->dir, true);
 		add_sessions(agent, source->dir);
@@ -248,7 +248,7 @@ int sfs_reserved_check_dir(const struct sfs_reserved *reserved, const char *dir)
 const struct sfs_place *sfs_reserved_at(const struct sfs_reserved *reserved, const char *dir,
 					struct sfs_str path)
 {
-	char *whole = sfs_format("%s/%.*s", dir[1] ? dir : "", SFS_STR_ARG(path));
+	char *whole = sfs_sprintf("%s/%.*s", dir[1] ? dir : "", SFS_STR_ARG(path));
 	const struct sfs_place *place = sfs_map_get(&reserved->by_path, sfs_key(whole));
 
 	if (!place)

@@ -51,7 +51,7 @@ bool sfs_is_sync_remote(const char *dir)
 
 static bool find_file(git_oid *out, const git_tree *tree, const char *dir, const char *name)
 {
-	char *path = sfs_format("%s%s", dir, name);
+	char *path = sfs_sprintf("%s%s", dir, name);
 	git_tree_entry *entry = NULL;
 	const bool found = !git_tree_entry_bypath(&entry, tree, path) &&
 			   git_tree_entry_type(entry) == GIT_OBJECT_BLOB;

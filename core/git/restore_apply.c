@@ -121,7 +121,7 @@ static int place(int dir, const struct sfs_restore_step *step, const git_blob *b
 {
 	const struct sfs_str bytes = { git_blob_rawcontent(blob), git_blob_rawsize(blob) };
 	const char *name = sfs_path_name(step->path);
-	char *temporary = sfs_format(".sesfs-%s.tmp", sfs_hex(sfs_random(), 12).text);
+	char *temporary = sfs_sprintf(".sesfs-%s.tmp", sfs_hex(sfs_random(), 12).text);
 	int err;
 
 	if (step->mode == GIT_FILEMODE_LINK) {
@@ -161,7 +161,7 @@ static int write_path(int top, const struct sfs_restore_step *step, const struct
 static int put_dir(int top, const struct sfs_note *note, mode_t extra)
 {
 	const mode_t mode = note->permissions | extra;
-	char *inside = sfs_format("%s/", note->path);
+	char *inside = sfs_sprintf("%s/", note->path);
 	const int dir = open_parent(top, inside, true);
 	int err = SFS_MIN(dir, 0);
 
@@ -226,7 +226,7 @@ static int save_present(git_oid *out, const struct sfs_restore *restore)
 	struct sfs_notes notes = { 0 };
 	struct sfs_site tip;
 	git_oid commit;
-	int err = sfs_site_find(&tip, restore->site->record, SFS_HEAD);
+	int err = sfs_site_find(&tip, restore->site->card, SFS_HEAD);
 
 	sfs_restore_note_way_back(&notes, restore);
 	if (!err)

@@ -31,7 +31,7 @@ static int want_path(struct sfs_map *wanted, const char *path, bool is_fit)
 
 static int want_entry(const char *dir, const git_tree_entry *entry, void *wanted)
 {
-	char *path = sfs_format("%s%s", dir, git_tree_entry_name(entry));
+	char *path = sfs_sprintf("%s%s", dir, git_tree_entry_name(entry));
 	const int err = want_path(wanted, path, git_tree_entry_type(entry) != GIT_OBJECT_COMMIT);
 
 	free(path);
@@ -224,7 +224,7 @@ static int compare_with_present(struct sfs_restore *restore, const struct sfs_su
 	char *dir = sfs_path_resolve(restore->site->dir);
 	const struct sfs_subject subject = { dir, &reserved, successor };
 
-	sfs_reserved_find(&reserved, sfs_record_catalog(restore->site->record), dir);
+	sfs_reserved_find(&reserved, sfs_card_catalog(restore->site->card), dir);
 
 	int err = take_present(restore, &reserved, &subject);
 

@@ -136,7 +136,7 @@ static int take_repository(git_oid *out, struct walk *walk, int dir, bool ignore
 		sfs_map_find(&walk->scope->project.tracked, sfs_key(walk->path.data));
 	struct scope scope = { .outer = walk->scope };
 	char *top = sfs_path_join(walk->subject->dir, relative(walk));
-	char *prefix = sfs_format("%s/", walk->path.data);
+	char *prefix = sfs_sprintf("%s/", walk->path.data);
 	int err = sfs_project_read(&scope.project, top, prefix);
 
 	if (err && !precedes(walk, SFS_CHECKPOINT_WAY_BACK)) {
@@ -188,7 +188,7 @@ static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ign
 										  fd, ignored);
 	}
 	if (walk->out->files > files) {
-		char *name = sfs_format("%s/", entry->name);
+		char *name = sfs_sprintf("%s/", entry->name);
 
 		free(entry->name);
 		*entry = (struct entry){ name, GIT_FILEMODE_TREE, entry->oid };
@@ -304,7 +304,7 @@ static int put_tree(git_oid *out, struct walk *walk, struct entries *entries)
 /* Like git, this follows no link. */
 static void add_successor_rules(struct walk *walk)
 {
-	char *path = sfs_format("%s.gitignore", relative(walk));
+	char *path = sfs_sprintf("%s.gitignore", relative(walk));
 	git_tree_entry *entry = NULL;
 	git_blob *blob = NULL;
 

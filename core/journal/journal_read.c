@@ -25,7 +25,7 @@ struct survey {
 
 char *sfs_session_path(const char *store, const char *id, const char *name)
 {
-	return sfs_format("%s/sessions/%s%s%s", store, id, name ? "/" : "", name ? name : "");
+	return sfs_sprintf("%s/sessions/%s%s%s", store, id, name ? "/" : "", name ? name : "");
 }
 
 static uint64_t stamp_of(const struct stat *st)

@@ -133,8 +133,8 @@ static int record_losses(struct rewrite *rewrite)
 
 static int replace(struct sfs_repair *report, const char *path, const char *copy)
 {
-	char *original = sfs_format("%s.damaged-%s-%s", path, sfs_time_date(sfs_now()).text,
-				    sfs_hex(sfs_random(), 8).text);
+	char *original = sfs_sprintf("%s.damaged-%s-%s", path, sfs_time_date(sfs_now()).text,
+				     sfs_hex(sfs_random(), 8).text);
 	int err = link(path, original) < 0 ? sfs_fail_errno("cannot keep %s", original)
 					   : sfs_sync_parent(original);
 
@@ -152,7 +152,7 @@ static int replace(struct sfs_repair *report, const char *path, const char *copy
 static int rewrite_locked(struct sfs_repair *out, const struct sfs_journal *journal)
 {
 	char *dir = sfs_path_parent(journal->path);
-	char *temporary = sfs_format("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
+	char *temporary = sfs_sprintf("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
 	struct rewrite rewrite = { .report = out };
 
 	sfs_journal_init(&rewrite.copy, temporary, (struct sfs_journal_reader){ 0 });

@@ -55,9 +55,9 @@ bool sfs_tombstone_exists(const char *store, const char *id)
 
 static int replace_journal(const char *path)
 {
-	char *members = sfs_format("\"time\":\"%s\",\"what\":\"purge\","
-				   "\"set\":[{\"key\":\"" PURGED_KEY "\",\"value\":true}]",
-				   sfs_time_millis(sfs_now()).text);
+	char *members = sfs_sprintf("\"time\":\"%s\",\"what\":\"purge\","
+				    "\"set\":[{\"key\":\"" PURGED_KEY "\",\"value\":true}]",
+				    sfs_time_millis(sfs_now()).text);
 	struct sfs_frame frame = { .version = SFS_JOURNAL_VERSION, .clock = 1 };
 	struct sfs_buf line = { 0 };
 

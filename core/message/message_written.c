@@ -34,7 +34,7 @@ static const struct field {
 
 static void add_note(struct sfs_message *message, const char *type, const char *detail)
 {
-	char *note = sfs_format("[%s%s%s]", type, detail ? ": " : "", detail ? detail : "");
+	char *note = sfs_sprintf("[%s%s%s]", type, detail ? ": " : "", detail ? detail : "");
 
 	sfs_add_paragraph(&message->content, sfs_str(note));
 	free(note);

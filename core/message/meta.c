@@ -235,8 +235,8 @@ char *sfs_session_id(const char *native)
 
 	if (len && len == whole.len && len <= ID_MAX)
 		return sfs_strdup(native);
-	return sfs_format("%.*s_%s", (int)SFS_MIN(len, ID_MAX / 2), native,
-			  sfs_hex(sfs_hash(0, whole), 16).text);
+	return sfs_sprintf("%.*s_%s", (int)SFS_MIN(len, ID_MAX / 2), native,
+			   sfs_hex(sfs_hash(0, whole), 16).text);
 }
 
 bool sfs_is_session_id(const char *name)

@@ -110,7 +110,7 @@ void sfs_conversation_at(struct sfs_conversation *conversation, const char *path
 void sfs_conversation_warn(struct sfs_conversation *conversation, const char *cause);
 void sfs_conversation_damage(struct sfs_conversation *conversation, const char *cause);
 
-/* Ends one round of reading; sfs_format_read() calls it. */
+/* Ends one round of reading; sfs_agent_read() calls it. */
 int sfs_conversation_settle(struct sfs_conversation *conversation);
 
 /* Frees what only further reading would need. It can then be neither searched nor extended. */

@@ -11,7 +11,7 @@ typedef bool (*visit_fn)(struct sfs_scan *scan, const struct sfs_scan_entry *ent
 
 struct sfs_source *sfs_scan_add(struct sfs_scan *scan, const char *path)
 {
-	const struct sfs_source source = { .format = scan->format,
+	const struct sfs_source source = { .agent = scan->agent,
 					   .root = sfs_strdup(scan->root),
 					   .path = sfs_strdup(path) };
 
@@ -149,7 +149,7 @@ uint64_t sfs_source_stamp(const struct sfs_source *source)
 
 void sfs_source_copy(struct sfs_source *out, const struct sfs_source *source)
 {
-	*out = (struct sfs_source){ .format = source->format,
+	*out = (struct sfs_source){ .agent = source->agent,
 				    .root = sfs_strdup(source->root),
 				    .path = sfs_strdup(source->path),
 				    .part = sfs_strdup(source->part),

@@ -5,11 +5,11 @@
 #include "core/base/file.h"
 #include "core/message/problem.h"
 
-struct sfs_format;
+struct sfs_agent;
 
 /* Where one session lies. Owns its fields. */
 struct sfs_source {
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	char *root; /* the agent's directory */
 	char *path; /* the main file, whose disappearance ends the session */
 	char *part; /* which session, where `path` holds several; else NULL */
@@ -36,7 +36,7 @@ struct sfs_sources {
 
 /* Set the first two fields, and the next two to be told of directories; zero the rest. */
 struct sfs_scan {
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	const char *root;
 	void (*watch)(void *watcher, const char *dir);
 	void *watcher;

@@ -36,7 +36,7 @@ static void find_allowed(struct sfs_map *out, const struct sfs_rows *rows,
 		sfs_projects_find(&projects, rows);
 	SFS_EACH (row, rows)
 		if (sfs_query_allows(query, &row->summary->meta, &projects))
-			sfs_map_put(out, sfs_session_key(row->record), row->record);
+			sfs_map_put(out, sfs_session_key(row->card), row->card);
 	sfs_projects_release(&projects);
 }
 
@@ -157,14 +157,14 @@ int sfs_hit_find_by(struct sfs_found *out, const struct sfs_hit *hit, struct sfs
 {
 	*out = (struct sfs_found){ 0 };
 
-	const int err = sfs_record_state(&out->state, hit->record);
+	const int err = sfs_card_state(&out->state, hit->card);
 
 	if (err)
 		return err;
-	sfs_record_row(&out->row, hit->record);
+	sfs_card_row(&out->row, hit->card);
 	out->node = index ? sfs_shown_look_up(&out->ref, index, out->state, hit->message)
 			  : sfs_shown_find(&out->ref, out->state, hit->message);
-	if (!out->node || (out->row.shelf != SFS_ALL && out->row.shelf != SFS_SUBAGENTS))
+	if (!out->node || (out->row.collection != SFS_ALL && out->row.collection != SFS_SUBAGENTS))
 		return sfs_fail(ENOENT, "the message is gone");
 
 	struct sfs_buf path = { 0 };

@@ -6,7 +6,7 @@
 #include "core/search/shown.h"
 
 struct sfs_hit {
-	struct sfs_record *record;
+	struct sfs_card *card;
 	uint64_t message; /* see shown.h */
 };
 

@@ -134,7 +134,7 @@ static void open_file(struct sfs_db *db)
 
 static void remove_files(const struct sfs_db *db)
 {
-	char *journal = sfs_format("%s-journal", db->path);
+	char *journal = sfs_sprintf("%s-journal", db->path);
 
 	sfs_remove_tree(journal);
 	sfs_remove_tree(db->path);
@@ -143,7 +143,7 @@ static void remove_files(const struct sfs_db *db)
 
 void sfs_db_clear(struct sfs_db *db)
 {
-	char *finish = sfs_format("PRAGMA user_version = %" PRId64 "; COMMIT", wanted_version());
+	char *finish = sfs_sprintf("PRAGMA user_version = %" PRId64 "; COMMIT", wanted_version());
 
 	sqlite3_close(db->sql);
 	db->sql = NULL;
@@ -175,8 +175,8 @@ void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_d
 		sfs_db_clear(out);
 		return;
 	}
-	out->path = sfs_format("%s/search/%s.db", config->cache,
-			       sfs_hex(sfs_key(config->store), 16).text);
+	out->path = sfs_sprintf("%s/search/%s.db", config->cache,
+				sfs_hex(sfs_key(config->store), 16).text);
 	out->lock = sfs_cache_lock_search(config, locks[mode]);
 	out->err = SFS_MIN(out->lock, 0);
 	if (out->err)

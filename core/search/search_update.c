@@ -47,9 +47,9 @@ int sfs_search_add_text(struct sfs_buf *out, const struct sfs_state *state,
 	return err;
 }
 
-static bool is_searched(const struct sfs_record *record)
+static bool is_searched(const struct sfs_card *card)
 {
-	return record->shelf != SFS_TRASH;
+	return card->collection != SFS_TRASH;
 }
 
 void sfs_pass_begin(struct sfs_pass *out, struct sfs_catalog *catalog)
@@ -80,10 +80,10 @@ static void find_deleted(struct survey *survey, struct sfs_catalog *catalog,
 			sfs_map_remove(unlisted, sfs_key(holding->summary->meta.id));
 	}
 	SFS_MAP_EACH (slot, unlisted) {
-		const struct sfs_record *record = sfs_map_get(&catalog->records, slot->key);
+		const struct sfs_card *card = sfs_map_get(&catalog->cards, slot->key);
 
-		if (record && record->summary)
-			survey->holds_purged |= record->summary->meta.purged;
+		if (card && card->summary)
+			survey->holds_purged |= card->summary->meta.purged;
 		else
 			SFS_PUSH(&survey->deleted, slot->key);
 	}
@@ -96,9 +96,9 @@ static bool is_current(const struct sfs_pass *pass, const struct sfs_row *row, u
 
 	if (!version)
 		return false;
-	if (version == row->version || sfs_map_find(&pass->tried, sfs_session_key(row->record)))
+	if (version == row->version || sfs_map_find(&pass->tried, sfs_session_key(row->card)))
 		return true;
-	sfs_record_row(&now, row->record);
+	sfs_card_row(&now, row->card);
 
 	const bool is_newer = version == now.version;
 
@@ -118,7 +118,7 @@ static void take_survey(struct survey *out, struct sfs_pass *pass, struct sfs_db
 	sqlite3_finalize(select);
 	pass->unreadable = 0;
 	SFS_EACH (row, &pass->rows) {
-		const uint64_t key = sfs_session_key(row->record);
+		const uint64_t key = sfs_session_key(row->card);
 		const struct sfs_map_slot *indexed = sfs_map_find(&versions, key);
 		const struct sfs_map_slot *tried = sfs_map_find(&pass->tried, key);
 
@@ -228,17 +228,17 @@ static int add_state(struct batch *batch, uint64_t session, const struct sfs_sta
 
 struct addition {
 	struct batch *batch;
-	struct sfs_record *record;
+	struct sfs_card *card;
 };
 
-static int add_record(void *context)
+static int add_card(void *context)
 {
 	const struct addition *addition = context;
 	struct sfs_state *state;
-	int err = sfs_record_state(&state, addition->record);
+	int err = sfs_card_state(&state, addition->card);
 
 	if (!err)
-		err = add_state(addition->batch, sfs_session_key(addition->record), state);
+		err = add_state(addition->batch, sfs_session_key(addition->card), state);
 	sfs_state_drop(state);
 	return err;
 }
@@ -246,9 +246,8 @@ static int add_record(void *context)
 /* The row is older than what is read, so a change in between only makes it be read again. */
 static void add_session(struct batch *batch, struct sfs_pass *pass, const struct sfs_row *row)
 {
-	const uint64_t session = sfs_session_key(row->record);
-	const int err =
-		sfs_record_try(row->record, add_record, &(struct addition){ batch, row->record });
+	const uint64_t session = sfs_session_key(row->card);
+	const int err = sfs_card_try(row->card, add_card, &(struct addition){ batch, row->card });
 
 	set_version(batch, session, err ? 0 : row->version);
 	if (err != -ETIME && !batch->db->err)

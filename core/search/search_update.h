@@ -26,9 +26,9 @@ void sfs_pass_work(struct sfs_pass *pass, struct sfs_db *db, int64_t duration);
 /* Goes on until nothing is left or patience ends, letting others at the index between batches. */
 int sfs_pass_finish(struct sfs_pass *pass, const struct sfs_indexing *indexing);
 
-static inline uint64_t sfs_session_key(const struct sfs_record *record)
+static inline uint64_t sfs_session_key(const struct sfs_card *card)
 {
-	return sfs_key(sfs_record_id(record));
+	return sfs_key(sfs_card_id(card));
 }
 
 #endif

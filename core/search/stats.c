@@ -109,15 +109,15 @@ static void clear_shares(struct shares *shares)
 }
 
 struct reading {
-	struct sfs_record *record;
+	struct sfs_card *card;
 	struct shares *shares;
 };
 
-static int read_record(void *context)
+static int read_card(void *context)
 {
 	const struct reading *reading = context;
 	struct sfs_state *state;
-	int err = sfs_record_state(&state, reading->record);
+	int err = sfs_card_state(&state, reading->card);
 
 	clear_shares(reading->shares);
 	if (!err)
@@ -264,8 +264,7 @@ static int compare_tokens(const void *a, const void *b)
 static void count_row(struct gathering *gathering, const struct sfs_row *row)
 {
 	struct shares shares = { 0 };
-	const int err =
-		sfs_record_try(row->record, read_record, &(struct reading){ row->record, &shares });
+	const int err = sfs_card_try(row->card, read_card, &(struct reading){ row->card, &shares });
 
 	gathering->stats->unreadable += err && err != -ENOENT;
 	for (size_t i = 0; !err && i < shares.count; i++)
@@ -288,7 +287,7 @@ void sfs_stats_gather(struct sfs_stats *out, struct sfs_catalog *catalog, sfs_pr
 	sfs_projects_find(&gathering.projects, &rows);
 	SFS_SORT(&rows, compare_age);
 	for (size_t i = 0; i < rows.count; i++) {
-		if (rows.items[i].shelf != SFS_TRASH)
+		if (rows.items[i].collection != SFS_TRASH)
 			count_row(&gathering, &rows.items[i]);
 		if (progress)
 			progress(context, i + 1, rows.count);

@@ -6,13 +6,13 @@ enum {
 	CALL_SEARCH_DEPTH = 64
 };
 
-void sfs_receipt_release(struct sfs_receipt *receipt)
+void sfs_prior_write_release(struct sfs_prior_write *prior)
 {
-	free(receipt->ids.items);
-	free(receipt->branch);
-	sfs_state_drop(receipt->before);
-	json_object_put(receipt->undo);
-	*receipt = (struct sfs_receipt){ 0 };
+	free(prior->ids.items);
+	free(prior->branch);
+	sfs_state_drop(prior->before);
+	json_object_put(prior->undo);
+	*prior = (struct sfs_prior_write){ 0 };
 }
 
 static void take_tool_name(struct sfs_message *result, const struct sfs_message *reply)
@@ -44,13 +44,13 @@ static void name_tool(struct sfs_messages *messages, size_t index, const struct 
 
 /* Gives the messages that an earlier commit of this file holds their new text. */
 static size_t revise(struct sfs_change *change, struct sfs_messages *messages,
-		     const struct sfs_receipt *receipt, const struct sfs_node *tip)
+		     const struct sfs_prior_write *prior, const struct sfs_node *tip)
 {
-	const size_t count = SFS_MIN(messages->count, receipt->ids.count);
+	const size_t count = SFS_MIN(messages->count, prior->ids.count);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct sfs_stored *stored =
-			sfs_ledger_message(&change->session->ledger, receipt->ids.items[i]);
+			sfs_ledger_message(&change->session->ledger, prior->ids.items[i]);
 
 		if (!stored)
 			return i;
@@ -108,29 +108,29 @@ int sfs_change_append(struct sfs_change *change, const char *position,
 }
 
 int sfs_session_append(struct sfs_session *session, const char *position,
-		       struct sfs_messages *messages, struct sfs_receipt *receipt)
+		       struct sfs_messages *messages, struct sfs_prior_write *prior)
 {
 	struct sfs_change change;
 	struct sfs_position origin;
 	char *branch = NULL;
 	int err = sfs_change_begin(&change, session, "append");
 
-	if (!err && receipt && receipt->branch && sfs_state_ref(change.state, receipt->branch))
-		position = receipt->branch;
+	if (!err && prior && prior->branch && sfs_state_ref(change.state, prior->branch))
+		position = prior->branch;
 	if (!err)
 		err = sfs_change_position(&origin, &change, position);
 	if (!err) {
-		const size_t known = receipt ? revise(&change, messages, receipt, origin.tip) : 0;
+		const size_t known = prior ? revise(&change, messages, prior, origin.tip) : 0;
 
 		if (known < messages->count)
 			branch = append_from(&change, origin, messages, known);
 	}
 	err = sfs_change_end(&change, err);
-	if (!err && receipt && branch) {
-		sfs_set_string(&receipt->branch, branch);
-		receipt->ids.count = 0;
+	if (!err && prior && branch) {
+		sfs_set_string(&prior->branch, branch);
+		prior->ids.count = 0;
 		SFS_EACH (message, messages)
-			SFS_PUSH(&receipt->ids, message->id);
+			SFS_PUSH(&prior->ids, message->id);
 	}
 	free(branch);
 	return err;

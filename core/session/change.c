@@ -117,7 +117,7 @@ void sfs_change_create(struct sfs_change *change, const struct sfs_meta *about)
 void sfs_change_set(struct sfs_change *change, const char *group, const char *name,
 		    json_object *value)
 {
-	char *key = sfs_format("%s/%s", group, name);
+	char *key = sfs_sprintf("%s/%s", group, name);
 
 	start(change);
 	if (change->err)

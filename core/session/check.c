@@ -132,7 +132,7 @@ static void find_lost(struct sfs_strays *out, const struct audit *audit)
 	SFS_EACH (ref, &audit->shown->refs)
 		if (!ref->is_bookmark)
 			SFS_PUSH(&safe, sfs_graph_find(graph, sfs_node_id(ref->tip)));
-	sfs_find_sheltered(&safe, graph, &session->ledger);
+	sfs_find_rescued(&safe, graph, &session->ledger);
 	sfs_find_strays(out, graph, &kept, &safe);
 	free(kept.items);
 	free(safe.items);
@@ -159,8 +159,8 @@ static void check_reachable(struct sfs_problems *out, struct sfs_session *sessio
 		count += stray->messages;
 	if (count) {
 		char *cause =
-			sfs_format("%zu kept %s on no branch; `sesfs check --repair` makes one",
-				   count, count == 1 ? "message is" : "messages are");
+			sfs_sprintf("%zu kept %s on no branch; `sesfs check --repair` makes one",
+				    count, count == 1 ? "message is" : "messages are");
 
 		sfs_problems_add(out, dir, 0, cause);
 		free(cause);
@@ -170,7 +170,7 @@ static void check_reachable(struct sfs_problems *out, struct sfs_session *sessio
 	end_audit(&audit);
 }
 
-static int shelter_lost(size_t *count, const struct audit *audit)
+static int rescue_lost(size_t *count, const struct audit *audit)
 {
 	struct sfs_strays lost = { 0 };
 	struct sfs_change change;
@@ -181,14 +181,14 @@ static int shelter_lost(size_t *count, const struct audit *audit)
 	if (!err)
 		find_lost(&lost, audit);
 	SFS_EACH (stray, &lost) {
-		sfs_change_shelter(&change, stray->tip, SFS_REWRITTEN, &last);
+		sfs_change_add_rescue_branch(&change, stray->tip, SFS_REWRITTEN, &last);
 		*count += stray->messages;
 	}
 	free(lost.items);
 	return sfs_change_end(&change, err);
 }
 
-int sfs_session_shelter_lost(size_t *count, const struct sfs_config *config, const char *id)
+int sfs_session_rescue_lost(size_t *count, const struct sfs_config *config, const char *id)
 {
 	struct audit audit = { .session = sfs_session_new(config, id, NULL) };
 	int err = 0;
@@ -196,7 +196,7 @@ int sfs_session_shelter_lost(size_t *count, const struct sfs_config *config, con
 	*count = 0;
 	if (!sfs_session_refresh(audit.session) && has_kept_messages(audit.session) &&
 	    !begin_audit(&audit))
-		err = shelter_lost(count, &audit);
+		err = rescue_lost(count, &audit);
 	end_audit(&audit);
 	sfs_session_free(audit.session);
 	return err;

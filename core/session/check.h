@@ -12,6 +12,6 @@ uint64_t sfs_session_check(struct sfs_problems *out, const struct sfs_config *co
 			   const char *id);
 
 /* Makes branches for the kept messages that are on none, and says how many those were. */
-int sfs_session_shelter_lost(size_t *count, const struct sfs_config *config, const char *id);
+int sfs_session_rescue_lost(size_t *count, const struct sfs_config *config, const char *id);
 
 #endif

@@ -30,7 +30,7 @@ int sfs_foreign_read(struct sfs_conversation **out, const struct sfs_source *sou
 {
 	const int err = sfs_foreign_new(out, measure);
 
-	return *out ? sfs_format_read(*out, source) : err;
+	return *out ? sfs_agent_read(*out, source) : err;
 }
 
 static struct visit begin_visit(struct sfs_change *change, const struct sfs_conversation *other)
@@ -66,10 +66,10 @@ static void add_ref(struct sfs_change *change, const struct sfs_ref *ref)
 	sfs_change_set_tip(change, ref, sfs_node_id(ref->tip));
 }
 
-void sfs_change_shelter(struct sfs_change *change, const struct sfs_node *tip, const char *prefix,
-			unsigned *last)
+void sfs_change_add_rescue_branch(struct sfs_change *change, const struct sfs_node *tip,
+				  const char *prefix, unsigned *last)
 {
-	struct sfs_word key = sfs_shelter_key(tip->item.id);
+	struct sfs_word key = sfs_rescue_key(tip->item.id);
 	char from[] = SFS_MAIN;
 	struct sfs_ref ref = { .key = key.text, .from = from, .tip = tip };
 
@@ -77,7 +77,7 @@ void sfs_change_shelter(struct sfs_change *change, const struct sfs_node *tip, c
 		return;
 	do {
 		free(ref.name);
-		ref.name = sfs_format("%s-%u", prefix, ++*last);
+		ref.name = sfs_sprintf("%s-%u", prefix, ++*last);
 	} while (sfs_state_named(change->state, sfs_str(ref.name)));
 	add_ref(change, &ref);
 	free(ref.name);
@@ -90,11 +90,11 @@ static void cover(struct sfs_map *covered, const struct sfs_node *node)
 }
 
 /* Gives a branch to each last message that `is_missing`, unless it is on the path to `safe`. */
-static void shelter_missing(const struct visit *visit, const char *prefix,
-			    const struct sfs_nodes *safe,
-			    bool (*is_missing)(void *context, const struct sfs_item *item,
-					       const struct sfs_node *node),
-			    void *context)
+static void rescue_missing(const struct visit *visit, const char *prefix,
+			   const struct sfs_nodes *safe,
+			   bool (*is_missing)(void *context, const struct sfs_item *item,
+					      const struct sfs_node *node),
+			   void *context)
 {
 	struct sfs_map covered = { 0 };
 	unsigned last = 0;
@@ -107,7 +107,7 @@ static void shelter_missing(const struct visit *visit, const char *prefix,
 		if (!sfs_item_is_said(&node->item) || sfs_map_find(&covered, node->item.id) ||
 		    !is_missing(context, &visit->other->items.items[i], node))
 			continue;
-		sfs_change_shelter(visit->change, node, prefix, &last);
+		sfs_change_add_rescue_branch(visit->change, node, prefix, &last);
 		cover(&covered, node);
 	}
 	sfs_map_release(&covered);
@@ -151,8 +151,8 @@ void sfs_change_rescue(struct sfs_change *change, struct sfs_conversation *befor
 	const struct visit visit = begin_visit(change, before);
 	struct sfs_nodes safe = { 0 };
 
-	sfs_find_sheltered(&safe, change->state->graph, &change->session->ledger);
-	shelter_missing(&visit, SFS_REWRITTEN, &safe, is_lost, &(struct rewrite){ before, after });
+	sfs_find_rescued(&safe, change->state->graph, &change->session->ledger);
+	rescue_missing(&visit, SFS_REWRITTEN, &safe, is_lost, &(struct rewrite){ before, after });
 	free(safe.items);
 	end_visit(&visit);
 }
@@ -182,7 +182,7 @@ void sfs_change_take_in(struct sfs_change *change, const struct sfs_conversation
 	SFS_EACH (ref, &change->state->refs)
 		if (!ref->is_mirror && !ref->is_bookmark)
 			SFS_PUSH(&safe, ref->tip);
-	shelter_missing(&visit, "imported", &safe, is_unknown, visit.state->graph);
+	rescue_missing(&visit, "imported", &safe, is_unknown, visit.state->graph);
 	free(safe.items);
 	end_visit(&visit);
 }
@@ -236,7 +236,7 @@ static void merge_ref(const struct visit *visit, const struct sfs_ref *ref, unsi
 		sfs_change_adopt(change, ref->tip);
 		sfs_change_set_tip(change, own, ref->tip->item.id);
 	} else if (is_new) {
-		sfs_change_shelter(change, ref->tip, "imported", last);
+		sfs_change_add_rescue_branch(change, ref->tip, "imported", last);
 	}
 }
 
@@ -279,7 +279,7 @@ void sfs_change_take_archive(struct sfs_change *change, const struct sfs_convers
 		sfs_ref_release(&ref);
 	}
 	SFS_JSON_MEMBERS (note, sfs_json_get(ending, "notes")) {
-		char *key = sfs_format("@%s", sfs_json_key(note));
+		char *key = sfs_sprintf("@%s", sfs_json_key(note));
 
 		add_note(change, key, sfs_json_as_str(sfs_json_value(note)).data);
 		free(key);

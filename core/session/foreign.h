@@ -14,8 +14,8 @@ int sfs_foreign_read(struct sfs_conversation **out, const struct sfs_source *sou
 		     sfs_measure_fn measure);
 
 /* Makes a branch PREFIX-N at `tip`, unless one has ever been made there. `*last` is the last N. */
-void sfs_change_shelter(struct sfs_change *change, const struct sfs_node *tip, const char *prefix,
-			unsigned *last);
+void sfs_change_add_rescue_branch(struct sfs_change *change, const struct sfs_node *tip,
+				  const char *prefix, unsigned *last);
 
 /* Puts on branches whatever `before` has that `after`, which must not be frozen, has lost. */
 void sfs_change_rescue(struct sfs_change *change, struct sfs_conversation *before,

@@ -339,7 +339,7 @@ static const json_object *own_former_tips(const struct sfs_session *session)
 	return NULL;
 }
 
-static void shelter_former_tips(struct sfs_change *change, const json_object *former)
+static void rescue_former_tips(struct sfs_change *change, const json_object *former)
 {
 	const struct sfs_session *session = change->session;
 	struct sfs_nodes kept = { 0 };
@@ -352,10 +352,10 @@ static void shelter_former_tips(struct sfs_change *change, const json_object *fo
 					       sfs_id_parse(sfs_json_as_str(sfs_json_value(tip)))));
 	SFS_EACH (mirror, &session->weave->mirrors)
 		SFS_PUSH(&safe, mirror->tip);
-	sfs_find_sheltered(&safe, change->state->graph, &session->ledger);
+	sfs_find_rescued(&safe, change->state->graph, &session->ledger);
 	sfs_find_strays(&lost, change->state->graph, &kept, &safe);
 	SFS_EACH (stray, &lost)
-		sfs_change_shelter(change, stray->tip, SFS_REWRITTEN, &last);
+		sfs_change_add_rescue_branch(change, stray->tip, SFS_REWRITTEN, &last);
 	free(kept.items);
 	free(safe.items);
 	free(lost.items);
@@ -394,7 +394,7 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 	if (has_adopted || !own || own->tips != sfs_tips_digest(tips) ||
 	    own->time != meta->updated) {
 		change->spared = head_ahead(session);
-		shelter_former_tips(change, own_former_tips(session));
+		rescue_former_tips(change, own_former_tips(session));
 		if (!change->spared)
 			see_mirrors(change, tips);
 		note_kept(change, json_object_get(value), stamp);

@@ -15,7 +15,7 @@
 #ifndef SFS_SESSION_KEPT_H
 #define SFS_SESSION_KEPT_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 #define SFS_KEPT_NAME "kept"
 
@@ -37,7 +37,7 @@ struct sfs_kept_file {
 struct sfs_kept_copy {
 	const char *dir;
 	struct sfs_word name; /* of its manifest; empty if there is none */
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	char *path;	   /* of the main file */
 	char *index_entry; /* the last that the source had, or NULL */
 	struct sfs_strings side_files, borrowed;

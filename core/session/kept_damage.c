@@ -16,7 +16,7 @@ static bool names(const struct sfs_problems *list, const char *path)
 static void add_damage(struct sfs_problems *out, const char *dir, const char *name,
 		       const char *ending, const char *cause)
 {
-	char *path = sfs_format("%s/%s%s", dir, name, ending);
+	char *path = sfs_sprintf("%s/%s%s", dir, name, ending);
 
 	if (!names(out, path))
 		sfs_problems_add(out, path, 0, cause);
@@ -51,7 +51,7 @@ static void add_damaged_segments(struct sfs_problems *out, struct sfs_piece_read
 			continue;
 
 		char *cause =
-			sfs_format("%s; it holds bytes of %s", sfs_error_text(err), file->path);
+			sfs_sprintf("%s; it holds bytes of %s", sfs_error_text(err), file->path);
 
 		add_damage(out, reader->dir, piece->segment.text, ".zst", cause);
 		free(cause);

@@ -40,7 +40,7 @@ static int damaged(const char *dir, const char *name, const char *ending)
 
 static int read_stored(struct sfs_buf *out, const char *dir, const char *name, const char *ending)
 {
-	char *path = sfs_format("%s/%s%s", dir, name, ending);
+	char *path = sfs_sprintf("%s/%s%s", dir, name, ending);
 	const int err = sfs_file_read(out, path, SFS_RECORD_MAX);
 
 	free(path);
@@ -218,12 +218,12 @@ static bool apply(struct sfs_kept_copy *snapshot, const json_object *manifest)
 	if (sfs_hex_parse(sfs_json_str(manifest, "stamp"), STAMP_DIGITS, &stamp))
 		sfs_map_mark(&snapshot->stamps, stamp);
 	if (sfs_json_get(manifest, "format"))
-		snapshot->format = sfs_format_find(sfs_json_str(manifest, "format"));
+		snapshot->agent = sfs_agent_find(sfs_json_str(manifest, "format"));
 	if (sfs_json_get(manifest, "path"))
 		sfs_set_string(&snapshot->path, sfs_json_text(manifest, "path"));
 	if (sfs_json_get(manifest, "index_entry"))
 		sfs_set_string(&snapshot->index_entry, sfs_json_text(manifest, "index_entry"));
-	return snapshot->format && sfs_kept_copy_file(snapshot, snapshot->path) &&
+	return snapshot->agent && sfs_kept_copy_file(snapshot, snapshot->path) &&
 	       take_list(&snapshot->side_files, snapshot, sfs_json_get(manifest, "side_files")) &&
 	       take_list(&snapshot->borrowed, snapshot, sfs_json_get(manifest, "borrowed"));
 }
@@ -396,7 +396,7 @@ static int unpack_others(const struct sfs_kept_copy *snapshot, const struct sfs_
 int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *snapshot,
 			 const char *root)
 {
-	out->format = snapshot->format;
+	out->agent = snapshot->agent;
 	out->root = sfs_strdup(root);
 	out->path = sfs_path_join(root, snapshot->path);
 	out->index_entry = sfs_strdup(snapshot->index_entry);

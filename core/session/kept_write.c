@@ -33,7 +33,7 @@ struct intake {
 
 static int store(const char *dir, const char *name, const char *ending, struct sfs_str bytes)
 {
-	char *path = sfs_format("%s/%s%s", dir, name, ending);
+	char *path = sfs_sprintf("%s/%s%s", dir, name, ending);
 	const int err = sfs_file_write(path, bytes, SFS_WRITE_DURABLE); /* over a damaged one too */
 
 	free(path);
@@ -354,8 +354,8 @@ int sfs_kept_copy_take(struct sfs_taken *out, const struct sfs_kept_copy *previo
 	sfs_json_set(manifest, "sesfs", json_object_new_int(SFS_KEPT_VERSION));
 	sfs_json_set_text(manifest, "after", previous->name.text);
 	sfs_json_set_text(manifest, "stamp", sfs_hex(stamp, STAMP_DIGITS).text);
-	if (source->format != previous->format)
-		sfs_json_set_text(manifest, "format", source->format->name);
+	if (source->agent != previous->agent)
+		sfs_json_set_text(manifest, "format", source->agent->name);
 	if (!sfs_same(name, previous->path))
 		sfs_json_set_text(manifest, "path", name);
 	if (source->index_entry && !sfs_same(source->index_entry, previous->index_entry)) {

@@ -14,7 +14,7 @@ int sfs_change_position(struct sfs_position *out, struct sfs_change *change, con
 char *sfs_state_unused_name(const struct sfs_state *state, const char *prefix)
 {
 	for (unsigned number = 1;; number++) {
-		char *name = sfs_format("%s%u", prefix, number);
+		char *name = sfs_sprintf("%s%u", prefix, number);
 
 		if (!sfs_state_named(state, sfs_str(name)))
 			return name;
@@ -95,10 +95,10 @@ void sfs_landing_choose(struct sfs_landing *out, const struct sfs_change *change
 	if (can_take(origin.ref, lengthens)) {
 		out->ref = origin.ref;
 	} else if (file) {
-		out->via = sfs_format("%s/%s",
-				      origin.ref ? origin.ref->key
-						 : sfs_id_text(sfs_node_id(origin.tip)).text,
-				      file);
+		out->via = sfs_sprintf("%s/%s",
+				       origin.ref ? origin.ref->key
+						  : sfs_id_text(sfs_node_id(origin.tip)).text,
+				       file);
 		SFS_EACH (ref, &change->state->refs)
 			if (sfs_same(ref->via, out->via) &&
 			    (!lengthens || sfs_path_contains(ref->tip, origin.tip)))
@@ -130,7 +130,7 @@ static const struct sfs_node *last_left(const struct sfs_change *change, const s
 
 static void keep_stranded(struct sfs_change *change, const struct sfs_ref *ref)
 {
-	char *prefix = sfs_format("%s.", ref->name);
+	char *prefix = sfs_sprintf("%s.", ref->name);
 	const struct sfs_ref spare = { .name = sfs_state_unused_name(change->state, prefix),
 				       .from = ref->key };
 

@@ -30,7 +30,7 @@ static void add_ref(struct finder *finder, const char *prefix, const char *name,
 	const struct sfs_node *last = sfs_path_last(tip);
 	const bool is_main = !finder->refs->count;
 	struct sfs_ref ref = {
-		.key = sfs_format("%s%s", prefix, name),
+		.key = sfs_sprintf("%s%s", prefix, name),
 		.name = sfs_path_safe_name(sfs_str(name)),
 		.from = is_main ? NULL : sfs_strdup(SFS_MAIN),
 		.tip = tip,
@@ -42,7 +42,7 @@ static void add_ref(struct finder *finder, const char *prefix, const char *name,
 
 	if (!sfs_map_mark(&finder->keys, sfs_key(ref.key))) {
 		free(ref.key);
-		ref.key = sfs_format("%s%s:%s", prefix, name, sfs_id_text(sfs_node_id(tip)).text);
+		ref.key = sfs_sprintf("%s%s:%s", prefix, name, sfs_id_text(sfs_node_id(tip)).text);
 	}
 	SFS_PUSH(finder->refs, ref);
 }
@@ -73,8 +73,8 @@ static void add_other_paths(struct finder *finder)
 			sfs_map_find(&parents, (*node)->item.id) ? NULL : claim(finder, *node);
 
 		if (first) {
-			char *name = sfs_format("alt-%.*s", NAME_DIGITS,
-						sfs_id_text(first->item.id).text);
+			char *name = sfs_sprintf("alt-%.*s", NAME_DIGITS,
+						 sfs_id_text(first->item.id).text);
 
 			add_ref(finder, "agent:", name, *node);
 			free(name);

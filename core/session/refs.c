@@ -89,7 +89,7 @@ static void add_survivor(struct sfs_state *state, const struct sfs_ledger *ledge
 	sfs_set_string(&ref.from, key);
 	sfs_set_string(&ref.via, NULL);
 	free(ref.key);
-	ref.key = sfs_format("~%s", sfs_hex(sfs_hash(seed, sfs_str(key)), SFS_SUM_DIGITS).text);
+	ref.key = sfs_sprintf("~%s", sfs_hex(sfs_hash(seed, sfs_str(key)), SFS_SUM_DIGITS).text);
 	ref.tip = tip;
 	ref.is_mirror = false;
 	ref.clock = head->clock;
@@ -196,7 +196,7 @@ static void make_name_valid(struct sfs_ref *ref)
 	char *safe = sfs_path_safe_name(ref->name ? sfs_str(ref->name) : SFS_STR("recovered"));
 
 	free(ref->name);
-	ref->name = sfs_format("%s%s", sfs_check_ref_name(safe) ? "_" : "", safe);
+	ref->name = sfs_sprintf("%s%s", sfs_check_ref_name(safe) ? "_" : "", safe);
 	free(safe);
 }
 
@@ -223,7 +223,7 @@ static void make_names_unique(struct sfs_refs *refs)
 		ref->name = NULL;
 		while (!ref->name || !sfs_map_mark(&wanted, sfs_key(ref->name))) {
 			free(ref->name);
-			ref->name = sfs_format("%s.%" PRIu64, base, (*next_suffix)++);
+			ref->name = sfs_sprintf("%s.%" PRIu64, base, (*next_suffix)++);
 		}
 		free(base);
 	}

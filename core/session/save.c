@@ -135,25 +135,25 @@ static void land_steps(struct sfs_change *change, struct sfs_position origin, co
 }
 
 /* Goes back to before this file's earlier commit, unless somebody has written since. */
-static void take_back(struct sfs_change *change, struct sfs_receipt *receipt)
+static void take_back(struct sfs_change *change, struct sfs_prior_write *prior)
 {
-	if (!receipt->before || receipt->digest != change->session->ledger.digest) {
-		sfs_receipt_release(receipt);
-		receipt->seed = sfs_random();
-		receipt->before = sfs_state_hold(change->state);
-		receipt->undo = json_object_new_object();
-		receipt->digest = change->session->ledger.digest;
+	if (!prior->before || prior->digest != change->session->ledger.digest) {
+		sfs_prior_write_release(prior);
+		prior->seed = sfs_random();
+		prior->before = sfs_state_hold(change->state);
+		prior->undo = json_object_new_object();
+		prior->digest = change->session->ledger.digest;
 		return;
 	}
 	sfs_state_drop(change->state);
-	change->state = sfs_state_hold(receipt->before);
-	SFS_JSON_MEMBERS (write, receipt->undo)
+	change->state = sfs_state_hold(prior->before);
+	SFS_JSON_MEMBERS (write, prior->undo)
 		sfs_json_set(change->writes, sfs_json_key(write),
 			     sfs_json_copy(sfs_json_value(write)));
 }
 
 /* Notes how to undo each write, and leaves out those that would change nothing. */
-static void note_writes(struct sfs_change *change, struct sfs_receipt *receipt)
+static void note_writes(struct sfs_change *change, struct sfs_prior_write *prior)
 {
 	json_object *needed = json_object_new_object();
 
@@ -163,9 +163,9 @@ static void note_writes(struct sfs_change *change, struct sfs_receipt *receipt)
 			sfs_map_get(&change->session->ledger.by_key, sfs_key(key));
 		json_object *now = reg ? sfs_register_winner(reg)->value : NULL;
 
-		if (!json_object_object_get_ex(receipt->undo, key, NULL) &&
+		if (!json_object_object_get_ex(prior->undo, key, NULL) &&
 		    !sfs_str_starts(sfs_str(key), "seen/"))
-			sfs_json_set(receipt->undo, key, sfs_json_copy(now));
+			sfs_json_set(prior->undo, key, sfs_json_copy(now));
 		if (change->held.len || !json_object_equal(now, sfs_json_value(write)))
 			sfs_json_set(needed, key, json_object_get(sfs_json_value(write)));
 	}
@@ -174,7 +174,7 @@ static void note_writes(struct sfs_change *change, struct sfs_receipt *receipt)
 }
 
 int sfs_session_save(struct sfs_session *session, const char *position, const char *file,
-		     sfs_planner plan, const void *saved, struct sfs_receipt *receipt)
+		     sfs_planner plan, const void *saved, struct sfs_prior_write *prior)
 {
 	struct sfs_steps steps = { 0 };
 	struct sfs_position origin = { 0 };
@@ -182,18 +182,18 @@ int sfs_session_save(struct sfs_session *session, const char *position, const ch
 	int err = sfs_change_begin(&change, session, "save");
 
 	if (!err) {
-		take_back(&change, receipt);
+		take_back(&change, prior);
 		err = sfs_change_position(&origin, &change, position);
 	}
 	if (!err)
 		err = plan(&steps, change.state, origin.tip, saved);
 	if (!err) {
-		land_steps(&change, origin, file, &steps, receipt->seed);
-		note_writes(&change, receipt);
+		land_steps(&change, origin, file, &steps, prior->seed);
+		note_writes(&change, prior);
 	}
 	sfs_steps_release(&steps);
 	err = sfs_change_end(&change, err);
 	if (!err)
-		receipt->digest = session->ledger.digest;
+		prior->digest = session->ledger.digest;
 	return err;
 }

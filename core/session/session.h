@@ -5,7 +5,7 @@
 #ifndef SFS_SESSION_SESSION_H
 #define SFS_SESSION_SESSION_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 #include "core/base/config.h"
 #include "core/journal/ledger.h"
 #include "core/session/state.h"

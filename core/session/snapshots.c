@@ -12,7 +12,7 @@ char *sfs_kept_dir(const struct sfs_session *session)
 
 char *sfs_unpacking_dir(const struct sfs_config *config)
 {
-	return sfs_format("%s/unpacked/%s", config->cache, sfs_hex(sfs_random(), 16).text);
+	return sfs_sprintf("%s/unpacked/%s", config->cache, sfs_hex(sfs_random(), 16).text);
 }
 
 void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session *session,
@@ -71,7 +71,7 @@ static int parse(struct sfs_conversation *out, const struct sfs_config *config,
 	int err = sfs_kept_copy_unpack(&unpacked, snapshot, root);
 
 	if (!err)
-		err = sfs_format_read(out, &unpacked);
+		err = sfs_agent_read(out, &unpacked);
 
 	char *cause = err ? sfs_strdup(sfs_error_text(err)) : NULL;
 

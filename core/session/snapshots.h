@@ -39,7 +39,7 @@ struct sfs_snapshot_choice {
 	struct sfs_strings manifests;
 };
 
-/* Reads the first of `choice` into the empty `out`, as sfs_format_read() would the agent's file. */
+/* Reads the first of `choice` into the empty `out`, as sfs_agent_read() would the agent's file. */
 int sfs_snapshots_read_first(struct sfs_conversation *out,
 			     const struct sfs_snapshot_choice *choice);
 

@@ -149,27 +149,27 @@ void sfs_find_kept(struct sfs_nodes *out, struct sfs_graph *graph, const struct 
 		SFS_PUSH(out, sfs_graph_find(graph, *id));
 }
 
-struct sfs_word sfs_shelter_key(sfs_id tip)
+struct sfs_word sfs_rescue_key(sfs_id tip)
 {
 	return sfs_hex(sfs_hash_number(0, tip), SFS_ID_DIGITS);
 }
 
-static bool is_shelter(const struct sfs_log_line *line)
+static bool is_rescue(const struct sfs_log_line *line)
 {
 	struct sfs_str key = sfs_str(line->key);
 
 	return sfs_str_take(&key, "tip/") &&
 	       (sfs_same(line->what, SFS_KEEP_WHAT) ||
 		(!line->before &&
-		 sfs_str_is(key, sfs_shelter_key(sfs_id_parse(sfs_str(line->after))).text)));
+		 sfs_str_is(key, sfs_rescue_key(sfs_id_parse(sfs_str(line->after))).text)));
 }
 
 /*
  * A machine that has not heard that the tip gave way appends under the other version, and so moves
  * the branch off the tip without meaning to. Only where that branch stands is safe then.
  */
-static void add_shelter(struct sfs_nodes *out, struct sfs_graph *graph,
-			const struct sfs_ledger *ledger, const struct sfs_log_line *line)
+static void add_rescue(struct sfs_nodes *out, struct sfs_graph *graph,
+		       const struct sfs_ledger *ledger, const struct sfs_log_line *line)
 {
 	const sfs_id tip = sfs_id_parse(sfs_str(line->after));
 	const struct sfs_stored *stored = sfs_ledger_message(ledger, tip);
@@ -183,12 +183,12 @@ static void add_shelter(struct sfs_nodes *out, struct sfs_graph *graph,
 		SFS_PUSH(out, sfs_graph_find(graph, sfs_id_parse(sfs_json_as_str(head->value))));
 }
 
-void sfs_find_sheltered(struct sfs_nodes *out, struct sfs_graph *graph,
-			const struct sfs_ledger *ledger)
+void sfs_find_rescued(struct sfs_nodes *out, struct sfs_graph *graph,
+		      const struct sfs_ledger *ledger)
 {
 	SFS_EACH (line, &ledger->log) {
-		if (is_shelter(line))
-			add_shelter(out, graph, ledger, line);
+		if (is_rescue(line))
+			add_rescue(out, graph, ledger, line);
 		else if (sfs_str_starts(sfs_str(line->key), "last/agent:"))
 			SFS_PUSH(out, sfs_graph_find(graph, sfs_id_parse(sfs_str(line->after))));
 	}
@@ -212,8 +212,8 @@ static void add_branch(struct sfs_refs *out, struct sfs_map *keys, const struct 
 	     id = sfs_id_from_hash(sfs_hash_number(0, id))) {
 		free(ref.name);
 		free(ref.key);
-		ref.name = sfs_format("kept-%.*s", NAME_DIGITS, sfs_id_text(id).text);
-		ref.key = sfs_format("agent:%s", ref.name);
+		ref.name = sfs_sprintf("kept-%.*s", NAME_DIGITS, sfs_id_text(id).text);
+		ref.key = sfs_sprintf("agent:%s", ref.name);
 	}
 	SFS_PUSH(out, ref);
 }
@@ -232,7 +232,7 @@ void sfs_find_stray_branches(struct sfs_refs *out, struct sfs_map *keys,
 	SFS_EACH (ref, &state->refs)
 		if (ref->is_mirror && !ref->is_bookmark)
 			SFS_PUSH(&safe, ref->tip);
-	sfs_find_sheltered(&safe, state->graph, ledger);
+	sfs_find_rescued(&safe, state->graph, ledger);
 	sfs_find_strays(&strays, state->graph, &kept, &safe);
 	SFS_EACH (stray, &strays)
 		add_branch(out, keys, stray, state, ledger);

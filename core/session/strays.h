@@ -29,14 +29,14 @@ void sfs_find_kept(struct sfs_nodes *out, struct sfs_graph *graph, const struct 
 		   const struct sfs_ledger *ledger);
 
 /* The key of a branch that keeping or an import makes at `tip`: two machines make the same. */
-struct sfs_word sfs_shelter_key(sfs_id tip);
+struct sfs_word sfs_rescue_key(sfs_id tip);
 
 /*
  * Adds where such a branch was made, and where one of the agent's stood when it was discarded.
  * What becomes of those messages is the user's affair.
  */
-void sfs_find_sheltered(struct sfs_nodes *out, struct sfs_graph *graph,
-			const struct sfs_ledger *ledger);
+void sfs_find_rescued(struct sfs_nodes *out, struct sfs_graph *graph,
+		      const struct sfs_ledger *ledger);
 
 /*
  * Adds a branch kept-XXXXXX for each path of `parted`, or that the journal has kept, which the

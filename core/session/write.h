@@ -1,6 +1,6 @@
 /*
  * Writing messages. No close of a file is known to be the last, so each commits all that the file
- * has been given so far; a receipt lets it replace what the one before committed, ids kept.
+ * has been given so far; a prior write lets it replace what the one before committed, ids kept.
  */
 #ifndef SFS_SESSION_WRITE_H
 #define SFS_SESSION_WRITE_H
@@ -8,7 +8,7 @@
 #include "core/session/land.h"
 
 /* Empty when zeroed. */
-struct sfs_receipt {
+struct sfs_prior_write {
 	/* Of an append. */
 	SFS_ARRAY(sfs_id) ids;
 	char *branch;
@@ -22,11 +22,11 @@ struct sfs_receipt {
 	uint64_t digest; /* of the journal afterwards */
 };
 
-void sfs_receipt_release(struct sfs_receipt *receipt);
+void sfs_prior_write_release(struct sfs_prior_write *prior);
 
-/* Appends messages or state. They stay the caller's, and get their ids. `receipt` may be NULL. */
+/* Appends messages or state. They stay the caller's, and get their ids. `prior` may be NULL. */
 int sfs_session_append(struct sfs_session *session, const char *position,
-		       struct sfs_messages *messages, struct sfs_receipt *receipt);
+		       struct sfs_messages *messages, struct sfs_prior_write *prior);
 
 /* The same as a step of a larger change. */
 int sfs_change_append(struct sfs_change *change, const char *position,
@@ -59,6 +59,6 @@ typedef int (*sfs_planner)(struct sfs_steps *out, const struct sfs_state *state,
 
 /* Unchanged: nothing. Added at the end: append. Otherwise: fork at the first change. */
 int sfs_session_save(struct sfs_session *session, const char *position, const char *file,
-		     sfs_planner plan, const void *saved, struct sfs_receipt *receipt);
+		     sfs_planner plan, const void *saved, struct sfs_prior_write *prior);
 
 #endif

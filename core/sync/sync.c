@@ -29,7 +29,7 @@ struct round {
 /* Sessions are spread over 256 trees, so that a change to one rewrites little. */
 static char *remote_path(const char *id)
 {
-	return sfs_format("sessions/%s/%s", sfs_hex(sfs_key(id), 2).text, id);
+	return sfs_sprintf("sessions/%s/%s", sfs_hex(sfs_key(id), 2).text, id);
 }
 
 static int check_format(const struct round *round)

@@ -188,7 +188,7 @@ static int copy_out(struct sfs_strings *refspecs, struct swap *swap, const struc
 		err = sfs_copier_copy(&oid, &copier, &news->items[i].oid);
 		if (!err)
 			err = sfs_repo_set_ref(sync->repo, name, &oid);
-		sfs_strings_adopt(refspecs, sfs_format("%s:%s", name, name));
+		sfs_strings_adopt(refspecs, sfs_sprintf("%s:%s", name, name));
 		sync->report.sent.checkpoints += !err;
 	}
 	sfs_repo_close(copier.from);
@@ -211,7 +211,7 @@ static int send(struct swap *swap)
 			continue;
 		if (sync->is_in_place)
 			err = sfs_repo_set_ref(sync->repo, ref->path, NULL);
-		sfs_strings_adopt(&refspecs, sfs_format(":%s", ref->path));
+		sfs_strings_adopt(&refspecs, sfs_sprintf(":%s", ref->path));
 	}
 	if (!err && !sync->is_in_place)
 		err = sfs_link_push(&sync->link, &refspecs, NULL);

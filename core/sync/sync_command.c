@@ -67,9 +67,9 @@ static bool is_http(const struct url *url)
 
 static char *join_url(const struct url *url, bool with_user)
 {
-	return sfs_format("%.*s%.*s%s%s", SFS_STR_ARG(url->scheme),
-			  with_user ? (int)url->user.len : 0, url->user.data ? url->user.data : "",
-			  with_user && url->user.data ? "@" : "", url->place.data);
+	return sfs_sprintf("%.*s%.*s%s%s", SFS_STR_ARG(url->scheme),
+			   with_user ? (int)url->user.len : 0, url->user.data ? url->user.data : "",
+			   with_user && url->user.data ? "@" : "", url->place.data);
 }
 
 char *sfs_sync_shown(const char *remote)
@@ -101,7 +101,7 @@ static char *percent_decoded(struct sfs_str text)
 
 static void set_variable(struct sfs_git_command *command, const char *name, const char *value)
 {
-	sfs_strings_adopt(&command->environment, sfs_format("%s=%s", name, value));
+	sfs_strings_adopt(&command->environment, sfs_sprintf("%s=%s", name, value));
 }
 
 /* Gives git the setting PREFIX.KEY by way of the variable `name`. */
@@ -109,14 +109,14 @@ static void configure(struct sfs_git_command *command, const char *prefix, const
 		      const char *name, const char *value)
 {
 	set_variable(command, name, value);
-	sfs_strings_adopt(&command->argv, sfs_format("--config-env=%s.%s=%s", prefix, key, name));
+	sfs_strings_adopt(&command->argv, sfs_sprintf("--config-env=%s.%s=%s", prefix, key, name));
 }
 
 /* Both are for the address's host alone, so a redirect to another host gets neither. */
 static int add_login(struct sfs_git_command *command, const struct url *url)
 {
-	char *scope = sfs_format("credential.%.*s%.*s", SFS_STR_ARG(url->scheme),
-				 (int)strcspn(url->place.data, "/"), url->place.data);
+	char *scope = sfs_sprintf("credential.%.*s%.*s", SFS_STR_ARG(url->scheme),
+				  (int)strcspn(url->place.data, "/"), url->place.data);
 	char *user =
 		url->user.len ? percent_decoded(url->user) : sfs_strdup(sfs_env("SESFS_SYNC_USER"));
 	char *password = url->password.data ? percent_decoded(url->password)
@@ -174,7 +174,7 @@ int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_link *li
 
 	out->address = join_url(&url, !is_http(&url) || !url.password.data);
 	sfs_strings_add(&out->argv, "git");
-	sfs_strings_adopt(&out->argv, sfs_format("--git-dir=%s", link->mirror->path));
+	sfs_strings_adopt(&out->argv, sfs_sprintf("--git-dir=%s", link->mirror->path));
 	for (size_t i = 0; i < SFS_COUNT(fixed_settings); i++) {
 		sfs_strings_add(&out->argv, "-c");
 		sfs_strings_add(&out->argv, fixed_settings[i]);

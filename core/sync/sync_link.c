@@ -111,7 +111,7 @@ static void read_line(struct call *call, struct sfs_str line)
 	} else if (sfs_str_ends(sfs_str(call->cause), ":")) {
 		char *start = call->cause;
 
-		call->cause = sfs_format("%s %.*s", start, SFS_STR_ARG(line));
+		call->cause = sfs_sprintf("%s %.*s", start, SFS_STR_ARG(line));
 		free(start);
 	} else if (options->warn && !sfs_str_is(line, "fatal: " LAST_WORDS)) {
 		char *notice = without_secrets(line);
@@ -259,7 +259,7 @@ int sfs_link_fetch(struct sfs_link *link, struct sfs_str refspecs)
 
 int sfs_link_push(struct sfs_link *link, const struct sfs_strings *refspecs, const char *lease)
 {
-	char *force = lease ? sfs_format("--force-with-lease=%s", lease) : NULL;
+	char *force = lease ? sfs_sprintf("--force-with-lease=%s", lease) : NULL;
 	const char *const words[] = {
 		"push",
 		"--porcelain",

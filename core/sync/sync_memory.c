@@ -19,12 +19,13 @@
 
 static char *path_in(const struct sfs_config *config, const char *name)
 {
-	return sfs_format("%s/sync/%s", config->store, name);
+	return sfs_sprintf("%s/sync/%s", config->store, name);
 }
 
 static char *path_for(const struct sfs_config *config, const char *remote, const char *ending)
 {
-	return sfs_format("%s/sync/%s%s", config->store, sfs_hex(sfs_key(remote), 16).text, ending);
+	return sfs_sprintf("%s/sync/%s%s", config->store, sfs_hex(sfs_key(remote), 16).text,
+			   ending);
 }
 
 static void list_paths(struct sfs_strings *out, const struct sfs_config *config, const char *ending)
@@ -187,7 +188,7 @@ int sfs_sync_address(char **out, const struct sfs_config *config, const char *gi
 int sfs_sync_remember(const struct sfs_config *config, const char *remote)
 {
 	char *path = path_in(config, "remote");
-	char *line = sfs_format("%s\n", remote);
+	char *line = sfs_sprintf("%s\n", remote);
 	struct sfs_buf last = { 0 };
 	const bool same = !sfs_file_read(&last, path, SFS_MIB) && sfs_same(last.data, line);
 	const int err = same ? 0 : sfs_file_write(path, sfs_str(line), SFS_WRITE_DURABLE);

@@ -11,7 +11,7 @@
 
 static char *part_name(const git_oid *whole, size_t index)
 {
-	return sfs_format("%s.%03zu", sfs_oid_text(whole).text, index);
+	return sfs_sprintf("%s.%03zu", sfs_oid_text(whole).text, index);
 }
 
 static int hash_blob(git_oid *out, struct sfs_str bytes)

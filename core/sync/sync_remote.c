@@ -231,11 +231,11 @@ static int swap_ref(struct sfs_sync *sync, const git_oid *commit)
 static int push_from_mirror(struct sfs_sync *sync, const git_oid *commit)
 {
 	char *lease =
-		sfs_format(SFS_SYNC_REF ":%s",
-			   git_oid_is_zero(&sync->head) ? "" : sfs_oid_text(&sync->head).text);
+		sfs_sprintf(SFS_SYNC_REF ":%s",
+			    git_oid_is_zero(&sync->head) ? "" : sfs_oid_text(&sync->head).text);
 	struct sfs_strings refspecs = { 0 };
 
-	sfs_strings_adopt(&refspecs, sfs_format("%s:" SFS_SYNC_REF, sfs_oid_text(commit).text));
+	sfs_strings_adopt(&refspecs, sfs_sprintf("%s:" SFS_SYNC_REF, sfs_oid_text(commit).text));
 
 	const int err = sfs_link_push(&sync->link, &refspecs, lease);
 

@@ -209,8 +209,8 @@ static int send_chunk(struct trade *trade, struct sfs_buf *chunk)
 
 	for (; !path || sfs_leaves_find(&trade->theirs, path); trade->next_chunk++) {
 		free(path);
-		path = sfs_format(CHUNKS "%04zx/%02zx", trade->next_chunk / CHUNKS_IN_TREE,
-				  trade->next_chunk % CHUNKS_IN_TREE);
+		path = sfs_sprintf(CHUNKS "%04zx/%02zx", trade->next_chunk / CHUNKS_IN_TREE,
+				   trade->next_chunk % CHUNKS_IN_TREE);
 	}
 
 	const int err = send_blob(trade, path, sfs_buf_str(chunk));

@@ -82,7 +82,8 @@ static int list(struct walk *walk, const git_oid *tree, const char *dir, unsigne
 		for (char *slash; (slash = strchr(leaf->path, '/'));)
 			*slash = '\\';
 
-		char *path = sfs_format("%s%s%.*s", dir, *dir ? "/" : "", SFS_NAME_MAX, leaf->path);
+		char *path =
+			sfs_sprintf("%s%s%.*s", dir, *dir ? "/" : "", SFS_NAME_MAX, leaf->path);
 
 		/* A tree with a file's name holds the parts of that file. */
 		if (leaf->mode == GIT_FILEMODE_TREE && levels > 1 && !sfs_is_synced_file(path))

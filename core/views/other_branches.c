@@ -23,8 +23,8 @@ static void add_ref(struct sfs_text *text, struct sfs_map *shown, struct sfs_map
 			continue;
 		if (!titled) {
 			char *title =
-				sfs_format("\n# %s/%s\n",
-					   ref->is_bookmark ? "bookmarks" : "branches", ref->name);
+				sfs_sprintf("\n# %s/%s\n",
+					    ref->is_bookmark ? "bookmarks" : "branches", ref->name);
 
 			sfs_text_add_bytes(text, sfs_str(title));
 			free(title);

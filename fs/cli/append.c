@@ -28,7 +28,7 @@ static int run(struct sfs_cli *cli)
 	    !sfs_same(role, "system"))
 		return sfs_cli_misuse(cli, "--role takes user, assistant or system");
 
-	char *path = role ? sfs_format("%s/append/%s", cli->operands.items[0], role)
+	char *path = role ? sfs_sprintf("%s/append/%s", cli->operands.items[0], role)
 			  : sfs_strdup(cli->operands.items[0]);
 	struct sfs_draft *draft = NULL;
 	struct sfs_file *file;

@@ -29,7 +29,7 @@ static int print_rest(const struct sfs_file *file, struct sfs_text **text, uint6
 	return err;
 }
 
-static void wake(void *event, SFS_UNUSED struct sfs_record *record)
+static void wake(void *event, SFS_UNUSED struct sfs_card *card)
 {
 	eventfd_write(*(const int *)event, 1);
 }

@@ -38,9 +38,9 @@ static void repair(const char *store, const char *id)
 		sfs_say("not repaired: %s", sfs_error_text(err));
 	} else if (done.original) {
 		char *sentence =
-			sfs_format("repaired (lines restored: %" PRIu64 ", dropped: %" PRIu64
-				   "; entries lost: %" PRIu64 "); the original is %s",
-				   done.restored, done.dropped, done.lost, done.original);
+			sfs_sprintf("repaired (lines restored: %" PRIu64 ", dropped: %" PRIu64
+				    "; entries lost: %" PRIu64 "); the original is %s",
+				    done.restored, done.dropped, done.lost, done.original);
 
 		print_line(path, 0, sentence);
 		free(sentence);
@@ -49,16 +49,17 @@ static void repair(const char *store, const char *id)
 	free(path);
 }
 
-static void shelter(const struct sfs_config *config, const char *id)
+static void rescue(const struct sfs_config *config, const char *id)
 {
 	size_t count;
-	const int err = sfs_session_shelter_lost(&count, config, id);
+	const int err = sfs_session_rescue_lost(&count, config, id);
 
 	if (err) {
 		sfs_say("not repaired: %s", sfs_error_text(err));
 	} else if (count) {
 		char *dir = sfs_session_path(config->store, id, NULL);
-		char *sentence = sfs_format("repaired (kept messages put on branches: %zu)", count);
+		char *sentence =
+			sfs_sprintf("repaired (kept messages put on branches: %zu)", count);
 
 		print_line(dir, 0, sentence);
 		free(sentence);
@@ -76,7 +77,7 @@ static void check_session(struct tally *tally, const struct sfs_cli *cli, const 
 		print_line(problem->path, problem->line, problem->cause);
 	if (problems.count && sfs_cli_option(cli, "repair")) {
 		repair(cli->config.store, id);
-		shelter(&cli->config, id);
+		rescue(&cli->config, id);
 		sfs_problems_release(&problems);
 		entries = sfs_session_check(&problems, &cli->config, id);
 	}

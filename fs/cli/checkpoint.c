@@ -6,7 +6,7 @@ int sfs_cli_find_site(struct sfs_site *out, struct sfs_cli *cli)
 	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
 
 	if (!err)
-		err = sfs_site_find(out, sfs_file_record(file), sfs_file_position(file));
+		err = sfs_site_find(out, sfs_file_card(file), sfs_file_position(file));
 	sfs_file_drop(file);
 	return err;
 }

@@ -6,22 +6,22 @@
 
 static int report(const char *verb, const char *what, const char *why)
 {
-	char *line = sfs_format("%s %s (%s)", verb, what, why);
+	char *line = sfs_sprintf("%s %s (%s)", verb, what, why);
 	const int err = sfs_print_path(line);
 
 	free(line);
 	return err;
 }
 
-static int trash(struct sfs_record *record)
+static int trash(struct sfs_card *card)
 {
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, record);
+	int err = sfs_card_lock(&session, card);
 
 	if (err)
 		return err;
 	err = sfs_session_place(session, NULL, true);
-	sfs_record_unlock(record);
+	sfs_card_unlock(card);
 	return err;
 }
 
@@ -36,7 +36,7 @@ static int trash_expired(struct sfs_cli *cli, bool pretend)
 	for (size_t i = 0; i < expiry.count && !err; i++) {
 		const struct sfs_row *row = expiry.items[i].row;
 
-		err = pretend ? 0 : trash(row->record);
+		err = pretend ? 0 : trash(row->card);
 		if (err)
 			sfs_fail_within(err, "%s", row->name);
 		else

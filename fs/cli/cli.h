@@ -107,7 +107,7 @@ int sfs_cli_find(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *path,
 		      const char *usual);
 
-/* The same for something in a session, whose record and position are then the file's. */
+/* The same for something in a session, whose card and position are then the file's. */
 int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 
 /* Where a session is in the tree, such as all/NAME. The caller frees it. */

@@ -87,7 +87,7 @@ static int commit(const struct sfs_cli_position *position, const struct sfs_mate
 	const char *where = sfs_file_position(position->file);
 	struct sfs_buf report = { 0 };
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, position->record);
+	int err = sfs_card_lock(&session, position->card);
 
 	if (err)
 		return err;
@@ -99,7 +99,7 @@ static int commit(const struct sfs_cli_position *position, const struct sfs_mate
 		sfs_buf_puts(&report, "Cleared");
 	if (!err)
 		add_outcome(&report, position, session->state);
-	sfs_record_unlock(position->record);
+	sfs_card_unlock(position->card);
 	return err ? err : sfs_print_buf(&report);
 }
 

@@ -7,7 +7,7 @@
 
 static void offer(struct sfs_str typed, const char *before, const char *word, const char *after)
 {
-	char *whole = sfs_format("%s%s%s", before, word, after);
+	char *whole = sfs_sprintf("%s%s%s", before, word, after);
 	struct sfs_buf shown = { 0 };
 
 	sfs_utf8_add_line(&shown, sfs_str(whole), SIZE_MAX);
@@ -44,7 +44,7 @@ static void offer_entries(struct sfs_cli *cli, struct sfs_str typed, const char 
 		sfs_dir_list(&listing, dir);
 	SFS_EACH (entry, &listing) {
 		struct sfs_file *file = NULL;
-		char *inner = sfs_format("%s%s", before, entry->name);
+		char *inner = sfs_sprintf("%s%s", before, entry->name);
 		const bool is_dir =
 			S_ISDIR(entry->type) ||
 			(S_ISLNK(entry->type) &&
@@ -80,8 +80,8 @@ static void offer_for(struct sfs_cli *cli, const char *previous, const char *typ
 	if (!option)
 		option = awaiting_value(sfs_common_options, previous);
 	if (option && sfs_str_starts(sfs_str(option->value), "FORMAT")) {
-		for (const struct sfs_format *const *format = sfs_formats; *format; format++)
-			offer(sfs_str(typed), "", (*format)->name,
+		for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+			offer(sfs_str(typed), "", (*agent)->name,
 			      strchr(option->value, '=') ? "=" : "");
 	} else if (!option && typed[0] == '-') {
 		offer_options(sfs_str(typed), command->options);

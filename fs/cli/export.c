@@ -11,7 +11,7 @@ static int take_state(struct sfs_outgoing *out)
 {
 	struct sfs_position at = { 0 };
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, out->record);
+	int err = sfs_card_lock(&session, out->card);
 
 	if (err)
 		return err;
@@ -20,7 +20,7 @@ static int take_state(struct sfs_outgoing *out)
 	out->state = sfs_state_hold(session->state);
 	if (session->source)
 		sfs_source_copy(&out->source, session->source);
-	sfs_record_unlock(out->record);
+	sfs_card_unlock(out->card);
 	err = sfs_state_position(&at, out->state, out->position);
 	out->tip = at.tip;
 	out->export.meta = &out->state->meta;
@@ -28,9 +28,9 @@ static int take_state(struct sfs_outgoing *out)
 	return err;
 }
 
-int sfs_outgoing_open(struct sfs_outgoing *out, struct sfs_record *record, const char *position)
+int sfs_outgoing_open(struct sfs_outgoing *out, struct sfs_card *card, const char *position)
 {
-	out->record = record;
+	out->card = card;
 	free(out->position);
 	out->position = sfs_strdup(position ? position : SFS_HEAD);
 	return take_state(out);
@@ -59,7 +59,7 @@ int sfs_outgoing_find(struct sfs_outgoing *out, struct sfs_cli *cli, const char 
 	int err = sfs_cli_find_session(&file, cli, path);
 
 	if (!err)
-		err = sfs_outgoing_open(out, sfs_file_record(file), sfs_file_position(file));
+		err = sfs_outgoing_open(out, sfs_file_card(file), sfs_file_position(file));
 	sfs_file_drop(file);
 	return err;
 }
@@ -70,15 +70,15 @@ static void say_warnings(const struct sfs_export *export)
 		sfs_say("warning: %s", *warning);
 }
 
-int sfs_outgoing_export(struct sfs_outgoing *outgoing, const struct sfs_format *format,
+int sfs_outgoing_export(struct sfs_outgoing *outgoing, const struct sfs_agent *agent,
 			const char *root, const char *cwd)
 {
-	int err = sfs_record_try(outgoing->record, load_messages, &(struct loading){ outgoing });
+	int err = sfs_card_try(outgoing->card, load_messages, &(struct loading){ outgoing });
 
 	outgoing->export.root = root;
 	outgoing->export.cwd = cwd;
 	if (!err)
-		err = sfs_export_run(format, &outgoing->export);
+		err = sfs_export_run(agent, &outgoing->export);
 	if (!err)
 		say_warnings(&outgoing->export);
 	return err;
@@ -93,13 +93,13 @@ void sfs_outgoing_release(struct sfs_outgoing *outgoing)
 	free(outgoing->position);
 }
 
-char *sfs_usual_root(const struct sfs_format *format, const char *cwd)
+char *sfs_usual_root(const struct sfs_agent *agent, const char *cwd)
 {
 	struct sfs_strings dirs = { 0 };
 
-	if (format->project_store && cwd && sfs_is_dir(cwd))
-		return sfs_path_join(cwd, format->project_store);
-	format->discover(&dirs);
+	if (agent->project_store && cwd && sfs_is_dir(cwd))
+		return sfs_path_join(cwd, agent->project_store);
+	agent->discover(&dirs);
 
 	char *root = sfs_strdup(dirs.items[0]);
 
@@ -107,17 +107,17 @@ char *sfs_usual_root(const struct sfs_format *format, const char *cwd)
 	return root;
 }
 
-char *sfs_chosen_root(struct sfs_cli *cli, const struct sfs_format *format, const char *cwd)
+char *sfs_chosen_root(struct sfs_cli *cli, const struct sfs_agent *agent, const char *cwd)
 {
 	struct sfs_report report;
 	char *root = NULL;
 
 	sfs_catalog_report(&report, cli->catalog);
 	SFS_EACH (source, &report.sources)
-		if (!root && source->format == format && source->chosen)
+		if (!root && source->agent == agent && source->chosen)
 			root = sfs_strdup(source->dir);
 	sfs_report_release(&report);
-	return root ? root : sfs_usual_root(format, cwd);
+	return root ? root : sfs_usual_root(agent, cwd);
 }
 
 int sfs_cli_cwd(char **out, const struct sfs_cli *cli)
@@ -137,8 +137,8 @@ static int write_attachments(const struct sfs_messages *messages, const char *di
 	SFS_EACH (message, messages) {
 		n += message->role != SFS_STATE;
 		SFS_EACH (attachment, &message->attachments) {
-			char *path = sfs_format("%s/attachments/%s", dir,
-						sfs_attachment_name(attachment, n).text);
+			char *path = sfs_sprintf("%s/attachments/%s", dir,
+						 sfs_attachment_name(attachment, n).text);
 
 			if (!err && !sfs_is_file(path))
 				err = sfs_file_write(path, sfs_buf_str(&attachment->data),
@@ -154,11 +154,11 @@ static int write_document(struct sfs_export *export, const struct sfs_document_f
 			  const char *dir, struct sfs_str text)
 {
 	struct stat st;
-	char *path = sfs_format("%s/%s%s", dir, export->meta->name, format->ending);
+	char *path = sfs_sprintf("%s/%s%s", dir, export->meta->name, format->ending);
 
 	for (unsigned number = 2; !lstat(path, &st); number++) {
 		free(path);
-		path = sfs_format("%s/%s-%u%s", dir, export->meta->name, number, format->ending);
+		path = sfs_sprintf("%s/%s-%u%s", dir, export->meta->name, number, format->ending);
 	}
 
 	const int err = sfs_export_write(export, path, text);
@@ -180,12 +180,12 @@ static int render(void *context)
 	int err = rendering->format->is_whole ? 0 : load_messages(&rendering->loading);
 
 	if (!err)
-		err = sfs_record_lock(&session, outgoing->record);
+		err = sfs_card_lock(&session, outgoing->card);
 	if (err)
 		return err;
 	sfs_buf_clear(rendering->out);
 	err = rendering->format->write(rendering->out, &outgoing->export, session);
-	sfs_record_unlock(outgoing->record);
+	sfs_card_unlock(outgoing->card);
 	return err;
 }
 
@@ -194,7 +194,7 @@ static int export_document(struct sfs_outgoing *outgoing, const struct sfs_docum
 {
 	struct sfs_buf text = { 0 };
 	struct rendering rendering = { { outgoing }, format, &text };
-	int err = sfs_record_try(outgoing->record, render, &rendering);
+	int err = sfs_card_try(outgoing->card, render, &rendering);
 
 	SFS_EACH (message, &outgoing->messages)
 		if (!dir && format->links_attachments && message->attachments.count)
@@ -210,15 +210,15 @@ static int export_document(struct sfs_outgoing *outgoing, const struct sfs_docum
 }
 
 static int export_for_agent(struct sfs_cli *cli, struct sfs_outgoing *outgoing,
-			    const struct sfs_format *format, const char *dir)
+			    const struct sfs_agent *agent, const char *dir)
 {
 	char *cwd;
 	int err = sfs_cli_cwd(&cwd, cli);
 	char *root = dir ? sfs_strdup(dir)
-			 : sfs_chosen_root(cli, format, cwd ? cwd : outgoing->state->meta.cwd);
+			 : sfs_chosen_root(cli, agent, cwd ? cwd : outgoing->state->meta.cwd);
 
 	if (!err)
-		err = sfs_outgoing_export(outgoing, format, root, cwd);
+		err = sfs_outgoing_export(outgoing, agent, root, cwd);
 	free(root);
 	free(cwd);
 	return err;
@@ -228,9 +228,9 @@ static int list_formats(const struct sfs_cli *cli)
 {
 	struct sfs_buf names = { 0 };
 
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
-		if ((*format)->export)
-			sfs_buf_printf(&names, ", %s", (*format)->name);
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		if ((*agent)->export)
+			sfs_buf_printf(&names, ", %s", (*agent)->name);
 	for (const struct sfs_document_format *format = sfs_document_formats; format->name;
 	     format++)
 		sfs_buf_printf(&names, ", %s", format->name);
@@ -245,7 +245,7 @@ static int run(struct sfs_cli *cli)
 {
 	const char *name = sfs_cli_option(cli, "format");
 	const char *to = sfs_cli_option(cli, "to");
-	const struct sfs_format *agent = sfs_format_find(sfs_str(name));
+	const struct sfs_agent *agent = sfs_agent_find(sfs_str(name));
 	const struct sfs_document_format *document = sfs_document_format_find(name);
 	struct sfs_outgoing outgoing = { 0 };
 

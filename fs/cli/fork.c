@@ -7,13 +7,13 @@
 static int fork_branch(const struct sfs_cli_position *from, const char *name)
 {
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, from->record);
+	int err = sfs_card_lock(&session, from->card);
 
 	if (err)
 		return err;
 	err = sfs_session_fork(session, sfs_file_position(from->file), name, false);
-	sfs_record_unlock(from->record);
-	return err ? err : sfs_print_place(from->record, name);
+	sfs_card_unlock(from->card);
+	return err ? err : sfs_print_place(from->card, name);
 }
 
 static int fork_session(const struct sfs_cli *cli, const struct sfs_cli_position *from,
@@ -27,15 +27,15 @@ static int fork_session(const struct sfs_cli *cli, const struct sfs_cli_position
 	if (sfs_catalog_named(cli->catalog, SFS_ALL, name))
 		return sfs_fail(EEXIST, "a session is already called \"%s\"", name);
 
-	struct sfs_record *record = sfs_catalog_record(cli->catalog, sfs_uuid().text);
+	struct sfs_card *card = sfs_catalog_card(cli->catalog, sfs_uuid().text);
 
-	err = sfs_record_lock(&session, record);
+	err = sfs_card_lock(&session, card);
 	if (err)
 		return err;
 	err = sfs_session_spawn(session, from->state, from->at.tip, name,
 				sfs_cli_option(cli, "reason"));
-	sfs_record_unlock(record);
-	return err ? err : sfs_print_place(record, NULL);
+	sfs_card_unlock(card);
+	return err ? err : sfs_print_place(card, NULL);
 }
 
 static int run(struct sfs_cli *cli)

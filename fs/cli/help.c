@@ -12,7 +12,7 @@ static void print_options(const struct sfs_option *option)
 	for (; option && option->name; option++) {
 		const char letter[] = { '-', option->letter, ',', '\0' };
 		char *spelling =
-			sfs_format("--%s %s", option->name, option->value ? option->value : "");
+			sfs_sprintf("--%s %s", option->name, option->value ? option->value : "");
 
 		printf("  %3s %-*s %s\n", option->letter ? letter : "", OPTION_COLUMNS, spelling,
 		       option->help);

@@ -3,20 +3,20 @@
 #include "core/base/path.h"
 #include "core/git/history.h"
 
-struct records {
-	struct sfs_record **items;
+struct cards {
+	struct sfs_card **items;
 	size_t count, capacity;
 };
 
-static void add_once(struct records *records, struct sfs_record *record)
+static void add_once(struct cards *cards, struct sfs_card *card)
 {
-	SFS_EACH (other, records)
-		if (*other == record)
+	SFS_EACH (other, cards)
+		if (*other == card)
 			return;
-	SFS_PUSH(records, record);
+	SFS_PUSH(cards, card);
 }
 
-static int choose(struct records *out, struct sfs_cli *cli)
+static int choose(struct cards *out, struct sfs_cli *cli)
 {
 	struct sfs_rows rows = { 0 };
 	int err = sfs_cli_open(cli);
@@ -26,21 +26,21 @@ static int choose(struct records *out, struct sfs_cli *cli)
 
 		err = sfs_cli_find_session(&file, cli, cli->operands.items[i]);
 		if (!err)
-			add_once(out, sfs_file_record(file));
+			add_once(out, sfs_file_card(file));
 		sfs_file_drop(file);
 	}
 	if (!err && !cli->operands.count)
 		sfs_catalog_rows(&rows, cli->catalog);
 	SFS_EACH (row, &rows)
 		if (row->summary->meta.journaled || sfs_cli_option(cli, "all"))
-			SFS_PUSH(out, row->record);
+			SFS_PUSH(out, row->card);
 	sfs_rows_release(&rows);
 	return err;
 }
 
-static void report(void *failed, struct sfs_record *record, int err)
+static void report(void *failed, struct sfs_card *card, int err)
 {
-	sfs_say("%s: %s", sfs_record_id(record), sfs_error_text(err));
+	sfs_say("%s: %s", sfs_card_id(card), sfs_error_text(err));
 	*(bool *)failed = true;
 }
 
@@ -53,21 +53,21 @@ static void show_progress(SFS_UNUSED void *failed, size_t done, size_t total)
 
 static int run(struct sfs_cli *cli)
 {
-	struct records records = { 0 };
+	struct cards cards = { 0 };
 	bool failed = false;
-	int err = choose(&records, cli);
+	int err = choose(&cards, cli);
 
 	if (!err && sfs_cli_option(cli, "rebuild"))
 		err = sfs_history_clear(cli->config.store);
 	if (!err)
 		err = sfs_history_update(cli->config.store,
-					 &(struct sfs_history_job){ records.items, records.count,
+					 &(struct sfs_history_job){ cards.items, cards.count,
 								    report, show_progress,
 								    &failed });
-	free(records.items);
+	free(cards.items);
 	if (err)
 		return err;
-	if (!records.count)
+	if (!cards.count)
 		sfs_say("no session has a journal; name a session, or use --all");
 
 	char *path = sfs_path_join(cli->config.store, SFS_HISTORY_NAME);

@@ -39,9 +39,9 @@ static int report(const struct sfs_import *import, const char *given)
 		sfs_say("warning: %s: line %" PRIu64 ": %s", given, problem->line, problem->cause);
 	if (!import->has_added)
 		sfs_say("%s: nothing in it is new", given);
-	sfs_record_row(&row, import->record);
+	sfs_card_row(&row, import->card);
 
-	char *path = row.shelf == SFS_NOWHERE ? NULL : sfs_cli_row_path(&row);
+	char *path = row.collection == SFS_NOWHERE ? NULL : sfs_cli_row_path(&row);
 	const int err = path ? sfs_print_path(path) : 0;
 
 	free(path);

@@ -14,7 +14,7 @@ static int find_ids(struct sfs_strings *out, struct sfs_cli *cli)
 
 		err = sfs_cli_find_session(&file, cli, cli->operands.items[i]);
 		if (!err)
-			sfs_strings_add_once(out, sfs_record_id(sfs_file_record(file)));
+			sfs_strings_add_once(out, sfs_card_id(sfs_file_card(file)));
 		sfs_file_drop(file);
 	}
 	return err;
@@ -43,11 +43,11 @@ static int keep(struct sfs_cli *cli, const struct sfs_strings *ids)
 }
 
 /* With `must`, it is a failure if the session has no files to give. */
-static int give_back(struct sfs_record *record, const char *dir, bool must)
+static int give_back(struct sfs_card *card, const char *dir, bool must)
 {
 	struct sfs_source source = { 0 };
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, record);
+	int err = sfs_card_lock(&session, card);
 
 	if (err)
 		return err;
@@ -58,9 +58,9 @@ static int give_back(struct sfs_record *record, const char *dir, bool must)
 			       session->state->meta.kept
 				       ? "only its messages are kept; `sesfs export` writes those"
 				       : "it is not kept");
-	sfs_record_unlock(record);
-	if (!err && source.index_entry && source.format->restore_entry)
-		err = source.format->restore_entry(&source);
+	sfs_card_unlock(card);
+	if (!err && source.index_entry && source.agent->restore_entry)
+		err = source.agent->restore_entry(&source);
 	if (!err && source.path)
 		err = sfs_print_path(source.path);
 	sfs_source_release(&source);
@@ -76,11 +76,11 @@ static int restore(struct sfs_cli *cli, const struct sfs_strings *ids)
 
 	sfs_catalog_rows(&rows, cli->catalog);
 	SFS_EACH (row, &rows) {
-		const bool is_named = ids && sfs_strings_have(ids, sfs_record_id(row->record));
+		const bool is_named = ids && sfs_strings_have(ids, sfs_card_id(row->card));
 		const bool is_wanted =
-			ids ? sfs_record_descends(row->record, ids) : row->shelf != SFS_TRASH;
+			ids ? sfs_card_descends(row->card, ids) : row->collection != SFS_TRASH;
 		const int err = is_named || (is_wanted && row->summary->meta.kept)
-					? give_back(row->record, dir, is_named)
+					? give_back(row->card, dir, is_named)
 					: 0;
 
 		if (err) {

@@ -17,7 +17,7 @@ char *sfs_find_program(const char *name)
 	char *found = NULL;
 
 	for (struct sfs_str dir; !found && sfs_str_split(&rest, ':', &dir);) {
-		char *path = sfs_format("%.*s%s%s", SFS_STR_ARG(dir), dir.len ? "/" : "", name);
+		char *path = sfs_sprintf("%.*s%s%s", SFS_STR_ARG(dir), dir.len ? "/" : "", name);
 
 		if (sfs_is_file(path) && !access(path, X_OK))
 			found = sfs_path_absolute(path);

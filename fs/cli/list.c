@@ -22,7 +22,7 @@ struct entry {
 
 bool sfs_row_is_numbered(const struct sfs_row *row)
 {
-	return row->shelf == SFS_ALL && !row->summary->meta.hidden;
+	return row->collection == SFS_ALL && !row->summary->meta.hidden;
 }
 
 bool sfs_row_mentions(const struct sfs_row *row, const char *text)
@@ -64,8 +64,8 @@ void sfs_add_list_row(struct sfs_buf *out, const struct sfs_row *row, size_t num
 {
 	const struct sfs_meta *meta = &row->summary->meta;
 	const bool goes_by_name = !meta->title && sfs_same(meta->agent, SFS_OWN_AGENT);
-	char *label = number ? sfs_format("%zu", number) : sfs_strdup("-");
-	char *count = sfs_format("%" PRIu32, meta->messages);
+	char *label = number ? sfs_sprintf("%zu", number) : sfs_strdup("-");
+	char *count = sfs_sprintf("%" PRIu32, meta->messages);
 
 	add_cells(out, label, goes_by_name ? row->name : sfs_meta_label(meta), count, meta->agent,
 		  meta->model ? meta->model : "-", sfs_age(meta->updated).text);
@@ -146,9 +146,10 @@ static bool is_wanted(const struct sfs_cli *cli, const struct sfs_row *row,
 	const char *tag = sfs_cli_option(cli, "tag");
 	const char *text = sfs_cli_operand(cli, 0);
 
-	if ((row->shelf == SFS_TRASH) != (sfs_cli_option(cli, "trash") != NULL) ||
-	    (row->shelf != SFS_TRASH && !sfs_row_is_numbered(row) && !sfs_cli_option(cli, "all") &&
-	     !(row->shelf == SFS_ALL && sfs_cli_option(cli, "kind"))))
+	if ((row->collection == SFS_TRASH) != (sfs_cli_option(cli, "trash") != NULL) ||
+	    (row->collection != SFS_TRASH && !sfs_row_is_numbered(row) &&
+	     !sfs_cli_option(cli, "all") &&
+	     !(row->collection == SFS_ALL && sfs_cli_option(cli, "kind"))))
 		return false;
 	return allows(cli, "agent", meta->agent) && allows(cli, "kind", meta->kind) &&
 	       (allows(cli, "project", sfs_project_name(projects, meta->cwd)) ||

@@ -8,7 +8,7 @@ static int commit(const struct sfs_cli_position *branch, const struct sfs_materi
 		  struct sfs_str summary)
 {
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, branch->record);
+	int err = sfs_card_lock(&session, branch->card);
 
 	if (err)
 		return err;
@@ -16,9 +16,9 @@ static int commit(const struct sfs_cli_position *branch, const struct sfs_materi
 
 	char *current = sfs_strdup(session->state->current->name);
 
-	sfs_record_unlock(branch->record);
+	sfs_card_unlock(branch->card);
 	if (!err)
-		err = sfs_print_place(branch->record, current);
+		err = sfs_print_place(branch->card, current);
 	free(current);
 	return err;
 }

@@ -83,10 +83,10 @@ static void warn_of_deletion(const struct sfs_config *config, const struct sfs_r
 	bool has_warned = false;
 
 	SFS_EACH (source, &report->sources) {
-		char *mark = sfs_format("%s/told/%s", config->cache, source->format->name);
+		char *mark = sfs_sprintf("%s/told/%s", config->cache, source->agent->name);
 
-		if (source->format->retention && source->sessions && !sfs_is_file(mark)) {
-			sfs_say("%s", source->format->retention);
+		if (source->agent->retention && source->sessions && !sfs_is_file(mark)) {
+			sfs_say("%s", source->agent->retention);
 			sfs_file_write(mark, SFS_STR(""), 0);
 			has_warned = true;
 		}
@@ -102,9 +102,9 @@ static void greet(const char *dir, struct sfs_catalog *catalog)
 	struct sfs_report report;
 
 	sfs_catalog_report(&report, catalog);
-	if (report.shelved[SFS_ALL])
-		sfs_say("%zu session%s in %s; its README.md shows the way", report.shelved[SFS_ALL],
-			report.shelved[SFS_ALL] == 1 ? "" : "s", dir);
+	if (report.collected[SFS_ALL])
+		sfs_say("%zu session%s in %s; its README.md shows the way",
+			report.collected[SFS_ALL], report.collected[SFS_ALL] == 1 ? "" : "s", dir);
 	else
 		sfs_say("mounted on %s. No agent's history was found; `sesfs status` shows where "
 			"it looked.\n"

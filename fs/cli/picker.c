@@ -29,21 +29,21 @@ static void numbered_rows(struct sfs_rows *out, struct sfs_catalog *catalog)
 	out->count = count;
 }
 
-static struct sfs_record *record_at(const struct sfs_rows *rows, uint64_t number)
+static struct sfs_card *card_at(const struct sfs_rows *rows, uint64_t number)
 {
-	return number && number <= rows->count ? rows->items[number - 1].record : NULL;
+	return number && number <= rows->count ? rows->items[number - 1].card : NULL;
 }
 
-struct sfs_record *sfs_numbered_session(struct sfs_catalog *catalog, uint64_t number)
+struct sfs_card *sfs_numbered_session(struct sfs_catalog *catalog, uint64_t number)
 {
 	struct sfs_rows rows = { 0 };
 
 	numbered_rows(&rows, catalog);
 
-	struct sfs_record *record = record_at(&rows, number);
+	struct sfs_card *card = card_at(&rows, number);
 
 	sfs_rows_release(&rows);
-	return record;
+	return card;
 }
 
 /* This directory's sessions come first. */
@@ -90,13 +90,13 @@ static void show(const struct picker *picker)
 }
 
 /* Returns whether the user is done. */
-static bool obey(struct sfs_record **out, struct picker *picker, struct sfs_str answer)
+static bool obey(struct sfs_card **out, struct picker *picker, struct sfs_str answer)
 {
 	const size_t pages = count_pages(picker);
 	uint64_t number;
 
 	if (sfs_str_to_number(answer, &number)) {
-		*out = record_at(&picker->rows, number);
+		*out = card_at(&picker->rows, number);
 		if (!*out)
 			sfs_say("no session has that number");
 		return *out != NULL;
@@ -118,9 +118,9 @@ static bool obey(struct sfs_record **out, struct picker *picker, struct sfs_str 
 	return false;
 }
 
-struct sfs_record *sfs_pick_session(struct sfs_catalog *catalog)
+struct sfs_card *sfs_pick_session(struct sfs_catalog *catalog)
 {
-	struct sfs_record *record = NULL;
+	struct sfs_card *card = NULL;
 	struct picker picker = { 0 };
 	char *line = NULL;
 	size_t capacity = 0;
@@ -130,9 +130,9 @@ struct sfs_record *sfs_pick_session(struct sfs_catalog *catalog)
 	do
 		show(&picker);
 	while (getline(&line, &capacity, stdin) > 0 &&
-	       !obey(&record, &picker, sfs_str_trim(sfs_str(line))));
+	       !obey(&card, &picker, sfs_str_trim(sfs_str(line))));
 	free(line);
 	free(picker.shown.items);
 	sfs_rows_release(&picker.rows);
-	return record;
+	return card;
 }

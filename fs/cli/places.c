@@ -44,8 +44,8 @@ static void borrow_from_mount(struct sfs_cli *cli, const char *path)
 	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
 		if (sfs_json_flag(source, "exists"))
 			sfs_strings_adopt(&cli->config.sources,
-					  sfs_format("%s=%s", sfs_json_text(source, "format"),
-						     sfs_json_text(source, "dir")));
+					  sfs_sprintf("%s=%s", sfs_json_text(source, "format"),
+						      sfs_json_text(source, "dir")));
 	free(mount_point);
 }
 
@@ -90,7 +90,7 @@ int sfs_cli_configure(struct sfs_cli *cli)
 	cli->config.no_discover = sfs_cli_option(cli, "no-discover") != NULL;
 	SFS_EACH (given, &cli->given) {
 		struct sfs_str dir = sfs_str(given->value);
-		const struct sfs_format *format;
+		const struct sfs_agent *agent;
 		struct sfs_str name = { 0 };
 
 		if (!sfs_same(given->option->name, "source"))
@@ -98,16 +98,16 @@ int sfs_cli_configure(struct sfs_cli *cli)
 		if (!sfs_str_split(&dir, '=', &name) || !dir.len)
 			return sfs_cli_misuse(
 				cli, "--source takes FORMAT=DIR, such as claude-code=~/.claude");
-		if (sfs_format_named(&format, name))
+		if (sfs_agent_named(&agent, name))
 			return sfs_cli_misuse(cli, "%s", sfs_error_text(-EINVAL));
 
 		char *absolute = sfs_path_absolute(dir.data);
 
 		if (!sfs_is_dir(absolute))
-			sfs_say("warning: --source %s: %s is no directory yet", format->name,
+			sfs_say("warning: --source %s: %s is no directory yet", agent->name,
 				absolute);
 		sfs_strings_adopt(&cli->config.sources,
-				  sfs_format("%s=%s", format->name, absolute));
+				  sfs_sprintf("%s=%s", agent->name, absolute));
 		free(absolute);
 	}
 	return sfs_config_load(&cli->config);
@@ -135,9 +135,9 @@ int sfs_cli_complete(struct sfs_cli *cli)
 }
 
 /* The session that `word` stands for whatever the sessions are called, or NULL. */
-static struct sfs_record *reserved_for(struct sfs_catalog *catalog, const char *word)
+static struct sfs_card *reserved_for(struct sfs_catalog *catalog, const char *word)
 {
-	struct sfs_record *newest = NULL;
+	struct sfs_card *newest = NULL;
 
 	if (!sfs_means_newest(word))
 		return sfs_catalog_by_id(catalog, word);
@@ -151,26 +151,27 @@ static struct sfs_record *reserved_for(struct sfs_catalog *catalog, const char *
  */
 static int check_unambiguous(struct sfs_catalog *catalog, const char *path)
 {
-	static const enum sfs_shelf shelves[] = { SFS_ALL, SFS_SUBAGENTS, SFS_TRASH };
+	static const enum sfs_collection collections[] = { SFS_ALL, SFS_SUBAGENTS, SFS_TRASH };
 	char *word = sfs_strndup(path, strcspn(path, "/"));
-	const struct sfs_record *meant = reserved_for(catalog, word);
+	const struct sfs_card *meant = reserved_for(catalog, word);
 	int err = 0;
 
-	for (size_t i = 0; meant && !err && i < SFS_COUNT(shelves); i++) {
-		const struct sfs_record *named = sfs_catalog_named(catalog, shelves[i], word);
+	for (size_t i = 0; meant && !err && i < SFS_COUNT(collections); i++) {
+		const struct sfs_card *named = sfs_catalog_named(catalog, collections[i], word);
 
 		if (named && named != meant)
 			err = sfs_fail(EINVAL,
 				       "\"%s\" could mean two sessions. Write %s/%s for the one of "
 				       "that name, or by-id/%s for the %s; `mv` renames a session",
-				       word, sfs_shelf_name(shelves[i]), word, sfs_record_id(meant),
+				       word, sfs_collection_name(collections[i]), word,
+				       sfs_card_id(meant),
 				       sfs_means_newest(word) ? "newest" : "other");
 	}
 	free(word);
 	return err;
 }
 
-static int find_record(struct sfs_record **out, struct sfs_catalog *catalog, const char *word)
+static int find_card(struct sfs_card **out, struct sfs_catalog *catalog, const char *word)
 {
 	if (sfs_means_newest(word))
 		return sfs_catalog_recent(out, 1, catalog)
@@ -189,18 +190,18 @@ static int expand(char **out, struct sfs_cli *cli, const char *path)
 {
 	char *first = sfs_strndup(path, strcspn(path, "/"));
 	struct sfs_file *top = NULL;
-	struct sfs_record *record = NULL;
+	struct sfs_card *card = NULL;
 	struct sfs_row row = { 0 };
 	int err = sfs_tree_walk(&top, cli->tree, first, false)
-			  ? find_record(&record, cli->catalog, first)
+			  ? find_card(&card, cli->catalog, first)
 			  : 0;
 
 	if (!err && !top) {
-		sfs_record_row(&row, record);
+		sfs_card_row(&row, card);
 
 		char *session = sfs_cli_row_path(&row);
 
-		*out = sfs_format("%s%s", session, path + strlen(first));
+		*out = sfs_sprintf("%s%s", session, path + strlen(first));
 		free(session);
 	} else if (!err) {
 		*out = sfs_strdup(path);
@@ -258,7 +259,7 @@ int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char 
 {
 	const int err = sfs_cli_find(out, cli, path);
 
-	if (err || sfs_file_record(*out))
+	if (err || sfs_file_card(*out))
 		return err;
 	sfs_file_drop(*out);
 	*out = NULL;
@@ -267,5 +268,5 @@ int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char 
 
 char *sfs_cli_row_path(const struct sfs_row *row)
 {
-	return sfs_format("%s/%s", sfs_shelf_name(row->shelf), row->name);
+	return sfs_sprintf("%s/%s", sfs_collection_name(row->collection), row->name);
 }

@@ -28,8 +28,8 @@ static void add_row(struct sfs_buf *out, const struct sfs_row *row, const json_o
 	const struct sfs_task_counts counts = sfs_plan_count(document);
 	const json_object *first = sfs_json_at(sfs_json_get(document, "tasks"), 0);
 	const char *goal = sfs_plan_goal(document);
-	char *done = sfs_format("%zu/%zu", counts.completed, counts.total);
-	char *open = sfs_format("%zu", counts.pending + counts.in_progress);
+	char *done = sfs_sprintf("%zu/%zu", counts.completed, counts.total);
+	char *open = sfs_sprintf("%zu", counts.pending + counts.in_progress);
 
 	add_cells(out, row->name, goal ? sfs_plan_status(document) : "-", done, open,
 		  goal ? goal : sfs_json_text(first, "title"));
@@ -69,7 +69,7 @@ static int add_session(struct sfs_buf *out, const struct sfs_cli *cli, const str
 {
 	json_object *document = NULL;
 	struct sfs_state *state = NULL;
-	int err = sfs_record_state(&state, row->record);
+	int err = sfs_card_state(&state, row->card);
 
 	if (!err)
 		err = sfs_plan_read(&document, state->graph, state->current->tip);
@@ -110,7 +110,7 @@ static int run(struct sfs_cli *cli)
 		return err;
 	sfs_catalog_rows(&rows, cli->catalog);
 	SFS_EACH (row, &rows)
-		if (row->shelf == SFS_ALL && add_session(&lines, cli, row))
+		if (row->collection == SFS_ALL && add_session(&lines, cli, row))
 			missed_any = true;
 	err = print(cli, sfs_buf_str(&lines));
 	sfs_buf_release(&lines);

@@ -8,8 +8,8 @@ int sfs_cli_position_open(struct sfs_cli_position *out, struct sfs_cli *cli, con
 
 	if (err)
 		return err;
-	out->record = sfs_file_record(out->file);
-	err = sfs_record_state(&out->state, out->record);
+	out->card = sfs_file_card(out->file);
+	err = sfs_card_state(&out->state, out->card);
 	return err ? err : sfs_state_position(&out->at, out->state, sfs_file_position(out->file));
 }
 
@@ -19,12 +19,12 @@ void sfs_cli_position_close(struct sfs_cli_position *position)
 	sfs_file_drop(position->file);
 }
 
-int sfs_print_place(struct sfs_record *record, const char *branch)
+int sfs_print_place(struct sfs_card *card, const char *branch)
 {
 	struct sfs_buf out = { 0 };
 	struct sfs_row row;
 
-	sfs_record_row(&row, record);
+	sfs_card_row(&row, card);
 
 	char *path = sfs_cli_row_path(&row);
 

@@ -7,7 +7,7 @@
 /* The position as it was when opened. No lock is held. */
 struct sfs_cli_position {
 	struct sfs_file *file;
-	struct sfs_record *record;
+	struct sfs_card *card;
 	struct sfs_state *state;
 	struct sfs_position at;
 };
@@ -17,6 +17,6 @@ int sfs_cli_position_open(struct sfs_cli_position *out, struct sfs_cli *cli, con
 void sfs_cli_position_close(struct sfs_cli_position *position);
 
 /* Prints the path of a session, or of its branch if that is not NULL. */
-int sfs_print_place(struct sfs_record *record, const char *branch);
+int sfs_print_place(struct sfs_card *card, const char *branch);
 
 #endif

@@ -34,7 +34,7 @@ static int find_id(struct sfs_strings *ids, struct sfs_cli *cli, const char *wor
 			       "%s is a part of a session, and only a whole one can be purged",
 			       word);
 	else
-		sfs_strings_add_once(ids, sfs_record_id(sfs_file_record(file)));
+		sfs_strings_add_once(ids, sfs_card_id(sfs_file_card(file)));
 	free(path);
 	sfs_file_drop(file);
 	return err;
@@ -47,9 +47,9 @@ static int confirm(const struct sfs_cli *cli, const struct sfs_strings *ids)
 	SFS_EACH (id, ids) {
 		struct sfs_row row;
 
-		sfs_record_row(&row, sfs_catalog_record(cli->catalog, *id));
+		sfs_card_row(&row, sfs_catalog_card(cli->catalog, *id));
 		sfs_say("to be purged for good, here and wherever the store is synced: %s",
-			row.shelf == SFS_NOWHERE ? *id : row.name);
+			row.collection == SFS_NOWHERE ? *id : row.name);
 		sfs_row_release(&row);
 	}
 	return sfs_confirm("Purge?");
@@ -88,8 +88,8 @@ static void add_checkpoints(struct sfs_buf *out, struct sfs_catalog *catalog,
 	const int err = sfs_checkpoints_find_copies(&copies, catalog, ids);
 
 	if (err)
-		sfs_strings_adopt(&copies, sfs_format("any, since they cannot be searched: %s",
-						      sfs_error_text(err)));
+		sfs_strings_adopt(&copies, sfs_sprintf("any, since they cannot be searched: %s",
+						       sfs_error_text(err)));
 	SFS_EACH (copy, &copies)
 		add_copy(out, "checkpoint", *copy);
 	sfs_strings_release(&copies);
@@ -102,7 +102,7 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_
 
 	SFS_EACH (id, ids) {
 		sfs_buf_printf(out, "purged %s\n", *id);
-		sfs_record_sources(&files, sfs_catalog_record(cli->catalog, *id));
+		sfs_card_sources(&files, sfs_catalog_card(cli->catalog, *id));
 	}
 	sfs_buf_puts(out, "Copies that a purge cannot reach:\n");
 	SFS_EACH (file, &files)

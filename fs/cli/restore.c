@@ -77,25 +77,25 @@ static void add_quoted(struct sfs_buf *out, const char *word)
 }
 
 /* An id can look like an option, or be the name of something else. */
-static bool id_leads_to(struct sfs_cli *cli, const struct sfs_record *record)
+static bool id_leads_to(struct sfs_cli *cli, const struct sfs_card *card)
 {
-	const char *id = sfs_record_id(record);
+	const char *id = sfs_card_id(card);
 	struct sfs_file *file = NULL;
 	const bool leads = *id != '-' && !sfs_same(id, "last") && !sfs_same(id, "latest") &&
-			   !sfs_cli_find_session(&file, cli, id) && sfs_file_record(file) == record;
+			   !sfs_cli_find_session(&file, cli, id) && sfs_file_card(file) == card;
 
 	sfs_file_drop(file);
 	return leads;
 }
 
 /* The restore has kept the session, so the command needs its store and none of its sources. */
-static char *way_back_command(struct sfs_cli *cli, const struct sfs_record *record)
+static char *way_back_command(struct sfs_cli *cli, const struct sfs_card *card)
 {
 	char *usual_store = sfs_path_in_home(".local/share/sesfs");
 	struct sfs_buf command = { 0 };
 
-	sfs_buf_printf(&command, "sesfs restore %s%s", id_leads_to(cli, record) ? "" : "by-id/",
-		       sfs_record_id(record));
+	sfs_buf_printf(&command, "sesfs restore %s%s", id_leads_to(cli, card) ? "" : "by-id/",
+		       sfs_card_id(card));
 	if (sfs_env("XDG_DATA_HOME") || !sfs_same(cli->config.store, usual_store)) {
 		sfs_buf_puts(&command, " --store ");
 		add_quoted(&command, cli->config.store);
@@ -106,7 +106,7 @@ static char *way_back_command(struct sfs_cli *cli, const struct sfs_record *reco
 
 static int apply(const struct sfs_restore *restore, struct sfs_cli *cli)
 {
-	char *command = way_back_command(cli, restore->site->record);
+	char *command = way_back_command(cli, restore->site->card);
 	git_oid saved;
 	const int err = sfs_restore_apply(&saved, restore);
 

@@ -11,7 +11,7 @@
 /* Owns its fields. */
 struct resumption {
 	struct sfs_outgoing from;
-	const struct sfs_format *format;
+	const struct sfs_agent *agent;
 	char *cwd, *root;
 	char *program; /* NULL if it is not installed */
 	struct sfs_launch launch;
@@ -31,9 +31,9 @@ static int ask(struct sfs_outgoing *out, struct sfs_cli *cli)
 	if (!sfs_numbered_session(cli->catalog, 1))
 		return sfs_fail(ENOENT, "there are no sessions yet");
 
-	struct sfs_record *record = sfs_pick_session(cli->catalog);
+	struct sfs_card *card = sfs_pick_session(cli->catalog);
 
-	return record ? sfs_outgoing_open(out, record, SFS_HEAD) : SFS_EXIT_FAILED;
+	return card ? sfs_outgoing_open(out, card, SFS_HEAD) : SFS_EXIT_FAILED;
 }
 
 /* Digits are a number of the list if it has that many, and otherwise a name or part of an id. */
@@ -52,11 +52,10 @@ static int choose_position(struct sfs_outgoing *out, struct sfs_cli *cli)
 	if (err)
 		return err;
 
-	struct sfs_record *record =
-		*path == '0' ? NULL : sfs_numbered_session(cli->catalog, number);
+	struct sfs_card *card = *path == '0' ? NULL : sfs_numbered_session(cli->catalog, number);
 
-	if (record)
-		return sfs_outgoing_open(out, record, SFS_HEAD);
+	if (card)
+		return sfs_outgoing_open(out, card, SFS_HEAD);
 	return sfs_outgoing_find(out, cli, path)
 		       ? sfs_fail(ENOENT, "no session has the number %s; `sesfs list` shows them",
 				  path)
@@ -65,27 +64,27 @@ static int choose_position(struct sfs_outgoing *out, struct sfs_cli *cli)
 
 static int choose_agent(struct resumption *self, const struct sfs_cli *cli)
 {
-	if (!self->format)
-		self->format = sfs_format_find(sfs_str(self->from.state->meta.agent));
+	if (!self->agent)
+		self->agent = sfs_agent_find(sfs_str(self->from.state->meta.agent));
 
-	const struct sfs_format *format = self->format;
+	const struct sfs_agent *agent = self->agent;
 
-	if (!format)
+	if (!agent)
 		return sfs_cli_misuse(cli,
 				      "this session has no agent of its own; choose one, as in "
 				      "--in claude-code");
-	if (!format->resume)
+	if (!agent->resume)
 		return sfs_fail(
 			ENOTSUP,
 			"%s has no known command that opens a session. Choose another agent "
 			"with --in%s",
-			format->title,
-			format->export ? ", or write the session with `sesfs export`" : "");
-	self->program = sfs_find_program(format->program);
+			agent->title,
+			agent->export ? ", or write the session with `sesfs export`" : "");
+	self->program = sfs_find_program(agent->program);
 	if (self->program)
 		return 0;
-	sfs_say("warning: %s is not installed: there is no `%s` on PATH", format->title,
-		format->program);
+	sfs_say("warning: %s is not installed: there is no `%s` on PATH", agent->title,
+		agent->program);
 	return sfs_cli_option(cli, "print")
 		       ? 0
 		       : sfs_fail(ENOENT, "choose another agent with --in, or use --print");
@@ -110,7 +109,7 @@ static bool plan(struct resumption *self, const char *id, const char *path, cons
 {
 	sfs_launch_release(&self->launch);
 	self->launch = (struct sfs_launch){ .id = id, .path = path, .root = root };
-	return !sfs_launch_plan(self->format, &self->launch);
+	return !sfs_launch_plan(self->agent, &self->launch);
 }
 
 static bool plan_in_place(struct resumption *self)
@@ -118,7 +117,7 @@ static bool plan_in_place(struct resumption *self)
 	const struct sfs_outgoing *from = &self->from;
 	const struct sfs_node *agents_tip = sfs_state_ref(from->state, SFS_MAIN)->tip;
 
-	return from->source.format == self->format &&
+	return from->source.agent == self->agent &&
 	       (from->tip == agents_tip || from->tip == sfs_path_last(agents_tip)) &&
 	       plan(self, from->state->meta.id, from->source.path, from->source.root);
 }
@@ -134,32 +133,32 @@ static void warn_of_change(const struct resumption *self)
 		has_calls |= message->calls.count > 0;
 	if (export->model)
 		sfs_say("warning: the model %s does not carry over; choose one in %s",
-			export->model, self->format->title);
+			export->model, self->agent->title);
 	if (has_calls)
 		sfs_say("warning: the tools do not carry over; %s sees the earlier calls, but has "
 			"tools of its own",
-			self->format->title);
+			self->agent->title);
 }
 
 static int plan_export(struct resumption *self, struct sfs_cli *cli)
 {
 	const struct sfs_export *export = &self->from.export;
 
-	self->root = self->from.source.format == self->format
+	self->root = self->from.source.agent == self->agent
 			     ? sfs_strdup(self->from.source.root)
-			     : sfs_chosen_root(cli, self->format, self->cwd);
+			     : sfs_chosen_root(cli, self->agent, self->cwd);
 
 	/* Some agents cannot be told where to look. */
 	if (!plan(self, "session-", "session-", self->root)) {
 		free(self->root);
-		self->root = sfs_usual_root(self->format, self->cwd);
+		self->root = sfs_usual_root(self->agent, self->cwd);
 	}
 
-	const int err = sfs_outgoing_export(&self->from, self->format, self->root, self->cwd);
+	const int err = sfs_outgoing_export(&self->from, self->agent, self->root, self->cwd);
 
 	if (err)
 		return err;
-	sfs_say("wrote a new session for %s: %s", self->format->title, export->path);
+	sfs_say("wrote a new session for %s: %s", self->agent->title, export->path);
 	warn_of_change(self);
 	return plan(self, export->id, export->path, self->root) ? 0 : -ENOTSUP;
 }
@@ -184,7 +183,7 @@ static int run(struct sfs_cli *cli)
 	const char *agent = sfs_cli_option(cli, "in");
 	struct resumption self = { 0 };
 
-	if (agent && sfs_format_named(&self.format, sfs_str(agent)))
+	if (agent && sfs_agent_named(&self.agent, sfs_str(agent)))
 		return sfs_cli_misuse(cli, "%s", sfs_error_text(-EINVAL));
 
 	int err = choose_position(&self.from, cli);

@@ -105,8 +105,9 @@ static int render_entry(void *context)
 	if (!err)
 		err = sfs_search_add_text(&result.text, result.found.state, result.found.node);
 	if (!err) {
-		result.path = sfs_format("%s/%s/%s", sfs_shelf_name(result.found.row.shelf),
-					 result.found.row.name, result.found.path);
+		result.path =
+			sfs_sprintf("%s/%s/%s", sfs_collection_name(result.found.row.collection),
+				    result.found.row.name, result.found.path);
 		(printer->as_json ? add_json : add_lines)(printer->entry->text, &result);
 	}
 	free(result.path);
@@ -117,8 +118,8 @@ static int render_entry(void *context)
 
 static int compare_sessions(const void *a, const void *b)
 {
-	return strcmp(sfs_record_id(((const struct entry *)a)->hit->record),
-		      sfs_record_id(((const struct entry *)b)->hit->record));
+	return strcmp(sfs_card_id(((const struct entry *)a)->hit->card),
+		      sfs_card_id(((const struct entry *)b)->hit->card));
 }
 
 /* Gives each hit its text, session by session, so that each is loaded and walked once. */
@@ -132,7 +133,7 @@ static int render(struct sfs_buf *texts, const struct sfs_hits *hits, struct pri
 	SFS_SORT(&entries, compare_sessions);
 	for (size_t i = 0; !err && i < entries.count; i++) {
 		printer->entry = &entries.items[i];
-		err = sfs_record_try(printer->entry->hit->record, render_entry, printer);
+		err = sfs_card_try(printer->entry->hit->card, render_entry, printer);
 	}
 	printer->entry = NULL;
 	sfs_shown_index_release(&printer->index);

@@ -104,7 +104,7 @@ static void add_row(struct sfs_buf *out, const char *name, const struct sfs_tall
 {
 	const struct sfs_usage *usage = &tally->usage;
 	char *cost = has_cost(tally)
-			     ? sfs_format("$%.2f%s", usage->cost, tally->unpriced ? "+" : "")
+			     ? sfs_sprintf("$%.2f%s", usage->cost, tally->unpriced ? "+" : "")
 			     : sfs_strdup("-");
 
 	sfs_add_cell(out, name, NAME_COLUMNS);
@@ -142,8 +142,8 @@ static void add_table(struct sfs_buf *out, const struct sfs_stats *stats,
 
 static void add_tables(struct sfs_buf *out, const struct sfs_stats *stats, const char *by)
 {
-	char *label = sfs_format("total: %" PRIu64 " session%s", stats->total.sessions,
-				 stats->total.sessions == 1 ? "" : "s");
+	char *label = sfs_sprintf("total: %" PRIu64 " session%s", stats->total.sessions,
+				  stats->total.sessions == 1 ? "" : "s");
 
 	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++)
 		if (is_wanted(by, grouping) && stats->groups[grouping].count)

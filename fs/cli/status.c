@@ -42,8 +42,8 @@ static void add_source(struct sfs_buf *out, const json_object *source)
 	add_count(out, source, "empty", "without messages", ", ");
 	sfs_buf_printf(out, "%s\n", sfs_colour(SFS_NORMAL));
 	SFS_JSON_EACH (skipped, sfs_json_get(source, "skipped")) {
-		char *text = sfs_format("skipped %s: %s", sfs_json_text(skipped, "path"),
-					sfs_json_text(skipped, "cause"));
+		char *text = sfs_sprintf("skipped %s: %s", sfs_json_text(skipped, "path"),
+					 sfs_json_text(skipped, "cause"));
 
 		add_row(out, "", text);
 		sfs_buf_putc(out, '\n');

@@ -63,7 +63,7 @@ static int add_material(struct sfs_buf *out, const struct sfs_material *material
 static int run_summarizer(struct sfs_buf *out, const char *command,
 			  const struct sfs_material *material)
 {
-	char *focus = sfs_format("SESFS_FOCUS=%s", material->focus ? material->focus : "");
+	char *focus = sfs_sprintf("SESFS_FOCUS=%s", material->focus ? material->focus : "");
 	const char *const argv[] = { "/bin/sh", "-c", command, NULL };
 	const char *const environment[] = { focus, NULL };
 	struct sfs_buf input = { 0 };

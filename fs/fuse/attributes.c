@@ -36,7 +36,7 @@ static bool is_name_lasting(const struct sfs_file *file, mode_t mode)
 	const struct sfs_file *parent = sfs_file_parent(file);
 
 	if (sfs_file_is_session(file))
-		return !sfs_same(sfs_file_name(parent), sfs_shelf_name(SFS_TRASH));
+		return !sfs_same(sfs_file_name(parent), sfs_collection_name(SFS_TRASH));
 	return sfs_file_is_fixture(file) || (S_ISDIR(mode) && !sfs_file_parent(parent));
 }
 

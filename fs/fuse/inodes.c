@@ -19,12 +19,12 @@ fuse_ino_t sfs_inode_id(const struct sfs_server *server, const struct sfs_inode 
 
 static void track(struct sfs_server *server, struct sfs_inode *inode)
 {
-	const struct sfs_record *record = sfs_file_record(inode->file);
+	const struct sfs_card *card = sfs_file_card(inode->file);
 
-	if (inode->is_tracked || !record)
+	if (inode->is_tracked || !card)
 		return;
 
-	struct sfs_map_slot *slot = sfs_map_insert(&server->tracked, (uintptr_t)record);
+	struct sfs_map_slot *slot = sfs_map_insert(&server->tracked, (uintptr_t)card);
 	struct tracked *tracked = slot->pointer ? slot->pointer : sfs_alloc(sizeof(*tracked));
 
 	slot->pointer = tracked;
@@ -34,7 +34,7 @@ static void track(struct sfs_server *server, struct sfs_inode *inode)
 
 static void untrack(struct sfs_server *server, struct sfs_inode *inode)
 {
-	const uintptr_t key = (uintptr_t)sfs_file_record(inode->file);
+	const uintptr_t key = (uintptr_t)sfs_file_card(inode->file);
 	struct tracked *tracked = inode->is_tracked ? sfs_map_get(&server->tracked, key) : NULL;
 
 	inode->is_tracked = false;
@@ -126,7 +126,7 @@ struct sfs_inode *sfs_inode_to_touch(struct sfs_server *server, const struct sfs
 	pthread_mutex_lock(&server->lock);
 
 	const struct tracked *tracked =
-		sfs_map_get(&server->tracked, (uintptr_t)sfs_file_record(file));
+		sfs_map_get(&server->tracked, (uintptr_t)sfs_file_card(file));
 
 	for (size_t i = 0; tracked && !found && i < tracked->inodes.count; i++)
 		if (tracked->inodes.items[i]->awaits_touch &&
@@ -202,11 +202,12 @@ void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id)
 static void check_name(const struct sfs_server *server, const struct sfs_file *session,
 		       const struct sfs_row *row)
 {
-	const struct sfs_file *shelf = sfs_file_parent(session);
-	const struct sfs_inode *dir = sfs_map_get(&server->named, sfs_file_ino(shelf));
+	const struct sfs_file *collection = sfs_file_parent(session);
+	const struct sfs_inode *dir = sfs_map_get(&server->named, sfs_file_ino(collection));
 
-	if (dir && (row->shelf == SFS_NOWHERE || !sfs_same(row->name, sfs_file_name(session)) ||
-		    !sfs_same(sfs_shelf_name(row->shelf), sfs_file_name(shelf))))
+	if (dir &&
+	    (row->collection == SFS_NOWHERE || !sfs_same(row->name, sfs_file_name(session)) ||
+	     !sfs_same(sfs_collection_name(row->collection), sfs_file_name(collection))))
 		sfs_notify_name_gone(server->notifier, sfs_inode_id(server, dir),
 				     sfs_file_name(session));
 }
@@ -229,12 +230,11 @@ static void ask_for_touch(const struct sfs_server *server, struct sfs_inode *ino
 	sfs_notify_watchers(server->notifier, sfs_inode_id(server, inode), inode->file);
 }
 
-void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_record *record,
-			      uint64_t ino)
+void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_card *card, uint64_t ino)
 {
 	pthread_mutex_lock(&server->lock);
 
-	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)record);
+	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)card);
 
 	for (size_t i = 0; tracked && i < tracked->inodes.count; i++)
 		if (tracked->inodes.items[i]->ino == ino)
@@ -242,17 +242,17 @@ void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_record
 	pthread_mutex_unlock(&server->lock);
 }
 
-void sfs_record_changed(void *context, struct sfs_record *record)
+void sfs_card_changed(void *context, struct sfs_card *card)
 {
 	struct sfs_server *server = context;
 	SFS_ARRAY(fuse_ino_t) ids = { 0 };
 	struct sfs_row row;
 
-	sfs_record_row(&row, record);
+	sfs_card_row(&row, card);
 	sfs_historian_tell(&server->historian, &row);
 	pthread_mutex_lock(&server->lock);
 
-	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)record);
+	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)card);
 
 	for (size_t i = 0; tracked && i < tracked->inodes.count; i++) {
 		struct sfs_inode *inode = tracked->inodes.items[i];

@@ -18,10 +18,10 @@ static int open_session(struct sfs_server *server, const struct sfs_mount_option
 {
 	const char *more = options->fuse_options;
 	/* Modes mean nothing by themselves, and have to once other users can get in. */
-	char *text = sfs_format("-ofsname=sesfs,subtype=sesfs,noatime%s%s%s%s",
-				server->config->read_only ? ",ro" : "",
-				more && strstr(more, "allow_other") ? ",default_permissions" : "",
-				more ? "," : "", more ? more : "");
+	char *text = sfs_sprintf("-ofsname=sesfs,subtype=sesfs,noatime%s%s%s%s",
+				 server->config->read_only ? ",ro" : "",
+				 more && strstr(more, "allow_other") ? ",default_permissions" : "",
+				 more ? "," : "", more ? more : "");
 	char program[] = "sesfs";
 	char *argv[] = { program, text, NULL };
 	struct fuse_args args = FUSE_ARGS_INIT(2, argv);
@@ -76,7 +76,7 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 {
 	if (fuse_set_signal_handlers(server->session))
 		return sfs_fail(EIO, "cannot handle signals");
-	sfs_catalog_observe(catalog, sfs_record_changed, server);
+	sfs_catalog_observe(catalog, sfs_card_changed, server);
 
 	int err = start_threads(server, catalog);
 

@@ -25,7 +25,7 @@ struct gone_name {
 };
 
 struct reminder {
-	const struct sfs_record *record;
+	const struct sfs_card *card;
 	uint64_t ino;
 	int64_t due; /* in ticks */
 };
@@ -127,7 +127,7 @@ void sfs_notify_watchers(struct sfs_notifier *notifier, fuse_ino_t id, struct sf
 /* One for a file is enough: a reader that is woken too early asks for the next. */
 void sfs_remind_watchers(struct sfs_notifier *notifier, const struct sfs_file *file, int64_t delay)
 {
-	const struct reminder wanted = { sfs_file_record(file), sfs_file_ino(file),
+	const struct reminder wanted = { sfs_file_card(file), sfs_file_ino(file),
 					 sfs_ticks() + delay };
 	bool is_new = true;
 
@@ -257,7 +257,7 @@ static void attend_to_reminders(struct sfs_notifier *notifier)
 	}
 	*first = notifier->reminders.items[--notifier->reminders.count];
 	pthread_mutex_unlock(&notifier->lock);
-	sfs_inodes_ask_for_touch(notifier->server, next.record, next.ino);
+	sfs_inodes_ask_for_touch(notifier->server, next.card, next.ino);
 	pthread_mutex_lock(&notifier->lock);
 }
 

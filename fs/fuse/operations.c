@@ -144,7 +144,7 @@ static void op_readlink(fuse_req_t req, fuse_ino_t id)
 static void op_mkdir(fuse_req_t req, fuse_ino_t id, const char *name, SFS_UNUSED mode_t mode)
 {
 	const struct fuse_ctx *context = fuse_req_ctx(req);
-	char *link = sfs_format("/proc/%d/cwd", (int)context->pid);
+	char *link = sfs_sprintf("/proc/%d/cwd", (int)context->pid);
 	char cwd[PATH_MAX] = "";
 	const struct sfs_caller caller = { context->uid,
 					   readlink(link, cwd, sizeof(cwd) - 1) > 0 ? cwd : NULL };

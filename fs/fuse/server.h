@@ -58,7 +58,7 @@ struct sfs_server {
 	pthread_mutex_t lock;
 	struct sfs_map inodes;	/* every one, by address */
 	struct sfs_map named;	/* by st_ino: the one that a lookup gives */
-	struct sfs_map tracked; /* by record: those to invalidate when it changes */
+	struct sfs_map tracked; /* by card: those to invalidate when it changes */
 	struct sfs_map opened;	/* the st_ino of each followed file that has ever been */
 	struct sfs_map handles; /* every open file, by address */
 	struct sfs_retries retries;
@@ -74,8 +74,7 @@ struct sfs_inode *sfs_inode_unnamed(struct sfs_server *server,
 				    struct sfs_file *file); /* a new one */
 struct sfs_inode *sfs_inode_to_touch(struct sfs_server *server,
 				     const struct sfs_file *file); /* or NULL */
-void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_record *record,
-			      uint64_t ino);
+void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_card *card, uint64_t ino);
 void sfs_inode_touched(struct sfs_server *server, struct sfs_inode *inode);
 void sfs_inode_drop(struct sfs_server *server, struct sfs_inode *inode, uint64_t holds);
 struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id);
@@ -83,7 +82,7 @@ void sfs_inode_unname(struct sfs_server *server, uint64_t ino,
 		      const struct sfs_inode *only); /* or any, if NULL */
 void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wanted);
 void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id); /* its attributes */
-void sfs_record_changed(void *context, struct sfs_record *record);	   /* given the server */
+void sfs_card_changed(void *context, struct sfs_card *card);		   /* given the server */
 
 /* attributes.c */
 struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const struct sfs_attr *attr);

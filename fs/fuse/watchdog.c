@@ -58,7 +58,7 @@ void sfs_watchdog_arm(const struct sfs_watchdog *watchdog, const char *mount_poi
 	if (statx(AT_FDCWD, mount_point, AT_STATX_DONT_SYNC, 0, &st) < 0)
 		return;
 
-	char *path = sfs_format("/sys/fs/fuse/connections/%u/abort", st.stx_dev_minor);
+	char *path = sfs_sprintf("/sys/fs/fuse/connections/%u/abort", st.stx_dev_minor);
 
 	send(watchdog->socket, path, strlen(path), MSG_NOSIGNAL);
 	free(path);

@@ -8,53 +8,53 @@
 #include "core/context/save.h"
 #include "core/views/context_file.h"
 
-static int render_context(struct sfs_text **out, struct sfs_scene *scene)
+static int render_context(struct sfs_text **out, struct sfs_basis *basis)
 {
-	return sfs_context_file(out, scene->state->graph, scene->at.tip,
-				(enum sfs_style)scene->file->type->detail);
+	return sfs_context_file(out, basis->state->graph, basis->at.tip,
+				(enum sfs_style)basis->file->type->detail);
 }
 
-static int render_with(struct sfs_text **out, const struct sfs_scene *scene,
+static int render_with(struct sfs_text **out, const struct sfs_basis *basis,
 		       void (*add)(struct sfs_buf *out, const json_object *document))
 {
 	struct sfs_buf text = { 0 };
 	json_object *document;
-	const int err = sfs_document_read(&document, scene->state->graph, scene->at.tip,
-					  (enum sfs_kind)scene->file->type->detail);
+	const int err = sfs_document_read(&document, basis->state->graph, basis->at.tip,
+					  (enum sfs_kind)basis->file->type->detail);
 
 	add(&text, document);
 	json_object_put(document);
 	return sfs_render_bytes(out, &text, err);
 }
 
-static int render_document(struct sfs_text **out, struct sfs_scene *scene)
+static int render_document(struct sfs_text **out, struct sfs_basis *basis)
 {
-	return render_with(out, scene, sfs_json_add_pretty);
+	return render_with(out, basis, sfs_json_add_pretty);
 }
 
-static int render_checklist(struct sfs_text **out, struct sfs_scene *scene)
+static int render_checklist(struct sfs_text **out, struct sfs_basis *basis)
 {
-	return render_with(out, scene, sfs_plan_add_checklist);
+	return render_with(out, basis, sfs_plan_add_checklist);
 }
 
 static int save_document(const struct sfs_writing *writing)
 {
 	return sfs_document_save(writing->session, writing->file->position,
 				 (enum sfs_kind)writing->file->type->detail, writing->text,
-				 writing->receipt);
+				 writing->prior);
 }
 
-static int render_insights(struct sfs_text **out, struct sfs_scene *scene)
+static int render_insights(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_buf text = { 0 };
 
-	scene->mtime = scene->state->changed;
-	return sfs_render_bytes(out, &text, sfs_insights_write(&text, scene->state, scene->at));
+	basis->mtime = basis->state->changed;
+	return sfs_render_bytes(out, &text, sfs_insights_write(&text, basis->state, basis->at));
 }
 
 int sfs_compact_after_append(const struct sfs_writing *writing)
 {
-	const char *branch = writing->receipt->branch;
+	const char *branch = writing->prior->branch;
 	const int err = branch ? sfs_compact_if_due(writing->session, branch) : 0;
 
 	return err ? sfs_fail_within(err, "the message was taken, but compaction failed") : 0;

@@ -21,7 +21,7 @@ struct sfs_draft {
 	uint64_t line;	    /* the number of the line that starts there */
 	const char *closer; /* the line that will end a JSON value of many lines, or NULL */
 	struct sfs_gauge gauge;
-	struct sfs_receipt receipt;
+	struct sfs_prior_write prior;
 };
 
 int sfs_draft_open(struct sfs_draft **out, struct sfs_file *file, int flags)
@@ -50,7 +50,7 @@ void sfs_draft_free(struct sfs_draft *draft)
 {
 	if (!draft)
 		return;
-	sfs_receipt_release(&draft->receipt);
+	sfs_prior_write_release(&draft->prior);
 	sfs_buf_release(&draft->text);
 	sfs_file_drop(draft->file);
 	free(draft);
@@ -88,7 +88,7 @@ static int hand_over(struct sfs_draft *draft, struct sfs_str text, uint64_t firs
 	const struct sfs_file_type *type = draft->file->type;
 	struct sfs_writing writing = { .file = draft->file,
 				       .first_line = first_line,
-				       .receipt = &draft->receipt };
+				       .prior = &draft->prior };
 	struct sfs_buf converted = { 0 };
 
 	if (!(type->flags & SFS_ONLY_APPENDS))
@@ -98,13 +98,13 @@ static int hand_over(struct sfs_draft *draft, struct sfs_str text, uint64_t firs
 	int err = sfs_check_text(text, first_line);
 
 	if (!err)
-		err = sfs_record_lock(&writing.session, draft->file->record);
+		err = sfs_card_lock(&writing.session, draft->file->card);
 	if (!err) {
 		err = (draft->appends ? type->append : type->save)(&writing);
 
 		const int late = !err && draft->appends ? sfs_compact_after_append(&writing) : 0;
 
-		sfs_record_unlock(draft->file->record);
+		sfs_card_unlock(draft->file->card);
 		if (late)
 			sfs_refuse(late, draft->file, NULL, SFS_STR(""));
 	}

@@ -27,9 +27,9 @@ static void add_line(struct sfs_buf *out, sfs_time time, const char *path, const
 /* Gives the path of the copy, which the caller frees, or NULL. */
 static char *keep_text(const struct sfs_file *file, struct sfs_str text)
 {
-	char *path = sfs_format("%s/refused/%s/%s-%.8s-%s", file->tree->config->store,
-				sfs_record_id(file->record), sfs_time_date(sfs_now()).text,
-				sfs_digest(text).text, file->name);
+	char *path = sfs_sprintf("%s/refused/%s/%s-%.8s-%s", file->tree->config->store,
+				 sfs_card_id(file->card), sfs_time_date(sfs_now()).text,
+				 sfs_digest(text).text, file->name);
 
 	if (!sfs_file_write(path, text, SFS_WRITE_DURABLE))
 		return path;
@@ -40,7 +40,7 @@ static char *keep_text(const struct sfs_file *file, struct sfs_str text)
 static bool write_line(const struct sfs_config *config, struct sfs_str line)
 {
 	char *path = sfs_path_join(config->store, "errors.log");
-	char *older = sfs_format("%s.old", path);
+	char *older = sfs_sprintf("%s.old", path);
 	struct stat st;
 
 	if (!stat(path, &st) && st.st_size > LOG_MAX)
@@ -63,10 +63,10 @@ int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sf
 	char *cause = sfs_strdup(sfs_error_text(err));
 	char *dir = sfs_file_path(file);
 	char *path = !name ? sfs_strdup(dir) : *dir ? sfs_path_join(dir, name) : sfs_strdup(name);
-	char *kept = text.len && file->record ? keep_text(file, text) : NULL;
+	char *kept = text.len && file->card ? keep_text(file, text) : NULL;
 	char *sentence =
-		kept ? sfs_format("%s; your text is kept in %s", cause, kept)
-		     : sfs_format("%s%s", cause, text.len ? "; your text could not be kept" : "");
+		kept ? sfs_sprintf("%s; your text is kept in %s", cause, kept)
+		     : sfs_sprintf("%s%s", cause, text.len ? "; your text could not be kept" : "");
 	struct sfs_buf line = { 0 };
 
 	add_line(&line, sfs_now(), path, sentence);
@@ -102,7 +102,7 @@ static void add_problem(void *context, const struct sfs_problem *problem)
 	struct damage *damage = context;
 	struct sfs_buf line = { 0 };
 	struct sfs_str cause = sfs_str(problem->cause);
-	char *place = problem->line ? sfs_format("%s: line %" PRIu64, problem->path, problem->line)
+	char *place = problem->line ? sfs_sprintf("%s: line %" PRIu64, problem->path, problem->line)
 				    : sfs_strdup(problem->path);
 
 	if (sfs_str_take(&cause, problem->path))
@@ -114,9 +114,9 @@ static void add_problem(void *context, const struct sfs_problem *problem)
 	free(place);
 }
 
-static int render_errors(struct sfs_text **out, struct sfs_scene *scene)
+static int render_errors(struct sfs_text **out, struct sfs_basis *basis)
 {
-	struct sfs_tree *tree = scene->file->tree;
+	struct sfs_tree *tree = basis->file->tree;
 	char *path = sfs_path_join(tree->config->store, "errors.log");
 	struct damage damage = { 0 };
 	struct sfs_buf log = { 0 };
@@ -127,7 +127,7 @@ static int render_errors(struct sfs_text **out, struct sfs_scene *scene)
 	SFS_EACH (line, &damage.lines)
 		sfs_buf_puts(&log, *line);
 	if (!sfs_file_read(&log, path, (size_t)LOG_MAX * 2) && !stat(path, &st))
-		scene->mtime = sfs_time_from_timespec(st.st_mtim);
+		basis->mtime = sfs_time_from_timespec(st.st_mtim);
 	pthread_mutex_lock(&tree->lock);
 	sfs_buf_add_str(&log, sfs_buf_str(&tree->unsaved_errors));
 	pthread_mutex_unlock(&tree->lock);

@@ -72,7 +72,7 @@ struct sfs_file *sfs_file_new(struct sfs_file *dir, const struct sfs_file_type *
 		.parent = sfs_file_hold(dir),
 		.name = sfs_strdup(name),
 		.ino = sfs_child_ino(dir, key),
-		.record = dir->record,
+		.card = dir->card,
 		.position = sfs_strdup(dir->position),
 		.target = sfs_strdup(type->target),
 		.fd = -1,
@@ -133,9 +133,9 @@ const char *sfs_file_target(const struct sfs_file *file)
 	return file->target;
 }
 
-struct sfs_record *sfs_file_record(const struct sfs_file *file)
+struct sfs_card *sfs_file_card(const struct sfs_file *file)
 {
-	return file->record;
+	return file->card;
 }
 
 const char *sfs_file_position(const struct sfs_file *file)
@@ -148,7 +148,7 @@ bool sfs_file_is_session(const struct sfs_file *file)
 	return file->type == &sfs_session_type;
 }
 
-bool sfs_file_is_shelf(const struct sfs_file *file)
+bool sfs_file_is_collection(const struct sfs_file *file)
 {
 	return file->type->lookup == sfs_all_type.lookup;
 }
@@ -172,7 +172,7 @@ static bool is_fixed_row(const struct sfs_file *file)
 {
 	return file->type->name && !file->type->is_present && !file->type->find_target &&
 	       file->parent && (sfs_file_is_session(file->parent) || is_fixed_row(file->parent)) &&
-	       file->record;
+	       file->card;
 }
 
 bool sfs_file_is_fixture(const struct sfs_file *file)
@@ -185,7 +185,7 @@ uint64_t sfs_file_source_version(const struct sfs_file *file)
 	if (!is_fixed_row(file))
 		return 0;
 	sfs_index_note_reader(file->tree->catalog);
-	return sfs_record_check(file->record);
+	return sfs_card_check(file->card);
 }
 
 char *sfs_file_path(const struct sfs_file *file)
@@ -195,9 +195,10 @@ char *sfs_file_path(const struct sfs_file *file)
 	if (!file->parent)
 		return sfs_strdup("");
 	if (sfs_file_is_session(file))
-		sfs_record_row(&row, file->record);
+		sfs_card_row(&row, file->card);
 
-	char *dir = row.name ? sfs_strdup(sfs_shelf_name(row.shelf)) : sfs_file_path(file->parent);
+	char *dir = row.name ? sfs_strdup(sfs_collection_name(row.collection))
+			     : sfs_file_path(file->parent);
 	char *path = *dir ? sfs_path_join(dir, row.name ? row.name : file->name)
 			  : sfs_strdup(file->name);
 
@@ -206,28 +207,28 @@ char *sfs_file_path(const struct sfs_file *file)
 	return path;
 }
 
-int sfs_scene_open(struct sfs_scene *out, const struct sfs_file *file)
+int sfs_basis_open(struct sfs_basis *out, const struct sfs_file *file)
 {
 	int err = 0;
 
-	*out = (struct sfs_scene){ .file = file, .mtime = file->tree->started };
-	if (file->record) {
+	*out = (struct sfs_basis){ .file = file, .mtime = file->tree->started };
+	if (file->card) {
 		sfs_index_note_reader(file->tree->catalog);
-		err = sfs_record_state(&out->state, file->record);
+		err = sfs_card_state(&out->state, file->card);
 	}
 	if (out->state)
 		err = sfs_state_position(&out->at, out->state, file->position);
 	if (err)
-		sfs_scene_close(out);
+		sfs_basis_close(out);
 	else if (out->state)
 		out->mtime = out->at.moved;
 	return err;
 }
 
-void sfs_scene_close(struct sfs_scene *scene)
+void sfs_basis_close(struct sfs_basis *basis)
 {
-	sfs_state_drop(scene->state);
-	scene->state = NULL;
+	sfs_state_drop(basis->state);
+	basis->state = NULL;
 }
 
 int sfs_render_bytes(struct sfs_text **out, struct sfs_buf *bytes, int err)
@@ -257,13 +258,13 @@ static int stat_scratch(struct sfs_attr *out, const struct sfs_file *file)
 
 static int render(struct sfs_text **out, sfs_time *mtime, const struct sfs_file *file)
 {
-	struct sfs_scene scene;
-	int err = sfs_scene_open(&scene, file);
+	struct sfs_basis basis;
+	int err = sfs_basis_open(&basis, file);
 
 	if (!err)
-		err = file->type->render(out, &scene);
-	*mtime = scene.mtime;
-	sfs_scene_close(&scene);
+		err = file->type->render(out, &basis);
+	*mtime = basis.mtime;
+	sfs_basis_close(&basis);
 	return err;
 }
 
@@ -272,14 +273,14 @@ static int stat_generated(struct sfs_attr *out, struct sfs_text **text, const st
 	sfs_time mtime;
 	int err = render(text, &mtime, file);
 
-	if (err == -EIO && file->record) {
-		sfs_record_forget(file->record);
+	if (err == -EIO && file->card) {
+		sfs_card_forget(file->card);
 		err = render(text, &mtime, file);
 	}
 	if (!err) {
 		out->size = sfs_text_size(*text);
 		out->mtime = to_timespec(mtime, 0);
-		out->is_steady = file->record != NULL;
+		out->is_steady = file->card != NULL;
 	}
 	return err;
 }
@@ -288,23 +289,23 @@ static int stat_generated(struct sfs_attr *out, struct sfs_text **text, const st
 static int stat_entry(struct sfs_attr *out, const struct sfs_file *file)
 {
 	struct sfs_catalog *catalog = file->tree->catalog;
-	struct sfs_record *dated = file->dated_by ? file->dated_by : file->record;
+	struct sfs_card *dated = file->dated_by ? file->dated_by : file->card;
 	sfs_time time = file->moved ? file->moved : file->tree->started;
 	struct sfs_row row = { 0 };
 
-	if (!file->record && file->type->kind == S_IFDIR)
+	if (!file->card && file->type->kind == S_IFDIR)
 		sfs_catalog_check_store(catalog);
 	else if (!sfs_file_is_session(file) && file->type->kind == S_IFDIR)
-		sfs_record_check(file->record);
+		sfs_card_check(file->card);
 	if (dated)
-		sfs_record_row(&row, dated);
+		sfs_card_row(&row, dated);
 	if (row.summary && !file->moved)
 		time = row.summary->meta.updated;
 
 	const bool has_asides = file->type->kind == S_IFDIR && sfs_is_aside(file, NULL);
-	const bool is_gone = file->record && row.shelf == SFS_NOWHERE;
+	const bool is_gone = file->card && row.collection == SFS_NOWHERE;
 	uint64_t stamp =
-		file->record ? row.version + row.has_children : sfs_catalog_generation(catalog);
+		file->card ? row.version + row.has_children : sfs_catalog_generation(catalog);
 
 	stamp = sfs_hash_number(stamp + (file->type->stamp ? file->type->stamp(file) : 0),
 				has_asides ? sfs_random() : 0);
@@ -341,11 +342,11 @@ int sfs_file_pread(struct sfs_buf *out, const struct sfs_file *file, struct sfs_
 	struct sfs_text *fresh = NULL;
 	sfs_time mtime;
 
-	if (file->record)
+	if (file->card)
 		sfs_index_note_reader(file->tree->catalog);
-	if (err != -EIO || !file->record)
+	if (err != -EIO || !file->card)
 		return err;
-	sfs_record_forget(file->record);
+	sfs_card_forget(file->card);
 	if (!render(&fresh, &mtime, file) && sfs_text_version(fresh) == sfs_text_version(*text)) {
 		sfs_text_drop(*text);
 		*text = sfs_text_hold(fresh);

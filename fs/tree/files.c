@@ -69,7 +69,7 @@ static int find_in_commit(struct item *item, const git_oid *commit, const char *
 static int find_item(struct item *out, const struct sfs_file *file, char *path)
 {
 	struct sfs_site site;
-	int err = sfs_site_find(&site, file->record, file->position);
+	int err = sfs_site_find(&site, file->card, file->position);
 
 	*out = (struct item){ .tree = file->tree, .mode = GIT_FILEMODE_TREE, .time = site.time };
 	if (!err)
@@ -102,16 +102,16 @@ static mode_t kind_of(git_filemode_t mode)
 	return mode == GIT_FILEMODE_TREE ? S_IFDIR : mode == GIT_FILEMODE_LINK ? S_IFLNK : S_IFREG;
 }
 
-static int render(struct sfs_text **out, struct sfs_scene *scene)
+static int render(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct item *item = sfs_alloc(sizeof(*item));
-	const int err = find_item(item, scene->file, path_in_checkpoint(scene->file, NULL));
+	const int err = find_item(item, basis->file, path_in_checkpoint(basis->file, NULL));
 
 	if (err || kind_of(item->mode) != S_IFREG) {
 		free(item);
 		return err ? err : -ENOENT;
 	}
-	scene->mtime = item->time;
+	basis->mtime = item->time;
 	*out = sfs_text_deferred(item->size, sfs_oid_key(&item->oid), load, item);
 	return 0;
 }

@@ -15,7 +15,7 @@ enum grouping {
 struct group {
 	char *name;
 	struct sfs_strings members;
-	struct sfs_map records; /* by name */
+	struct sfs_map cards; /* by name */
 };
 
 /* Worked out for the whole catalog at once, and kept until its shape changes. */
@@ -31,7 +31,7 @@ void sfs_groups_free(struct sfs_groups *groups)
 			struct group *group = slot->pointer;
 
 			sfs_strings_release(&group->members);
-			sfs_map_release(&group->records);
+			sfs_map_release(&group->cards);
 			free(group->name);
 			free(group);
 		}
@@ -52,9 +52,9 @@ static void join(struct sfs_map *groups, const char *label, const struct sfs_row
 	slot->pointer = group;
 	free(group->name);
 	group->name = name;
-	if (!sfs_map_get(&group->records, sfs_key(row->name)))
+	if (!sfs_map_get(&group->cards, sfs_key(row->name)))
 		sfs_strings_add(&group->members, row->name);
-	sfs_map_put(&group->records, sfs_key(row->name), row->record);
+	sfs_map_put(&group->cards, sfs_key(row->name), row->card);
 }
 
 static struct sfs_groups *find_groups(struct sfs_catalog *catalog, uint64_t shape)
@@ -69,12 +69,12 @@ static struct sfs_groups *find_groups(struct sfs_catalog *catalog, uint64_t shap
 	SFS_EACH (row, &rows) {
 		const struct sfs_meta *meta = &row->summary->meta;
 
-		if (row->shelf == SFS_ALL) {
+		if (row->collection == SFS_ALL) {
 			join(&groups->by_name[BY_AGENT], meta->agent, row);
 			join(&groups->by_name[BY_PROJECT], sfs_project_name(&projects, meta->cwd),
 			     row);
 		}
-		for (size_t i = 0; row->shelf != SFS_TRASH && i < meta->tags.count; i++)
+		for (size_t i = 0; row->collection != SFS_TRASH && i < meta->tags.count; i++)
 			join(&groups->by_name[BY_TAG], meta->tags.items[i], row);
 	}
 	sfs_projects_release(&projects);
@@ -99,10 +99,10 @@ static const struct sfs_map *lock_groups(const struct sfs_file *top)
 static int lookup_member(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	const struct group *group = sfs_map_get(lock_groups(dir->parent), sfs_key(dir->name));
-	struct sfs_record *record = group ? sfs_map_get(&group->records, sfs_key(name)) : NULL;
+	struct sfs_card *card = group ? sfs_map_get(&group->cards, sfs_key(name)) : NULL;
 
 	pthread_mutex_unlock(&dir->tree->lock);
-	return sfs_link_to_session(out, dir, name, record, NULL);
+	return sfs_link_to_session(out, dir, name, card, NULL);
 }
 
 static int list_members(struct sfs_listing *out, struct sfs_file *dir)

@@ -14,11 +14,11 @@ int sfs_check_kind(const struct sfs_file *file, const char *kind)
 		return sfs_fail(EINVAL, "\"kind\" must be main or worker, or be left out");
 	sfs_catalog_rows(&rows, file->tree->catalog);
 	SFS_EACH (row, &rows)
-		if (row->record != file->record && row->shelf != SFS_TRASH &&
+		if (row->card != file->card && row->collection != SFS_TRASH &&
 		    sfs_same(row->summary->meta.kind, kind))
 			err = sfs_fail(EINVAL,
 				       "only one session can have the \"kind\" main, and %s/%s has",
-				       sfs_shelf_name(row->shelf), row->name);
+				       sfs_collection_name(row->collection), row->name);
 	sfs_rows_release(&rows);
 	return err;
 }

@@ -9,21 +9,21 @@ enum {
 
 static const struct sfs_file_type link_type = { .kind = S_IFLNK };
 
-static int find_path(char **out, const struct sfs_file *dir, struct sfs_record *record,
+static int find_path(char **out, const struct sfs_file *dir, struct sfs_card *card,
 		     const char *inside)
 {
 	struct sfs_buf path = { 0 };
 	struct sfs_row row = { 0 };
 
-	if (record)
-		sfs_record_row(&row, record);
+	if (card)
+		sfs_card_row(&row, card);
 
-	const bool is_listed = row.shelf == SFS_ALL || row.shelf == SFS_SUBAGENTS;
+	const bool is_listed = row.collection == SFS_ALL || row.collection == SFS_SUBAGENTS;
 
 	if (is_listed) {
 		for (; dir->parent; dir = dir->parent)
 			sfs_buf_puts(&path, "../");
-		sfs_buf_printf(&path, "%s/%s%s%s", sfs_shelf_name(row.shelf), row.name,
+		sfs_buf_printf(&path, "%s/%s%s%s", sfs_collection_name(row.collection), row.name,
 			       inside ? "/" : "", inside ? inside : "");
 		*out = sfs_buf_detach(&path);
 	}
@@ -32,29 +32,29 @@ static int find_path(char **out, const struct sfs_file *dir, struct sfs_record *
 }
 
 int sfs_link_to_session(struct sfs_file **out, struct sfs_file *dir, const char *name,
-			struct sfs_record *record, const char *inside)
+			struct sfs_card *card, const char *inside)
 {
 	char *target = NULL;
-	const int err = find_path(&target, dir, record, inside);
+	const int err = find_path(&target, dir, card, inside);
 
 	if (!err) {
 		*out = sfs_file_new(dir, &link_type, name, name);
 		(*out)->target = target;
-		(*out)->dated_by = record;
+		(*out)->dated_by = card;
 	}
 	return err;
 }
 
 /* From 1. */
-static struct sfs_record *recent_at(const struct sfs_file *dir, uint64_t place)
+static struct sfs_card *recent_at(const struct sfs_file *dir, uint64_t place)
 {
-	struct sfs_record *records[RECENT_MAX];
+	struct sfs_card *cards[RECENT_MAX];
 
 	sfs_catalog_check_store(dir->tree->catalog);
 	if (!place || place > RECENT_MAX ||
-	    sfs_catalog_recent(records, place, dir->tree->catalog) < place)
+	    sfs_catalog_recent(cards, place, dir->tree->catalog) < place)
 		return NULL;
-	return records[place - 1];
+	return cards[place - 1];
 }
 
 static bool has_latest(struct sfs_file *root)
@@ -62,9 +62,9 @@ static bool has_latest(struct sfs_file *root)
 	return recent_at(root, 1) != NULL;
 }
 
-static int find_latest(char **out, const struct sfs_scene *scene)
+static int find_latest(char **out, const struct sfs_basis *basis)
 {
-	return find_path(out, scene->file->parent, recent_at(scene->file, 1), NULL);
+	return find_path(out, basis->file->parent, recent_at(basis->file, 1), NULL);
 }
 
 static int lookup_recent(struct sfs_file **out, struct sfs_file *dir, const char *name)
@@ -78,11 +78,11 @@ static int lookup_recent(struct sfs_file **out, struct sfs_file *dir, const char
 
 static int list_recent(struct sfs_listing *out, struct sfs_file *dir)
 {
-	struct sfs_record *records[RECENT_MAX];
-	const size_t count = sfs_catalog_recent(records, RECENT_MAX, dir->tree->catalog);
+	struct sfs_card *cards[RECENT_MAX];
+	const size_t count = sfs_catalog_recent(cards, RECENT_MAX, dir->tree->catalog);
 
 	for (size_t place = 1; place <= count; place++) {
-		char *name = sfs_format("%zu", place);
+		char *name = sfs_sprintf("%zu", place);
 
 		sfs_listing_add(out, dir, S_IFLNK, name, name);
 		free(name);
@@ -92,13 +92,13 @@ static int list_recent(struct sfs_listing *out, struct sfs_file *dir)
 
 static int lookup_id(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
-	struct sfs_record *record;
+	struct sfs_card *card;
 
 	if (!sfs_catalog_by_id(dir->tree->catalog, name))
 		sfs_catalog_check_store(dir->tree->catalog);
-	if (sfs_catalog_by_prefix(&record, dir->tree->catalog, name))
+	if (sfs_catalog_by_prefix(&card, dir->tree->catalog, name))
 		return -ENOENT;
-	return sfs_link_to_session(out, dir, name, record, NULL);
+	return sfs_link_to_session(out, dir, name, card, NULL);
 }
 
 static int list_ids(struct sfs_listing *out, struct sfs_file *dir)
@@ -107,31 +107,32 @@ static int list_ids(struct sfs_listing *out, struct sfs_file *dir)
 
 	sfs_catalog_rows(&rows, dir->tree->catalog);
 	SFS_EACH (row, &rows)
-		if (row->shelf != SFS_TRASH)
-			sfs_listing_add(out, dir, S_IFLNK, sfs_record_id(row->record),
-					sfs_record_id(row->record));
+		if (row->collection != SFS_TRASH)
+			sfs_listing_add(out, dir, S_IFLNK, sfs_card_id(row->card),
+					sfs_card_id(row->card));
 	sfs_rows_release(&rows);
 	return 0;
 }
 
 static bool is_child(const struct sfs_row *row, const struct sfs_file *dir)
 {
-	return row->summary && row->shelf != SFS_TRASH && row->record != dir->record &&
-	       sfs_same(row->summary->meta.parent, sfs_record_id(dir->record));
+	return row->summary && row->collection != SFS_TRASH && row->card != dir->card &&
+	       sfs_same(row->summary->meta.parent, sfs_card_id(dir->card));
 }
 
 static int lookup_child(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	int err = -ENOENT;
 
-	for (enum sfs_shelf shelf = SFS_ALL; err && shelf <= SFS_SUBAGENTS; shelf++) {
-		struct sfs_record *record = sfs_catalog_named(dir->tree->catalog, shelf, name);
+	for (enum sfs_collection collection = SFS_ALL; err && collection <= SFS_SUBAGENTS;
+	     collection++) {
+		struct sfs_card *card = sfs_catalog_named(dir->tree->catalog, collection, name);
 		struct sfs_row row = { 0 };
 
-		if (record)
-			sfs_record_row(&row, record);
+		if (card)
+			sfs_card_row(&row, card);
 		if (is_child(&row, dir))
-			err = sfs_link_to_session(out, dir, name, record, NULL);
+			err = sfs_link_to_session(out, dir, name, card, NULL);
 		sfs_row_release(&row);
 	}
 	return err;

@@ -9,7 +9,7 @@ enum {
 
 static int make_row(struct sfs_file **out, struct sfs_file *dir, const struct sfs_file_type *row)
 {
-	struct sfs_scene scene;
+	struct sfs_basis basis;
 
 	if (row->is_present && !row->is_present(dir))
 		return -ENOENT;
@@ -17,11 +17,11 @@ static int make_row(struct sfs_file **out, struct sfs_file *dir, const struct sf
 	if (!row->find_target)
 		return 0;
 
-	int err = sfs_scene_open(&scene, *out);
+	int err = sfs_basis_open(&basis, *out);
 
 	if (!err)
-		err = row->find_target(&(*out)->target, &scene);
-	sfs_scene_close(&scene);
+		err = row->find_target(&(*out)->target, &basis);
+	sfs_basis_close(&basis);
 	if (err) {
 		sfs_file_drop(*out);
 		*out = NULL;

@@ -10,7 +10,7 @@
 #include "core/views/parse.h"
 #include "core/views/slice.h"
 
-typedef int (*name_fn)(struct sfs_strings *names, const struct sfs_scene *scene,
+typedef int (*name_fn)(struct sfs_strings *names, const struct sfs_basis *basis,
 		       const struct sfs_node *node);
 
 /*
@@ -22,63 +22,63 @@ static int lookup_numbered(struct sfs_file **out, struct sfs_file *dir, const ch
 {
 	struct sfs_str rest = sfs_str(name);
 	struct sfs_strings names = { 0 };
-	struct sfs_scene scene;
+	struct sfs_basis basis;
 	uint64_t n;
 
 	if (!sfs_str_take_number(&rest, &n))
 		return -ENOENT;
 
-	int err = sfs_scene_open(&scene, dir);
-	const struct sfs_node *node = err ? NULL : sfs_path_message(scene.at.tip, n);
+	int err = sfs_basis_open(&basis, dir);
+	const struct sfs_node *node = err ? NULL : sfs_path_message(basis.at.tip, n);
 
 	if (node)
-		err = name_files(&names, &scene, node);
+		err = name_files(&names, &basis, node);
 	if (!err && sfs_strings_have(&names, name)) {
 		*out = sfs_file_new(dir, type, name, name);
 		(*out)->n = (uint32_t)n;
 	}
 	sfs_strings_release(&names);
-	sfs_scene_close(&scene);
+	sfs_basis_close(&basis);
 	return err || *out ? err : -ENOENT;
 }
 
 static int list_numbered(struct sfs_listing *out, struct sfs_file *dir, name_fn name_files)
 {
 	struct sfs_nodes path = { 0 };
-	struct sfs_scene scene;
-	int err = sfs_scene_open(&scene, dir);
+	struct sfs_basis basis;
+	int err = sfs_basis_open(&basis, dir);
 
-	sfs_path_messages(&path, NULL, scene.at.tip);
+	sfs_path_messages(&path, NULL, basis.at.tip);
 	for (size_t i = 0; !err && i < path.count; i++) {
 		struct sfs_strings names = { 0 };
 
-		err = name_files(&names, &scene, path.items[i]);
+		err = name_files(&names, &basis, path.items[i]);
 		SFS_EACH (name, &names)
 			sfs_listing_add(out, dir, S_IFREG, *name, *name);
 		sfs_strings_release(&names);
 	}
 	free(path.items);
-	sfs_scene_close(&scene);
+	sfs_basis_close(&basis);
 	return err;
 }
 
 static int load_numbered(struct sfs_message *out, const struct sfs_node **node,
-			 struct sfs_scene *scene)
+			 struct sfs_basis *basis)
 {
-	*node = sfs_path_message(scene->at.tip, scene->file->n);
+	*node = sfs_path_message(basis->at.tip, basis->file->n);
 	if (!*node)
 		return -ENOENT;
 	if ((*node)->item.time)
-		scene->mtime = (*node)->item.time;
-	return sfs_graph_load(out, scene->state->graph, *node);
+		basis->mtime = (*node)->item.time;
+	return sfs_graph_load(out, basis->state->graph, *node);
 }
 
-static int render_message(struct sfs_text **out, struct sfs_scene *scene)
+static int render_message(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_message message = { 0 };
 	struct sfs_buf text = { 0 };
 	const struct sfs_node *node;
-	const int err = load_numbered(&message, &node, scene);
+	const int err = load_numbered(&message, &node, basis);
 
 	if (!err)
 		sfs_markdown_add_body(&text, &message, node->n);
@@ -91,11 +91,11 @@ static int save_message(const struct sfs_writing *writing)
 	return sfs_save_with(writing, sfs_plan_message);
 }
 
-static int name_message(struct sfs_strings *names, SFS_UNUSED const struct sfs_scene *scene,
+static int name_message(struct sfs_strings *names, SFS_UNUSED const struct sfs_basis *basis,
 			const struct sfs_node *node)
 {
-	sfs_strings_adopt(names, sfs_format("%0*" PRIu32 "-%s.md", SFS_NUMBER_WIDTH, node->n,
-					    sfs_role_name(node->item.role)));
+	sfs_strings_adopt(names, sfs_sprintf("%0*" PRIu32 "-%s.md", SFS_NUMBER_WIDTH, node->n,
+					     sfs_role_name(node->item.role)));
 	return 0;
 }
 
@@ -112,29 +112,29 @@ static int list_messages(struct sfs_listing *out, struct sfs_file *dir)
 	return list_numbered(out, dir, name_message);
 }
 
-static int render_attachment(struct sfs_text **out, struct sfs_scene *scene)
+static int render_attachment(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_message message = { 0 };
 	const struct sfs_node *node;
-	int err = load_numbered(&message, &node, scene);
+	int err = load_numbered(&message, &node, basis);
 
 	*out = NULL;
 	SFS_EACH (attachment, &message.attachments)
 		if (!*out &&
-		    sfs_same(sfs_attachment_name(attachment, node->n).text, scene->file->name))
+		    sfs_same(sfs_attachment_name(attachment, node->n).text, basis->file->name))
 			err = sfs_render_bytes(
 				out, &attachment->data,
-				sfs_graph_load_attachment(attachment, scene->state->graph, node));
+				sfs_graph_load_attachment(attachment, basis->state->graph, node));
 	sfs_message_release(&message);
 	return err || *out ? err : -ENOENT;
 }
 
-static int name_attachments(struct sfs_strings *names, const struct sfs_scene *scene,
+static int name_attachments(struct sfs_strings *names, const struct sfs_basis *basis,
 			    const struct sfs_node *node)
 {
 	struct sfs_message message = { 0 };
 	const int err =
-		node->item.attachments ? sfs_graph_load(&message, scene->state->graph, node) : 0;
+		node->item.attachments ? sfs_graph_load(&message, basis->state->graph, node) : 0;
 
 	SFS_EACH (attachment, &message.attachments)
 		sfs_strings_add_once(names, sfs_attachment_name(attachment, node->n).text);
@@ -154,14 +154,14 @@ static int list_attachments(struct sfs_listing *out, struct sfs_file *dir)
 	return list_numbered(out, dir, name_attachments);
 }
 
-static int render_slice(struct sfs_text **out, struct sfs_scene *scene)
+static int render_slice(struct sfs_text **out, struct sfs_basis *basis)
 {
-	struct sfs_str spec = sfs_str(scene->file->name);
+	struct sfs_str spec = sfs_str(basis->file->name);
 	const enum sfs_style style = sfs_str_take_end(&spec, ".jsonl") ? SFS_JSONL : SFS_MARKDOWN;
 
 	if (style == SFS_MARKDOWN && !sfs_str_take_end(&spec, ".md"))
 		return sfs_fail(ENOENT, "a slice's name ends in .md or .jsonl");
-	return sfs_slice(out, scene->state, scene->at.tip, spec, style);
+	return sfs_slice(out, basis->state, basis->at.tip, spec, style);
 }
 
 /* Whether the name parses comes out when the file is stat'ed, which every lookup goes on to do. */
@@ -180,7 +180,7 @@ static const struct sfs_file_type *const slice_examples[] = {
 	NULL,
 };
 
-static int render_nothing(struct sfs_text **out, SFS_UNUSED struct sfs_scene *scene)
+static int render_nothing(struct sfs_text **out, SFS_UNUSED struct sfs_basis *basis)
 {
 	*out = sfs_text_new(NULL, SFS_MARKDOWN);
 	return 0;
@@ -195,7 +195,7 @@ static int append_verbatim(const struct sfs_writing *writing)
 	sfs_buf_add_str(&message->content, writing->text);
 
 	const int err = sfs_session_append(writing->session, writing->file->position, &messages,
-					   writing->receipt);
+					   writing->prior);
 
 	sfs_messages_release(&messages);
 	return err;

@@ -5,12 +5,12 @@
 #include "core/views/follow.h"
 #include "core/views/parse.h"
 
-static int render_path(struct sfs_text **out, struct sfs_scene *scene)
+static int render_path(struct sfs_text **out, struct sfs_basis *basis)
 {
-	*out = sfs_text_of_path(scene->state->graph, (enum sfs_style)scene->file->type->detail,
-				scene->at.tip);
-	if (scene->at.ref && scene->at.ref->is_mirror)
-		sfs_text_note_agent(*out, scene->state->made);
+	*out = sfs_text_of_path(basis->state->graph, (enum sfs_style)basis->file->type->detail,
+				basis->at.tip);
+	if (basis->at.ref && basis->at.ref->is_mirror)
+		sfs_text_note_agent(*out, basis->state->made);
 	return 0;
 }
 
@@ -22,7 +22,7 @@ int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan)
 	if (!sfs_str_trim(writing->text).len)
 		return 0;
 	return sfs_session_save(writing->session, file->position, file->name, plan, &saved,
-				writing->receipt);
+				writing->prior);
 }
 
 static int save_path(const struct sfs_writing *writing)
@@ -39,7 +39,7 @@ static int append_markdown(const struct sfs_writing *writing)
 
 	if (!err && messages.count)
 		err = sfs_session_append(writing->session, writing->file->position, &messages,
-					 writing->receipt);
+					 writing->prior);
 	sfs_messages_release(&messages);
 	return err;
 }
@@ -49,17 +49,17 @@ static int append_jsonl(const struct sfs_writing *writing)
 	struct sfs_messages messages = { 0 };
 	int err = sfs_parse_jsonl(&messages, writing->text, writing->first_line);
 
-	writing->receipt->ids.count = 0; /* these lines follow the last ones, and replace none */
+	writing->prior->ids.count = 0; /* these lines follow the last ones, and replace none */
 	if (!err && messages.count)
 		err = sfs_session_append(writing->session, writing->file->position, &messages,
-					 writing->receipt);
+					 writing->prior);
 	sfs_messages_release(&messages);
 	return err;
 }
 
-static int render_tip(struct sfs_text **out, struct sfs_scene *scene)
+static int render_tip(struct sfs_text **out, struct sfs_basis *basis)
 {
-	const struct sfs_node *last = sfs_path_last(scene->at.tip);
+	const struct sfs_node *last = sfs_path_last(basis->at.tip);
 	struct sfs_buf text = { 0 };
 
 	if (last)
@@ -74,17 +74,17 @@ static int save_tip(const struct sfs_writing *writing)
 	return target.len ? sfs_session_move(writing->session, writing->file->position, target) : 0;
 }
 
-static int render_note(struct sfs_text **out, struct sfs_scene *scene)
+static int render_note(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_session *session;
 	struct sfs_buf text = { 0 };
-	const int err = sfs_record_lock(&session, scene->file->record);
+	const int err = sfs_card_lock(&session, basis->file->card);
 
 	if (!err) {
-		sfs_buf_add_str(&text, sfs_str(sfs_session_note(session, &scene->at)));
-		sfs_record_unlock(scene->file->record);
+		sfs_buf_add_str(&text, sfs_str(sfs_session_note(session, &basis->at)));
+		sfs_card_unlock(basis->file->card);
 	}
-	scene->mtime = scene->at.ref && scene->at.ref->noted ? scene->at.ref->noted : scene->mtime;
+	basis->mtime = basis->at.ref && basis->at.ref->noted ? basis->at.ref->noted : basis->mtime;
 	return sfs_render_bytes(out, &text, err);
 }
 

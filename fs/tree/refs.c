@@ -24,78 +24,78 @@ static struct sfs_file *new_position(struct sfs_file *dir, const char *name, con
 int sfs_lookup_at(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	const struct sfs_node *node = NULL;
-	struct sfs_scene scene;
+	struct sfs_basis basis;
 
 	if (name[0] != '@')
 		return -ENOENT;
 
-	int err = sfs_scene_open(&scene, dir);
+	int err = sfs_basis_open(&basis, dir);
 
 	if (!err)
-		err = sfs_state_resolve(&node, scene.state, scene.at.tip, sfs_str(name));
+		err = sfs_state_resolve(&node, basis.state, basis.at.tip, sfs_str(name));
 	if (!err && node) {
-		char *position = sfs_format("@%s", sfs_id_text(node->item.id).text);
-		char *key = sfs_format("%s%s", name,
-				       position); /* @12 is another directory after a fork */
+		char *position = sfs_sprintf("@%s", sfs_id_text(node->item.id).text);
+		char *key = sfs_sprintf("%s%s", name,
+					position); /* @12 is another directory after a fork */
 
 		*out = new_position(dir, name, key, position);
 		(*out)->moved = node->item.time;
 		free(position);
 		free(key);
 	}
-	sfs_scene_close(&scene);
+	sfs_basis_close(&basis);
 	return err || node ? err : -ENOENT;
 }
 
 static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
-	struct sfs_scene scene;
-	const int err = sfs_scene_open(&scene, dir);
-	const struct sfs_ref *ref = err ? NULL : sfs_state_named(scene.state, sfs_str(name));
+	struct sfs_basis basis;
+	const int err = sfs_basis_open(&basis, dir);
+	const struct sfs_ref *ref = err ? NULL : sfs_state_named(basis.state, sfs_str(name));
 
 	if (ref && ref->is_bookmark == holds_bookmarks(dir)) {
 		*out = new_position(dir, name, ref->key, ref->key);
 		(*out)->moved = ref->moved;
 	}
-	sfs_scene_close(&scene);
+	sfs_basis_close(&basis);
 	return err || *out ? err : -ENOENT;
 }
 
 struct sfs_file *sfs_just_forked_from(const struct sfs_file *position)
 {
 	struct sfs_file *former = NULL;
-	struct sfs_scene scene;
+	struct sfs_basis basis;
 
-	if (position->parent->type != &sfs_branches_type || sfs_scene_open(&scene, position))
+	if (position->parent->type != &sfs_branches_type || sfs_basis_open(&basis, position))
 		return NULL;
 
-	const struct sfs_ref *ref = scene.at.ref;
-	const struct sfs_ref *from = sfs_state_ref(scene.state, ref->from);
+	const struct sfs_ref *ref = basis.at.ref;
+	const struct sfs_ref *from = sfs_state_ref(basis.state, ref->from);
 
-	if (from && ref->via && ref == scene.state->current &&
-	    sfs_now() - scene.state->switched < JUST_NOW)
+	if (from && ref->via && ref == basis.state->current &&
+	    sfs_now() - basis.state->switched < JUST_NOW)
 		former = new_position(position->parent, from->name, from->key, from->key);
-	sfs_scene_close(&scene);
+	sfs_basis_close(&basis);
 	return former;
 }
 
 static int list(struct sfs_listing *out, struct sfs_file *dir)
 {
-	struct sfs_scene scene;
-	const int err = sfs_scene_open(&scene, dir);
+	struct sfs_basis basis;
+	const int err = sfs_basis_open(&basis, dir);
 
 	if (err)
 		return err;
-	SFS_EACH (ref, &scene.state->refs)
+	SFS_EACH (ref, &basis.state->refs)
 		if (ref->is_bookmark == holds_bookmarks(dir))
 			sfs_listing_add(out, dir, S_IFDIR, ref->name, ref->key);
-	sfs_scene_close(&scene);
+	sfs_basis_close(&basis);
 	return 0;
 }
 
 static int unlock(const struct sfs_file *file, int err)
 {
-	sfs_record_unlock(file->record);
+	sfs_card_unlock(file->card);
 	return err;
 }
 
@@ -103,7 +103,7 @@ static int fork_tip(struct sfs_file *dir, const char *name,
 		    SFS_UNUSED const struct sfs_caller *caller)
 {
 	struct sfs_session *session;
-	const int err = sfs_record_lock(&session, dir->record);
+	const int err = sfs_card_lock(&session, dir->card);
 
 	return err ? err
 		   : unlock(dir, sfs_session_fork(session, SFS_HEAD, name, holds_bookmarks(dir)));
@@ -116,7 +116,7 @@ static int discard(struct sfs_file *dir, struct sfs_file *child)
 	int err = sfs_same(child->position, SFS_MAIN) ? 0 : sfs_scratch_check_none(child);
 
 	if (!err)
-		err = sfs_record_lock(&session, dir->record);
+		err = sfs_card_lock(&session, dir->card);
 	return err ? err : unlock(dir, sfs_session_discard(session, child->name));
 }
 
@@ -128,14 +128,14 @@ static int rename_ref(const struct sfs_file *child, struct sfs_file *new_dir, co
 		return sfs_fail(EPERM,
 				"a branch or bookmark can be renamed, but not moved elsewhere");
 
-	const int err = sfs_record_lock(&session, child->record);
+	const int err = sfs_card_lock(&session, child->card);
 
 	return err ? err : unlock(child, sfs_session_rename_ref(session, child->name, new_name));
 }
 
-static int find_current(char **out, const struct sfs_scene *scene)
+static int find_current(char **out, const struct sfs_basis *basis)
 {
-	*out = sfs_path_join("branches", scene->state->current->name);
+	*out = sfs_path_join("branches", basis->state->current->name);
 	return 0;
 }
 
@@ -148,7 +148,7 @@ static int switch_to(const struct sfs_file *link, const char *target)
 		continue;
 
 	char *trimmed = sfs_strndup(path.data, path.len);
-	int err = sfs_record_lock(&session, link->record);
+	int err = sfs_card_lock(&session, link->card);
 
 	if (!err)
 		err = unlock(link, sfs_session_switch(session, sfs_path_name(trimmed)));

@@ -36,17 +36,17 @@ static const char readme[] =
 	"one project with `grep -r x by-project/NAME/*`, copy a session with `cp -rL`, and expect\n"
 	"`grep -r x SESSION/*` to repeat itself. `man 5 sesfs` has the rest.\n";
 
-static int render_readme(struct sfs_text **out, SFS_UNUSED struct sfs_scene *scene)
+static int render_readme(struct sfs_text **out, SFS_UNUSED struct sfs_basis *basis)
 {
 	*out = sfs_text_new(NULL, SFS_MARKDOWN);
 	sfs_text_add_bytes(*out, sfs_str(readme));
 	return 0;
 }
 
-static int render_status(struct sfs_text **out, struct sfs_scene *scene)
+static int render_status(struct sfs_text **out, struct sfs_basis *basis)
 {
 	json_object *status =
-		sfs_status(scene->file->tree->catalog, scene->file->tree->mount_point);
+		sfs_status(basis->file->tree->catalog, basis->file->tree->mount_point);
 	struct sfs_buf text = { 0 };
 
 	sfs_json_add_pretty(&text, status);

@@ -19,13 +19,13 @@ const struct sfs_file_type sfs_scratch_type = { .kind = S_IFREG };
 /* It has a folder for each of the session's directories, named by inode number. */
 static char *session_folder(const struct sfs_file *file)
 {
-	return sfs_format("%s/scratch/%s", file->tree->config->store, sfs_record_id(file->record));
+	return sfs_sprintf("%s/scratch/%s", file->tree->config->store, sfs_card_id(file->card));
 }
 
 char *sfs_scratch_name(const struct sfs_file *dir, const char *name)
 {
 	char *folder = session_folder(dir);
-	char *path = sfs_format("%s/%s/%s", folder, sfs_hex(dir->ino, INO_DIGITS).text, name);
+	char *path = sfs_sprintf("%s/%s/%s", folder, sfs_hex(dir->ino, INO_DIGITS).text, name);
 
 	free(folder);
 	return path;
@@ -150,22 +150,22 @@ static void find_used_dirs(struct sfs_map *out, const struct sfs_file *file)
 int sfs_scratch_check_none(struct sfs_file *position)
 {
 	struct sfs_map used = { 0 };
-	struct sfs_scene scene;
-	int err = sfs_scene_open(&scene, position);
+	struct sfs_basis basis;
+	int err = sfs_basis_open(&basis, position);
 
 	find_used_dirs(&used, position);
 	if (!err)
 		err = check_position_empty(position, &used);
 	/* The "@" positions are unlisted, so each is looked up under both of its names. */
-	for (const struct sfs_node *node = sfs_path_last(scene.at.tip); !err && used.count && node;
+	for (const struct sfs_node *node = sfs_path_last(basis.at.tip); !err && used.count && node;
 	     node = sfs_path_last(node->parent)) {
-		err = check_at_empty(position, sfs_format("@%" PRIu32, node->n), &used);
+		err = check_at_empty(position, sfs_sprintf("@%" PRIu32, node->n), &used);
 		if (!err)
 			err = check_at_empty(position,
-					     sfs_format("@%s", sfs_id_text(node->item.id).text),
+					     sfs_sprintf("@%s", sfs_id_text(node->item.id).text),
 					     &used);
 	}
-	sfs_scene_close(&scene);
+	sfs_basis_close(&basis);
 	sfs_map_release(&used);
 	return err;
 }

@@ -19,7 +19,7 @@ static const char partial_name[] = "00-PARTIAL-not-all-sessions-are-indexed";
 
 struct result {
 	char *name;
-	struct sfs_hit hit; /* without a record, the mark of a partial listing */
+	struct sfs_hit hit; /* without a card, the mark of a partial listing */
 };
 
 struct results {
@@ -101,8 +101,8 @@ static void name_hits(struct results *out, const struct sfs_hits *hits)
 
 		if (!sfs_hit_find(&found, hit))
 			SFS_PUSH(&out->list,
-				 ((struct result){ sfs_format("%02zu-%s-%" PRIu32 ".md", ++place,
-							      found.row.name, found.node->n),
+				 ((struct result){ sfs_sprintf("%02zu-%s-%" PRIu32 ".md", ++place,
+							       found.row.name, found.node->n),
 						   *hit }));
 		sfs_found_release(&found);
 	}
@@ -151,13 +151,13 @@ static int lookup_hit(struct sfs_file **out, struct sfs_file *dir, const char *n
 	sfs_listing_release(&listing);
 	if (err || !recall(&hit, dir, name))
 		return err ? err : -ENOENT;
-	if (!hit.record) {
+	if (!hit.card) {
 		*out = sfs_file_new(dir, &mark, name, name);
 		return 0;
 	}
 	err = sfs_hit_find(&found, &hit);
 	if (!err)
-		err = sfs_link_to_session(out, dir, name, hit.record, found.path);
+		err = sfs_link_to_session(out, dir, name, hit.card, found.path);
 	sfs_found_release(&found);
 	return err;
 }

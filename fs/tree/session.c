@@ -11,10 +11,10 @@
 #include "core/views/meta_file.h"
 #include "core/views/overview.h"
 
-static int render_others(struct sfs_text **out, struct sfs_scene *scene)
+static int render_others(struct sfs_text **out, struct sfs_basis *basis)
 {
-	*out = sfs_other_branches(scene->state);
-	scene->mtime = scene->state->changed;
+	*out = sfs_other_branches(basis->state);
+	basis->mtime = basis->state->changed;
 	return 0;
 }
 
@@ -22,7 +22,7 @@ static bool has_others(struct sfs_file *dir)
 {
 	struct sfs_state *state;
 
-	if (sfs_record_state(&state, dir->record))
+	if (sfs_card_state(&state, dir->card))
 		return false;
 
 	struct sfs_text *text = sfs_other_branches(state);
@@ -33,12 +33,12 @@ static bool has_others(struct sfs_file *dir)
 	return has_any;
 }
 
-static int render_meta(struct sfs_text **out, struct sfs_scene *scene)
+static int render_meta(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_buf text = { 0 };
 
-	scene->mtime = scene->state->changed;
-	return sfs_render_bytes(out, &text, sfs_meta_file_render(&text, scene->state));
+	basis->mtime = basis->state->changed;
+	return sfs_render_bytes(out, &text, sfs_meta_file_render(&text, basis->state));
 }
 
 static int save_meta(const struct sfs_writing *writing)
@@ -58,25 +58,25 @@ static int save_meta(const struct sfs_writing *writing)
 	return err;
 }
 
-static int render_drawing(struct sfs_text **out, struct sfs_scene *scene)
+static int render_drawing(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_buf text = { 0 };
 
-	scene->mtime = scene->state->changed;
-	return sfs_render_bytes(out, &text, sfs_draw_tree(&text, scene->state));
+	basis->mtime = basis->state->changed;
+	return sfs_render_bytes(out, &text, sfs_draw_tree(&text, basis->state));
 }
 
-static int render_log(struct sfs_text **out, struct sfs_scene *scene)
+static int render_log(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_session *session;
 	struct sfs_buf text = { 0 };
-	const int err = sfs_record_lock(&session, scene->file->record);
+	const int err = sfs_card_lock(&session, basis->file->card);
 
 	if (!err) {
 		sfs_write_log(&text, session);
-		sfs_record_unlock(scene->file->record);
+		sfs_card_unlock(basis->file->card);
 	}
-	scene->mtime = scene->state->changed;
+	basis->mtime = basis->state->changed;
 	return sfs_render_bytes(out, &text, err);
 }
 
@@ -84,7 +84,7 @@ static bool has_children(struct sfs_file *dir)
 {
 	struct sfs_row row;
 
-	sfs_record_row(&row, dir->record);
+	sfs_card_row(&row, dir->card);
 
 	const bool has_any = row.has_children;
 

@@ -14,7 +14,7 @@ static json_object *describe_source(const struct sfs_source_report *source)
 	json_object *object = json_object_new_object();
 	json_object *skipped = json_object_new_array();
 
-	sfs_json_set_text(object, "format", source->format->name);
+	sfs_json_set_text(object, "format", source->agent->name);
 	sfs_json_set_text(object, "dir", source->dir);
 	sfs_json_set(object, "exists", json_object_new_boolean(source->exists));
 	sfs_json_set(object, "discovered", json_object_new_boolean(!source->chosen));
@@ -64,9 +64,9 @@ json_object *sfs_status(struct sfs_catalog *catalog, const char *mount_point)
 		sfs_json_set(status, "read_only", json_object_new_boolean(config->read_only));
 		sfs_json_set_text(status, "watching", report.polling ? "polling" : "inotify");
 	}
-	set_count(status, "sessions", report.shelved[SFS_ALL]);
-	set_count(status, "subagents", report.shelved[SFS_SUBAGENTS]);
-	set_count(status, "trashed", report.shelved[SFS_TRASH]);
+	set_count(status, "sessions", report.collected[SFS_ALL]);
+	set_count(status, "subagents", report.collected[SFS_SUBAGENTS]);
+	set_count(status, "trashed", report.collected[SFS_TRASH]);
 	set_count(status, "unread", report.unread);
 	sfs_json_set(status, "index", describe_index(catalog));
 	SFS_EACH (source, &report.sources)

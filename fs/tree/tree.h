@@ -31,13 +31,13 @@ mode_t sfs_file_mode(const struct sfs_file *file);
 const char *sfs_file_name(const struct sfs_file *file);		     /* as it was looked up */
 const struct sfs_file *sfs_file_parent(const struct sfs_file *file); /* NULL for the root */
 const char *sfs_file_target(const struct sfs_file *file);	     /* of a symlink, or NULL */
-struct sfs_record *sfs_file_record(const struct sfs_file *file);     /* NULL outside a session */
+struct sfs_card *sfs_file_card(const struct sfs_file *file);	     /* NULL outside a session */
 const char *sfs_file_position(const struct sfs_file *file);	     /* see state.h; or NULL */
 char *sfs_file_path(const struct sfs_file *file); /* from the root; the caller frees it */
 
-bool sfs_file_is_session(const struct sfs_file *file);	 /* its very directory */
-bool sfs_file_is_shelf(const struct sfs_file *file);	 /* all, subagents or .trash */
-bool sfs_file_is_followed(const struct sfs_file *file);	 /* an editor may be watching it */
+bool sfs_file_is_session(const struct sfs_file *file);	  /* its very directory */
+bool sfs_file_is_collection(const struct sfs_file *file); /* all, subagents or .trash */
+bool sfs_file_is_followed(const struct sfs_file *file);	  /* an editor may be watching it */
 bool sfs_file_is_scratch(const struct sfs_file *file);	 /* an ordinary file, such as an editor's */
 bool sfs_file_is_generated(const struct sfs_file *file); /* a regular file that is not */
 
@@ -55,7 +55,7 @@ struct sfs_attr {
 	uint64_t size;
 	struct timespec mtime; /* a directory's differs, by under a millisecond, whenever its
 				  listing does */
-	bool is_steady; /* it changes only when the catalog's observer is told of its record */
+	bool is_steady;	       /* it changes only when the catalog's observer is told of its card */
 };
 
 /* Gives a generated file's content too, unless `text` is NULL; for any other, `*text` is NULL. */

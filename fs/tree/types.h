@@ -10,7 +10,7 @@
 #include "fs/tree/tree.h"
 
 /* What a file is made from. `state` is NULL outside a session, and `at` zero outside a position. */
-struct sfs_scene {
+struct sfs_basis {
 	const struct sfs_file *file;
 	struct sfs_state *state;
 	struct sfs_position at;
@@ -23,7 +23,7 @@ struct sfs_writing {
 	struct sfs_session *session;
 	struct sfs_str text;
 	uint64_t first_line;
-	struct sfs_receipt *receipt;
+	struct sfs_prior_write *prior;
 };
 
 enum sfs_type_flag {
@@ -49,11 +49,11 @@ struct sfs_file_type {
 
 	/* A symlink has either. */
 	const char *target;
-	int (*find_target)(char **out, const struct sfs_scene *scene);
+	int (*find_target)(char **out, const struct sfs_basis *basis);
 	int (*retarget)(const struct sfs_file *file, const char *target);
 
 	/* A regular file. It is writable if it has `save` or `append`. */
-	int (*render)(struct sfs_text **out, struct sfs_scene *scene);
+	int (*render)(struct sfs_text **out, struct sfs_basis *basis);
 	int (*save)(const struct sfs_writing *writing);
 	int (*append)(const struct sfs_writing *writing);
 	int (*check_appended)(struct sfs_str lines, uint64_t first_line); /* to refuse early */
@@ -83,13 +83,13 @@ struct sfs_file {
 	char *name;
 	uint64_t ino;
 
-	struct sfs_record *record; /* inherited, like the next */
+	struct sfs_card *card; /* inherited, like the next */
 	char *position;
 	char *target;
-	struct sfs_record *dated_by; /* for a symlink: the session that it leads to */
-	sfs_time moved;		     /* for a position, whose time is not its session's */
-	uint32_t n;		     /* of the message that it shows */
-	int fd;			     /* of a scratch file, with O_PATH; else -1 */
+	struct sfs_card *dated_by; /* for a symlink: the session that it leads to */
+	sfs_time moved;		   /* for a position, whose time is not its session's */
+	uint32_t n;		   /* of the message that it shows */
+	int fd;			   /* of a scratch file, with O_PATH; else -1 */
 	mode_t scratch_mode;
 };
 
@@ -119,10 +119,10 @@ void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mo
 
 /* A symlink called `name` to a session's directory, or to `inside` it if that is not NULL. */
 int sfs_link_to_session(struct sfs_file **out, struct sfs_file *dir, const char *name,
-			struct sfs_record *record, const char *inside);
+			struct sfs_card *card, const char *inside);
 
-int sfs_scene_open(struct sfs_scene *out, const struct sfs_file *file);
-void sfs_scene_close(struct sfs_scene *scene);
+int sfs_basis_open(struct sfs_basis *out, const struct sfs_file *file);
+void sfs_basis_close(struct sfs_basis *basis);
 
 /* For renderers: hands `bytes` over as the text, unless `err`, which it returns. */
 int sfs_render_bytes(struct sfs_text **out, struct sfs_buf *bytes, int err);

@@ -71,8 +71,8 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	REQUIRE(!sfs_list_dir(&targets, SEEDS));
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
-		REQUIRE(sfs_strings_have(&targets, (*format)->name));
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		REQUIRE(sfs_strings_have(&targets, (*agent)->name));
 	SFS_EACH (target, &targets)
 		run_seeds(*target);
 	sfs_strings_release(&targets);

@@ -10,7 +10,7 @@ enum {
 
 static void unpack_file(struct sfs_str name, struct sfs_str content)
 {
-	char *path = sfs_format("source/%.*s", SFS_STR_ARG(name));
+	char *path = sfs_sprintf("source/%.*s", SFS_STR_ARG(name));
 
 	/* Nothing may leave the directory, or give git a configuration. */
 	if (!strstr(path, "..") && !strcasestr(path, ".git"))

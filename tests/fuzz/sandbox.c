@@ -43,7 +43,7 @@ void sandbox_open(struct sandbox *sandbox, const char *format)
 						 .no_discover = true } };
 	if (format)
 		sfs_strings_adopt(&sandbox->config.sources,
-				  sfs_format("%s=%s/source", format, home));
+				  sfs_sprintf("%s=%s/source", format, home));
 	REQUIRE(!sfs_catalog_open(&sandbox->catalog, &sandbox->config));
 	sandbox->tree = sfs_tree_new(sandbox->catalog, NULL);
 }
@@ -112,7 +112,7 @@ static bool is_json(struct sfs_str text)
 
 static void inspect_file(const struct sandbox *sandbox, const char *dir, const char *name)
 {
-	char *path = sfs_format("%s%s", dir, name);
+	char *path = sfs_sprintf("%s%s", dir, name);
 	struct sfs_buf text = { 0 };
 	const int err = sandbox_read(&text, sandbox, path);
 	struct sfs_str rest = sfs_buf_str(&text);
@@ -139,10 +139,9 @@ void sandbox_inspect(const struct sandbox *sandbox)
 
 	sfs_catalog_rows(&rows, sandbox->catalog);
 	SFS_EACH (row, &rows) {
-		char *dir = sfs_format("%s/%s/", sfs_shelf_name(row->shelf), row->name);
+		char *dir = sfs_sprintf("%s/%s/", sfs_collection_name(row->collection), row->name);
 
-		REQUIRE(!strchr(sfs_record_id(row->record), '/') &&
-			sfs_record_id(row->record)[0] != '.');
+		REQUIRE(!strchr(sfs_card_id(row->card), '/') && sfs_card_id(row->card)[0] != '.');
 		REQUIRE(!strchr(row->name, '/') && is_harmless(sfs_str(row->name)));
 		for (size_t i = 0; i < SFS_COUNT(views); i++)
 			inspect_file(sandbox, dir, views[i]);

@@ -128,7 +128,7 @@ static void read_each_line(const char *dir, const char *suffix, struct sfs_str i
 	const uint64_t before = sfs_journal_stamp(JOURNAL);
 
 	for (struct sfs_str line; sfs_str_split(&input, '\n', &line);) {
-		char *path = sfs_format("%s%.*s%s", dir, SFS_STR_ARG(line), suffix);
+		char *path = sfs_sprintf("%s%.*s%s", dir, SFS_STR_ARG(line), suffix);
 
 		sandbox_read(&text, &sandbox, path);
 		free(path);
@@ -176,7 +176,7 @@ void fuzz_run(const char *target, struct sfs_str input)
 			return;
 		}
 	}
-	REQUIRE(sfs_format_find(sfs_str(target)));
+	REQUIRE(sfs_agent_find(sfs_str(target)));
 	REQUIRE(!sfs_remove_tree("store"));
 	fuzz_reader(target, input);
 }

@@ -38,13 +38,13 @@ struct sfs_session *agent_lock(struct world *world, const char *name)
 {
 	struct sfs_session *session;
 
-	assert_ok(sfs_record_lock(&session, sfs_catalog_named(world->catalog, SFS_ALL, name)));
+	assert_ok(sfs_card_lock(&session, sfs_catalog_named(world->catalog, SFS_ALL, name)));
 	return session;
 }
 
 void agent_unlock(struct world *world, const char *name)
 {
-	sfs_record_unlock(sfs_catalog_named(world->catalog, SFS_ALL, name));
+	sfs_card_unlock(sfs_catalog_named(world->catalog, SFS_ALL, name));
 }
 
 uint64_t journal_entries(struct world *world)

@@ -25,7 +25,7 @@ bool is_thorough(void)
 
 static const char *id_of(struct world *world, const char *name)
 {
-	return sfs_record_id(sfs_catalog_named(world->catalog, SFS_ALL, name));
+	return sfs_card_id(sfs_catalog_named(world->catalog, SFS_ALL, name));
 }
 
 static const char *own_journal(struct world *world)
@@ -90,10 +90,10 @@ static void lengthen(struct world *world)
 
 static int compact(struct world *world)
 {
-	struct sfs_record *record = sfs_catalog_named(world->catalog, SFS_ALL, "own");
+	struct sfs_card *card = sfs_catalog_named(world->catalog, SFS_ALL, "own");
 	struct sfs_material material = { 0 };
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, record);
+	int err = sfs_card_lock(&session, card);
 
 	if (err)
 		return err;
@@ -104,7 +104,7 @@ static int compact(struct world *world)
 				     (struct sfs_keep){ .messages = 1 });
 	if (!err)
 		err = sfs_compaction_commit(session, SFS_HEAD, &material, SFS_STR("a summary"));
-	sfs_record_unlock(record);
+	sfs_card_unlock(card);
 	free(material.messages.items);
 	sfs_state_drop(state);
 	return err;
@@ -127,7 +127,7 @@ static int export(SFS_UNUSED struct world *world)
 	sfs_set_string(&meta.id, "origin");
 	sfs_buf_puts(&sfs_messages_add(&messages)->content, "exported");
 
-	const int err = sfs_export_run(sfs_format_find(sfs_str(export_format)), &job);
+	const int err = sfs_export_run(sfs_agent_find(sfs_str(export_format)), &job);
 
 	sfs_export_release(&job);
 	sfs_messages_release(&messages);

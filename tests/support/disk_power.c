@@ -42,7 +42,7 @@ static unsigned survival; /* in percent, of what is not synced */
 
 static const char *path_of_fd(int fd)
 {
-	return keep(sfs_format("/proc/self/fd/%d", fd));
+	return keep(sfs_sprintf("/proc/self/fd/%d", fd));
 }
 
 static struct inode *inode_at(const char *path)
@@ -172,7 +172,7 @@ void disk_cut_power(void)
 
 	for (unsigned i = 0; i < cuts.tries; i++) {
 		survival = chances[i % SFS_COUNT(chances)];
-		write_outcome(root, keep(sfs_format("cut-%u", outcomes++)));
+		write_outcome(root, keep(sfs_sprintf("cut-%u", outcomes++)));
 	}
 }
 

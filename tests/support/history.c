@@ -5,7 +5,7 @@
 
 static const char *relative_file(const char *id)
 {
-	return keep(sfs_format(".claude/projects/-srv-demo/%s.jsonl", id));
+	return keep(sfs_sprintf(".claude/projects/-srv-demo/%s.jsonl", id));
 }
 
 const char *agent_file(const char *id)
@@ -41,7 +41,7 @@ void files_under(struct sfs_strings *out, const char *relative)
 	else
 		sfs_list_dir(&names, scratch(relative));
 	SFS_EACH (name, &names)
-		files_under(out, keep(sfs_format("%s/%s", relative, *name)));
+		files_under(out, keep(sfs_sprintf("%s/%s", relative, *name)));
 	sfs_strings_release(&names);
 }
 

@@ -4,12 +4,12 @@
 
 #include "core/base/path.h"
 
-const char *discovered(const char *format)
+const char *discovered(const char *agent)
 {
 	struct sfs_strings dirs = { 0 };
 	struct sfs_buf text = { 0 };
 
-	sfs_format_find(sfs_str(format))->discover(&dirs);
+	sfs_agent_find(sfs_str(agent))->discover(&dirs);
 	SFS_EACH (dir, &dirs) {
 		const char *rest = sfs_path_within(*dir, sfs_env("HOME"));
 
@@ -25,19 +25,19 @@ static struct reading read_source(const struct sfs_source *source)
 	struct reading reading = { .conversation = sfs_conversation_new(NULL, NULL) };
 
 	sfs_source_copy(&reading.source, source);
-	assert_ok(sfs_format_read(reading.conversation, source));
+	assert_ok(sfs_agent_read(reading.conversation, source));
 	return reading;
 }
 
 /* Reads each session into `ids`, and keeps the one called `wanted`. */
-static struct reading read_all(struct sfs_strings *ids, const char *format, const char *dir,
+static struct reading read_all(struct sfs_strings *ids, const char *agent, const char *dir,
 			       const char *wanted)
 {
-	struct sfs_scan scan = { .format = sfs_format_find(sfs_str(format)), .root = scratch(dir) };
+	struct sfs_scan scan = { .agent = sfs_agent_find(sfs_str(agent)), .root = scratch(dir) };
 	struct reading found = { 0 };
 
-	assert_non_null(scan.format);
-	scan.format->scan(&scan);
+	assert_non_null(scan.agent);
+	scan.agent->scan(&scan);
 	for (size_t i = 0; i < scan.found.count; i++) {
 		struct reading reading = read_source(&scan.found.items[i]);
 
@@ -53,12 +53,12 @@ static struct reading read_all(struct sfs_strings *ids, const char *format, cons
 	return found;
 }
 
-const char *session_ids(const char *format, const char *dir)
+const char *session_ids(const char *agent, const char *dir)
 {
 	struct sfs_strings ids = { 0 };
 	struct sfs_buf text = { 0 };
 
-	read_all(&ids, format, dir, NULL);
+	read_all(&ids, agent, dir, NULL);
 	sfs_strings_sort(&ids);
 	SFS_EACH (id, &ids)
 		sfs_buf_printf(&text, "%s%s", text.len ? " " : "", *id);
@@ -66,33 +66,33 @@ const char *session_ids(const char *format, const char *dir)
 	return keep(sfs_buf_detach(&text));
 }
 
-struct reading read_session(const char *format, const char *dir, const char *id)
+struct reading read_session(const char *agent, const char *dir, const char *id)
 {
 	struct sfs_strings ids = { 0 };
-	const struct reading reading = read_all(&ids, format, dir, id);
+	const struct reading reading = read_all(&ids, agent, dir, id);
 
 	sfs_strings_release(&ids);
 	assert_non_null(reading.conversation);
 	return reading;
 }
 
-struct reading peek_session(const char *format, const char *dir, const char *id)
+struct reading peek_session(const char *agent, const char *dir, const char *id)
 {
-	struct reading reading = read_session(format, dir, id);
+	struct reading reading = read_session(agent, dir, id);
 
 	sfs_conversation_free(reading.conversation);
 	reading.conversation = sfs_conversation_new(NULL, NULL);
 	reading.conversation->peek = true;
-	assert_ok(sfs_format_read(reading.conversation, &reading.source));
+	assert_ok(sfs_agent_read(reading.conversation, &reading.source));
 	return reading;
 }
 
 /* What a shared index says comes with a scan. */
 static void renew_index_entry(struct sfs_source *source)
 {
-	struct sfs_scan scan = { .format = source->format, .root = source->root };
+	struct sfs_scan scan = { .agent = source->agent, .root = source->root };
 
-	source->format->scan(&scan);
+	source->agent->scan(&scan);
 	SFS_EACH (found, &scan.found)
 		if (sfs_same(found->path, source->path))
 			sfs_set_string(&source->index_entry, found->index_entry);
@@ -102,8 +102,7 @@ static void renew_index_entry(struct sfs_source *source)
 bool read_on(struct reading *reading)
 {
 	renew_index_entry(&reading->source);
-	if (reading->conversation->feed &&
-	    !sfs_format_read(reading->conversation, &reading->source))
+	if (reading->conversation->feed && !sfs_agent_read(reading->conversation, &reading->source))
 		return true;
 
 	const struct reading anew = read_source(&reading->source);

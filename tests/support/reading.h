@@ -2,7 +2,7 @@
 #ifndef SFS_TESTS_READING_H
 #define SFS_TESTS_READING_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 #include "tests/support/support.h"
 
 struct reading {
@@ -11,16 +11,16 @@ struct reading {
 };
 
 /* The directories that the format discovers, joined by spaces, with ~ for the home. */
-const char *discovered(const char *format);
+const char *discovered(const char *agent);
 
 /* The ids of the sessions under `dir`, sorted and joined by spaces. */
-const char *session_ids(const char *format, const char *dir);
+const char *session_ids(const char *agent, const char *dir);
 
 /* Scans `dir` and reads the session `id`, which must be there. */
-struct reading read_session(const char *format, const char *dir, const char *id);
+struct reading read_session(const char *agent, const char *dir, const char *id);
 
 /* The same, as far as a listing needs. */
-struct reading peek_session(const char *format, const char *dir, const char *id);
+struct reading peek_session(const char *agent, const char *dir, const char *id);
 
 /* Reads on after the files have changed. False if it had to start again. */
 bool read_on(struct reading *reading);

@@ -51,7 +51,7 @@ const char *id_of(struct world *world, const char *session_dir)
 
 	assert_ok(sfs_tree_walk(&dir, world->tree, session_dir, true));
 
-	const char *id = keep(sfs_strdup(sfs_record_id(sfs_file_record(dir))));
+	const char *id = keep(sfs_strdup(sfs_card_id(sfs_file_card(dir))));
 
 	sfs_file_drop(dir);
 	return id;
@@ -77,14 +77,14 @@ static void add_positions(struct sfs_buf *out, struct world *world, const char *
 
 const char *whole_tree(struct world *world)
 {
-	static const char *const shelves[] = { "all", ".trash" };
+	static const char *const collections[] = { "all", ".trash" };
 	struct sfs_buf out = { 0 };
 
-	for (size_t i = 0; i < SFS_COUNT(shelves); i++) {
-		struct sfs_str sessions = sfs_str(names(world, shelves[i]));
+	for (size_t i = 0; i < SFS_COUNT(collections); i++) {
+		struct sfs_str sessions = sfs_str(names(world, collections[i]));
 
 		for (struct sfs_str name; sfs_str_split(&sessions, ' ', &name);) {
-			const char *dir = path_of("%s/%.*s", shelves[i], SFS_STR_ARG(name));
+			const char *dir = path_of("%s/%.*s", collections[i], SFS_STR_ARG(name));
 
 			add_files(&out, world, dir,
 				  "transcript.md other-branches.md meta.json tree.txt log.txt");

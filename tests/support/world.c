@@ -21,7 +21,7 @@ static void close_catalog(struct world *world)
 void world_open(struct world *world, const char *store)
 {
 	*world = (struct world){ .config = { .store = sfs_strdup(scratch(store)),
-					     .cache = sfs_format("%s-cache", scratch(store)) } };
+					     .cache = sfs_sprintf("%s-cache", scratch(store)) } };
 	assert_ok(sfs_config_load(&world->config));
 	open_catalog(world);
 }

@@ -35,6 +35,6 @@ const char *said(struct world *world, const char *position); /* the contents, jo
 /* `text` with the first `old` replaced, which must be there. */
 const char *replaced(const char *text, const char *old, const char *new);
 
-#define path_of(...) keep(sfs_format(__VA_ARGS__))
+#define path_of(...) keep(sfs_sprintf(__VA_ARGS__))
 
 #endif

@@ -4,7 +4,7 @@
  */
 #include <stdio.h>
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 #include "core/base/error.h"
 #include "core/message/message_json.h"
 
@@ -93,7 +93,7 @@ static int dump(struct sfs_scan *scan, size_t index)
 {
 	struct sfs_conversation *conversation = sfs_conversation_new(NULL, NULL);
 	const char *path = scan->found.items[index].path;
-	const int err = sfs_format_read(conversation, &scan->found.items[index]);
+	const int err = sfs_agent_read(conversation, &scan->found.items[index]);
 
 	if (err) {
 		print_problem(path, 0, sfs_error_text(err));
@@ -110,18 +110,18 @@ static int dump(struct sfs_scan *scan, size_t index)
 
 int main(int argc, char **argv)
 {
-	const struct sfs_format *format = argc == 3 ? sfs_format_find(sfs_str(argv[1])) : NULL;
+	const struct sfs_agent *agent = argc == 3 ? sfs_agent_find(sfs_str(argv[1])) : NULL;
 	bool failed = false;
 
-	if (!format) {
+	if (!agent) {
 		fputs("usage: dump-source FORMAT DIR\n", stderr);
 		return 2;
 	}
 
-	char *root = sfs_format_locate(format, argv[2]);
-	struct sfs_scan scan = { .format = format, .root = root };
+	char *root = sfs_agent_locate(agent, argv[2]);
+	struct sfs_scan scan = { .agent = agent, .root = root };
 
-	format->scan(&scan);
+	agent->scan(&scan);
 	print_problems(&scan.skipped);
 	for (size_t i = 0; i < scan.found.count; i++)
 		failed |= dump(&scan, i) != 0;

@@ -298,8 +298,8 @@ static void write_session(void *context, size_t index)
 	writer.project = (unsigned)(next(&writer.random) % PROJECTS);
 	writer.time = (FIRST_DAY + (sfs_time)(next(&writer.random) % DAYS)) * SFS_DAY;
 
-	char *path = sfs_format("%s/projects/-srv-projects-project-%u/%s.jsonl", history->dir,
-				writer.project, writer.session.text);
+	char *path = sfs_sprintf("%s/projects/-srv-projects-project-%u/%s.jsonl", history->dir,
+				 writer.project, writer.session.text);
 	int err = sfs_make_parent(path, false);
 	FILE *file = err ? NULL : fopen(path, "we");
 

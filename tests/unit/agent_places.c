@@ -63,7 +63,7 @@ static const char *plan(const char *format, const char *root, const char *file)
 				     .root = scratch(root),
 				     .path = scratch(keep(sfs_path_join(root, file))) };
 	struct sfs_buf text = { 0 };
-	const int err = sfs_launch_plan(sfs_format_find(sfs_str(format)), &launch);
+	const int err = sfs_launch_plan(sfs_agent_find(sfs_str(format)), &launch);
 
 	add_words(&text, &launch.environment);
 	add_words(&text, &launch.prepare);

@@ -6,44 +6,44 @@ static void record(const char *type, const char *uuid, const char *parent, const
 {
 	append_json(
 		FILE_PATH,
-		keep(sfs_format("{'type':'%s','uuid':'%s','parentUuid':%s%s%s,'cwd':'/srv/demo',"
-				"'sessionId':'s1','timestamp':'2026-03-04T05:06:07Z',%s}\n",
-				type, uuid, parent ? "'" : "", parent ? parent : "null",
-				parent ? "'" : "", rest)));
+		keep(sfs_sprintf("{'type':'%s','uuid':'%s','parentUuid':%s%s%s,'cwd':'/srv/demo',"
+				 "'sessionId':'s1','timestamp':'2026-03-04T05:06:07Z',%s}\n",
+				 type, uuid, parent ? "'" : "", parent ? parent : "null",
+				 parent ? "'" : "", rest)));
 }
 
 static void prompt(const char *uuid, const char *parent, const char *text)
 {
-	record("user", uuid, parent, keep(sfs_format("'message':{'content':'%s'}", text)));
+	record("user", uuid, parent, keep(sfs_sprintf("'message':{'content':'%s'}", text)));
 }
 
 static void reply_line(const char *uuid, const char *parent, const char *api_id, int output,
 		       const char *block)
 {
 	record("assistant", uuid, parent,
-	       keep(sfs_format("'message':{'id':'%s','model':'m','content':[%s],"
-			       "'usage':{'input_tokens':10,'output_tokens':%d}}",
-			       api_id, block, output)));
+	       keep(sfs_sprintf("'message':{'id':'%s','model':'m','content':[%s],"
+				"'usage':{'input_tokens':10,'output_tokens':%d}}",
+				api_id, block, output)));
 }
 
 static void reply(const char *uuid, const char *parent, const char *text)
 {
-	reply_line(uuid, parent, uuid, 1, keep(sfs_format("{'type':'text','text':'%s'}", text)));
+	reply_line(uuid, parent, uuid, 1, keep(sfs_sprintf("{'type':'text','text':'%s'}", text)));
 }
 
 static void call(const char *uuid, const char *parent, const char *api_id, const char *name)
 {
 	reply_line(uuid, parent, api_id, 1,
-		   keep(sfs_format("{'type':'tool_use','id':'t-%s','name':'%s','input':{}}", name,
-				   name)));
+		   keep(sfs_sprintf("{'type':'tool_use','id':'t-%s','name':'%s','input':{}}", name,
+				    name)));
 }
 
 static void result(const char *uuid, const char *parent, const char *name, const char *text)
 {
 	record("user", uuid, parent,
-	       keep(sfs_format("'toolUseResult':{'stdout':'second copy'},'message':{'content':["
-			       "{'type':'tool_result','tool_use_id':'t-%s','content':'%s'}]}",
-			       name, text)));
+	       keep(sfs_sprintf("'toolUseResult':{'stdout':'second copy'},'message':{'content':["
+				"{'type':'tool_result','tool_use_id':'t-%s','content':'%s'}]}",
+				name, text)));
 }
 
 static struct reading read_s1(void)
@@ -109,11 +109,11 @@ TEST(a_reply_of_many_lines_is_stored_in_proportion_to_them_with_its_highest_usag
 
 	prompt("l0", NULL, "go");
 	for (int i = 1; i <= CALLS; i++)
-		reply_line(keep(sfs_format("l%d", i)), keep(sfs_format("l%d", i - 1)), "m1", i,
-			   keep(sfs_format("{'type':'tool_use','id':'t-%d','name':'Bash'}", i)));
+		reply_line(keep(sfs_sprintf("l%d", i)), keep(sfs_sprintf("l%d", i - 1)), "m1", i,
+			   keep(sfs_sprintf("{'type':'tool_use','id':'t-%d','name':'Bash'}", i)));
 	result("r", "l500", "500", "done");
 	for (int i = CALLS + 1; i <= 2 * CALLS; i++)
-		reply_line(keep(sfs_format("l%d", i)), "r", "m1", i, "");
+		reply_line(keep(sfs_sprintf("l%d", i)), "r", "m1", i, "");
 
 	struct reading reading = read_s1();
 	const struct sfs_spool *spool = &reading.conversation->spool;
@@ -310,7 +310,7 @@ TEST(a_null_text_says_nothing_and_a_count_in_quotes_is_a_number)
 TEST(a_peek_stops_at_the_first_prompt_and_takes_the_time_from_the_end)
 {
 	prompt("u1", NULL, "one");
-	reply("a1", "u1", keep(sfs_format("%100000s", "long")));
+	reply("a1", "u1", keep(sfs_sprintf("%100000s", "long")));
 	append_json(FILE_PATH, "{'type':'progress','timestamp':'2026-05-06T07:08:09Z'}\n");
 
 	struct reading reading = peek_session("claude-code", "claude", "s1");

@@ -43,7 +43,7 @@ TEST(a_revert_is_one_session_with_the_lost_turns_as_a_branch)
 {
 	write_json(ROLLOUT("t"), HEADER("t", "") TURN("a") TURN("b"));
 	write_json(ROLLOUT("t_r"),
-		   keep(sfs_format(
+		   keep(sfs_sprintf(
 			   HEADER("t", ",'history_base':{'thread_id':'t','end_byte_offset':%zu}")
 				   TURN("c"),
 			   strlen(HEADER("t", "") TURN("a")))));
@@ -94,7 +94,7 @@ TEST(a_fork_finds_its_base_archived_and_compressed_and_takes_only_its_part)
 	write_compressed("codex/archived_sessions/rollout-2026-01-02T03-04-05-t.jsonl.zst",
 			 HEADER("t", "") TURN("a") TURN("b"));
 	write_json(ROLLOUT("f"),
-		   keep(sfs_format(
+		   keep(sfs_sprintf(
 			   HEADER("f", ",'history_base':{'thread_id':'t','end_byte_offset':%zu}"),
 			   strlen(HEADER("t", "") TURN("a")))));
 	assert_string_equal(session_ids("codex", "codex"), "f t");

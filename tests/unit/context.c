@@ -424,13 +424,13 @@ TEST(insights_are_sorted_and_keep_their_ids)
 static void spawn(const char *from, const char *name)
 {
 	struct sfs_state *parent = sfs_state_hold(agent_lock(&world, from)->state);
-	struct sfs_record *record = sfs_catalog_record(world.catalog, name);
+	struct sfs_card *card = sfs_catalog_card(world.catalog, name);
 	struct sfs_session *session;
 
 	agent_unlock(&world, from);
-	assert_ok(sfs_record_lock(&session, record));
+	assert_ok(sfs_card_lock(&session, card));
 	assert_ok(sfs_session_spawn(session, parent, parent->current->tip, name, "why"));
-	sfs_record_unlock(record);
+	sfs_card_unlock(card);
 	sfs_state_drop(parent);
 }
 

@@ -25,7 +25,7 @@ static void prepare(struct subject *subject)
 	for (int n = 1; n <= MESSAGES; n++)
 		assert_ok(do_append(world, "all/s/append/user", path_of("word-%d", n)));
 	assert_ok(do_mkdir(world, "all/s/bookmarks/end"));
-	subject->id = path_of("%s", sfs_record_id(sfs_catalog_named(world->catalog, SFS_ALL, "s")));
+	subject->id = path_of("%s", sfs_card_id(sfs_catalog_named(world->catalog, SFS_ALL, "s")));
 	subject->path = path_of("store/sessions/%s/" SFS_JOURNAL_NAME, subject->id);
 	subject->sound = sfs_str(read_file(subject->path));
 }

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 #include "core/base/file.h"
 #include "tests/support/changes.h"
 #include "tests/support/disk.h"
@@ -197,10 +197,10 @@ TEST(an_export_to_any_agent_is_whole_or_absent)
 	const struct change *change = change_named("export");
 
 	interruptions = 0;
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++) {
-		if (!(*format)->export)
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
+		if (!(*agent)->export)
 			continue;
-		change_exports_to((*format)->name);
+		change_exports_to((*agent)->name);
 		sweep_change(change, (struct disk_fault){ EIO }, 3);
 		if (is_thorough()) {
 			sweep_change(change, (struct disk_fault){ ENOSPC, true }, 1);

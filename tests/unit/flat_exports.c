@@ -32,10 +32,10 @@ static struct exported export_to(const char *format, const char *written)
 
 	sfs_set_string(&meta.id, "origin");
 	sfs_set_string(&meta.title, "Mine");
-	assert_ok(sfs_json_parse(&list, sfs_str(json(keep(sfs_format("[%s]", written))))));
+	assert_ok(sfs_json_parse(&list, sfs_str(json(keep(sfs_sprintf("[%s]", written))))));
 	SFS_JSON_EACH (message, list)
 		assert_ok(sfs_messages_from_written(&messages, message, SFS_STR("")));
-	out.err = sfs_export_run(sfs_format_find(sfs_str(format)), &export);
+	out.err = sfs_export_run(sfs_agent_find(sfs_str(format)), &export);
 	out.id = keep(sfs_strdup(export.id));
 	out.path = keep(sfs_strdup(export.path));
 	out.dir = keep(sfs_path_parent(export.path));
@@ -76,7 +76,7 @@ TEST(vibe_gets_every_required_key_and_the_prompt_outside_the_log)
 	assert_contains(details, json("'git_commit':null,'git_branch':null,'username':'"));
 	assert_contains(details, json("'total_messages':4"));
 	assert_contains(text_at(out.dir, "messages.jsonl"), json("'arguments':'{\\'a\\':1}'"));
-	assert_true(sfs_str_ends(sfs_str(out.dir), keep(sfs_format("_%.8s", out.id))));
+	assert_true(sfs_str_ends(sfs_str(out.dir), keep(sfs_sprintf("_%.8s", out.id))));
 	assert_string_equal(export_to("vibe", COMPACTED).outline,
 			    "user/compaction: <compaction_summary>\ns\n</compaction_summary> | "
 			    "user: kept | assistant: new");
@@ -109,10 +109,11 @@ TEST(no_line_for_tars_reaches_its_limit)
 		sfs_buf_puts(&text, "é\\u0001~");
 
 	const struct exported out = export_to(
-		"tars", keep(sfs_format("{'role':'assistant','content':'%s','tool_calls':[{'id':'c'"
-					",'name':'ls','arguments':{'a':'%s'}}]},"
-					"{'role':'tool','tool_call_id':'c','content':'%s'}",
-					text.data, text.data, text.data)));
+		"tars",
+		keep(sfs_sprintf("{'role':'assistant','content':'%s','tool_calls':[{'id':'c'"
+				 ",'name':'ls','arguments':{'a':'%s'}}]},"
+				 "{'role':'tool','tool_call_id':'c','content':'%s'}",
+				 text.data, text.data, text.data)));
 	struct sfs_str lines = sfs_str(text_at(out.dir, sfs_path_name(out.path)));
 	size_t said = 0;
 
@@ -174,7 +175,7 @@ static int plan_launch(struct sfs_launch *launch, const char *format, const char
 {
 	sfs_launch_release(launch);
 	*launch = (struct sfs_launch){ .id = "id", .root = root };
-	return sfs_launch_plan(sfs_format_find(sfs_str(format)), launch);
+	return sfs_launch_plan(sfs_agent_find(sfs_str(format)), launch);
 }
 
 TEST(a_launch_tells_the_agent_of_another_store_or_says_that_it_cannot)

@@ -8,7 +8,7 @@
 static void expect(const char *log, const char *active, const char *others)
 {
 	write_json("g/tmp/p/chats/session-1.jsonl",
-		   keep(sfs_format("{'sessionId':'s','projectHash':'h'}\n%s\n", log)));
+		   keep(sfs_sprintf("{'sessionId':'s','projectHash':'h'}\n%s\n", log)));
 
 	struct reading reading = read_session("gemini-cli", "g", "s");
 

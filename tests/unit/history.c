@@ -27,16 +27,16 @@ static const char *history(const char *arguments)
 	return git(SFS_HISTORY_NAME, arguments);
 }
 
-static struct sfs_record *record_of(const char *name)
+static struct sfs_card *card_of(const char *name)
 {
 	return sfs_catalog_named(world.catalog, SFS_ALL, name);
 }
 
 static void update(const char *name)
 {
-	struct sfs_record *record = record_of(name);
+	struct sfs_card *card = card_of(name);
 
-	assert_ok(sfs_history_update(world.config.store, &(struct sfs_history_job){ &record, 1 }));
+	assert_ok(sfs_history_update(world.config.store, &(struct sfs_history_job){ &card, 1 }));
 }
 
 static void start(const char *name, const char *text)
@@ -150,7 +150,7 @@ static void checkpoint(const char *name, const char *text)
 	write_file("project/file", text);
 	assert_ok(do_save(&world, path_of("all/%s/meta.json", name),
 			  path_of("{\"cwd\": \"%s\"}", scratch("project"))));
-	assert_ok(sfs_site_find(&site, record_of(name), SFS_HEAD));
+	assert_ok(sfs_site_find(&site, card_of(name), SFS_HEAD));
 	assert_ok(sfs_checkpoint_make(&commit, &snapshot, &site));
 	sfs_snapshot_release(&snapshot);
 	sfs_site_release(&site);
@@ -174,7 +174,7 @@ static void remove_after(const char *meanwhile)
 		git(repositories[i], meanwhile);
 		assert_contains(git(repositories[i], dump), "marker");
 	}
-	sfs_strings_add(&ids, sfs_record_id(record_of("secret")));
+	sfs_strings_add(&ids, sfs_card_id(card_of("secret")));
 	assert_ok(sfs_history_remove(world.config.store, &ids));
 	assert_ok(sfs_checkpoints_remove(world.config.store, &ids));
 	for (size_t i = 0; i < SFS_COUNT(repositories); i++) {

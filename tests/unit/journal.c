@@ -40,7 +40,7 @@ static void commit(struct opened *opened, const char *word)
 {
 	assert_ok(sfs_journal_begin(&opened->journal));
 	assert_ok(sfs_journal_commit(&opened->journal,
-				     sfs_str(keep(sfs_format("\"word\":\"%s\"", word)))));
+				     sfs_str(keep(sfs_sprintf("\"word\":\"%s\"", word)))));
 	sfs_journal_end(&opened->journal);
 }
 
@@ -127,8 +127,8 @@ TEST(the_order_of_the_lines_does_not_matter)
 	const char *reversed = "";
 
 	for (struct sfs_str line; sfs_str_split(&rest, '\n', &line);)
-		reversed = keep(sfs_format("%.*s\n%s%.*s\n", SFS_STR_ARG(line), reversed,
-					   SFS_STR_ARG(line)));
+		reversed = keep(sfs_sprintf("%.*s\n%s%.*s\n", SFS_STR_ARG(line), reversed,
+					    SFS_STR_ARG(line)));
 	write_file(PATH, reversed);
 	assert_string_equal(words_at(PATH, 0), "a b c");
 }
@@ -139,7 +139,7 @@ TEST(a_journal_saved_with_crlf_reads_the_same)
 
 	write_file(PATH, "");
 	for (struct sfs_str line; sfs_str_split(&rest, '\n', &line);)
-		append_file(PATH, keep(sfs_format("%.*s\r\n", SFS_STR_ARG(line))));
+		append_file(PATH, keep(sfs_sprintf("%.*s\r\n", SFS_STR_ARG(line))));
 	assert_string_equal(words_at(PATH, 0), "a b c");
 }
 

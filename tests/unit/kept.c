@@ -8,7 +8,7 @@ enum {
 
 static struct sfs_source source_at(const char *relative)
 {
-	return (struct sfs_source){ .format = sfs_format_find(SFS_STR("pi")),
+	return (struct sfs_source){ .agent = sfs_agent_find(SFS_STR("pi")),
 				    .root = (char *)scratch("agent"),
 				    .path = (char *)scratch(relative) };
 }
@@ -106,14 +106,14 @@ static const char *put_manifest(const char *text)
 {
 	const char *name = keep(sfs_strdup(sfs_digest(sfs_str(json(text))).text));
 
-	write_json(keep(sfs_format("kept/%s.json", name)), text);
+	write_json(keep(sfs_sprintf("kept/%s.json", name)), text);
 	return name;
 }
 
 TEST(a_manifest_of_version_1_opens)
 {
 	/* A zstd frame that holds "hello" as one raw block. */
-	write_bytes(keep(sfs_format("kept/%s.zst", sfs_digest(SFS_STR("hello")).text)),
+	write_bytes(keep(sfs_sprintf("kept/%s.zst", sfs_digest(SFS_STR("hello")).text)),
 		    SFS_STR("\x28\xb5\x2f\xfd\x20\x05\x29\x00\x00hello"));
 
 	const char *first = put_manifest(
@@ -121,9 +121,9 @@ TEST(a_manifest_of_version_1_opens)
 		"[{'segment':'b5e9c1ad071b3e7fc779cfaa5e523818','length':5}]}]}");
 
 	assert_ok(unpack(put_manifest(
-		keep(sfs_format("{'sesfs':1,'after':'%s','files':[{'path':'log','size':5,'pieces':"
-				"[{'offset':3,'length':2},{'length':3}]}]}",
-				first)))));
+		keep(sfs_sprintf("{'sesfs':1,'after':'%s','files':[{'path':'log','size':5,'pieces':"
+				 "[{'offset':3,'length':2},{'length':3}]}]}",
+				 first)))));
 	assert_string_equal(read_file("back/log"), "lohel");
 }
 

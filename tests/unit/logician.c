@@ -7,7 +7,7 @@ static void entry(const char *type, const char *id, const char *parent, const ch
 {
 	append_json(
 		LOG,
-		keep(sfs_format(
+		keep(sfs_sprintf(
 			"{'type':'%s','id':'%s','parentId':'%s','timestamp':1772600000000,%s}\n",
 			type, id, parent, rest)));
 }
@@ -15,16 +15,16 @@ static void entry(const char *type, const char *id, const char *parent, const ch
 static void say(const char *id, const char *parent, const char *role, const char *text)
 {
 	entry("message", id, parent,
-	      keep(sfs_format("'message':{'role':'%s','content':'%s'}", role, text)));
+	      keep(sfs_sprintf("'message':{'role':'%s','content':'%s'}", role, text)));
 }
 
 static void turn(const char *id, const char *parent, const char *prompt, const char *chunks)
 {
 	entry("custom", id, parent,
-	      keep(sfs_format("'customType':'tui_turn','data':{'id':'turn_1','userMessage':{'"
-			      "content':'%s'},"
-			      "'assistantMessage':{'chunks':[%s]}}",
-			      prompt, chunks)));
+	      keep(sfs_sprintf("'customType':'tui_turn','data':{'id':'turn_1','userMessage':{'"
+			       "content':'%s'},"
+			       "'assistantMessage':{'chunks':[%s]}}",
+			       prompt, chunks)));
 }
 
 static void expect_paths(const char *active, const char *others)

@@ -24,14 +24,14 @@ enum {
 };
 
 /* A message says <N>, and a reply may go on with <N+>. No two messages share an N. */
-struct record {
+struct card {
 	int id, parent;
 	unsigned word;
 	bool is_reply, has_grown;
 };
 
 struct transcript {
-	struct record records[RECORDS_MAX];
+	struct card cards[RECORDS_MAX];
 	size_t count;
 	bool exists;
 };
@@ -60,15 +60,15 @@ struct game {
 	struct sfs_buf moves;
 };
 
-static const char *text_of(const struct record *record)
+static const char *text_of(const struct card *card)
 {
-	return record->has_grown ? path_of("<%u> <%u+>", record->word, record->word)
-				 : path_of("<%u>", record->word);
+	return card->has_grown ? path_of("<%u> <%u+>", card->word, card->word)
+			       : path_of("<%u>", card->word);
 }
 
-static const char *role_of(const struct record *record)
+static const char *role_of(const struct card *card)
 {
-	return record->is_reply ? "assistant" : "user";
+	return card->is_reply ? "assistant" : "user";
 }
 
 static void write_log(const char *dir, const struct transcript *transcript)
@@ -76,16 +76,15 @@ static void write_log(const char *dir, const struct transcript *transcript)
 	struct sfs_buf text = { 0 };
 
 	for (size_t i = 0; i < transcript->count; i++) {
-		const struct record *record = &transcript->records[i];
+		const struct card *card = &transcript->cards[i];
 
 		sfs_buf_printf(&text,
 			       "{'type':'%s','uuid':'u%d','parentUuid':%s,'sessionId':'" ID "',"
 			       "'timestamp':'2026-01-01T00:%02d:00Z','message':{'id':'r%d',"
 			       "'role':'%s','content':[{'type':'text','text':'%s'}]}}\n",
-			       role_of(record), record->id,
-			       record->parent == NO_PARENT ? "null"
-							   : path_of("'u%d'", record->parent),
-			       record->id, record->id, role_of(record), text_of(record));
+			       role_of(card), card->id,
+			       card->parent == NO_PARENT ? "null" : path_of("'u%d'", card->parent),
+			       card->id, card->id, role_of(card), text_of(card));
 	}
 	write_json(path_of("%s/projects/p/" ID ".jsonl", dir), keep(sfs_buf_detach(&text)));
 }
@@ -97,13 +96,13 @@ static void write_document(const char *dir, const struct transcript *transcript)
 	sfs_buf_puts(&text,
 		     "{'sessionId':'" ID "','startTime':'2026-01-01T00:00:00Z','messages':[");
 	for (size_t i = 0; i < transcript->count; i++) {
-		const struct record *record = &transcript->records[i];
+		const struct card *card = &transcript->cards[i];
 
 		sfs_buf_printf(&text,
 			       "%s{'id':'u%d','timestamp':'2026-01-01T00:%02d:00Z','type':'%s',"
 			       "'content':'%s'}",
-			       i ? "," : "", record->id, record->id,
-			       record->is_reply ? "gemini" : "user", text_of(record));
+			       i ? "," : "", card->id, card->id, card->is_reply ? "gemini" : "user",
+			       text_of(card));
 	}
 	sfs_buf_puts(&text, "]}");
 	write_json(path_of("%s/tmp/p/chats/session-" ID ".json", dir), keep(sfs_buf_detach(&text)));
@@ -122,15 +121,15 @@ static void write_database(const char *dir, const struct transcript *transcript)
 			   "time_updated, data);"
 			   "INSERT INTO session VALUES('" ID "', 1767225600000, 1767225600000);");
 	for (size_t i = 0; i < transcript->count; i++) {
-		const struct record *record = &transcript->records[i];
+		const struct card *card = &transcript->cards[i];
 
 		sfs_buf_printf(&sql,
 			       "INSERT INTO message VALUES('u%d', '" ID "', 1767225600000 + %d * "
 			       "60000, 1, json_object('role', '%s'));"
 			       "INSERT INTO part VALUES('p', 'u%d', '" ID "', 1, %u, "
 			       "json_object('type', 'text', 'text', '%s'));",
-			       record->id, record->id, role_of(record), record->id,
-			       (unsigned)(sfs_key(text_of(record)) >> 40), text_of(record));
+			       card->id, card->id, role_of(card), card->id,
+			       (unsigned)(sfs_key(text_of(card)) >> 40), text_of(card));
 	}
 	sfs_buf_puts(&sql, "COMMIT");
 	assert_ok(sfs_remove_tree(path));
@@ -155,27 +154,27 @@ static uint32_t roll(struct game *game, size_t bound)
 
 static void grow(struct game *game, struct transcript *transcript, size_t parent_count)
 {
-	const struct record *parent = parent_count ? &transcript->records[parent_count - 1] : NULL;
-	const struct record record = { .id = (int)game->words,
-				       .parent = parent ? parent->id : NO_PARENT,
-				       .word = game->words,
-				       .is_reply = parent && !parent->is_reply };
+	const struct card *parent = parent_count ? &transcript->cards[parent_count - 1] : NULL;
+	const struct card card = { .id = (int)game->words,
+				   .parent = parent ? parent->id : NO_PARENT,
+				   .word = game->words,
+				   .is_reply = parent && !parent->is_reply };
 
 	game->words++;
 	if (!game->agent->has_tree)
 		transcript->count = parent_count;
-	transcript->records[transcript->count++] = record;
+	transcript->cards[transcript->count++] = card;
 }
 
-static void drop_record(struct transcript *transcript, size_t index)
+static void drop_card(struct transcript *transcript, size_t index)
 {
-	const struct record dropped = transcript->records[index];
+	const struct card dropped = transcript->cards[index];
 
 	transcript->count--;
 	for (size_t i = index; i < transcript->count; i++) {
-		transcript->records[i] = transcript->records[i + 1];
-		if (transcript->records[i].parent == dropped.id)
-			transcript->records[i].parent = dropped.parent;
+		transcript->cards[i] = transcript->cards[i + 1];
+		if (transcript->cards[i].parent == dropped.id)
+			transcript->cards[i].parent = dropped.parent;
 	}
 }
 
@@ -203,7 +202,7 @@ static const char *change_side_files(struct game *game, struct machine *machine)
 static const char *change_transcript(struct game *game, struct transcript *transcript)
 {
 	const size_t at = roll(game, transcript->count);
-	struct record *last = &transcript->records[transcript->count - 1];
+	struct card *last = &transcript->cards[transcript->count - 1];
 
 	switch (roll(game, 10)) {
 	case 0:
@@ -213,12 +212,12 @@ static const char *change_transcript(struct game *game, struct transcript *trans
 		transcript->count = at + 1;
 		return path_of("truncates to %zu", at + 1);
 	case 2:
-		transcript->records[at].word = game->words++;
-		transcript->records[at].has_grown = false;
+		transcript->cards[at].word = game->words++;
+		transcript->cards[at].has_grown = false;
 		return path_of("rewrites %zu", at + 1);
 	case 3:
 		if (transcript->count > 1)
-			drop_record(transcript, at);
+			drop_card(transcript, at);
 		return path_of("drops %zu", at + 1);
 	case 4:
 		last->has_grown = last->is_reply;
@@ -307,11 +306,11 @@ static void keep_session(struct game *game, struct machine *machine, bool is_ask
 	if (result.failures.count)
 		give_up(game, "keeping failed", result.failures.items[0]);
 	for (size_t i = 0; transcript->exists && i < transcript->count; i++) {
-		const struct record *record = &transcript->records[i];
+		const struct card *card = &transcript->cards[i];
 
-		sfs_strings_add_once(&game->safe, path_of("<%u>", record->word));
-		if (record->has_grown)
-			sfs_strings_add_once(&game->safe, path_of("<%u+>", record->word));
+		sfs_strings_add_once(&game->safe, path_of("<%u>", card->word));
+		if (card->has_grown)
+			sfs_strings_add_once(&game->safe, path_of("<%u+>", card->word));
 	}
 	SFS_EACH (name, &machine->side_files)
 		sfs_strings_add_once(&game->safe_side_files, *name);
@@ -372,7 +371,7 @@ static void open_machine(struct game *game, size_t index)
 	game->agent->write(machine->agent_dir, &machine->transcript);
 	world_open(world, path_of("%s/store", machine->home));
 	sfs_strings_adopt(&world->config.sources,
-			  sfs_format("%s=%s", game->agent->format, scratch(machine->agent_dir)));
+			  sfs_sprintf("%s=%s", game->agent->format, scratch(machine->agent_dir)));
 	world->config.no_discover = true;
 	world_reopen(world);
 }
@@ -396,14 +395,14 @@ static void expect_sound(const struct game *game, const struct machine *machine)
 
 static void expect_side_files(const struct game *game, struct machine *machine)
 {
-	struct sfs_record *record = sfs_catalog_by_id(machine->world.catalog, ID);
+	struct sfs_card *card = sfs_catalog_by_id(machine->world.catalog, ID);
 	const char *back = path_of("%s/back", machine->home);
 	struct sfs_source restored = { 0 };
 	struct sfs_session *session;
 
-	assert_ok(sfs_record_lock(&session, record));
+	assert_ok(sfs_card_lock(&session, card));
 	assert_ok(sfs_snapshots_restore(&restored, session, scratch(back)));
-	sfs_record_unlock(record);
+	sfs_card_unlock(card);
 	sfs_source_release(&restored);
 	SFS_EACH (name, &game->safe_side_files)
 		if (!sfs_is_file(scratch(side_file_path(back, *name))))

@@ -2,8 +2,8 @@
 
 static void session(const char *id, const char *details, const char *messages)
 {
-	write_json(keep(sfs_format("nano/%s.json", id)),
-		   keep(sfs_format(
+	write_json(keep(sfs_sprintf("nano/%s.json", id)),
+		   keep(sfs_sprintf(
 			   "{'id':'%s',%s,'provider':'p','model':'m','workingDirectory':'/srv/x',"
 			   "'createdAt':'2026-03-04T05:06:07.000Z','messages':[%s]}",
 			   id, details, messages)));
@@ -60,7 +60,7 @@ TEST(a_half_written_file_fails_and_is_named)
 	struct sfs_conversation *again = sfs_conversation_new(NULL, NULL);
 
 	write_json("nano/a.json", "{'messages':[");
-	assert_fails(sfs_format_read(again, &reading.source), EINVAL, "a.json");
+	assert_fails(sfs_agent_read(again, &reading.source), EINVAL, "a.json");
 	sfs_conversation_free(again);
 	reading_release(&reading);
 }

@@ -94,7 +94,7 @@ TEST(an_idle_database_that_changes_under_the_reader_is_read_again)
 
 	sfs_conversation_restart(reading.conversation);
 	reading.conversation->measure = write_meanwhile;
-	assert_ok(sfs_format_read(reading.conversation, &reading.source));
+	assert_ok(sfs_agent_read(reading.conversation, &reading.source));
 	assert_string_equal(active_path(&reading), "user: y | assistant: a");
 	assert_string_equal(other_paths(&reading), "");
 	reading_release(&reading);
@@ -102,7 +102,7 @@ TEST(an_idle_database_that_changes_under_the_reader_is_read_again)
 
 static int query(sqlite3 *db, void *table)
 {
-	return sqlite3_exec(db, keep(sfs_format("SELECT * FROM %s", (char *)table)), NULL, NULL,
+	return sqlite3_exec(db, keep(sfs_sprintf("SELECT * FROM %s", (char *)table)), NULL, NULL,
 			    NULL);
 }
 

@@ -56,7 +56,7 @@ TEST(the_environment_and_the_directory_change_for_the_child_only)
 
 TEST(input_longer_than_a_pipe_passes_through)
 {
-	const char *text = keep(sfs_format("%*s", 1000000, "end"));
+	const char *text = keep(sfs_sprintf("%*s", 1000000, "end"));
 
 	assert_string_equal(
 		run((struct sfs_process){ WORDS("cat"), .input = sfs_str(text) }).output, text);

@@ -15,7 +15,7 @@ static struct sfs_state *hold_state(struct world *world)
 {
 	struct sfs_state *held;
 
-	assert_ok(sfs_record_state(&held, sfs_catalog_by_id(world->catalog, "s1")));
+	assert_ok(sfs_card_state(&held, sfs_catalog_by_id(world->catalog, "s1")));
 	return held;
 }
 

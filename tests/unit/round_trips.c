@@ -31,20 +31,20 @@ static void make_compacted(struct sfs_messages *list)
 	add(list, SFS_USER, "new");
 }
 
-static void round_trip(const char *format, void (*make)(struct sfs_messages *list),
+static void round_trip(const char *agent, void (*make)(struct sfs_messages *list),
 		       const char *expected)
 {
 	struct sfs_meta meta = { 0 };
 	struct sfs_messages messages = { 0 };
-	struct sfs_export export = { &meta, &messages, scratch(format), "/srv/demo" };
+	struct sfs_export export = { &meta, &messages, scratch(agent), "/srv/demo" };
 	struct sfs_buf shown = { 0 };
 
 	sfs_set_string(&meta.id, "origin");
 	sfs_set_string(&meta.title, "A title");
 	make(&messages);
-	assert_ok(sfs_export_run(sfs_format_find(sfs_str(format)), &export));
+	assert_ok(sfs_export_run(sfs_agent_find(sfs_str(agent)), &export));
 
-	struct reading reading = read_session(format, format, export.id);
+	struct reading reading = read_session(agent, agent, export.id);
 	struct sfs_str rest = sfs_str(active_path(&reading));
 
 	for (struct sfs_str message; sfs_str_split(&rest, '|', &message);)
@@ -88,17 +88,17 @@ TEST(a_compaction_is_kept_or_else_applied)
 			   "user: old;assistant: kept;user/compaction: sum;user: new;");
 }
 
-static void expect_listed_by(const char *format, const char *member)
+static void expect_listed_by(const char *agent, const char *member)
 {
 	struct sfs_meta meta = { .name = (char[]){ "its-name" } };
 	struct sfs_messages messages = { 0 };
-	struct sfs_export export = { &meta, &messages, scratch(format), "/srv/demo" };
+	struct sfs_export export = { &meta, &messages, scratch(agent), "/srv/demo" };
 
 	add(&messages, SFS_ASSISTANT, "unasked");
-	assert_ok(sfs_export_run(sfs_format_find(sfs_str(format)), &export));
+	assert_ok(sfs_export_run(sfs_agent_find(sfs_str(agent)), &export));
 	assert_contains(read_file(sfs_path_within(export.path, sfs_env("HOME"))), json(member));
 
-	struct reading reading = read_session(format, format, export.id);
+	struct reading reading = read_session(agent, agent, export.id);
 
 	assert_string_equal(active_path(&reading), "assistant: unasked");
 	reading_release(&reading);
@@ -116,17 +116,17 @@ TEST(no_export_holds_a_raw_line_separator)
 {
 	static const char text[] = "a\u2028b\u2029\u2028\u2026\\\u2029c";
 
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++) {
-		if (!(*format)->export)
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
+		if (!(*agent)->export)
 			continue;
 
-		const char *name = (*format)->name;
+		const char *name = (*agent)->name;
 		struct sfs_meta meta = { 0 };
 		struct sfs_messages messages = { 0 };
 		struct sfs_export export = { &meta, &messages, scratch(name), "/srv/demo" };
 
 		add(&messages, SFS_USER, text);
-		assert_ok(sfs_export_run(*format, &export));
+		assert_ok(sfs_export_run(*agent, &export));
 
 		const char *file = read_file(sfs_path_within(export.path, sfs_env("HOME")));
 		struct reading reading = read_session(name, name, export.id);

@@ -92,7 +92,7 @@ TEST(images_come_from_the_store_and_nowhere_else)
 	write_json(DIR "/meta.json", "{'session_id':'a'}");
 	write_json(
 		DIR "/messages.jsonl",
-		keep(sfs_format(
+		keep(sfs_sprintf(
 			"{'role':'user','images':[{'path':'/moved/a.png','mime_type':'image/png'},"
 			"{'source':{'kind':'inline','data':'aGk='},'mime_type':'image/gif'},"
 			"{'source':{'path':'%s'}},{'path':'link.png'}]}\n",
@@ -114,9 +114,9 @@ static void write_unified(const char *projection)
 	write_json(UNIFIED "/CURRENT",
 		   "{'store_format':'mistral.vibe.unified-session-store/v1','generation':'01'}");
 	write_json(UNIFIED "/generations/01/manifest.json",
-		   keep(sfs_format("{'projection_state':%s,'recovery_journal_segment':{'path':'"
-				   "journal/02.jsonl','first_sequence':2}}",
-				   projection)));
+		   keep(sfs_sprintf("{'projection_state':%s,'recovery_journal_segment':{'path':'"
+				    "journal/02.jsonl','first_sequence':2}}",
+				    projection)));
 }
 
 TEST(the_unified_store_is_a_snapshot_and_a_journal)
@@ -168,7 +168,7 @@ TEST(chunks_may_be_compressed_but_may_not_lie_elsewhere)
 	assert_string_equal(active_path(&reading), "user: go | assistant: ok");
 	write_file("other.json", "[]");
 	write_unified("{'chunks':['../../../../other']}");
-	assert_fails(sfs_format_read(again, &reading.source), EPERM, "outside");
+	assert_fails(sfs_agent_read(again, &reading.source), EPERM, "outside");
 	sfs_conversation_free(again);
 	reading_release(&reading);
 }

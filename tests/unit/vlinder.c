@@ -10,7 +10,7 @@ static const char *commit(const char *branch, const char *message)
 {
 	git_repository_init_options options = { .version = GIT_REPOSITORY_INIT_OPTIONS_VERSION,
 						.initial_head = "main" };
-	const char *reference = keep(sfs_format("refs/heads/%s", branch));
+	const char *reference = keep(sfs_sprintf("refs/heads/%s", branch));
 	git_repository *git;
 	git_index *index;
 	git_signature *author;
@@ -42,8 +42,8 @@ static const char *commit(const char *branch, const char *message)
 static void write_history(const char *open, const char *items)
 {
 	write_json(FILE_A,
-		   keep(sfs_format("{'open':%s,'session':'ses-a','agent':'notes','history':[%s]}",
-				   open, items)));
+		   keep(sfs_sprintf("{'open':%s,'session':'ses-a','agent':'notes','history':[%s]}",
+				    open, items)));
 }
 
 static void expect_extra(const struct reading *reading, size_t n, const char *extra)
@@ -66,7 +66,7 @@ TEST(the_open_turn_comes_once_and_its_submission_is_its_commit)
 
 	assert_string_equal(active_path(&reading),
 			    json("state/settings: {'agent':'notes'} | user: go"));
-	expect_extra(&reading, 2, keep(sfs_format("{'submission':'%s'}", id)));
+	expect_extra(&reading, 2, keep(sfs_sprintf("{'submission':'%s'}", id)));
 	reading_release(&reading);
 }
 
@@ -91,7 +91,7 @@ TEST(git_branches_are_branches_and_only_the_last_paragraph_has_trailers)
 
 static void set_field(const char *name, const char *key, const char *value)
 {
-	write_file(keep(sfs_format(FOLDER "/%s/%s", name, key)), value);
+	write_file(keep(sfs_sprintf(FOLDER "/%s/%s", name, key)), value);
 }
 
 static void add(const char *timeline, const char *name, const char *type, const char *submission,
@@ -101,8 +101,8 @@ static void add(const char *timeline, const char *name, const char *type, const 
 	set_field(name, "hash", name);
 	set_field(name, "submission_id", submission);
 	set_field(name, "payload", payload);
-	append_file(keep(sfs_format(FOLDER "/timelines/%s", timeline)),
-		    keep(sfs_format("\n%s", name)));
+	append_file(keep(sfs_sprintf(FOLDER "/timelines/%s", timeline)),
+		    keep(sfs_sprintf("\n%s", name)));
 }
 
 TEST(a_prompt_is_what_follows_the_known_conversation_in_timeline_order)

@@ -2,9 +2,9 @@
 #ifndef SFS_AGENTS_CLAUDE_CODE_CLAUDE_CODE_H
 #define SFS_AGENTS_CLAUDE_CODE_CLAUDE_CODE_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
-extern const struct sfs_format sfs_claude_code;
+extern const struct sfs_agent sfs_claude_code;
 
 int sfs_claude_code_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_claude_code_export(struct sfs_export *export);

@@ -184,7 +184,7 @@ static char *new_path(const struct sfs_export *export)
 	if (name.len > PROJECT_NAME_MAX)
 		shorten(&name, projects);
 
-	char *path = sfs_format("%s/%s/%s.jsonl", projects, sfs_buf_str(&name).data, export->id);
+	char *path = sfs_sprintf("%s/%s/%s.jsonl", projects, sfs_buf_str(&name).data, export->id);
 
 	sfs_buf_release(&name);
 	free(projects);

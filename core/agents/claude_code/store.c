@@ -24,7 +24,7 @@ static void add_tool_results(struct sfs_scan *scan, struct sfs_source *source)
 	if (!sfs_str_take_end(&stem, ".jsonl") || !sfs_map_find(scan->notes, sfs_hash(0, stem)))
 		return;
 
-	char *dir = sfs_format("%.*s/" RESULTS_DIR, SFS_STR_ARG(stem));
+	char *dir = sfs_sprintf("%.*s/" RESULTS_DIR, SFS_STR_ARG(stem));
 
 	sfs_scan_watch(scan, dir);
 	sfs_list_dir(&names, dir);
@@ -52,7 +52,7 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 
 		if (is_subagent)
 			sfs_strings_adopt(&source->side_files,
-					  sfs_format("%.*s.meta.json", SFS_STR_ARG(stem)));
+					  sfs_sprintf("%.*s.meta.json", SFS_STR_ARG(stem)));
 	}
 	return false;
 }
@@ -81,7 +81,7 @@ static int resume(struct sfs_launch *launch)
 	return 0;
 }
 
-const struct sfs_format sfs_claude_code = {
+const struct sfs_agent sfs_claude_code = {
 	.name = "claude-code",
 	.title = "Claude Code",
 	.discover = discover,

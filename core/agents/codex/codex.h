@@ -2,9 +2,9 @@
 #ifndef SFS_AGENTS_CODEX_CODEX_H
 #define SFS_AGENTS_CODEX_CODEX_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
-extern const struct sfs_format sfs_codex;
+extern const struct sfs_agent sfs_codex;
 
 int sfs_codex_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_codex_export(struct sfs_export *export);

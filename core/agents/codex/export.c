@@ -146,7 +146,7 @@ static char *new_path(const struct sfs_export *export)
 
 	localtime_r(&seconds, &local);
 	strftime(start.text, sizeof(start.text), "%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S", &local);
-	return sfs_format("%s/sessions/%s-%s.jsonl", export->root, start.text, export->id);
+	return sfs_sprintf("%s/sessions/%s-%s.jsonl", export->root, start.text, export->id);
 }
 
 /* Codex appends to the same file, so the row goes in with one write. */

@@ -81,7 +81,7 @@ static void release_texts(struct sfs_map *texts)
 /* Maps the hash of `root` and each rollout's id to its path. */
 static void list_rollouts(struct sfs_map *paths, const char *root)
 {
-	struct sfs_scan scan = { .format = &sfs_codex, .root = root };
+	struct sfs_scan scan = { .agent = &sfs_codex, .root = root };
 
 	sfs_scan_dir(&scan, root, visit);
 	SFS_EACH (source, &scan.found) {
@@ -207,7 +207,7 @@ static int resume(struct sfs_launch *launch)
 	return 0;
 }
 
-const struct sfs_format sfs_codex = {
+const struct sfs_agent sfs_codex = {
 	.name = "codex",
 	.title = "Codex",
 	.discover = discover,

@@ -93,8 +93,8 @@ int sfs_gemini_cli_export(struct sfs_export *export)
 		if (message->role != SFS_TOOL)
 			put_message(&out, export, message);
 
-	char *path = sfs_format("%s/tmp/%s/chats/session-%.13s-%.2s-%.8s.jsonl", export->root,
-				folder, now.text, now.text + strlen("YYYY-MM-DDThh:"), export->id);
+	char *path = sfs_sprintf("%s/tmp/%s/chats/session-%.13s-%.2s-%.8s.jsonl", export->root,
+				 folder, now.text, now.text + strlen("YYYY-MM-DDThh:"), export->id);
 	const int err = sfs_export_write(export, path, sfs_buf_str(&out));
 
 	sfs_buf_release(&out);

@@ -2,9 +2,9 @@
 #ifndef SFS_AGENTS_GEMINI_CLI_GEMINI_CLI_H
 #define SFS_AGENTS_GEMINI_CLI_GEMINI_CLI_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
-extern const struct sfs_format sfs_gemini_cli;
+extern const struct sfs_agent sfs_gemini_cli;
 
 int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_gemini_cli_export(struct sfs_export *export);

@@ -276,9 +276,9 @@ static void name_checkpoint(struct sfs_meta *meta, const char *path)
 
 	if (sfs_str_take(&tag, "checkpoint-") && sfs_str_take_end(&tag, ".json") && !meta->id) {
 		meta->title = sfs_strndup(tag.data, tag.len);
-		meta->id =
-			sfs_format("checkpoint-%s",
-				   sfs_hex(sfs_hash(sfs_key(sfs_path_name(folder)), tag), 16).text);
+		meta->id = sfs_sprintf(
+			"checkpoint-%s",
+			sfs_hex(sfs_hash(sfs_key(sfs_path_name(folder)), tag), 16).text);
 	}
 	free(folder);
 }

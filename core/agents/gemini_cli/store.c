@@ -85,7 +85,7 @@ static bool is_session(const struct sfs_scan_entry *entry)
 	if (!sfs_str_ends(name, ".json"))
 		return sfs_str_ends(name, ".jsonl");
 
-	char *successor = sfs_format("%sl", entry->path);
+	char *successor = sfs_sprintf("%sl", entry->path);
 	const bool was_resumed = sfs_is_file(successor);
 
 	free(successor);
@@ -99,8 +99,8 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 		return entry->depth != 1 || sfs_same(entry->name, "chats");
 	if (is_session(entry))
 		sfs_strings_adopt(&sfs_scan_add(scan, entry->path)->side_files,
-				  sfs_format("%.*s/.project_root",
-					     folder_length(scan->root, entry->path), entry->path));
+				  sfs_sprintf("%.*s/.project_root",
+					      folder_length(scan->root, entry->path), entry->path));
 	return false;
 }
 
@@ -126,7 +126,7 @@ static int resume(struct sfs_launch *launch)
 	return 0;
 }
 
-const struct sfs_format sfs_gemini_cli = {
+const struct sfs_agent sfs_gemini_cli = {
 	.name = "gemini-cli",
 	.title = "Gemini CLI",
 	.discover = discover,

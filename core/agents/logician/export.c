@@ -175,11 +175,11 @@ int sfs_logician_export(struct sfs_export *export)
 	struct sfs_buf details = { 0 };
 
 	export->id =
-		sfs_format("session_%" PRId64 "_%s", export->now, sfs_hex(sfs_random(), 6).text);
+		sfs_sprintf("session_%" PRId64 "_%s", export->now, sfs_hex(sfs_random(), 6).text);
 	add_entries(&writer);
 	add_details(&details, &writer);
 
-	char *dir = sfs_format("%s/" SFS_LOGICIAN_SESSIONS "/%s", export->root, export->id);
+	char *dir = sfs_sprintf("%s/" SFS_LOGICIAN_SESSIONS "/%s", export->root, export->id);
 	const int err =
 		sfs_flat_write_folder(export, dir, sfs_buf_str(&details), sfs_buf_str(&writer.out));
 

@@ -2,7 +2,7 @@
 #ifndef SFS_AGENTS_LOGICIAN_LOGICIAN_H
 #define SFS_AGENTS_LOGICIAN_LOGICIAN_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 #define SFS_LOGICIAN_SESSIONS "sessions/sessions"
 
@@ -10,7 +10,7 @@ enum {
 	SFS_LOGICIAN_VERSION = 3
 };
 
-extern const struct sfs_format sfs_logician;
+extern const struct sfs_agent sfs_logician;
 
 /* What is remembered of the `tui_turn` entries. Empty when zeroed. */
 struct sfs_logician_turns {

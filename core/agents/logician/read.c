@@ -170,7 +170,7 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	char *stamp = NULL;
 
 	if (!type && !entry.id.len && sfs_json_int(record, "timestamp")) {
-		stamp = sfs_format("%" PRId64, sfs_json_int(record, "timestamp"));
+		stamp = sfs_sprintf("%" PRId64, sfs_json_int(record, "timestamp"));
 		entry.id = sfs_str(stamp);
 	}
 	/*

@@ -21,7 +21,7 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 
 	if (!entry->is_dir && entry->depth == 1 && sfs_str_take_end(&dir, "/messages.jsonl"))
 		sfs_strings_adopt(&sfs_scan_add(scan, entry->path)->side_files,
-				  sfs_format("%.*s/meta.json", SFS_STR_ARG(dir)));
+				  sfs_sprintf("%.*s/meta.json", SFS_STR_ARG(dir)));
 	return entry->depth == 0;
 }
 
@@ -36,7 +36,7 @@ static void scan_folders(struct sfs_scan *scan)
 	free(outer);
 }
 
-const struct sfs_format sfs_logician = {
+const struct sfs_agent sfs_logician = {
 	.name = "logician",
 	.title = "Logician",
 	.discover = discover,

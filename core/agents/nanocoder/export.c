@@ -128,7 +128,7 @@ int sfs_nanocoder_export(struct sfs_export *export)
 		add_message(&file, export, message);
 	sfs_buf_puts(&file, "]}");
 
-	int err = sfs_export_write(export, sfs_format("%s/%s.json", export->root, export->id),
+	int err = sfs_export_write(export, sfs_sprintf("%s/%s.json", export->root, export->id),
 				   sfs_buf_str(&file));
 
 	if (!err)

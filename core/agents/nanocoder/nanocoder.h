@@ -2,12 +2,12 @@
 #ifndef SFS_AGENTS_NANOCODER_NANOCODER_H
 #define SFS_AGENTS_NANOCODER_NANOCODER_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 #define SFS_NANOCODER_INDEX "sessions.json"
 #define SFS_NANOCODER_SUMMARY "<conversation-summary>\n"
 
-extern const struct sfs_format sfs_nanocoder;
+extern const struct sfs_agent sfs_nanocoder;
 
 /* The user's `nanocoder.sessions` settings, or NULL. The caller releases them. */
 json_object *sfs_nanocoder_settings(void);

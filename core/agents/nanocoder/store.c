@@ -95,7 +95,7 @@ static int resume(struct sfs_launch *launch)
 	return err;
 }
 
-const struct sfs_format sfs_nanocoder = {
+const struct sfs_agent sfs_nanocoder = {
 	.name = "nanocoder",
 	.title = "Nanocoder",
 	.discover = discover,

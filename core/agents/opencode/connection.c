@@ -62,7 +62,7 @@ static int authorise(SFS_UNUSED void *context, int action, const char *table,
 static bool has_companion(const char *path, const char *suffix)
 {
 	char *real = realpath(path, NULL);
-	char *companion = sfs_format("%s%s", real ? real : path, suffix);
+	char *companion = sfs_sprintf("%s%s", real ? real : path, suffix);
 	const bool exists = sfs_is_file(companion);
 
 	free(companion);

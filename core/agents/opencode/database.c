@@ -64,7 +64,7 @@ static sqlite3_stmt *prepare(sqlite3 *db, const char *sql)
 static sqlite3_stmt *select_sessions(sqlite3 *db, const struct generation *generation,
 				     const char *rest)
 {
-	char *sql = sfs_format("SELECT * FROM %s %s", generation->table, rest);
+	char *sql = sfs_sprintf("SELECT * FROM %s %s", generation->table, rest);
 	sqlite3_stmt *statement = prepare(db, sql);
 
 	free(sql);
@@ -201,8 +201,8 @@ static json_object *load_row(struct sfs_conversation *conversation, sqlite3_stmt
 	json_object *object = NULL;
 
 	if (sfs_json_parse_file(&object, column(row, 2)) || !sfs_json_is_object(object)) {
-		char *cause = sfs_format("row %.*s does not hold a JSON object",
-					 SFS_STR_ARG(column(row, 0)));
+		char *cause = sfs_sprintf("row %.*s does not hold a JSON object",
+					  SFS_STR_ARG(column(row, 0)));
 
 		sfs_conversation_damage(conversation, cause);
 		free(cause);

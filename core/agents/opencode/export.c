@@ -165,7 +165,7 @@ static void put_message(struct writer *writer, size_t index)
 
 static void put_session(struct sfs_buf *out, const struct sfs_export *export)
 {
-	char *untitled = sfs_format("New session - %s", sfs_time_millis(export->now).text);
+	char *untitled = sfs_sprintf("New session - %s", sfs_time_millis(export->now).text);
 
 	sfs_export_open(out, "info", NULL);
 	sfs_json_put_text(out, "id", export->id);
@@ -195,9 +195,9 @@ int sfs_opencode_export(struct sfs_export *export)
 			put_message(&writer, i);
 	sfs_buf_puts(&writer.out, "]}\n");
 
-	const int err =
-		sfs_export_write(export, sfs_format("%s/exports/%s.json", export->root, export->id),
-				 sfs_buf_str(&writer.out));
+	const int err = sfs_export_write(
+		export, sfs_sprintf("%s/exports/%s.json", export->root, export->id),
+		sfs_buf_str(&writer.out));
 
 	sfs_buf_release(&writer.out);
 	free(writer.ids);

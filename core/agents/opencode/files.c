@@ -16,8 +16,8 @@ static char *folder_of(const char *session_path, const char *kind, const char *o
 	if (!is_early || !sfs_same(kind, "part"))
 		session = SFS_STR(".");
 
-	char *rough = sfs_format("%s/%s/%s/%.*s/%s", dir, is_early ? ".." : "../..", kind,
-				 SFS_STR_ARG(session), name);
+	char *rough = sfs_sprintf("%s/%s/%s/%.*s/%s", dir, is_early ? ".." : "../..", kind,
+				  SFS_STR_ARG(session), name);
 	char *path = sfs_path_absolute(rough);
 
 	free(rough);
@@ -120,7 +120,7 @@ static void scan_projects(struct sfs_scan *scan, struct sfs_map *seen, const cha
 	sfs_scan_watch(scan, dir);
 	sfs_list_dir(&projects, dir);
 	SFS_EACH (project, &projects) {
-		char *folder = sfs_format("%s/%s%s", dir, *project, below);
+		char *folder = sfs_sprintf("%s/%s%s", dir, *project, below);
 
 		scan_folder(scan, seen, folder, true);
 		free(folder);

@@ -2,9 +2,9 @@
 #ifndef SFS_AGENTS_OPENCODE_OPENCODE_H
 #define SFS_AGENTS_OPENCODE_OPENCODE_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
-extern const struct sfs_format sfs_opencode;
+extern const struct sfs_agent sfs_opencode;
 
 int sfs_opencode_export(struct sfs_export *export);
 

@@ -116,7 +116,7 @@ static int resume(struct sfs_launch *launch)
 	return err;
 }
 
-const struct sfs_format sfs_opencode = {
+const struct sfs_agent sfs_opencode = {
 	.name = "opencode",
 	.title = "OpenCode",
 	.discover = discover,

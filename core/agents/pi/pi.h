@@ -2,9 +2,9 @@
 #ifndef SFS_AGENTS_PI_PI_H
 #define SFS_AGENTS_PI_PI_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
-extern const struct sfs_format sfs_pi;
+extern const struct sfs_agent sfs_pi;
 
 int sfs_pi_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_pi_export(struct sfs_export *export);

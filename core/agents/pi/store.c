@@ -72,7 +72,7 @@ static int resume(struct sfs_launch *launch)
 	return 0;
 }
 
-const struct sfs_format sfs_pi = {
+const struct sfs_agent sfs_pi = {
 	.name = "pi",
 	.title = "pi",
 	.discover = discover,

@@ -123,7 +123,7 @@ int sfs_tars_export(struct sfs_export *export)
 	add_row(&row, export);
 
 	int err = sfs_export_write(export,
-				   sfs_format("%s/sessions/%s.jsonl", export->root, export->id),
+				   sfs_sprintf("%s/sessions/%s.jsonl", export->root, export->id),
 				   sfs_buf_str(&transcript));
 
 	if (!err)

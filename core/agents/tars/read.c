@@ -166,7 +166,7 @@ int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source
 
 	sfs_str_take_end(&stem, ".jsonl");
 
-	char *tasks_path = sfs_format("%.*s.tasks.json", SFS_STR_ARG(stem));
+	char *tasks_path = sfs_sprintf("%.*s.tasks.json", SFS_STR_ARG(stem));
 	json_object *row = NULL;
 
 	if (source->index_entry)

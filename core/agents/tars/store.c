@@ -52,7 +52,7 @@ static bool visit(struct sfs_scan *scan, const struct sfs_scan_entry *entry)
 
 	if (!entry->is_dir && sfs_str_take_end(&stem, ".jsonl"))
 		sfs_strings_adopt(&sfs_scan_add(scan, entry->path)->side_files,
-				  sfs_format("%.*s.tasks.json", SFS_STR_ARG(stem)));
+				  sfs_sprintf("%.*s.tasks.json", SFS_STR_ARG(stem)));
 	return false;
 }
 
@@ -117,7 +117,7 @@ static int restore_entry(const struct sfs_source *source)
 	return err;
 }
 
-const struct sfs_format sfs_tars = {
+const struct sfs_agent sfs_tars = {
 	.name = "tars",
 	.title = "TARS",
 	.discover = discover,

@@ -2,12 +2,12 @@
 #ifndef SFS_AGENTS_TARS_TARS_H
 #define SFS_AGENTS_TARS_TARS_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 #define SFS_TARS_INDEX "sessions/sessions.json"
 #define SFS_TARS_SUMMARY "[COMPACTION SUMMARY]"
 
-extern const struct sfs_format sfs_tars;
+extern const struct sfs_agent sfs_tars;
 
 int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_tars_export(struct sfs_export *export);

@@ -96,7 +96,7 @@ static char *folder_path(const struct sfs_export *export)
 
 	strftime(stamp.text, sizeof(stamp.text), "%Y%m%d_%H%M%S", gmtime_r(&seconds, &utc));
 
-	char *path = sfs_format("%s/%s_%s_%.8s", export->root, prefix, stamp.text, export->id);
+	char *path = sfs_sprintf("%s/%s_%s_%.8s", export->root, prefix, stamp.text, export->id);
 
 	free(prefix);
 	free(chosen);

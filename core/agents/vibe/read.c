@@ -29,7 +29,7 @@ static bool attach_file(struct sfs_message *message, const struct sfs_source *so
 			const char *type, const char *path)
 {
 	char *dir = sfs_path_parent(source->path);
-	char *own = sfs_format("%s/attachments/%s", dir, sfs_path_name(path));
+	char *own = sfs_sprintf("%s/attachments/%s", dir, sfs_path_name(path));
 	struct sfs_buf data = { 0 };
 	const bool found = !sfs_vibe_read_within(&data, source->root, own) ||
 			   (path[0] == '/' && !sfs_vibe_read_within(&data, source->root, path));
@@ -228,7 +228,7 @@ static void note_last_shared(struct sfs_conversation *conversation, const struct
 			     const char *siblings, const char *parent_name)
 {
 	struct sfs_conversation *parent = sfs_conversation_new(NULL, NULL);
-	char *log = sfs_format("%s/%s/" SFS_VIBE_LOG, siblings, parent_name);
+	char *log = sfs_sprintf("%s/%s/" SFS_VIBE_LOG, siblings, parent_name);
 	struct reader reader = { .source = source };
 	const struct sfs_item *item = sfs_conversation_find(conversation, conversation->tip);
 
@@ -245,7 +245,7 @@ static void find_fork_point(struct sfs_conversation *conversation, const struct 
 			    const char *dir)
 {
 	char *siblings = sfs_path_parent(dir);
-	char *suffix = sfs_format("_%.*s", SHORT_ID_LEN, conversation->meta.parent);
+	char *suffix = sfs_sprintf("_%.*s", SHORT_ID_LEN, conversation->meta.parent);
 	struct sfs_strings names = { 0 };
 
 	sfs_list_dir(&names, siblings);

@@ -147,7 +147,7 @@ static int resume(struct sfs_launch *launch)
 	return err;
 }
 
-const struct sfs_format sfs_vibe = {
+const struct sfs_agent sfs_vibe = {
 	.name = "vibe",
 	.title = "Mistral Vibe",
 	.discover = discover,

@@ -86,10 +86,10 @@ static int add_chunk(struct history *history, const char *dir, const json_object
 	const char *name =
 		sfs_json_as_text(sfs_json_is_object(chunk) ? sfs_json_get(chunk, "sha256") : chunk);
 	json_object *entries;
-	int err = load(&entries, dir, sfs_format("%s/chunks/%s.json", dir, name));
+	int err = load(&entries, dir, sfs_sprintf("%s/chunks/%s.json", dir, name));
 
 	if (err == -ENOENT)
-		err = load(&entries, dir, sfs_format("%s/chunks/%s.json.gz", dir, name));
+		err = load(&entries, dir, sfs_sprintf("%s/chunks/%s.json.gz", dir, name));
 	add_entries(history, entries);
 	json_object_put(entries);
 	return err;
@@ -139,7 +139,7 @@ static int replay_journal(struct history *history, struct sfs_conversation *conv
 {
 	static const struct sfs_record_reader journal = { .record = replay };
 	const char *name = sfs_path_name(sfs_json_as_text(sfs_json_get(segment, "path")));
-	char *path = sfs_format("%s/journal/%s", dir, name);
+	char *path = sfs_sprintf("%s/journal/%s", dir, name);
 	int err = 0;
 
 	history->first_sequence = sfs_json_amount(segment, "first_sequence");
@@ -155,14 +155,14 @@ static int load_generation(struct history *history, struct sfs_conversation *con
 	json_object *manifest;
 	json_object *snapshot = NULL;
 	int err = load(&manifest, dir,
-		       sfs_format("%s/generations/%s/manifest.json", dir, generation));
+		       sfs_sprintf("%s/generations/%s/manifest.json", dir, generation));
 	const json_object *projection = sfs_json_get(manifest, "projection_state");
 	const json_object *chunks = sfs_json_get(projection, "chunks");
 
 	if (!err && !sfs_json_count(chunks))
 		err = load(&snapshot, dir,
-			   sfs_format("%s/generations/%s/%s", dir, generation,
-				      sfs_json_as_text(sfs_json_get(projection, "path"))));
+			   sfs_sprintf("%s/generations/%s/%s", dir, generation,
+				       sfs_json_as_text(sfs_json_get(projection, "path"))));
 	set_entries(history, snapshot_entries(snapshot));
 	SFS_JSON_EACH (chunk, chunks)
 		err = err ? err : add_chunk(history, dir, chunk);

@@ -2,13 +2,13 @@
 #ifndef SFS_AGENTS_VIBE_VIBE_H
 #define SFS_AGENTS_VIBE_VIBE_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 #define SFS_VIBE_LOG "messages.jsonl"
 #define SFS_VIBE_CURRENT "CURRENT"
 #define SFS_VIBE_SUMMARY "<compaction_summary>"
 
-extern const struct sfs_format sfs_vibe;
+extern const struct sfs_agent sfs_vibe;
 
 /* A key of `[session_logging]` in the user's settings, or NULL. The caller frees it. */
 char *sfs_vibe_setting(const char *key);

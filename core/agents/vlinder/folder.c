@@ -131,13 +131,14 @@ static void read_traffic(struct reader *reader, struct sfs_message *message, con
 			 struct sfs_str type, struct sfs_str payload)
 {
 	const bool delegates = sfs_str_is(type, "delegate");
-	char *id = sfs_format("%.*s-%.*s", SFS_STR_ARG(field(reader, folder, "submission_id")),
-			      SFS_STR_ARG(field(reader, folder, delegates ? "nonce" : "sequence")));
-	char *name =
-		delegates ? sfs_format("delegate.%s", bytes_of(reader, folder, "target_agent").data)
-			  : sfs_format("%s.%s.%s", bytes_of(reader, folder, "service").data,
-				       bytes_of(reader, folder, "backend").data,
-				       bytes_of(reader, folder, "operation").data);
+	char *id =
+		sfs_sprintf("%.*s-%.*s", SFS_STR_ARG(field(reader, folder, "submission_id")),
+			    SFS_STR_ARG(field(reader, folder, delegates ? "nonce" : "sequence")));
+	char *name = delegates ? sfs_sprintf("delegate.%s",
+					     bytes_of(reader, folder, "target_agent").data)
+			       : sfs_sprintf("%s.%s.%s", bytes_of(reader, folder, "service").data,
+					     bytes_of(reader, folder, "backend").data,
+					     bytes_of(reader, folder, "operation").data);
 
 	if (sfs_str_is(type, "response")) {
 		message->role = SFS_TOOL;

@@ -131,7 +131,7 @@ static int visit_entry(const char *dir, const git_tree_entry *entry, void *paylo
 	if (!*dir)
 		return ENTER;
 	if (is_folder) {
-		char *part = sfs_format("%s%s", dir, name.data);
+		char *part = sfs_sprintf("%s%s", dir, name.data);
 		char *timelines = sfs_path_join(part, "timelines");
 		git_tree_entry *found = NULL;
 
@@ -273,7 +273,7 @@ static int read_session(struct sfs_conversation *conversation, const struct sfs_
 	return err || active ? err : fault;
 }
 
-const struct sfs_format sfs_vlinder = {
+const struct sfs_agent sfs_vlinder = {
 	.name = "vlinder",
 	.title = "Vlinder",
 	.discover = discover,

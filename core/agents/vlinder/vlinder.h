@@ -5,10 +5,10 @@
 #ifndef SFS_AGENTS_VLINDER_VLINDER_H
 #define SFS_AGENTS_VLINDER_VLINDER_H
 
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 #include "core/base/git.h"
 
-extern const struct sfs_format sfs_vlinder;
+extern const struct sfs_agent sfs_vlinder;
 
 /* One git branch's copy of one session. Owns nothing. */
 struct sfs_vlinder_copy {

@@ -8,25 +8,25 @@
 #include "core/git/workdir.h"
 #include "core/session/commands.h"
 
-static enum sfs_shelf shelf_of(const struct sfs_file *dir)
+static enum sfs_collection collection_of(const struct sfs_file *dir)
 {
-	return sfs_file_is_shelf(dir) ? (enum sfs_shelf)dir->type->detail : SFS_NOWHERE;
+	return sfs_file_is_collection(dir) ? (enum sfs_collection)dir->type->detail : SFS_NOWHERE;
 }
 
 static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	struct sfs_catalog *catalog = dir->tree->catalog;
-	struct sfs_record *record = sfs_catalog_named(catalog, shelf_of(dir), name);
+	struct sfs_card *card = sfs_catalog_named(catalog, collection_of(dir), name);
 
-	if (!record && name[0] != '.') {
+	if (!card && name[0] != '.') {
 		sfs_catalog_check_store(catalog);
-		record = sfs_catalog_named(catalog, shelf_of(dir), name);
+		card = sfs_catalog_named(catalog, collection_of(dir), name);
 	}
-	if (!record)
+	if (!card)
 		return -ENOENT;
 	*out = sfs_file_new(dir, &sfs_session_type, name, name);
-	(*out)->ino = sfs_child_ino(NULL, sfs_record_id(record));
-	(*out)->record = record;
+	(*out)->ino = sfs_child_ino(NULL, sfs_card_id(card));
+	(*out)->card = card;
 	(*out)->position = sfs_strdup(SFS_HEAD);
 	return 0;
 }
@@ -42,8 +42,8 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 
 	sfs_catalog_rows(&rows, dir->tree->catalog);
 	SFS_EACH (row, &rows)
-		if (row->shelf == shelf_of(dir))
-			sfs_listing_add(out, NULL, S_IFDIR, row->name, sfs_record_id(row->record));
+		if (row->collection == collection_of(dir))
+			sfs_listing_add(out, NULL, S_IFDIR, row->name, sfs_card_id(row->card));
 	sfs_rows_release(&rows);
 	SFS_SORT(out, compare_names);
 	return 0;
@@ -51,7 +51,7 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 
 static int check_unused(struct sfs_file *dir, const char *name)
 {
-	if (sfs_catalog_named(dir->tree->catalog, shelf_of(dir), name))
+	if (sfs_catalog_named(dir->tree->catalog, collection_of(dir), name))
 		return sfs_fail(EEXIST, "%s/ already has a session called %s", dir->name, name);
 	return 0;
 }
@@ -75,14 +75,14 @@ static void describe_caller(struct sfs_meta *about, const struct sfs_tree *tree,
 static int make_session(struct sfs_file *dir, const char *name, const struct sfs_caller *caller)
 {
 	struct sfs_meta about = { .name = sfs_strdup(name) };
-	struct sfs_record *record;
+	struct sfs_card *card;
 	int err = check_unused(dir, name);
 
 	if (!err)
 		err = sfs_check_new_session_name(name);
 	if (!err) {
 		describe_caller(&about, dir->tree, caller);
-		err = sfs_catalog_create(&record, dir->tree->catalog, &about);
+		err = sfs_catalog_create(&card, dir->tree->catalog, &about);
 	}
 	sfs_meta_release(&about);
 	return err;
@@ -91,7 +91,7 @@ static int make_session(struct sfs_file *dir, const char *name, const struct sfs
 static int place(const struct sfs_file *child, const char *name, bool trashed)
 {
 	struct sfs_session *session;
-	int err = sfs_record_lock(&session, child->record);
+	int err = sfs_card_lock(&session, child->card);
 
 	if (!err) {
 		const struct sfs_meta *meta = &session->state->meta;
@@ -100,39 +100,39 @@ static int place(const struct sfs_file *child, const char *name, bool trashed)
 			err = sfs_check_kind(child, meta->kind);
 		if (!err)
 			err = sfs_session_place(session, name, trashed);
-		sfs_record_unlock(child->record);
+		sfs_card_unlock(child->card);
 	}
 	return err;
 }
 
 static int trash(struct sfs_file *dir, struct sfs_file *child)
 {
-	if (shelf_of(dir) == SFS_TRASH)
+	if (collection_of(dir) == SFS_TRASH)
 		return sfs_fail(EPERM, "only `sesfs purge` destroys a session");
 	return place(child, NULL, true);
 }
 
 static int move(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name)
 {
-	const enum sfs_shelf to = shelf_of(new_dir);
+	const enum sfs_collection to = collection_of(new_dir);
 	struct sfs_row row;
 
-	sfs_record_row(&row, child->record);
+	sfs_card_row(&row, child->card);
 
-	const enum sfs_shelf home =
+	const enum sfs_collection home =
 		row.summary && row.summary->meta.subagent ? SFS_SUBAGENTS : SFS_ALL;
 
 	sfs_row_release(&row);
 	if (to != home && to != SFS_TRASH)
 		return sfs_fail(EPERM, "this session can be in %s/ or .trash/",
-				sfs_shelf_name(home));
+				sfs_collection_name(home));
 
 	const int err = check_unused(new_dir, new_name);
 
 	return err ? err : place(child, new_name, to == SFS_TRASH);
 }
 
-static int render_ignored(struct sfs_text **out, SFS_UNUSED struct sfs_scene *scene)
+static int render_ignored(struct sfs_text **out, SFS_UNUSED struct sfs_basis *basis)
 {
 	struct sfs_buf text = { 0 };
 
@@ -144,15 +144,17 @@ static int render_ignored(struct sfs_text **out, SFS_UNUSED struct sfs_scene *sc
 	return sfs_render_bytes(out, &text, 0);
 }
 
-static const struct sfs_file_type *const shelf_rows[] = {
+static const struct sfs_file_type *const collection_rows[] = {
 	SFS_ROW(".rgignore", S_IFREG, SFS_UNLISTED, .render = render_ignored),
 	NULL,
 };
 
-#define SHELF(shelf)                                                                        \
-	.rows = shelf_rows, .lookup = lookup, .list = list, .rmdir = trash, .rename = move, \
-	.detail = (shelf)
+#define COLLECTION(collection)                                                                   \
+	.rows = collection_rows, .lookup = lookup, .list = list, .rmdir = trash, .rename = move, \
+	.detail = (collection)
 
-const struct sfs_file_type sfs_all_type = { "all", S_IFDIR, .mkdir = make_session, SHELF(SFS_ALL) };
-const struct sfs_file_type sfs_subagents_type = { "subagents", S_IFDIR, SHELF(SFS_SUBAGENTS) };
-const struct sfs_file_type sfs_trash_type = { ".trash", S_IFDIR, SFS_UNLISTED, SHELF(SFS_TRASH) };
+const struct sfs_file_type sfs_all_type = { "all", S_IFDIR, .mkdir = make_session,
+					    COLLECTION(SFS_ALL) };
+const struct sfs_file_type sfs_subagents_type = { "subagents", S_IFDIR, COLLECTION(SFS_SUBAGENTS) };
+const struct sfs_file_type sfs_trash_type = { ".trash", S_IFDIR, SFS_UNLISTED,
+					      COLLECTION(SFS_TRASH) };

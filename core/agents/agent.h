@@ -1,12 +1,12 @@
 /* The table of agents. A new agent is one folder of its own and one row in format.c. */
-#ifndef SFS_AGENTS_FORMAT_H
-#define SFS_AGENTS_FORMAT_H
+#ifndef SFS_AGENTS_AGENT_H
+#define SFS_AGENTS_AGENT_H
 
 #include "core/export/export.h"
 #include "core/reader/conversation.h"
 #include "core/reader/scan.h"
 
-struct sfs_format {
+struct sfs_agent {
 	const char *name;  /* as in --source NAME=DIR */
 	const char *title; /* as people call the agent */
 
@@ -59,18 +59,18 @@ struct sfs_format {
 };
 
 /* Ends with NULL. */
-extern const struct sfs_format *const sfs_formats[];
+extern const struct sfs_agent *const sfs_agents[];
 
-const struct sfs_format *sfs_format_find(struct sfs_str name);
-int sfs_format_named(const struct sfs_format **out, struct sfs_str name); /* the error lists them */
+const struct sfs_agent *sfs_agent_find(struct sfs_str name);
+int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name); /* the error lists them */
 
 /* `dir`, or what the user meant if it is a level too high or too low. The caller frees it. */
-char *sfs_format_locate(const struct sfs_format *format, const char *dir);
+char *sfs_agent_locate(const struct sfs_agent *agent, const char *dir);
 
 /*
  * Reads `source` into a new conversation, or reads on into one that can be extended. In the second
  * case, -ESTALE means that the file was rewritten; after any failure, start with a new one.
  */
-int sfs_format_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+int sfs_agent_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 
 #endif

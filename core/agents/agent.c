@@ -1,4 +1,4 @@
-#include "core/agents/format.h"
+#include "core/agents/agent.h"
 
 #include "core/base/error.h"
 #include "core/base/path.h"
@@ -14,40 +14,40 @@
 #include "core/agents/vibe/vibe.h"
 #include "core/agents/vlinder/vlinder.h"
 
-const struct sfs_format *const sfs_formats[] = {
+const struct sfs_agent *const sfs_agents[] = {
 	&sfs_claude_code, &sfs_codex,	  &sfs_pi,	 &sfs_gemini_cli, &sfs_opencode, &sfs_vibe,
 	&sfs_tars,	  &sfs_nanocoder, &sfs_logician, &sfs_vlinder,	  NULL,
 };
 
-const struct sfs_format *sfs_format_find(struct sfs_str name)
+const struct sfs_agent *sfs_agent_find(struct sfs_str name)
 {
-	const struct sfs_format *const *format = sfs_formats;
+	const struct sfs_agent *const *agent = sfs_agents;
 
-	while (*format && !sfs_str_is(name, (*format)->name))
-		format++;
-	return *format;
+	while (*agent && !sfs_str_is(name, (*agent)->name))
+		agent++;
+	return *agent;
 }
 
-int sfs_format_named(const struct sfs_format **out, struct sfs_str name)
+int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name)
 {
 	struct sfs_buf known = { 0 };
 
-	*out = sfs_format_find(name);
+	*out = sfs_agent_find(name);
 	if (*out)
 		return 0;
-	for (const struct sfs_format *const *format = sfs_formats; *format; format++)
-		sfs_buf_printf(&known, "%s%s", known.len ? ", " : "", (*format)->name);
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		sfs_buf_printf(&known, "%s%s", known.len ? ", " : "", (*agent)->name);
 	sfs_error_set(EINVAL, "there is no format \"%.*s\"; there are %s", SFS_STR_ARG(name),
 		      sfs_buf_str(&known).data);
 	sfs_buf_release(&known);
 	return -EINVAL;
 }
 
-char *sfs_format_locate(const struct sfs_format *format, const char *dir)
+char *sfs_agent_locate(const struct sfs_agent *agent, const char *dir)
 {
 	struct sfs_strings names = { 0 };
 
-	if (format->recognise(dir))
+	if (agent->recognise(dir))
 		return sfs_strdup(dir);
 
 	char *found = sfs_path_parent(dir);
@@ -56,7 +56,7 @@ char *sfs_format_locate(const struct sfs_format *format, const char *dir)
 	SFS_EACH (name, &names) {
 		char *child = sfs_path_join(dir, *name);
 
-		if (format->recognise(child)) {
+		if (agent->recognise(child)) {
 			free(found);
 			found = child;
 			break;
@@ -64,7 +64,7 @@ char *sfs_format_locate(const struct sfs_format *format, const char *dir)
 		free(child);
 	}
 	sfs_strings_release(&names);
-	if (!format->recognise(found))
+	if (!agent->recognise(found))
 		sfs_set_string(&found, dir);
 	return found;
 }
@@ -80,11 +80,11 @@ static void tame_id(char **id)
 	}
 }
 
-int sfs_format_read(struct sfs_conversation *conversation, const struct sfs_source *source)
+int sfs_agent_read(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
 	struct sfs_meta *meta = &conversation->meta;
 	struct stat st;
-	int err = source->format->read(conversation, source);
+	int err = source->agent->read(conversation, source);
 
 	if (!err)
 		err = sfs_conversation_settle(conversation);
@@ -95,7 +95,7 @@ int sfs_format_read(struct sfs_conversation *conversation, const struct sfs_sour
 	tame_id(&meta->id);
 	tame_id(&meta->parent);
 	tame_id(&meta->root);
-	sfs_set_string(&meta->agent, source->format->name);
+	sfs_set_string(&meta->agent, source->agent->name);
 	sfs_set_string(&meta->source, source->path);
 	if (!meta->updated && !stat(source->path, &st))
 		meta->updated = sfs_time_from_timespec(st.st_mtim);
