@@ -29,7 +29,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET
-                  json-c libgit2 sqlite3 libzstd libxxhash libutf8proc libmd zlib)
+                  json-c libgit2 sqlite3 libzstd libxxhash libutf8proc libmd zlib libarchive yaml-0.1)
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
 
 # Everything but the mount and the command, so that tests can drive it without FUSE.

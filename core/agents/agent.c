@@ -43,6 +43,21 @@ int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name)
 	return -EINVAL;
 }
 
+void sfs_agent_dirs(struct sfs_strings *out, const struct sfs_agent *agent)
+{
+	agent->discover(out);
+}
+
+bool sfs_is_root(const char *path)
+{
+	return sfs_is_dir(path);
+}
+
+void sfs_agent_scan(struct sfs_scan *scan)
+{
+	scan->agent->scan(scan);
+}
+
 char *sfs_agent_locate(const struct sfs_agent *agent, const char *dir)
 {
 	struct sfs_strings names = { 0 };

@@ -64,6 +64,15 @@ extern const struct sfs_agent *const sfs_agents[];
 const struct sfs_agent *sfs_agent_find(struct sfs_str name);
 int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name); /* the error lists them */
 
+/* Adds the agent's usual directories, existing or not, honouring its variables and settings. */
+void sfs_agent_dirs(struct sfs_strings *out, const struct sfs_agent *agent);
+
+/* Whether `path` is something that sfs_agent_scan() can look into. */
+bool sfs_is_root(const char *path);
+
+/* Finds the sessions of `scan->agent` under `scan->root`. */
+void sfs_agent_scan(struct sfs_scan *scan);
+
 /* `dir`, or what the user meant if it is a level too high or too low. The caller frees it. */
 char *sfs_agent_locate(const struct sfs_agent *agent, const char *dir);
 

@@ -84,8 +84,8 @@ int sfs_add_roots(struct sfs_catalog *catalog)
 	for (const struct sfs_agent *const *agent = sfs_agents; !err && *agent; agent++) {
 		struct sfs_strings dirs = { 0 };
 
-		if ((*agent)->discover && may_discover(catalog->config, *agent))
-			(*agent)->discover(&dirs);
+		if (may_discover(catalog->config, *agent))
+			sfs_agent_dirs(&dirs, *agent);
 		SFS_EACH (dir, &dirs)
 			add_root(catalog, *agent, *dir, false);
 		sfs_strings_release(&dirs);

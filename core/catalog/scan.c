@@ -178,7 +178,7 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 	if (is_outside)
 		watch_dir(&watcher, root->given);
 
-	const bool exists = is_outside && sfs_is_dir(root->given);
+	const bool exists = is_outside && sfs_is_root(root->given);
 	char *dir = exists && root->chosen ? sfs_agent_locate(root->agent, root->given)
 					   : sfs_strdup(root->given);
 	struct sfs_scan parts = { .agent = root->agent, .root = dir };
@@ -186,7 +186,7 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 	scan.root = dir;
 	catalog->scans++;
 	if (exists)
-		root->agent->scan(&scan);
+		sfs_agent_scan(&scan);
 	note_sources(catalog, root, &scan.found);
 	find_parts(&parts, catalog, root);
 	note_sources(catalog, root, &parts.found);

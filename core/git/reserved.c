@@ -120,11 +120,13 @@ static void add_if_link(const struct owner *owner, const char *path)
 /* A scan shows where in `root` the sessions are, and which of them symlinks put elsewhere. */
 static void add_sessions(struct owner owner, const char *root)
 {
-	struct sfs_scan scan = { owner.agent, root, add_scanned_dir, &owner };
+	struct sfs_scan scan = {
+		.agent = owner.agent, .root = root, .watch = add_scanned_dir, .watcher = &owner
+	};
 
 	owner.root = root;
 	if (!sfs_leads_into_mount(root) && sfs_is_dir(root))
-		owner.agent->scan(&scan);
+		sfs_agent_scan(&scan);
 	SFS_EACH (source, &scan.found) {
 		add_if_link(&owner, source->path);
 		SFS_EACH (path, &source->side_files)
@@ -139,8 +141,7 @@ static void add_usual_places(struct sfs_reserved *out, const struct sfs_agent *a
 	const struct owner owner = { out, agent };
 	struct sfs_strings paths = { 0 };
 
-	if (agent->discover)
-		agent->discover(&paths);
+	sfs_agent_dirs(&paths, agent);
 	SFS_EACH (root, &paths) {
 		char *real = sfs_path_resolve(*root);
 

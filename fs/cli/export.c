@@ -99,7 +99,7 @@ char *sfs_usual_root(const struct sfs_agent *agent, const char *cwd)
 
 	if (agent->project_store && cwd && sfs_is_dir(cwd))
 		return sfs_path_join(cwd, agent->project_store);
-	agent->discover(&dirs);
+	sfs_agent_dirs(&dirs, agent);
 
 	char *root = sfs_strdup(dirs.items[0]);
 

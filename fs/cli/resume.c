@@ -73,7 +73,7 @@ static int choose_agent(struct resumption *self, const struct sfs_cli *cli)
 		return sfs_cli_misuse(cli,
 				      "this session has no agent of its own; choose one, as in "
 				      "--in claude-code");
-	if (!agent->resume)
+	if (!agent->program)
 		return sfs_fail(
 			ENOTSUP,
 			"%s has no known command that opens a session. Choose another agent "
