@@ -10,7 +10,7 @@
 #define SFS_GIT_CHECKPOINT_H
 
 #include "core/catalog/catalog.h"
-#include "core/git/snapshot.h"
+#include "core/git/capture.h"
 
 #define SFS_CHECKPOINTS_NAME "checkpoints.git"
 #define SFS_CHECKPOINT_REFS "refs/checkpoints/"

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/catalog/private.h"
-#include "core/search/search_update.h"
+#include "core/search/update.h"
 
 enum {
 	ATTEMPTS = 3,

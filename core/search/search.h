@@ -2,7 +2,7 @@
 #ifndef SFS_SEARCH_SEARCH_H
 #define SFS_SEARCH_SEARCH_H
 
-#include "core/search/search_query.h"
+#include "core/search/query.h"
 #include "core/search/shown.h"
 
 struct sfs_hit {

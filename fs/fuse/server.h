@@ -19,7 +19,7 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
-#include "core/git/history_follow.h"
+#include "core/git/historian.h"
 #include "fs/fuse/policy/edition.h"
 #include "fs/fuse/policy/retries.h"
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "core/git/checkpoint.h"
+#include "core/git/historian.h"
 #include "core/git/history.h"
-#include "core/git/history_follow.h"
 
 static struct world world;
 

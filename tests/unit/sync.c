@@ -5,7 +5,7 @@
 #include "core/base/os.h"
 #include "core/base/utf8.h"
 #include "core/journal/tombstone.h"
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 #include "tests/support/syncing.h"
 
 #define PICTURE_LINE                                                               \

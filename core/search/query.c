@@ -1,7 +1,7 @@
-#include "core/search/search_query.h"
+#include "core/search/query.h"
 
 #include "core/base/path.h"
-#include "core/search/search_words.h"
+#include "core/search/words.h"
 
 enum {
 	EVERY_ROLE = (1 << SFS_STATE) - 1,

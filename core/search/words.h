@@ -2,8 +2,8 @@
  * What search takes for a word: a run of letters and digits, without case or accents. In a script
  * written without spaces each character is one, so that any run of them is found as a phrase.
  */
-#ifndef SFS_SEARCH_SEARCH_WORDS_H
-#define SFS_SEARCH_SEARCH_WORDS_H
+#ifndef SFS_SEARCH_WORDS_H
+#define SFS_SEARCH_WORDS_H
 
 #include "core/base/str.h"
 

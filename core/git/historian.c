@@ -3,7 +3,7 @@
  * with, so that a mount with nothing to do loads no session and never starts libgit2. It is only a
  * hint: without it, each session is compared with its refs.
  */
-#include "core/git/history_follow.h"
+#include "core/git/historian.h"
 
 #include "core/base/error.h"
 #include "core/base/limits.h"

@@ -1,12 +1,12 @@
 /* What a user asks of search. Any text is a query: whatever is no filter is words to look for. */
-#ifndef SFS_SEARCH_SEARCH_QUERY_H
-#define SFS_SEARCH_SEARCH_QUERY_H
+#ifndef SFS_SEARCH_QUERY_H
+#define SFS_SEARCH_QUERY_H
 
 #include "core/catalog/projects.h"
 
 /* Words that must follow one another. */
 struct sfs_term {
-	struct sfs_strings words; /* as search_words.h gives them; never none */
+	struct sfs_strings words; /* as words.h gives them; never none */
 	bool is_prefix;		  /* the last may go on */
 	bool is_excluded;
 };

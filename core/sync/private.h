@@ -1,10 +1,10 @@
 /* What the parts of sync share. */
-#ifndef SFS_SYNC_SYNC_PRIVATE_H
-#define SFS_SYNC_SYNC_PRIVATE_H
+#ifndef SFS_SYNC_PRIVATE_H
+#define SFS_SYNC_PRIVATE_H
 
-#include "core/sync/sync_link.h"
+#include "core/sync/transport.h"
 
-/* sync_tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
+/* tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
 extern const git_oid sfs_no_oid;
 
 struct sfs_leaf {
@@ -44,7 +44,7 @@ static inline struct sfs_str sfs_object_str(git_odb_object *object)
 	return (struct sfs_str){ git_odb_object_data(object), git_odb_object_size(object) };
 }
 
-/* sync_parts.c: files as leaves. A long file is a tree of parts. Each `out` starts empty. */
+/* parts.c: files as leaves. A long file is a tree of parts. Each `out` starts empty. */
 #define SFS_SENT_OBJECT_MAX 99000000 /* bytes; under 100 MB even if compression adds some */
 
 /* Sets the leaf's id. Its mode is that of the file, and becomes a tree's if the file is split. */
@@ -57,7 +57,7 @@ int sfs_leaf_read(struct sfs_buf *out, struct sfs_repo *repo, const struct sfs_l
 git_filemode_t sfs_leaf_joined_mode(struct sfs_repo *repo, const struct sfs_leaf *leaf);
 int sfs_parts_join(struct sfs_buf *out, struct sfs_repo *repo, const git_oid *tree);
 
-/* sync_memory.c: STORE/sync/. A mark says that a session was once the same on both sides. */
+/* state.c: STORE/sync/. A mark says that a session was once the same on both sides. */
 struct sfs_mark {
 	git_oid tree;	 /* the remote's, for the session */
 	uint64_t stamp;	 /* of the journal and the folders beside it */
@@ -83,7 +83,7 @@ int sfs_sync_remember(const struct sfs_config *config, const char *remote);
 char *sfs_mirror_path(const struct sfs_config *config, const char *remote);
 int sfs_remove_mirrors(const struct sfs_config *config, const char *but); /* a path, or NULL */
 
-/* sync_copy.c. Set the first four as needed, and zero the rest. The repositories are borrowed. */
+/* copy.c. Set the first four as needed, and zero the rest. The repositories are borrowed. */
 struct sfs_copier {
 	struct sfs_repo *from, *to;
 	bool splits, joins; /* long files into parts, and parts into files */
@@ -113,7 +113,7 @@ struct sfs_sync {
 	bool only_receives;    /* the remote is one that git cannot read */
 };
 
-/* sync_remote.c: the same steps for a remote in place and for one that git reaches. */
+/* remote.c: the same steps for a remote in place and for one that git reaches. */
 int sfs_remote_open(struct sfs_sync *sync);
 int sfs_remote_fetch(struct sfs_sync *sync); /* sets `head` */
 int sfs_remote_push(struct sfs_sync *sync, const git_oid *commit);
@@ -123,7 +123,7 @@ int sfs_remote_prune_mirror(struct sfs_sync *sync);
 void sfs_remote_close(struct sfs_sync *sync);
 void sfs_sync_warn(const struct sfs_sync *sync, const char *format, ...) SFS_PRINTF(2, 3);
 
-/* sync_session.c */
+/* session.c */
 struct sfs_exchange {
 	const char *id;
 	git_oid theirs;	      /* the remote's tree for the session */
@@ -134,7 +134,7 @@ struct sfs_exchange {
 int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange);
 bool sfs_sync_is_tombstone(struct sfs_repo *repo, const git_oid *session_tree);
 
-/* sync_files.c: attachments and kept copies, which are named by their content. */
+/* files.c: attachments and kept copies, which are named by their content. */
 bool sfs_is_synced_file(const char *path);
 int sfs_list_synced_files(struct sfs_strings *out, const char *session_dir);
 int sfs_check_synced_file(const char *path, struct sfs_str bytes); /* -EBADMSG if it is damaged */
@@ -142,7 +142,7 @@ int sfs_check_synced_file(const char *path, struct sfs_str bytes); /* -EBADMSG i
 /* Makes a journal's stamp change also when such a file comes or goes. 0, for no journal, stays. */
 uint64_t sfs_stamp_synced_files(uint64_t stamp, const char *session_dir);
 
-/* sync_checkpoints.c. Those of purged sessions leave the remote, whether or not others move. */
+/* checkpoints.c. Those of purged sessions leave the remote, whether or not others move. */
 int sfs_sync_checkpoints(struct sfs_sync *sync);
 
 #endif

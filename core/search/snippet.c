@@ -2,7 +2,7 @@
 #include "core/search/search.h"
 
 #include "core/base/utf8.h"
-#include "core/search/search_words.h"
+#include "core/search/words.h"
 
 enum {
 	LEAD_SHARE = 4 /* of the line goes before the match */

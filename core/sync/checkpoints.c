@@ -2,7 +2,7 @@
  * A checkpoint's ref never moves, so each side is given those that it lacks. They pass through the
  * mirror, if there is one, so the store's checkpoints are not locked while git waits for a remote.
  */
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 
 #include "core/base/path.h"
 #include "core/git/checkpoint.h"

@@ -2,7 +2,7 @@
  * A path to a repository of git's first format is read and written in place. Any other remote is
  * left to git, by way of a mirror in the store.
  */
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 
 #include <git2/sys/repository.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "core/search/search_db.h"
+#include "core/search/db.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,10 +8,10 @@
 #include "core/base/os.h"
 #include "core/catalog/cache.h"
 #include "core/catalog/parsed.h"
-#include "core/search/search_words.h"
+#include "core/search/words.h"
 
 enum {
-	SCHEMA_VERSION = 1 /* raise it also when search_words.c or the indexed text changes */
+	SCHEMA_VERSION = 1 /* raise it also when words.c or the indexed text changes */
 };
 
 static const char schema[] =

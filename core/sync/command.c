@@ -2,7 +2,7 @@
  * What git is told about a remote. Secrets and users' text go in the environment, where no other
  * user can read them and no shell parses them: the two commands that git runs for sesfs are fixed.
  */
-#include "core/sync/sync_link.h"
+#include "core/sync/transport.h"
 
 #include "core/base/path.h"
 #include "core/base/process.h"
@@ -181,7 +181,7 @@ int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_link *li
 	}
 	for (size_t i = 0; i < SFS_COUNT(repository_variables); i++)
 		sfs_strings_add(&out->environment, repository_variables[i]);
-	set_variable(out, "LANGUAGE", "C"); /* sync_link.c reads git's messages */
+	set_variable(out, "LANGUAGE", "C"); /* transport.c reads git's messages */
 	if (!link->options->may_ask)
 		set_variable(out, "GIT_TERMINAL_PROMPT", "0");
 	if (sfs_env("SSL_CERT_FILE"))

@@ -2,8 +2,8 @@
  * A remote that the user's own git reaches, with the user's settings, ssh and credential helpers.
  * git moves objects between the remote and the store's mirror; libgit2 reads and writes the mirror.
  */
-#ifndef SFS_SYNC_SYNC_LINK_H
-#define SFS_SYNC_SYNC_LINK_H
+#ifndef SFS_SYNC_TRANSPORT_H
+#define SFS_SYNC_TRANSPORT_H
 
 #include "core/git/repo.h"
 #include "core/sync/sync.h"
@@ -26,7 +26,7 @@ int sfs_link_fetch(struct sfs_link *link, struct sfs_str refspecs);
 /* A `lease`, REF:ID, forces REF if it is still at ID, or still absent if ID is empty. */
 int sfs_link_push(struct sfs_link *link, const struct sfs_strings *refspecs, const char *lease);
 
-/* sync_command.c: how git is called. Empty when zeroed. */
+/* command.c: how git is called. Empty when zeroed. */
 struct sfs_git_command {
 	struct sfs_strings argv;
 	struct sfs_strings environment; /* changes, as sfs_process takes them */

@@ -2,7 +2,7 @@
  * Copies a checkpoint from one repository to another. A remote's copy has each long file as a tree
  * of parts, so the trees and commits above such a file are rewritten on the way there and back.
  */
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 
 #define CANNOT_READ "cannot read a checkpoint"
 

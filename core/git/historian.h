@@ -1,6 +1,6 @@
 /* Keeps the history of sessions with a journal current while mounted, off the write path. */
-#ifndef SFS_GIT_HISTORY_FOLLOW_H
-#define SFS_GIT_HISTORY_FOLLOW_H
+#ifndef SFS_GIT_HISTORIAN_H
+#define SFS_GIT_HISTORIAN_H
 
 #include "core/base/worker.h"
 #include "core/catalog/catalog.h"

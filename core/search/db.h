@@ -3,8 +3,8 @@
  * directory. It holds words and no text. FTS5 cannot take a message out of such a table, so one
  * that is gone only loses its row in `messages`, and the index starts anew once many have.
  */
-#ifndef SFS_SEARCH_SEARCH_DB_H
-#define SFS_SEARCH_SEARCH_DB_H
+#ifndef SFS_SEARCH_DB_H
+#define SFS_SEARCH_DB_H
 
 #include <sqlite3.h>
 

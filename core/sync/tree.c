@@ -1,4 +1,4 @@
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 
 #include "core/base/limits.h"
 

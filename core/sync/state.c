@@ -2,7 +2,7 @@
  * STORE/sync/: `remote` is the last one used. For each remote, HASH.marks holds its address and its
  * marks, and HASH.git mirrors it if git reaches it. `config` is for libgit2.
  */
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

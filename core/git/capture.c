@@ -1,4 +1,4 @@
-#include "core/git/snapshot.h"
+#include "core/git/capture.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "core/search/search_update.h"
+#include "core/search/update.h"
 
 #include <poll.h>
 

@@ -3,7 +3,7 @@
  * The parts are named BLOB.000, BLOB.001 and so on, after the id that the whole file has as a blob,
  * and they have the file's mode.
  */
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 
 #include "core/base/limits.h"
 

@@ -1,4 +1,4 @@
-#include "core/search/search_words.h"
+#include "core/search/words.h"
 
 #include <utf8proc.h>
 

@@ -1,5 +1,5 @@
 /* Runs git to list, fetch and push, and turns what it prints into progress, notices and errors. */
-#include "core/sync/sync_link.h"
+#include "core/sync/transport.h"
 
 #include "core/base/limits.h"
 #include "core/base/process.h"

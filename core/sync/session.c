@@ -3,7 +3,7 @@
  * earlier one has. So where the last mark still holds, the lines to send are those after its end
  * that are in no chunk added since, and neither side's past is unpacked or parsed.
  */
-#include "core/sync/sync_private.h"
+#include "core/sync/private.h"
 
 #include <inttypes.h>
 

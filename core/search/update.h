@@ -1,9 +1,9 @@
 /* Bringing the search index up to date with the catalog, a batch at a time. */
-#ifndef SFS_SEARCH_SEARCH_UPDATE_H
-#define SFS_SEARCH_SEARCH_UPDATE_H
+#ifndef SFS_SEARCH_UPDATE_H
+#define SFS_SEARCH_UPDATE_H
 
+#include "core/search/db.h"
 #include "core/search/search.h"
-#include "core/search/search_db.h"
 
 /* One pass over the sessions as they were at its start. It ends, whatever is written meanwhile. */
 struct sfs_pass {

@@ -1,6 +1,6 @@
 /* A working directory as a git tree: bytes as they are, with no filters, and no link followed. */
-#ifndef SFS_GIT_SNAPSHOT_H
-#define SFS_GIT_SNAPSHOT_H
+#ifndef SFS_GIT_CAPTURE_H
+#define SFS_GIT_CAPTURE_H
 
 #include "core/git/notes.h"
 #include "core/git/repo.h"

@@ -1,5 +1,5 @@
 /* The thread that indexes in a mount. It waits for readers to pause. */
-#include "core/search/search_update.h"
+#include "core/search/update.h"
 
 #include <poll.h>
 
