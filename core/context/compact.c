@@ -13,14 +13,14 @@ enum {
 /* Leaves in `material` the first `cut` of its messages, or as many as part no pair. */
 static int apply_cut(struct sfs_material *material, size_t cut)
 {
-	const int err = sfs_cut_keep_pairs(&cut, material->graph, &material->messages);
+	const int err = sfs_cut_retain_pairs(&cut, material->graph, &material->messages);
 
 	material->messages.count = err ? 0 : cut;
 	return err;
 }
 
 /* TARS has one line for a call and its result, and counts the result's text alone. */
-static size_t cut_as_tars_would(const struct sfs_nodes *messages, struct sfs_keep keep)
+static size_t cut_as_tars_would(const struct sfs_nodes *messages, struct sfs_retain retain)
 {
 	struct sfs_nodes lines = { 0 };
 	size_t cut = 0;
@@ -30,7 +30,7 @@ static size_t cut_as_tars_would(const struct sfs_nodes *messages, struct sfs_kee
 		    SFS_ITEM_HAS_CALLS)
 			SFS_PUSH(&lines, *node);
 
-	const size_t line = sfs_cut_keeping(&lines, keep);
+	const size_t line = sfs_cut_retaining(&lines, retain);
 
 	while (line && line < lines.count && messages->items[cut] != lines.items[line])
 		cut++;
@@ -47,7 +47,7 @@ static void gather(struct sfs_material *out, const struct sfs_graph *graph,
 }
 
 int sfs_compaction_prepare(struct sfs_material *out, const struct sfs_state *state,
-			   const struct sfs_node *tip, struct sfs_keep keep)
+			   const struct sfs_node *tip, struct sfs_retain retain)
 {
 	struct sfs_context context;
 	const int err = sfs_context_find(&context, state->graph, tip);
@@ -57,8 +57,8 @@ int sfs_compaction_prepare(struct sfs_material *out, const struct sfs_state *sta
 	if (err)
 		return err;
 	return apply_cut(out, sfs_same(state->meta.agent, "tars")
-				      ? cut_as_tars_would(&out->messages, keep)
-				      : sfs_cut_keeping(&out->messages, keep));
+				      ? cut_as_tars_would(&out->messages, retain)
+				      : sfs_cut_retaining(&out->messages, retain));
 }
 
 /* By id and text, since the graph may have been made anew. */
@@ -73,7 +73,7 @@ static bool still_covers(const struct sfs_material *material, const struct sfs_n
 		sfs_node_id(summary) == sfs_node_id(material->prior));
 }
 
-/* With a NULL `material` it keeps nothing. */
+/* With a NULL `material` it retains nothing. */
 static int append_summary(struct sfs_session *session, const char *position,
 			  const struct sfs_material *material, struct sfs_str text)
 {
@@ -92,7 +92,7 @@ static int append_summary(struct sfs_session *session, const char *position,
 	if (!err && last) {
 		const struct sfs_node *tip = sfs_append_tip(&change, at);
 
-		summary->keeps = sfs_path_length(tip) - last->n;
+		summary->retains = sfs_path_length(tip) - last->n;
 		if (!still_covers(material, last, tip))
 			err = sfs_fail(EAGAIN,
 				       "the branch that takes the summary has been changed or "

@@ -1,6 +1,6 @@
 /*
  * Compaction appends a summary and removes nothing. It has two steps, so that no lock is held while
- * the summary is written, and messages that arrive meanwhile are kept.
+ * the summary is written, and messages that arrive meanwhile are retained.
  */
 #ifndef SFS_CONTEXT_COMPACT_H
 #define SFS_CONTEXT_COMPACT_H
@@ -14,13 +14,13 @@
  * do.
  */
 int sfs_compaction_prepare(struct sfs_material *out, const struct sfs_state *state,
-			   const struct sfs_node *tip, struct sfs_keep keep);
+			   const struct sfs_node *tip, struct sfs_retain retain);
 
 /* -EAGAIN if the position has since been moved away, edited or compacted. */
 int sfs_compaction_commit(struct sfs_session *session, const char *position,
 			  const struct sfs_material *material, struct sfs_str summary);
 
-/* Starts an empty context: a compaction that says nothing and keeps nothing. */
+/* Starts an empty context: a compaction that says nothing and retains nothing. */
 int sfs_context_clear(struct sfs_session *session, const char *position);
 
 /* Compacts a session made here if the settings give a window and its context has outgrown that. */

@@ -121,7 +121,7 @@ static int find_start(uint32_t *first, const struct sfs_graph *graph, const stru
 	struct sfs_message message = { 0 };
 	int err = sfs_graph_load(&message, graph, summary);
 
-	*first = summary->n - SFS_MIN(message.keeps, summary->n - 1);
+	*first = summary->n - SFS_MIN(message.retains, summary->n - 1);
 	if (*first == summary->n) {
 		++*first;
 		if (!err && tip->plan)

@@ -9,7 +9,7 @@ enum {
 	MESSAGES_MIN = 5,
 	MESSAGES_MAX = 200,
 	TOKENS_MAX = 64000,
-	ALWAYS_KEPT = 2
+	ALWAYS_RETAINED = 2
 };
 
 #define FRACTION_MIN 0.05
@@ -19,9 +19,9 @@ static size_t cut_by_tokens(const struct sfs_nodes *messages, uint64_t budget)
 {
 	size_t cut = messages->count;
 
-	for (uint64_t kept = 0; cut; cut--) {
-		kept += messages->items[cut - 1]->item.extent.tokens;
-		if (kept > budget && messages->count - cut >= ALWAYS_KEPT)
+	for (uint64_t retained = 0; cut; cut--) {
+		retained += messages->items[cut - 1]->item.extent.tokens;
+		if (retained > budget && messages->count - cut >= ALWAYS_RETAINED)
 			break;
 	}
 	return cut;
@@ -44,16 +44,16 @@ static uint64_t share_of(const struct sfs_nodes *messages, double fraction)
 	return (uint64_t)ceil((double)total * fmin(fmax(fraction, FRACTION_MIN), FRACTION_MAX));
 }
 
-size_t sfs_cut_keeping(const struct sfs_nodes *messages, struct sfs_keep keep)
+size_t sfs_cut_retaining(const struct sfs_nodes *messages, struct sfs_retain retain)
 {
-	const uint64_t tokens = SFS_MIN(keep.tokens, (uint64_t)TOKENS_MAX);
-	const uint64_t asked = keep.messages ? keep.messages : MESSAGES_DEFAULT;
+	const uint64_t tokens = SFS_MIN(retain.tokens, (uint64_t)TOKENS_MAX);
+	const uint64_t asked = retain.messages ? retain.messages : MESSAGES_DEFAULT;
 	const size_t count =
 		SFS_MIN(SFS_MAX(asked, (uint64_t)MESSAGES_MIN), (uint64_t)MESSAGES_MAX);
 	const size_t beyond = messages->count - SFS_MIN(count, messages->count);
 
-	if (keep.fraction > 0) {
-		const uint64_t share = share_of(messages, keep.fraction);
+	if (retain.fraction > 0) {
+		const uint64_t share = share_of(messages, retain.fraction);
 		const size_t cut = cut_by_tokens(messages, SFS_MAX(share, tokens));
 
 		return forward_to_prompt(messages, SFS_MIN(cut, SFS_MAX(beyond, 1)));
@@ -127,7 +127,8 @@ static int find_reach(size_t *out, struct pairing *pairing, const struct sfs_gra
 	return err;
 }
 
-int sfs_cut_keep_pairs(size_t *cut, const struct sfs_graph *graph, const struct sfs_nodes *messages)
+int sfs_cut_retain_pairs(size_t *cut, const struct sfs_graph *graph,
+			 const struct sfs_nodes *messages)
 {
 	struct pairing pairing = { 0 };
 	int err = 0;

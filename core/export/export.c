@@ -138,9 +138,9 @@ void sfs_export_cut_to_context(struct sfs_export *export)
 		return;
 
 	struct sfs_message *summary = &all->items[end - 1];
-	const size_t first = end - 1 - summary->keeps;
+	const size_t first = end - 1 - summary->retains;
 
-	summary->keeps = 0;
+	summary->retains = 0;
 	summary->time = all->items[first].time;
 	*sfs_messages_add(&context) = *summary;
 	*summary = (struct sfs_message){ 0 };

@@ -18,7 +18,7 @@ struct sfs_export {
 	 * - only replies have calls, and each reply has text, a call or an attachment;
 	 * - a call's id is unique, its id and name are of [A-Za-z0-9_-], its arguments an object;
 	 * - a reply is followed by one result for each call, in order, and there are no others;
-	 * - a compaction's `keeps` fits the list, parts no call from its result, and takes in no
+	 * - a compaction's `retains` fits the list, parts no call from its result, and takes in no
 	 *   other compaction.
 	 */
 	struct sfs_messages *messages;
@@ -64,7 +64,7 @@ void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *m
 				size_t index);
 
 /*
- * For an agent without compaction: cuts the list to the last summary, what it keeps and the rest.
+ * For an agent without compaction: cuts the list to the last summary, what it retains and the rest.
  */
 void sfs_export_cut_to_context(struct sfs_export *export);
 

@@ -167,24 +167,24 @@ static void place_orphan(struct normaliser *self, struct sfs_message *result)
 	move_out(self, result);
 }
 
-static uint32_t recount_keeps(const struct normaliser *self, size_t index)
+static uint32_t recount_retained(const struct normaliser *self, size_t index)
 {
 	size_t first = index;
 
-	for (uint32_t left = self->in.items[index].keeps; left && first;)
+	for (uint32_t left = self->in.items[index].retains; left && first;)
 		left -= self->in.items[--first].role != SFS_STATE;
 	if (self->slots[first].caller)
 		first = self->slots[first].caller - 1;
 	return (uint32_t)(self->out.count - self->slots[first].placed);
 }
 
-/* Only the last summary bounds the context, so one that it keeps is just more text. */
-static void demote_kept_summaries(struct sfs_messages *list, uint32_t keeps)
+/* Only the last summary bounds the context, so one that it retains is just more text. */
+static void demote_retained_summaries(struct sfs_messages *list, uint32_t retains)
 {
-	for (size_t i = list->count - keeps; i < list->count; i++) {
+	for (size_t i = list->count - retains; i < list->count; i++) {
 		if (list->items[i].kind == SFS_COMPACTION) {
 			list->items[i].kind = SFS_INJECTED;
-			list->items[i].keeps = 0;
+			list->items[i].retains = 0;
 		}
 	}
 }
@@ -212,8 +212,8 @@ static void place(struct normaliser *self, size_t index)
 		return;
 	if (message->kind == SFS_COMPACTION) {
 		message->role = message->role == SFS_SYSTEM ? SFS_SYSTEM : SFS_USER;
-		message->keeps = recount_keeps(self, index);
-		demote_kept_summaries(&self->out, message->keeps);
+		message->retains = recount_retained(self, index);
+		demote_retained_summaries(&self->out, message->retains);
 	}
 	if (message->role != SFS_ASSISTANT)
 		spell_out_calls(message);

@@ -66,7 +66,7 @@ struct sfs_message {
 	bool is_error;
 	struct sfs_usage usage;
 	uint64_t usage_key; /* the same wherever a fork has copied this usage; 0 if not known */
-	uint32_t keeps;	    /* of a compaction: how many messages just before it stay in context */
+	uint32_t retains;   /* of a compaction: how many messages just before it stay in context */
 	char *extra;	    /* fields that sesfs has no meaning for, as a JSON object's text */
 };
 

@@ -96,7 +96,7 @@ void sfs_message_put_fields(struct sfs_buf *out, const struct sfs_message *messa
 	sfs_json_put_text(out, "tool_name", message->tool_name);
 	if (message->is_error)
 		sfs_json_put_flag(out, "is_error", true);
-	put_count(out, "keeps", message->keeps);
+	put_count(out, "keeps", message->retains);
 }
 
 void sfs_message_read_fields(struct sfs_message *out, const json_object *object)
@@ -108,7 +108,7 @@ void sfs_message_read_fields(struct sfs_message *out, const json_object *object)
 	sfs_set_string(&out->tool_call_id, sfs_json_text(object, "tool_call_id"));
 	sfs_set_string(&out->tool_name, sfs_json_text(object, "tool_name"));
 	out->is_error = sfs_json_flag(object, "is_error");
-	out->keeps = (uint32_t)SFS_MIN(sfs_json_amount(object, "keeps"), UINT32_MAX);
+	out->retains = (uint32_t)SFS_MIN(sfs_json_amount(object, "keeps"), UINT32_MAX);
 }
 
 void sfs_message_put_stored(struct sfs_buf *out, const struct sfs_message *message)

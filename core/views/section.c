@@ -297,7 +297,7 @@ bool sfs_section_rewind(struct sfs_message *message, struct sfs_str body)
 	return lacks_text || lacks_calls;
 }
 
-static int keep_linked(struct sfs_message *message, const struct typed *typed)
+static int check_linked(struct sfs_message *message, const struct typed *typed)
 {
 	size_t matched = 0;
 
@@ -330,7 +330,7 @@ int sfs_section_apply(struct sfs_message *message, bool is_loaded, struct sfs_st
 	int err = check_calls(message, &typed, line > 1 ? line - 1 : 1);
 
 	if (!err)
-		err = keep_linked(message, &typed);
+		err = check_linked(message, &typed);
 	restore(&message->content, sfs_buf_str(&typed.content));
 	restore(&message->reasoning, sfs_buf_str(&typed.reasoning));
 	message->kind = typed.kind;

@@ -43,26 +43,26 @@ static size_t index_of(const struct selection *selection, uint64_t n)
 	return low;
 }
 
-static void keep_numbers(struct selection *selection, uint64_t first, uint64_t last)
+static void select_numbers(struct selection *selection, uint64_t first, uint64_t last)
 {
 	selection->start = index_of(selection, first);
 	selection->end = index_of(selection, last + 1);
 }
 
-static void keep_first(struct selection *selection, uint64_t count)
+static void select_first(struct selection *selection, uint64_t count)
 {
 	selection->end = selection->start + SFS_MIN(count, selection->end - selection->start);
 }
 
-static void keep_last(struct selection *selection, uint64_t count)
+static void select_last(struct selection *selection, uint64_t count)
 {
 	selection->start = selection->end - SFS_MIN(count, selection->end - selection->start);
 }
 
-static void keep_around(struct selection *selection, uint64_t n)
+static void select_around(struct selection *selection, uint64_t n)
 {
 	if (!n || n > sfs_path_length(selection->tip)) {
-		keep_first(selection, 0);
+		select_first(selection, 0);
 		return;
 	}
 
@@ -73,17 +73,17 @@ static void keep_around(struct selection *selection, uint64_t n)
 	selection->end = SFS_MIN(selection->end, after + AROUND);
 }
 
-static void keep_around_line(struct selection *selection, uint64_t line)
+static void select_around_line(struct selection *selection, uint64_t line)
 {
 	/* Each message is counted with the blank line before it, which the first lacks. */
 	const struct sfs_node *node =
 		line ? sfs_path_seek(selection->tip, SFS_TEXT_LINES, line) : NULL;
 
-	keep_around(selection, node ? node->n : 0);
+	select_around(selection, node ? node->n : 0);
 }
 
 /* Narrows the selection to the context's messages, and puts its summary and tasks in front. */
-static void keep_context(struct selection *selection)
+static void select_context(struct selection *selection)
 {
 	struct sfs_context context;
 	struct sfs_nodes list = { 0 };
@@ -132,10 +132,10 @@ static size_t skip_parted(const struct selection *selection, size_t start)
 	return start;
 }
 
-static void keep_tokens(struct selection *selection, uint64_t budget)
+static void select_tokens(struct selection *selection, uint64_t budget)
 {
 	if (selection->tip && selection->tip->compaction)
-		keep_context(selection);
+		select_context(selection);
 	if (selection->summary)
 		budget -= SFS_MIN(budget, selection->summary->item.extent.tokens);
 	if (selection->tasks.content.len)
@@ -201,11 +201,11 @@ static const struct term {
 	void (*with_number)(struct selection *selection, uint64_t number);
 	bool (*is_wanted)(const struct sfs_item *item);
 } terms[] = {
-	{ "first-", keep_first },
-	{ "last-", keep_last },
-	{ "around-", keep_around },
-	{ "line-", keep_around_line },
-	{ "tokens-", keep_tokens },
+	{ "first-", select_first },
+	{ "last-", select_last },
+	{ "around-", select_around },
+	{ "line-", select_around_line },
+	{ "tokens-", select_tokens },
 	{ "user", .is_wanted = is_user },
 	{ "assistant", .is_wanted = is_assistant },
 	{ "tool", .is_wanted = is_tool },
@@ -225,7 +225,7 @@ static bool apply_range(struct selection *selection, struct sfs_str text)
 	else if (!sfs_str_take(&text, "-") ||
 		 (text.len && (!sfs_str_to_number(text, &last) || last < first)))
 		return false;
-	keep_numbers(selection, first, last);
+	select_numbers(selection, first, last);
 	return true;
 }
 
@@ -237,9 +237,10 @@ static bool apply(struct selection *selection, struct sfs_str text)
 		const struct sfs_ref *ref = sfs_state_named(selection->state, text);
 
 		if (ref)
-			keep_numbers(selection,
-				     sfs_path_length(sfs_path_common(selection->tip, ref->tip)) + 1,
-				     UINT32_MAX);
+			select_numbers(selection,
+				       sfs_path_length(sfs_path_common(selection->tip, ref->tip)) +
+					       1,
+				       UINT32_MAX);
 		return ref != NULL;
 	}
 	for (const struct term *term = terms; term < terms + SFS_COUNT(terms); term++) {

@@ -27,7 +27,7 @@ static int refuse_zero(const struct sfs_cli *cli, const char *name, bool is_zero
 		       : 0;
 }
 
-static int read_options(struct sfs_keep *keep, const struct sfs_cli *cli)
+static int read_options(struct sfs_retain *retain, const struct sfs_cli *cli)
 {
 	const char *fraction = sfs_cli_option(cli, "keep-fraction");
 	char *end = NULL;
@@ -36,19 +36,19 @@ static int read_options(struct sfs_keep *keep, const struct sfs_cli *cli)
 		if (sfs_cli_option(cli, "clear") && sfs_cli_option(cli, option->name))
 			return sfs_cli_misuse(cli, "--clear does not go with --%s", option->name);
 	if (fraction) {
-		keep->fraction = strtod(fraction, &end);
-		if (end == fraction || *end || isnan(keep->fraction) || keep->fraction < 0 ||
-		    keep->fraction > 1)
+		retain->fraction = strtod(fraction, &end);
+		if (end == fraction || *end || isnan(retain->fraction) || retain->fraction < 0 ||
+		    retain->fraction > 1)
 			return sfs_cli_misuse(cli,
 					      "--keep-fraction takes a number from 0 to 1, such as "
 					      "0.3, not \"%s\"",
 					      fraction);
 	}
-	if (sfs_cli_number(&keep->messages, cli, "keep-messages") ||
-	    sfs_cli_number(&keep->tokens, cli, "keep-tokens") ||
-	    refuse_zero(cli, "keep-messages", !keep->messages) ||
-	    refuse_zero(cli, "keep-tokens", !keep->tokens) ||
-	    refuse_zero(cli, "keep-fraction", keep->fraction <= 0))
+	if (sfs_cli_number(&retain->messages, cli, "keep-messages") ||
+	    sfs_cli_number(&retain->tokens, cli, "keep-tokens") ||
+	    refuse_zero(cli, "keep-messages", !retain->messages) ||
+	    refuse_zero(cli, "keep-tokens", !retain->tokens) ||
+	    refuse_zero(cli, "keep-fraction", retain->fraction <= 0))
 		return SFS_EXIT_USAGE;
 	return sfs_cli_check_summary_options(cli);
 }
@@ -104,11 +104,11 @@ static int commit(const struct sfs_cli_position *position, const struct sfs_mate
 }
 
 static int compact(const struct sfs_cli *cli, const struct sfs_cli_position *position,
-		   struct sfs_keep keep)
+		   struct sfs_retain retain)
 {
 	struct sfs_material material = { 0 };
 	struct sfs_buf summary = { 0 };
-	int err = sfs_compaction_prepare(&material, position->state, position->at.tip, keep);
+	int err = sfs_compaction_prepare(&material, position->state, position->at.tip, retain);
 
 	if (!err && !material.messages.count)
 		sfs_say("nothing to compact: every message of the context is to be kept");
@@ -124,15 +124,15 @@ static int compact(const struct sfs_cli *cli, const struct sfs_cli_position *pos
 static int run(struct sfs_cli *cli)
 {
 	struct sfs_cli_position position;
-	struct sfs_keep keep = { 0 };
-	int err = read_options(&keep, cli);
+	struct sfs_retain retain = { 0 };
+	int err = read_options(&retain, cli);
 
 	if (err)
 		return err;
 	err = sfs_cli_position_open(&position, cli, cli->operands.items[0]);
 	if (!err)
 		err = sfs_cli_option(cli, "clear") ? commit(&position, NULL, SFS_STR(""))
-						   : compact(cli, &position, keep);
+						   : compact(cli, &position, retain);
 	sfs_cli_position_close(&position);
 	return err;
 }

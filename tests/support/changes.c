@@ -101,7 +101,7 @@ static int compact(struct world *world)
 	struct sfs_state *state = sfs_state_hold(session->state);
 
 	err = sfs_compaction_prepare(&material, state, state->current->tip,
-				     (struct sfs_keep){ .messages = 1 });
+				     (struct sfs_retain){ .messages = 1 });
 	if (!err)
 		err = sfs_compaction_commit(session, SFS_HEAD, &material, SFS_STR("a summary"));
 	sfs_card_unlock(card);

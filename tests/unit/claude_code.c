@@ -167,7 +167,7 @@ TEST(a_compaction_continues_the_history_and_knows_its_kept_tail)
 	assert_string_equal(active_path(&reading),
 			    "user: one | assistant: 1 | user: two | assistant: 2 | "
 			    "user/compaction: so far | user: three");
-	assert_int_equal(summary.keeps, 2);
+	assert_int_equal(summary.retains, 2);
 	sfs_message_release(&summary);
 	reading_release(&reading);
 }

@@ -44,7 +44,7 @@ static const char *numbers(const char *file)
 }
 
 /* Gives how many messages would be summarised; and compacts, if `summary` is not NULL. */
-static size_t cut(struct sfs_keep limits, const char **summary)
+static size_t cut(struct sfs_retain limits, const char **summary)
 {
 	struct sfs_session *session = agent_lock(&world, "talk");
 	struct sfs_state *state = sfs_state_hold(session->state);
@@ -63,7 +63,7 @@ static size_t cut(struct sfs_keep limits, const char **summary)
 	return material.messages.count;
 }
 
-static const char *compact(struct sfs_keep limits)
+static const char *compact(struct sfs_retain limits)
 {
 	const char *summary;
 
@@ -92,7 +92,7 @@ TEST(tokens_weigh_wide_characters_and_calls)
 TEST(the_cut_follows_the_defaults_limits_and_precedence_of_tars)
 {
 	static const struct {
-		struct sfs_keep limits;
+		struct sfs_retain limits;
 		size_t cut;
 	} cases[] = {
 		{ { 0 }, 280 },
@@ -110,9 +110,9 @@ TEST(the_cut_follows_the_defaults_limits_and_precedence_of_tars)
 
 	agent_open(&world);
 	add_turns(21);
-	assert_int_equal(cut((struct sfs_keep){ 0 }, NULL), 0);
+	assert_int_equal(cut((struct sfs_retain){ 0 }, NULL), 0);
 	add_json(&world, SAY("assistant", "0123456789012345678901234567890123456789"));
-	assert_int_equal(cut((struct sfs_keep){ 0 }, NULL), 2);
+	assert_int_equal(cut((struct sfs_retain){ 0 }, NULL), 2);
 	add_turns(278);
 	for (size_t i = 0; i < SFS_COUNT(cases); i++)
 		assert_int_equal(cut(cases[i].limits, NULL), cases[i].cut);
@@ -121,7 +121,7 @@ TEST(the_cut_follows_the_defaults_limits_and_precedence_of_tars)
 
 TEST(a_call_is_never_parted_from_its_result)
 {
-	const struct sfs_keep two = { .tokens = 1 };
+	const struct sfs_retain two = { .tokens = 1 };
 
 	agent_open(&world);
 	add_json(&world, SAY("user", "a") CALL("x") SAY("user", "b") SAY("user", "c"));
@@ -145,10 +145,10 @@ TEST(the_context_has_prompt_summary_tasks_and_the_rest)
 	assert_ok(put_json(&world, "plan.json",
 			   "{'tasks':[{'title':'Open'},{'title':'Shut','status':'completed'}]}"));
 	add_turns(10);
-	compact((struct sfs_keep){ .messages = 5 });
+	compact((struct sfs_retain){ .messages = 5 });
 	assert_string_equal(numbers("context.jsonl"), "+ 1 12 + 7 8 9 10 11");
 	add_turns(2);
-	compact((struct sfs_keep){ .messages = 5 });
+	compact((struct sfs_retain){ .messages = 5 });
 	assert_string_equal(numbers("context.jsonl"), "+ 1 15 + 9 10 11 13 14");
 	assert_string_equal(numbers("slices/tokens-9999.jsonl"), "15 + 9 10 11 13 14");
 	assert_string_equal(numbers("slices/tokens-1.jsonl"), "15 +");
@@ -190,7 +190,7 @@ TEST(the_summary_has_the_sections_of_tars)
 			 "MAX_BUF, EOF'}\n"
 			 "{'role':'user','content':'Thanks','time':'2026-01-02T03:04:09Z'}\n" SAY(
 				 "user", "k") SAY("user", "l"));
-	assert_string_equal(compact((struct sfs_keep){ .tokens = 1 }),
+	assert_string_equal(compact((struct sfs_retain){ .tokens = 1 }),
 			    "[COMPACTION SUMMARY]\nCompacted 4 messages.\n"
 			    "Span: 2026-01-02T03:04:05Z to 2026-01-02T03:04:09Z\n\n"
 			    "Topic:\n- Why is lib/io.c slow?\n- Thanks\n\n"
@@ -201,7 +201,7 @@ TEST(the_summary_has_the_sections_of_tars)
 			    "Current State:\n- [user] Thanks\n");
 	for (int i = 0; i < 3; i++) {
 		add_turns(2);
-		assert_contains(compact((struct sfs_keep){ .tokens = 1 }),
+		assert_contains(compact((struct sfs_retain){ .tokens = 1 }),
 				"Z\n\nPrior Context:\n- Topic: - Why is");
 	}
 	world_close(&world);
@@ -217,7 +217,7 @@ TEST(no_character_is_cut_in_half)
 	assert_ok(do_append(&world, TALK "/append/user", keep(sfs_buf_detach(&text))));
 	add_turns(2);
 
-	const char *summary = compact((struct sfs_keep){ .tokens = 1 });
+	const char *summary = compact((struct sfs_retain){ .tokens = 1 });
 
 	assert_contains(summary, "정결...\n");
 	assert_int_equal(sfs_utf8_valid_len(sfs_str(summary)), strlen(summary));
@@ -235,7 +235,7 @@ TEST(a_summary_of_messages_that_have_since_changed_is_refused)
 
 	agent_unlock(&world, "talk");
 	assert_ok(sfs_compaction_prepare(&material, before, before->current->tip,
-					 (struct sfs_keep){ 0 }));
+					 (struct sfs_retain){ 0 }));
 	clear();
 	for (int i = 0; i < 2; i++) {
 		assert_fails(sfs_compaction_commit(agent_lock(&world, "talk"), SFS_HEAD, &material,
@@ -313,7 +313,7 @@ static size_t reads_for_context(void)
 {
 	const struct sfs_os real = sfs_os;
 
-	compact((struct sfs_keep){ 0 });
+	compact((struct sfs_retain){ 0 });
 	reads = 0;
 	sfs_os.pread = count_read;
 	cat(&world, TALK "/context.jsonl");

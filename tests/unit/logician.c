@@ -114,8 +114,8 @@ TEST(labels_are_bookmarks_and_summaries_know_what_they_keep)
 
 	assert_contains(active_path(&reading),
 			"assistant/branch-summary: tried | user: b | system/compaction: s");
-	assert_int_equal(known.keeps, 2);
-	assert_int_equal(invented.keeps, 0);
+	assert_int_equal(known.retains, 2);
+	assert_int_equal(invented.retains, 0);
 	assert_int_equal(reading.conversation->labels.count, 1);
 	assert_string_equal(reading.conversation->labels.items[0].name, "here");
 	sfs_message_release(&known);

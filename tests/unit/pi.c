@@ -44,7 +44,7 @@ TEST(ids_survive_the_migration_from_version_1)
 			  "{'type':'compaction','summary':'sum','firstKeptEntryIndex':1}\n");
 	struct sfs_message summary = message_at(&reading, 2);
 
-	assert_int_equal(summary.keeps, 1);
+	assert_int_equal(summary.retains, 1);
 	reading_release(&reading);
 	reading = read_text(
 		"{'type':'session','version':3,'id':'s1','modelId':'m'}\n" SAY("x", "", "one")

@@ -27,7 +27,7 @@ static void make_compacted(struct sfs_messages *list)
 	add(list, SFS_USER, "old");
 	add(list, SFS_ASSISTANT, "kept");
 	add(list, SFS_USER, "sum")->kind = SFS_COMPACTION;
-	list->items[2].keeps = 1;
+	list->items[2].retains = 1;
 	add(list, SFS_USER, "new");
 }
 

@@ -114,10 +114,10 @@ static void put_boundary(struct writer *writer, const struct sfs_message *summar
 	sfs_json_put_text(out, "content", "Conversation compacted");
 	sfs_json_put_text(out, "logicalParentUuid", *tail.text ? tail.text : NULL);
 	sfs_export_put_raw(out, "compactMetadata", "{\"trigger\":\"manual\",\"preTokens\":0");
-	if (summary->keeps && writer->uuids.items) {
+	if (summary->retains && writer->uuids.items) {
 		sfs_export_open(out, "preservedSegment", NULL);
 		sfs_json_put_text(out, "headUuid",
-				  writer->uuids.items[writer->uuids.count - summary->keeps].text);
+				  writer->uuids.items[writer->uuids.count - summary->retains].text);
 		sfs_json_put_text(out, "anchorUuid", anchor.text);
 		sfs_json_put_text(out, "tailUuid", tail.text);
 		sfs_buf_putc(out, '}');

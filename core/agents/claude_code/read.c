@@ -25,8 +25,8 @@ struct reader {
 	sfs_id charged;		    /* the message that has the usage of the reply read last */
 	struct sfs_usage usage;	    /* the highest that its later lines have given */
 	uint64_t last_sidechain;
-	uint32_t summary_keeps;
-	sfs_id kept_tail; /* of the last compaction; what follows it, follows the summary */
+	uint32_t summary_retains;
+	sfs_id retained_tail; /* of the last compaction; what follows it, follows the summary */
 	sfs_id summary;
 	int title_rank;
 	struct sfs_map leaf_titles; /* hash of a uuid yet to come to its title, which is owned */
@@ -151,7 +151,7 @@ static void read_user(struct place *place, const json_object *content)
 		start_turn(place);
 	if (sfs_json_flag(place->record, "isCompactSummary")) {
 		typed.kind = SFS_COMPACTION;
-		typed.keeps = place->reader->summary_keeps;
+		typed.retains = place->reader->summary_retains;
 	}
 
 	const bool is_summary = typed.kind == SFS_COMPACTION;
@@ -278,8 +278,8 @@ static void read_compaction(struct place *place)
 	if (sfs_conversation_span(conversation, place->parent, last))
 		place->parent = last;
 	join_turn(place);
-	place->reader->summary_keeps = sfs_conversation_span(conversation, first, place->parent);
-	place->reader->kept_tail = last;
+	place->reader->summary_retains = sfs_conversation_span(conversation, first, place->parent);
+	place->reader->retained_tail = last;
 	place->reader->summary = 0;
 }
 
@@ -470,7 +470,7 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	if (comes_early(state, conversation, record))
 		return;
 	place.parent = sfs_conversation_follow(conversation, sfs_json_str(record, "parentUuid"));
-	if (place.parent && place.parent == place.reader->kept_tail && place.reader->summary)
+	if (place.parent && place.parent == place.reader->retained_tail && place.reader->summary)
 		place.parent = place.reader->summary;
 	if ((is_user || is_reply) && !sfs_json_get(message, "content"))
 		sfs_conversation_damage(conversation, "a message has no content");

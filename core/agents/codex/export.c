@@ -91,12 +91,13 @@ static void put_compaction(struct sfs_buf *out, const struct sfs_message *summar
 	sfs_export_open(out, "payload", NULL);
 	sfs_json_put_str(out, "message", sfs_buf_str(&summary->content));
 	sfs_export_open(out, "sesfs", NULL);
-	sfs_json_put_int(out, "keeps", summary->keeps);
+	sfs_json_put_int(out, "keeps", summary->retains);
 	sfs_buf_putc(out, '}');
 	sfs_export_put_raw(out, "replacement_history", "[");
 	put_items(&history, summary);
-	for (const struct sfs_message *kept = summary - summary->keeps; kept < summary; kept++)
-		put_items(&history, kept);
+	for (const struct sfs_message *retained = summary - summary->retains; retained < summary;
+	     retained++)
+		put_items(&history, retained);
 	sfs_buf_puts(out, "]}}\n");
 }
 

@@ -318,14 +318,14 @@ static void read_compaction(struct sfs_codex_stream *stream, const json_object *
 
 	close_reply(stream);
 	sfs_add_paragraph(&summary.content, sfs_json_str(payload, "message"));
-	summary.keeps = (uint32_t)sfs_json_amount(sfs_json_get(payload, "sesfs"), "keeps");
+	summary.retains = (uint32_t)sfs_json_amount(sfs_json_get(payload, "sesfs"), "keeps");
 	if (!summary.content.len) {
 		/* A summary that nobody else can read cannot stand in for anything. */
 		sfs_buf_puts(&summary.content,
 			     "Codex compacted the conversation here. Its summary is encrypted.");
-		summary.keeps = UINT32_MAX;
+		summary.retains = UINT32_MAX;
 	}
-	summary.keeps = SFS_MIN(summary.keeps, count_messages(stream->conversation));
+	summary.retains = SFS_MIN(summary.retains, count_messages(stream->conversation));
 	claim_usage(stream, &summary);
 	append(stream, &summary);
 }

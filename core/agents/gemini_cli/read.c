@@ -88,9 +88,9 @@ static void add_rest(struct reader *reader, struct sfs_conversation *conversatio
 	}
 }
 
-/* `keeps` is negative unless the message is a summary. */
+/* `retains` is negative unless the message is a summary. */
 static void read_message(struct reader *reader, struct sfs_conversation *conversation,
-			 const json_object *record, int64_t keeps)
+			 const json_object *record, int64_t retains)
 {
 	struct sfs_messages made = { 0 };
 
@@ -106,9 +106,9 @@ static void read_message(struct reader *reader, struct sfs_conversation *convers
 		sfs_conversation_warn(conversation,
 				      "a message of unknown type is shown as a notice");
 	own->usage_key = sfs_usage_key_at(own->time, &own->usage);
-	if (keeps >= 0) {
+	if (retains >= 0) {
 		own->kind = SFS_COMPACTION;
-		own->keeps = (uint32_t)keeps;
+		own->retains = (uint32_t)retains;
 	}
 	if (own->kind == SFS_INJECTED)
 		note_directory(reader, &conversation->meta, sfs_buf_str(&own->content));
@@ -182,8 +182,8 @@ static size_t match_list(struct match *matches, const struct reader *reader,
 	return end;
 }
 
-static uint32_t count_kept(const struct sfs_conversation *conversation, const struct match *after,
-			   size_t count)
+static uint32_t count_retained(const struct sfs_conversation *conversation,
+			       const struct match *after, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (after[i].is_old && after[i].entry.id)
@@ -212,7 +212,7 @@ static void replace_list(struct reader *reader, struct sfs_conversation *convers
 			push_entry(reader, matches[i].entry);
 		else if (matches[i].is_summary)
 			read_message(reader, conversation, sfs_json_at(list, i),
-				     count_kept(conversation, matches + i, count - i));
+				     count_retained(conversation, matches + i, count - i));
 		else
 			read_message(reader, conversation, sfs_json_at(list, i), -1);
 	}

@@ -124,9 +124,9 @@ static void add_summary(struct writer *writer, const struct sfs_message *summary
 	sfs_json_put_str(&writer->out, "summary", sfs_buf_str(&summary->content));
 	if (compacts)
 		sfs_json_put_int(&writer->out, "tokensBefore", 0);
-	if (compacts && summary->keeps && writer->ids.count)
+	if (compacts && summary->retains && writer->ids.count)
 		sfs_json_put_text(&writer->out, "firstKeptEntryId",
-				  writer->ids.items[writer->ids.count - summary->keeps]);
+				  writer->ids.items[writer->ids.count - summary->retains]);
 	sfs_buf_puts(&writer->out, "}\n");
 	sfs_export_warn(writer->export,
 			"Logician's interface resumes from the turns, without summaries");

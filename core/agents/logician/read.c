@@ -89,7 +89,8 @@ static void read_setting(const struct entry *entry)
 		change_setting(entry, sfs_json_text(entry->json, "key"), held(entry, "value"));
 }
 
-static uint32_t count_kept(const struct sfs_conversation *conversation, struct sfs_str first_kept)
+static uint32_t count_retained(const struct sfs_conversation *conversation,
+			       struct sfs_str first_kept)
 {
 	sfs_id first = 0;
 
@@ -109,8 +110,8 @@ static void read_compaction(const struct entry *entry)
 	struct sfs_message summary = {
 		.role = SFS_SYSTEM,
 		.kind = SFS_COMPACTION,
-		.keeps = count_kept(entry->conversation,
-				    sfs_json_str(entry->json, "firstKeptEntryId")),
+		.retains = count_retained(entry->conversation,
+					  sfs_json_str(entry->json, "firstKeptEntryId")),
 	};
 
 	sfs_add_paragraph(&summary.content, sfs_json_str(entry->json, "summary"));

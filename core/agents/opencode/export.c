@@ -122,9 +122,9 @@ static void put_request(struct writer *writer, const struct sfs_message *reply, 
 	if (reply->kind == SFS_COMPACTION) {
 		open_part(writer, "compaction");
 		sfs_export_put_raw(&writer->out, "auto", "false");
-		if (reply->keeps)
+		if (reply->retains)
 			sfs_json_put_text(&writer->out, "tail_start_id",
-					  writer->ids[index - reply->keeps].text);
+					  writer->ids[index - reply->retains].text);
 		sfs_buf_putc(&writer->out, '}');
 	}
 	sfs_buf_puts(&writer->out, "]}");

@@ -21,7 +21,7 @@ struct sfs_opencode_reader {
 	json_object *revert;
 	bool reverted;
 	sfs_id revert_tip;
-	sfs_id kept_from; /* named by the compaction that awaits its summary */
+	sfs_id retained_from; /* named by the compaction that awaits its summary */
 };
 
 /* Call these in this order. Each object has its "id", and stays the caller's. */

@@ -76,8 +76,8 @@ static void flush(struct builder *builder)
 	if (piece->role == SFS_ASSISTANT)
 		sfs_set_string(&piece->model, builder->model);
 	if (piece->kind == SFS_COMPACTION)
-		piece->keeps = sfs_conversation_span(conversation, builder->reader->kept_from,
-						     conversation->tip);
+		piece->retains = sfs_conversation_span(conversation, builder->reader->retained_from,
+						       conversation->tip);
 	sfs_conversation_append(conversation, piece);
 	SFS_EACH (result, &builder->results)
 		sfs_conversation_append(conversation, result);
@@ -188,7 +188,8 @@ static void add_part(struct builder *builder, const json_object *part)
 	} else if (sfs_str_is(type, "file")) {
 		add_file(&builder->piece, part);
 	} else if (sfs_str_is(type, "compaction")) {
-		builder->reader->kept_from = sfs_native_id(sfs_json_str(part, "tail_start_id"), 0);
+		builder->reader->retained_from =
+			sfs_native_id(sfs_json_str(part, "tail_start_id"), 0);
 	}
 }
 

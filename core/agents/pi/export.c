@@ -92,7 +92,7 @@ static void put_entry(struct writer *writer, struct sfs_message *message)
 				    is_reply || is_summary ? NULL : "image/");
 	if (message->kind == SFS_COMPACTION) {
 		open_entry(writer, "compaction", message->time);
-		put_entry_id(out, "firstKeptEntryId", writer->entries - message->keeps);
+		put_entry_id(out, "firstKeptEntryId", writer->entries - message->retains);
 		sfs_export_put_raw(out, "tokensBefore", "0");
 	} else if (is_summary) {
 		open_entry(writer, "branch_summary", message->time);

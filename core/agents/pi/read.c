@@ -120,8 +120,9 @@ static struct sfs_word position_name(uint64_t position)
 	return sfs_hex(position, 16);
 }
 
-static uint32_t count_kept(const struct reader *reader, const struct sfs_conversation *conversation,
-			   const json_object *entry)
+static uint32_t count_retained(const struct reader *reader,
+			       const struct sfs_conversation *conversation,
+			       const json_object *entry)
 {
 	const struct sfs_word index = position_name(sfs_json_amount(entry, "firstKeptEntryIndex"));
 	const char *id = sfs_json_text(entry, "firstKeptEntryId");
@@ -171,7 +172,7 @@ static void read_entry(const struct reader *reader, struct sfs_conversation *con
 	} else if (sfs_str_is(type, "compaction") || sfs_str_is(type, "branch_summary")) {
 		message->kind =
 			sfs_str_is(type, "compaction") ? SFS_COMPACTION : SFS_BRANCH_SUMMARY;
-		message->keeps = count_kept(reader, conversation, entry);
+		message->retains = count_retained(reader, conversation, entry);
 		message->usage = usage;
 		sfs_add_paragraph(&message->content, sfs_json_str(entry, "summary"));
 	} else if (sfs_str_is(type, "custom_message")) {
