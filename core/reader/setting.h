@@ -3,9 +3,14 @@
 #define SFS_READER_SETTING_H
 
 /*
- * The text of a one-line `key = value` or `key: value` in the file at `path`, or NULL. `table` is a
- * TOML table, or NULL to take the key wherever it is. The caller frees it.
+ * Each gives the text of one setting, which the caller frees, or NULL if it is empty or absent or
+ * the file at `path` cannot be read.
  */
-char *sfs_setting_read(const char *path, const char *table, const char *key);
+
+/* A `key = value` on one line of `[table]`. */
+char *sfs_toml_setting(const char *path, const char *table, const char *key);
+
+/* `key` starts at the top level: "b" is never a nested key, and "a.b" is the `b` within `a`. */
+char *sfs_yaml_setting(const char *path, const char *key);
 
 #endif

@@ -102,6 +102,31 @@ TEST(the_variable_beats_the_setting)
 	unsetenv("TARS_WORKSPACE_DIR");
 }
 
+TEST(the_workspace_is_read_only_where_tars_reads_it)
+{
+	static const char *const cases[][2] = {
+		{ "tools:\n  workspace_dir: /no\nworkspace_dir: /w\n", "/w" },
+		{ "runtime:\n  workspace_dir: /no\nworkspace_dir: /w\n", "/w" },
+		{ "tools:\n  workspace_dir: /no\nruntime: {workspace_dir: /w}\n", "/w" },
+		{ "\xef\xbb\xbf---\r\n'workspace_dir' : '/it''s #1' # mine\r\n", "/it's #1" },
+		{ "workspace_dir:\n  \"/caf\\xe9\"\n", "/caf\xc3\xa9" },
+		{ "dir: &dir /w\nworkspace_dir: *dir\n", "/w" },
+		{ "a: &a {workspace_dir: /no}\n<<: *a\nworkspace_dir: /w\n", "/w" },
+		{ "a: &a {}\nb: &b {workspace_dir: /w}\nruntime:\n  <<: [*a, *b]\n", "/w" },
+		{ "runtime: &self {<<: [*self, *self]}\n", "~/.tars/workspace" },
+		{ "notes: |\n  workspace_dir: /no\n", "~/.tars/workspace" },
+		{ "workspace_dir: ~\n", "~/.tars/workspace" },
+		{ "workspace_dir: [/no]\n", "~/.tars/workspace" },
+		{ "workspace_dir: '/no\n", "~/.tars/workspace" },
+		{ "", "~/.tars/workspace" },
+	};
+
+	for (size_t i = 0; i < SFS_COUNT(cases); i++) {
+		write_file(".tars/config/config.yaml", cases[i][0]);
+		assert_string_equal(discovered("tars"), cases[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -110,6 +135,7 @@ int main(void)
 		TEST_ENTRY(a_fork_names_its_parents_message_with_or_without_ids),
 		TEST_ENTRY(a_damaged_index_hides_no_transcript_and_a_rewrite_starts_again),
 		TEST_ENTRY(the_variable_beats_the_setting),
+		TEST_ENTRY(the_workspace_is_read_only_where_tars_reads_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,9 +8,11 @@
 static void discover(struct sfs_strings *dirs)
 {
 	char *config = sfs_path_in_home(".tars/config/config.yaml");
-	char *configured = sfs_setting_read(config, NULL, "workspace_dir");
+	char *configured = sfs_yaml_setting(config, "workspace_dir");
 	const char *chosen = sfs_env("TARS_WORKSPACE_DIR");
 
+	if (!configured)
+		configured = sfs_yaml_setting(config, "runtime.workspace_dir");
 	if (!chosen)
 		chosen = configured ? configured : "~/.tars/workspace";
 	sfs_strings_adopt(dirs, sfs_path_absolute(chosen));

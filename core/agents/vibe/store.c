@@ -15,7 +15,7 @@ static char *in_vibe_home(const char *rest)
 char *sfs_vibe_setting(const char *key)
 {
 	char *config = in_vibe_home("config.toml");
-	char *value = sfs_setting_read(config, "session_logging", key);
+	char *value = sfs_toml_setting(config, "session_logging", key);
 
 	free(config);
 	return value;
