@@ -204,7 +204,7 @@ static bool may_differ_in_damage(const struct sfs_card *card)
 {
 	const struct sfs_session *session = card->session;
 
-	return session->ledger.keeps.count &&
+	return session->ledger.keepings.count &&
 	       (card->summary->problems.count || session->journal.problems.count ||
 		(session->parted && session->parted->problems.count));
 }

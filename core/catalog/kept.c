@@ -131,7 +131,7 @@ static void follow_latest(struct sfs_card *card)
 static const char *shown_manifest(const struct sfs_card *card)
 {
 	const struct sfs_session *session = card->session;
-	const struct sfs_keep_line *own = sfs_last_own_keep(session);
+	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
 
 	return own ? own->manifest : session->source ? NULL : sfs_kept_manifest(&session->ledger);
 }
@@ -159,7 +159,7 @@ static void follow_parted(struct sfs_card *card)
 {
 	struct sfs_session *session = card->session;
 	const char *shown = shown_manifest(card);
-	const uint64_t surveyed = sfs_hash(session->ledger.keeps.count, sfs_str(shown));
+	const uint64_t surveyed = sfs_hash(session->ledger.keepings.count, sfs_str(shown));
 
 	if (surveyed == card->keeping.surveyed)
 		return;
@@ -187,7 +187,7 @@ static void follow_parted(struct sfs_card *card)
 
 void sfs_card_follow_kept(struct sfs_card *card)
 {
-	if (card->session->ledger.keeps.count && !card->session->state->meta.purged) {
+	if (card->session->ledger.keepings.count && !card->session->state->meta.purged) {
 		follow_latest(card);
 		follow_parted(card);
 	} else if (card->parted) {

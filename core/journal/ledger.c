@@ -352,7 +352,7 @@ static void note_keep(struct sfs_ledger *ledger, const struct sfs_head *head)
 {
 	const char *manifest = sfs_json_text(head->value, "manifest");
 	const char *copy = sfs_json_text(head->value, "copy");
-	struct sfs_keep_line line = {
+	struct sfs_keeping_line line = {
 		.manifest = manifest ? sfs_arena_copy(&ledger->strings, manifest, strlen(manifest))
 				     : NULL,
 		.copy = copy ? intern(ledger, copy) : NULL,
@@ -362,7 +362,7 @@ static void note_keep(struct sfs_ledger *ledger, const struct sfs_head *head)
 	};
 
 	sfs_hex_parse(sfs_json_str(head->value, "stamp"), STAMP_DIGITS, &line.stamp);
-	SFS_PUSH(&ledger->keeps, line);
+	SFS_PUSH(&ledger->keepings, line);
 	SFS_JSON_MEMBERS (tip, sfs_json_get(head->value, "tips"))
 		SFS_PUSH(&ledger->kept_tips, sfs_id_parse(sfs_json_as_str(sfs_json_value(tip))));
 }
@@ -456,7 +456,7 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 	free(ledger->left_registers.items);
 	free(ledger->messages.items);
 	free(ledger->log.items);
-	free(ledger->keeps.items);
+	free(ledger->keepings.items);
 	free(ledger->kept_tips.items);
 	sfs_aliases_release(&ledger->aliases);
 	sfs_meta_release(&ledger->said);

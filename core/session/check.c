@@ -140,7 +140,7 @@ static void find_lost(struct sfs_strays *out, const struct audit *audit)
 
 static bool has_kept_messages(const struct sfs_session *session)
 {
-	return session->ledger.keeps.count && !session->state->meta.purged;
+	return session->ledger.keepings.count && !session->state->meta.purged;
 }
 
 static void check_reachable(struct sfs_problems *out, struct sfs_session *session)

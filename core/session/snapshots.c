@@ -23,15 +23,15 @@ void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session
 
 	sfs_map_mark(&passed, sfs_key(shown));
 	/* The first has none before it, so most sessions need no manifest read. */
-	for (size_t i = 1; i < session->ledger.keeps.count; i++) {
-		const struct sfs_keep_line *keep = &session->ledger.keeps.items[i];
+	for (size_t i = 1; i < session->ledger.keepings.count; i++) {
+		const struct sfs_keeping_line *keep = &session->ledger.keepings.items[i];
 		struct sfs_word before;
 
 		if (keep->manifest && !keep->is_apart &&
 		    !sfs_kept_manifest_before(&before, dir, keep->manifest))
 			sfs_map_mark(&passed, sfs_key(before.text));
 	}
-	SFS_EACH (keep, &session->ledger.keeps)
+	SFS_EACH (keep, &session->ledger.keepings)
 		if (keep->manifest && *keep->manifest &&
 		    sfs_map_mark(&passed, sfs_key(keep->manifest)))
 			sfs_strings_add(out, keep->manifest);
