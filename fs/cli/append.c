@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -52,12 +52,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_append_command = {
-	"append",
-	"PATH [TEXT]",
-	1,
-	2,
-	"append TEXT or the standard input, as >> would",
-	"make 2>&1 | sesfs append last --role user",
-	options,
-	run,
+	.name = "append",
+	.operands = { "PATH [TEXT]", 1, 2 },
+	.summary = "append TEXT or the standard input, as >> would",
+	.example = "make 2>&1 | sesfs append last --role user",
+	.options = options,
+	.run = run,
 };

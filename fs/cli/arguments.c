@@ -85,9 +85,10 @@ int sfs_cli_parse(struct sfs_cli *cli, char *const *argv)
 			return SFS_EXIT_USAGE;
 		}
 	}
-	if (!sfs_cli_option(cli, "help") &&
-	    (cli->operands.count < command->least || cli->operands.count > command->most))
-		return sfs_cli_misuse(cli, "usage: sesfs %s %s", command->name, command->operands);
+	if (!sfs_cli_option(cli, "help") && (cli->operands.count < command->operands.least ||
+					     cli->operands.count > command->operands.most))
+		return sfs_cli_misuse(cli, "usage: sesfs %s %s", command->name,
+				      command->operands.usage);
 	return 0;
 }
 

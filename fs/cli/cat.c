@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -136,12 +136,10 @@ static const struct sfs_option options[] = { { "follow", 'f', NULL, "go on print
 					     { 0 } };
 
 const struct sfs_command sfs_cat_command = {
-	"cat",
-	"PATH...",
-	1,
-	SFS_ANY_NUMBER,
-	"print a file of the tree, or a session's transcript",
-	"sesfs cat latest/slices/chat,last-5.md",
-	options,
-	run,
+	.name = "cat",
+	.operands = { "PATH...", 1, SFS_ANY_NUMBER },
+	.summary = "print a file of the tree, or a session's transcript",
+	.example = "sesfs cat latest/slices/chat,last-5.md",
+	.options = options,
+	.run = run,
 };

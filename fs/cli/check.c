@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <inttypes.h>
 
@@ -133,7 +133,7 @@ static const struct sfs_option options[] = {
 
 const struct sfs_command sfs_check_command = {
 	.name = "check",
-	.operands = "",
+	.operands = { "" },
 	.summary = "verify the store, and name whatever is damaged",
 	.example = "sesfs check || sesfs check --repair",
 	.options = options,

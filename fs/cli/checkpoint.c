@@ -44,12 +44,9 @@ static int run(struct sfs_cli *cli)
 }
 
 const struct sfs_command sfs_checkpoint_command = {
-	"checkpoint",
-	"PATH",
-	1,
-	1,
-	"save the session's working directory at a position, as its files/",
-	"sesfs checkpoint last",
-	NULL,
-	run,
+	.name = "checkpoint",
+	.operands = { "PATH", 1, 1 },
+	.summary = "save the session's working directory at a position, as its files/",
+	.example = "sesfs checkpoint last",
+	.run = run,
 };

@@ -3,7 +3,7 @@
 #define SFS_CLI_CHECKPOINT_H
 
 #include "core/git/checkpoint.h"
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 /*
  * Finds the position that the first operand names. The caller releases `out`, which comes zeroed.

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/actions/retention.h"
 #include "core/catalog/cache.h"
@@ -90,12 +90,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_clean_command = {
-	"clean",
-	"",
-	0,
-	0,
-	"trash sessions past the retention settings, and clear stale temporary files",
-	"sesfs clean --dry-run",
-	options,
-	run,
+	.name = "clean",
+	.operands = { "" },
+	.summary = "trash sessions past the retention settings, and clear stale temporary files",
+	.example = "sesfs clean --dry-run",
+	.options = options,
+	.run = run,
 };

@@ -17,8 +17,10 @@ struct sfs_cli;
 
 struct sfs_command {
 	const char *name;
-	const char *operands; /* as in the usage line */
-	size_t least, most;   /* how many */
+	struct {
+		const char *usage;  /* as in the usage line */
+		size_t least, most; /* how many */
+	} operands;
 	const char *summary, *example;
 	const struct sfs_option *options; /* ending with a zeroed one; or NULL */
 
@@ -66,6 +68,14 @@ struct sfs_cli {
 	struct sfs_tree *tree;
 	SFS_ARRAY(struct sfs_probe) probes;
 };
+
+extern const struct sfs_command sfs_mount_command, sfs_unmount_command, sfs_status_command,
+	sfs_list_command, sfs_ls_command, sfs_cat_command, sfs_append_command, sfs_search_command,
+	sfs_index_command, sfs_stats_command, sfs_fork_command, sfs_merge_command,
+	sfs_compact_command, sfs_plans_command, sfs_history_command, sfs_resume_command,
+	sfs_export_command, sfs_checkpoint_command, sfs_restore_command, sfs_sync_command,
+	sfs_purge_command, sfs_check_command, sfs_keep_command, sfs_import_command,
+	sfs_clean_command;
 
 /* Both end with NULL or a zeroed row. */
 extern const struct sfs_command *const sfs_commands[];

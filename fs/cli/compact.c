@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -138,12 +138,10 @@ static int run(struct sfs_cli *cli)
 }
 
 const struct sfs_command sfs_compact_command = {
-	"compact",
-	"PATH",
-	1,
-	1,
-	"shorten the context with a summary; the transcript stays whole",
-	"sesfs compact last --keep-tokens 8000 --focus 'the parser'",
-	options,
-	run,
+	.name = "compact",
+	.operands = { "PATH", 1, 1 },
+	.summary = "shorten the context with a summary; the transcript stays whole",
+	.example = "sesfs compact last --keep-tokens 8000 --focus 'the parser'",
+	.options = options,
+	.run = run,
 };

@@ -5,7 +5,6 @@
 #include "core/base/path.h"
 #include "core/views/document.h"
 #include "core/views/markdown.h"
-#include "fs/cli/commands.h"
 
 static int take_state(struct sfs_outgoing *out)
 {
@@ -275,12 +274,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_export_command = {
-	"export",
-	"PATH --format FORMAT",
-	1,
-	1,
-	"write a position as a new session or a file, and print its path",
-	"sesfs export last/@12 --format codex --to ~/.codex",
-	options,
-	run,
+	.name = "export",
+	.operands = { "PATH --format FORMAT", 1, 1 },
+	.summary = "write a position as a new session or a file, and print its path",
+	.example = "sesfs export last/@12 --format codex --to ~/.codex",
+	.options = options,
+	.run = run,
 };

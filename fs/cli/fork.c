@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/context/spawn.h"
 #include "core/session/commands.h"
@@ -63,12 +63,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_fork_command = {
-	"fork",
-	"PATH NAME",
-	2,
-	2,
-	"make a branch or a session at a position, and print its path",
-	"sesfs fork last/@12 other-idea",
-	options,
-	run,
+	.name = "fork",
+	.operands = { "PATH NAME", 2, 2 },
+	.summary = "make a branch or a session at a position, and print its path",
+	.example = "sesfs fork last/@12 other-idea",
+	.options = options,
+	.run = run,
 };

@@ -36,8 +36,8 @@ void sfs_print_overview(void)
 
 void sfs_print_help(const struct sfs_command *command)
 {
-	printf("usage: sesfs %s [OPTION...] %s\n\n%c%s.\n\n", command->name, command->operands,
-	       command->summary[0] & ~0x20, command->summary + 1);
+	printf("usage: sesfs %s [OPTION...] %s\n\n%c%s.\n\n", command->name,
+	       command->operands.usage, command->summary[0] & ~0x20, command->summary + 1);
 	print_options(command->options);
 	print_options(sfs_common_options);
 	printf("\nExample:\n  %s\n", command->example);

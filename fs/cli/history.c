@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/base/path.h"
 #include "core/git/history.h"
@@ -84,12 +84,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_history_command = {
-	"history",
-	"[SESSION...]",
-	0,
-	SFS_ANY_NUMBER,
-	"bring the git history up to date, and print its path",
-	"git -C \"$(sesfs history last)\" log",
-	options,
-	run,
+	.name = "history",
+	.operands = { "[SESSION...]", 0, SFS_ANY_NUMBER },
+	.summary = "bring the git history up to date, and print its path",
+	.example = "git -C \"$(sesfs history last)\" log",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -84,12 +84,9 @@ static int run(struct sfs_cli *cli)
 }
 
 const struct sfs_command sfs_import_command = {
-	"import",
-	"FILE...",
-	1,
-	SFS_ANY_NUMBER,
-	"add the session in each file, of any format, and print its path",
-	"sesfs import chat.openai.json",
-	NULL,
-	run,
+	.name = "import",
+	.operands = { "FILE...", 1, SFS_ANY_NUMBER },
+	.summary = "add the session in each file, of any format, and print its path",
+	.example = "sesfs import chat.openai.json",
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/catalog/cache.h"
 #include "core/search/search.h"
@@ -31,5 +31,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_index_command = {
-	"index", "", 0, 0, "bring the search index up to date now", "sesfs index", options, run,
+	.name = "index",
+	.operands = { "" },
+	.summary = "bring the search index up to date now",
+	.example = "sesfs index",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/actions/keeper.h"
 #include "core/base/path.h"
@@ -122,12 +122,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_keep_command = {
-	"keep",
-	"SESSION... | --all",
-	0,
-	SFS_ANY_NUMBER,
-	"copy sessions into the store, so that they outlast the agent's files",
-	"sesfs keep --all",
-	options,
-	run,
+	.name = "keep",
+	.operands = { "SESSION... | --all", 0, SFS_ANY_NUMBER },
+	.summary = "copy sessions into the store, so that they outlast the agent's files",
+	.example = "sesfs keep --all",
+	.options = options,
+	.run = run,
 };

@@ -5,7 +5,6 @@
 
 #include "core/catalog/projects.h"
 #include "core/views/meta_file.h"
-#include "fs/cli/commands.h"
 
 enum {
 	TITLE_COLUMNS = 50,
@@ -239,12 +238,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_list_command = {
-	"list",
-	"[TEXT]",
-	0,
-	1,
-	"list sessions, or those with TEXT in their title",
-	"sesfs list --agent codex --limit 10",
-	options,
-	run,
+	.name = "list",
+	.operands = { "[TEXT]", 0, 1 },
+	.summary = "list sessions, or those with TEXT in their title",
+	.example = "sesfs list --agent codex --limit 10",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <inttypes.h>
 
@@ -72,11 +72,11 @@ static const struct sfs_option options[] = {
 	{ "long", 'l', NULL, "with type, size, time and link target" }, { 0 }
 };
 
-const struct sfs_command sfs_ls_command = { "ls",
-					    "[PATH]",
-					    0,
-					    1,
-					    "list a directory of the tree, without a mount",
-					    "sesfs ls latest/branches",
-					    options,
-					    run };
+const struct sfs_command sfs_ls_command = {
+	.name = "ls",
+	.operands = { "[PATH]", 0, 1 },
+	.summary = "list a directory of the tree, without a mount",
+	.example = "sesfs ls latest/branches",
+	.options = options,
+	.run = run,
+};

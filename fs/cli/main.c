@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "core/base/limits.h"
-#include "fs/cli/commands.h"
 
 const struct sfs_command *const sfs_commands[] = {
 	/* The mount */

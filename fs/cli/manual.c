@@ -42,7 +42,7 @@ void sfs_print_manual(void)
 		const struct sfs_command *command = *each;
 
 		printf(".SS \"%s ", command->name);
-		print_text(command->operands);
+		print_text(command->operands.usage);
 		printf("\"\n%c", command->summary[0] & ~0x20);
 		print_text(command->summary + 1);
 		puts(".");

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/context/merge.h"
 #include "fs/cli/position.h"
@@ -50,12 +50,10 @@ static int run(struct sfs_cli *cli)
 static const struct sfs_option options[] = { SFS_SUMMARY_OPTIONS, { 0 } };
 
 const struct sfs_command sfs_merge_command = {
-	"merge",
-	"PATH",
-	1,
-	1,
-	"append a branch's summary to the branch it came from, and return there",
-	"sesfs merge last/branches/other-idea",
-	options,
-	run,
+	.name = "merge",
+	.operands = { "PATH", 1, 1 },
+	.summary = "append a branch's summary to the branch it came from, and return there",
+	.example = "sesfs merge last/branches/other-idea",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -214,12 +214,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_mount_command = {
-	"mount",
-	"[DIR]",
-	0,
-	1,
-	"mount every session on DIR, by default ~/sessions",
-	"sesfs mount && grep -r 'connection refused' ~/sessions/all",
-	options,
-	run,
+	.name = "mount",
+	.operands = { "[DIR]", 0, 1 },
+	.summary = "mount every session on DIR, by default ~/sessions",
+	.example = "sesfs mount && grep -r 'connection refused' ~/sessions/all",
+	.options = options,
+	.run = run,
 };

@@ -5,7 +5,8 @@
 
 bool sfs_takes_paths(const struct sfs_command *command)
 {
-	return strstr(command->operands, "PATH") || strstr(command->operands, "SESSION");
+	return strstr(command->operands.usage, "PATH") ||
+	       strstr(command->operands.usage, "SESSION");
 }
 
 /* The part of a real path that lies inside a mount, or NULL. `mount_point` may be NULL too. */
@@ -52,7 +53,7 @@ static void borrow_from_mount(struct sfs_cli *cli, const char *path)
 /* The usage line tells which of the words given may be real paths. */
 static int check_arguments_reachable(struct sfs_cli *cli)
 {
-	const char *usage = cli->command->operands;
+	const char *usage = cli->command->operands.usage;
 	const bool takes_files = sfs_takes_paths(cli->command) || strstr(usage, "FILE");
 	const size_t paths = !takes_files ? 0 : strstr(usage, "...") ? SFS_ANY_NUMBER : 1;
 	int err = 0;

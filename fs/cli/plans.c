@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/base/utf8.h"
 #include "core/context/plan.h"
@@ -125,12 +125,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_plans_command = {
-	"plans",
-	"",
-	0,
-	0,
-	"list the plans and to-do lists of all sessions",
-	"sesfs plans --active",
-	options,
-	run,
+	.name = "plans",
+	.operands = { "" },
+	.summary = "list the plans and to-do lists of all sessions",
+	.example = "sesfs plans --active",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include "core/actions/purge.h"
 #include "core/base/lock.h"
@@ -156,12 +156,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_purge_command = {
-	"purge",
-	"SESSION...",
-	1,
-	SFS_ANY_NUMBER,
-	"destroy a session's text in the store and the cache, for good",
-	"sesfs purge last",
-	options,
-	run,
+	.name = "purge",
+	.operands = { "SESSION...", 1, SFS_ANY_NUMBER },
+	.summary = "destroy a session's text in the store and the cache, for good",
+	.example = "sesfs purge last",
+	.options = options,
+	.run = run,
 };

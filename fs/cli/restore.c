@@ -157,12 +157,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_restore_command = {
-	"restore",
-	"PATH",
-	1,
-	1,
-	"put the working directory back as a position's files/ has it",
-	"sesfs restore last/@12",
-	options,
-	run,
+	.name = "restore",
+	.operands = { "PATH", 1, 1 },
+	.summary = "put the working directory back as a position's files/ has it",
+	.example = "sesfs restore last/@12",
+	.options = options,
+	.run = run,
 };

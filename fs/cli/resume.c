@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <unistd.h>
 
@@ -212,12 +212,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_resume_command = {
-	"resume",
-	"[last | NUMBER | PATH]",
-	0,
-	1,
-	"start an agent at a position, or choose a session from a list",
-	"sesfs resume last/@12 --in codex",
-	options,
-	run,
+	.name = "resume",
+	.operands = { "[last | NUMBER | PATH]", 0, 1 },
+	.summary = "start an agent at a position, or choose a session from a list",
+	.example = "sesfs resume last/@12 --in codex",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <stdio.h>
 
@@ -210,13 +210,12 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_search_command = {
-	"search",
-	"QUERY...",
-	1,
-	SFS_ANY_NUMBER,
-	"find messages by words, \"phrases\", prefix*, -not and filters such as role:user",
-	"sesfs search '\"connection refused\" -docker role:tool after:2026-01-01'",
-	options,
-	run,
+	.name = "search",
+	.operands = { "QUERY...", 1, SFS_ANY_NUMBER },
+	.summary =
+		"find messages by words, \"phrases\", prefix*, -not and filters such as role:user",
+	.example = "sesfs search '\"connection refused\" -docker role:tool after:2026-01-01'",
+	.options = options,
+	.run = run,
 	.takes_dashes = true,
 };

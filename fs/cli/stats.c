@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -191,12 +191,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_stats_command = {
-	"stats",
-	"",
-	0,
-	0,
-	"count messages, tokens and cost by day, project, agent and model",
-	"sesfs stats --by model",
-	options,
-	run,
+	.name = "stats",
+	.operands = { "" },
+	.summary = "count messages, tokens and cost by day, project, agent and model",
+	.example = "sesfs stats --by model",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <inttypes.h>
 #include <sys/file.h>
@@ -177,6 +177,10 @@ static int run(struct sfs_cli *cli)
 static const struct sfs_option options[] = { { "json", 0, NULL, "print JSON" }, { 0 } };
 
 const struct sfs_command sfs_status_command = {
-	"status",	"",	 0,  0, "show the mounts, the sources, and what was skipped",
-	"sesfs status", options, run
+	.name = "status",
+	.operands = { "" },
+	.summary = "show the mounts, the sources, and what was skipped",
+	.example = "sesfs status",
+	.options = options,
+	.run = run,
 };

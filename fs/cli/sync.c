@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <unistd.h>
 
@@ -171,12 +171,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_sync_command = {
-	"sync",
-	"[REMOTE]",
-	0,
-	1,
-	"exchange the store's sessions through a git remote",
-	"sesfs sync me@host:sessions.git",
-	options,
-	run,
+	.name = "sync",
+	.operands = { "[REMOTE]", 0, 1 },
+	.summary = "exchange the store's sessions through a git remote",
+	.example = "sesfs sync me@host:sessions.git",
+	.options = options,
+	.run = run,
 };

@@ -1,4 +1,4 @@
-#include "fs/cli/commands.h"
+#include "fs/cli/cli.h"
 
 #include <poll.h>
 #include <sys/syscall.h>
@@ -69,6 +69,10 @@ static const struct sfs_option options[] = {
 };
 
 const struct sfs_command sfs_unmount_command = {
-	"unmount",	 "[DIR]", 0,  1, "unmount DIR, by default ~/sessions",
-	"sesfs unmount", options, run
+	.name = "unmount",
+	.operands = { "[DIR]", 0, 1 },
+	.summary = "unmount DIR, by default ~/sessions",
+	.example = "sesfs unmount",
+	.options = options,
+	.run = run,
 };
