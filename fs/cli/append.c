@@ -21,18 +21,18 @@ static int copy_input(struct sfs_draft *draft)
 
 static int run(struct sfs_cli *cli)
 {
+	static const char *const roles[] = { "user", "assistant", "system", NULL };
 	const char *role = sfs_cli_option(cli, "role");
 	const char *text = sfs_cli_operand(cli, 1);
 
-	if (role && !sfs_same(role, "user") && !sfs_same(role, "assistant") &&
-	    !sfs_same(role, "system"))
-		return sfs_cli_misuse(cli, "--role takes user, assistant or system");
+	if (sfs_cli_choice(&(int){ 0 }, cli, "role", roles))
+		return SFS_EXIT_USAGE;
 
 	char *path = role ? sfs_sprintf("%s/append/%s", cli->operands.items[0], role)
 			  : sfs_strdup(cli->operands.items[0]);
 	struct sfs_draft *draft = NULL;
 	struct sfs_file *file;
-	int err = sfs_cli_find_file(&file, cli, path, "transcript.md");
+	int err = sfs_cli_find_file(&file, cli, path);
 
 	if (!err)
 		err = sfs_draft_open(&draft, file, O_APPEND);
@@ -41,7 +41,6 @@ static int run(struct sfs_cli *cli)
 	if (!err)
 		err = sfs_draft_commit(draft);
 	sfs_draft_free(draft);
-	sfs_file_drop(file);
 	free(path);
 	return err;
 }

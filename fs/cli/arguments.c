@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "core/base/path.h"
+
 const struct sfs_option sfs_common_options[] = {
 	{ "store", 0, "DIR", "keep journals here, not in ~/.local/share/sesfs" },
 	{ "source", 0, "FORMAT=DIR", "read an agent's sessions from DIR; may be repeated" },
@@ -109,6 +111,45 @@ int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli, const char *name)
 	if (value && !sfs_str_to_number(sfs_str(value), out))
 		return sfs_cli_misuse(cli, "--%s takes a whole number, not \"%s\"", name, value);
 	return 0;
+}
+
+int sfs_cli_choice(int *out, const struct sfs_cli *cli, const char *name, const char *const *words)
+{
+	const char *value = sfs_cli_option(cli, name);
+	struct sfs_buf all = { 0 };
+	bool is_known = !value;
+
+	for (int i = 0; words[i]; i++) {
+		sfs_buf_printf(&all, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+		if (sfs_same(value, words[i])) {
+			*out = i;
+			is_known = true;
+		}
+	}
+
+	const int result = is_known ? 0 : sfs_cli_misuse(cli, "--%s takes %s", name, all.data);
+
+	sfs_buf_release(&all);
+	return result;
+}
+
+static const char *own(struct sfs_cli *cli, char *path)
+{
+	sfs_strings_adopt(&cli->paths, path);
+	return path;
+}
+
+const char *sfs_cli_path_option(struct sfs_cli *cli, const char *name)
+{
+	const char *value = sfs_cli_option(cli, name);
+
+	return value ? own(cli, sfs_path_absolute(value)) : NULL;
+}
+
+const char *sfs_cli_mount_point(struct sfs_cli *cli)
+{
+	return own(cli,
+		   sfs_path_resolve(cli->operands.count ? cli->operands.items[0] : "~/sessions"));
 }
 
 const char *sfs_cli_operand(const struct sfs_cli *cli, size_t index)

@@ -121,13 +121,12 @@ static int run(struct sfs_cli *cli)
 	for (size_t i = 0; !err && i < cli->operands.count; i++) {
 		struct sfs_file *file;
 
-		err = sfs_cli_find_file(&file, cli, cli->operands.items[i], "transcript.md");
+		err = sfs_cli_find_file(&file, cli, cli->operands.items[i]);
 		if (!err) {
 			err = print_file(cli, file);
 			if (err < 0)
 				sfs_fail_within(err, "%s", cli->operands.items[i]);
 		}
-		sfs_file_drop(file);
 	}
 	return err;
 }

@@ -1,15 +1,6 @@
-#include "fs/cli/checkpoint.h"
+#include "fs/cli/cli.h"
 
-int sfs_cli_find_site(struct sfs_site *out, struct sfs_cli *cli)
-{
-	struct sfs_file *file;
-	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
-
-	if (!err)
-		err = sfs_site_find(out, sfs_file_card(file), sfs_file_position(file));
-	sfs_file_drop(file);
-	return err;
-}
+#include "core/git/checkpoint.h"
 
 static int make(const struct sfs_site *site)
 {
@@ -24,7 +15,7 @@ static int make(const struct sfs_site *site)
 		if (omission->cause)
 			sfs_say("left out %s: %s", omission->path, omission->cause);
 	if (!err) {
-		sfs_say("saved %zu file%s of %s", snapshot.files, snapshot.files == 1 ? "" : "s",
+		sfs_say("saved %zu file%s of %s", snapshot.files, sfs_plural(snapshot.files),
 			site->dir);
 		sfs_buf_printf(&out, "%s\n", sfs_oid_text(&commit).text);
 	}
@@ -35,8 +26,11 @@ static int make(const struct sfs_site *site)
 static int run(struct sfs_cli *cli)
 {
 	struct sfs_site site = { 0 };
-	int err = sfs_cli_find_site(&site, cli);
+	struct sfs_file *file;
+	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
 
+	if (!err)
+		err = sfs_site_find(&site, sfs_file_card(file), sfs_file_position(file));
 	if (!err)
 		err = make(&site);
 	sfs_site_release(&site);

@@ -1,72 +1,11 @@
 #include "fs/cli/cli.h"
 
+#include "core/actions/clean.h"
 #include "core/actions/retention.h"
-#include "core/catalog/cache.h"
-#include "core/session/commands.h"
-
-static int report(const char *verb, const char *what, const char *why)
-{
-	char *line = sfs_sprintf("%s %s (%s)", verb, what, why);
-	const int err = sfs_print_path(line);
-
-	free(line);
-	return err;
-}
-
-static int trash(struct sfs_card *card)
-{
-	struct sfs_session *session;
-	int err = sfs_card_lock(&session, card);
-
-	if (err)
-		return err;
-	err = sfs_session_place(session, NULL, true);
-	sfs_card_unlock(card);
-	return err;
-}
-
-static int trash_expired(struct sfs_cli *cli, bool pretend)
-{
-	struct sfs_expiry expiry = { 0 };
-	struct sfs_rows rows = { 0 };
-	int err = 0;
-
-	sfs_catalog_rows(&rows, cli->catalog);
-	sfs_find_expired(&expiry, &cli->config, &rows);
-	for (size_t i = 0; i < expiry.count && !err; i++) {
-		const struct sfs_row *row = expiry.items[i].row;
-
-		err = pretend ? 0 : trash(row->card);
-		if (err)
-			sfs_fail_within(err, "%s", row->name);
-		else
-			err = report(pretend ? "would trash" : "trashed", row->name,
-				     expiry.items[i].setting);
-	}
-	free(expiry.items);
-	sfs_rows_release(&rows);
-	return err;
-}
-
-static int remove_stale(const struct sfs_config *config, bool pretend)
-{
-	struct sfs_strings paths = { 0 };
-	int err = 0;
-
-	sfs_find_stale_files(&paths, config);
-	for (size_t i = 0; i < paths.count && !err; i++) {
-		err = pretend ? 0 : sfs_remove_tree(paths.items[i]);
-		if (!err)
-			err = report(pretend ? "would remove" : "removed", paths.items[i],
-				     "a stale temporary file");
-	}
-	sfs_strings_release(&paths);
-	return err;
-}
 
 static int run(struct sfs_cli *cli)
 {
-	const bool pretend = sfs_cli_option(cli, "dry-run") != NULL;
+	struct sfs_strings done = { 0 };
 	int err = sfs_cli_open(cli);
 
 	if (err)
@@ -76,12 +15,12 @@ static int run(struct sfs_cli *cli)
 	else
 		sfs_say("no session is trashed, since %s sets no \"retention\"", cli->config.path);
 	if (!err)
-		err = trash_expired(cli, pretend);
-	if (!err)
-		err = remove_stale(&cli->config, pretend);
-	if (!err && !pretend)
-		sfs_cache_sweep(cli->catalog);
-	return err;
+		err = sfs_clean(&done, cli->catalog, sfs_cli_option(cli, "dry-run"));
+
+	const int printing = sfs_print_paths(&done);
+
+	sfs_strings_release(&done);
+	return err ? err : printing;
 }
 
 static const struct sfs_option options[] = {

@@ -2,9 +2,12 @@
 #ifndef SFS_CLI_CLI_H
 #define SFS_CLI_CLI_H
 
+#include "core/actions/list.h"
+#include "core/actions/summarise.h"
 #include "core/base/error.h"
 #include "core/base/mounts.h"
-#include "fs/tree/tree.h"
+#include "fs/fuse/mount_point.h"
+#include "fs/tree/typed.h"
 
 struct sfs_option {
 	const char *name;  /* without the dashes */
@@ -45,20 +48,7 @@ struct sfs_given {
 	const char *value; /* "" for a flag */
 };
 
-enum sfs_mount_health {
-	SFS_MOUNT_ANSWERS,
-	SFS_MOUNT_STALE, /* its process has ended */
-	SFS_MOUNT_SILENT /* its process is stopped or stuck, so whoever touches it hangs */
-};
-
-/* What came of asking a mount for its status.json. */
-struct sfs_probe {
-	char *mount_point;
-	enum sfs_mount_health health;
-	json_object *status; /* or NULL */
-};
-
-/* One run of the program. It owns what its functions open. */
+/* One run of the program. It owns whatever the functions that take it give out. */
 struct sfs_cli {
 	const struct sfs_command *command;
 	SFS_ARRAY(const char *) operands;
@@ -66,7 +56,9 @@ struct sfs_cli {
 	struct sfs_config config;
 	struct sfs_catalog *catalog; /* both NULL until sfs_cli_open() */
 	struct sfs_tree *tree;
-	SFS_ARRAY(struct sfs_probe) probes;
+	SFS_ARRAY(struct sfs_file *) files;
+	struct sfs_strings paths;
+	struct sfs_map probes; /* by the sfs_key() of a mount point */
 };
 
 extern const struct sfs_command sfs_mount_command, sfs_unmount_command, sfs_status_command,
@@ -81,13 +73,17 @@ extern const struct sfs_command sfs_mount_command, sfs_unmount_command, sfs_stat
 extern const struct sfs_command *const sfs_commands[];
 extern const struct sfs_option sfs_common_options[];
 
-/* arguments.c */
+/* arguments.c. A function that fills in `*out` leaves it alone if the option is not given. */
 int sfs_cli_parse(struct sfs_cli *cli, char *const *argv);
-const char *sfs_cli_option(const struct sfs_cli *cli,
-			   const char *name); /* its last value, or NULL */
-int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli,
-		   const char *name);				      /* leaves `*out` if absent */
-const char *sfs_cli_operand(const struct sfs_cli *cli, size_t index); /* or NULL */
+const char *sfs_cli_operand(const struct sfs_cli *cli, size_t index);	 /* or NULL */
+const char *sfs_cli_option(const struct sfs_cli *cli, const char *name); /* the last, or NULL */
+const char *sfs_cli_path_option(struct sfs_cli *cli, const char *name);	 /* made absolute */
+const char *
+sfs_cli_mount_point(struct sfs_cli *cli); /* the first operand or the default, resolved */
+int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli, const char *name);
+
+/* Gives the place of the option's value among `words`, which end with NULL. */
+int sfs_cli_choice(int *out, const struct sfs_cli *cli, const char *name, const char *const *words);
 
 /* Prints a mistake in the command line, and returns SFS_EXIT_USAGE. */
 int sfs_cli_misuse(const struct sfs_cli *cli, const char *format, ...) SFS_PRINTF(2, 3);
@@ -101,38 +97,44 @@ bool sfs_is_near(const char *typed, const char *word); /* a likely slip of the f
 void sfs_print_manual(void);
 int sfs_complete(struct sfs_cli *cli, char *const *words, size_t count);
 
-/* places.c. Opening loads the settings and finds the sessions; the other two do it if need be. */
+/* open.c. Each of these three starts with the one before it, unless that is done. */
+int sfs_cli_configure(struct sfs_cli *cli); /* loads the settings */
+int sfs_cli_open(struct sfs_cli *cli);	    /* finds the sessions */
+int sfs_cli_complete(struct sfs_cli *cli);  /* reads every session not yet counted */
+void sfs_cli_close(struct sfs_cli *cli);    /* the catalog, the tree and its files */
 bool sfs_takes_paths(const struct sfs_command *command);
-int sfs_cli_configure(struct sfs_cli *cli);
-int sfs_cli_open(struct sfs_cli *cli);
-int sfs_cli_complete(struct sfs_cli *cli); /* opens, and reads every session not yet counted */
 
-/*
- * Finds a PATH: one of the tree, a real one inside a mount, or one that starts with a session's
- * name, id, id prefix or `last`. The caller drops it.
- */
+/* Opens, and finds a PATH as sfs_tree_find() does. */
 int sfs_cli_find(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 
-/* The same for a file; a session or a position stands for its file `usual`. */
-int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *path,
-		      const char *usual);
+/* The same for a file; a session or a position stands for its transcript. */
+int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 
 /* The same for something in a session, whose card and position are then the file's. */
 int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 
-/* Where a session is in the tree, such as all/NAME. The caller frees it. */
-char *sfs_cli_row_path(const struct sfs_row *row);
-
-/* mounts.c */
-char *sfs_resolve_mount_point(const char *dir); /* NULL gives the default; the caller frees it */
-int sfs_unmount(const char *mount_point, bool lazily);
-
-/* probe.c. Each mount is asked once, and waited for a few seconds. `cli` owns what it gave. */
+/* Asks each mount only once. */
 struct sfs_probe sfs_cli_probe(struct sfs_cli *cli, const char *mount_point);
-void sfs_cli_release_probes(struct sfs_cli *cli);
 
 /* -ETIMEDOUT, with advice, if `path` leads into a silent mount. Call it before touching `path`. */
 int sfs_cli_check_reachable(struct sfs_cli *cli, const char *path);
+
+/* list.c and picker.c */
+void sfs_add_list_heading(struct sfs_buf *out);
+void sfs_add_list_entry(struct sfs_buf *out, const struct sfs_list_entry *entry);
+struct sfs_card *sfs_pick_session(struct sfs_catalog *catalog); /* NULL if the user gives up */
+
+/* merge.c: the options that it shares with `compact`. */
+#define SFS_SUMMARY_OPTIONS                                                             \
+	{ "focus", 0, "TEXT", "what the summary should attend to" },                    \
+		{ "summarizer", 0, "CMD",                                               \
+		  "pipe the messages to this shell command, and take what it prints" }, \
+	{                                                                               \
+		"summary-file", 0, "FILE",                                              \
+			"take the summary from this file; - is the standard input"      \
+	}
+
+int sfs_cli_summarizer(struct sfs_summarizer *out, const struct sfs_cli *cli);
 
 /* terminal.c */
 enum sfs_colour {
@@ -150,10 +152,23 @@ size_t sfs_terminal_columns(void);		/* 0 unless stdout is a terminal */
 int sfs_print(struct sfs_str text);		/* to stdout */
 int sfs_print_buf(struct sfs_buf *text);	/* and releases it */
 int sfs_print_path(const char *path);		/* as a line, made harmless for a terminal */
+int sfs_print_paths(const struct sfs_strings *paths);
 void sfs_say(const char *format, ...) SFS_PRINTF(1, 2); /* "sesfs: …" to stderr, made harmless */
-void sfs_say_waiting(const char *holder);		/* for sfs_lock_announce_waits() */
+void sfs_say_each(const char *prefix, const struct sfs_strings *sentences);
+void sfs_say_waiting(const char *holder); /* for sfs_lock_announce_waits() */
 void sfs_add_cell(struct sfs_buf *out, const char *text, size_t columns); /* cut or padded to fit */
 struct sfs_word sfs_age(sfs_time time);					  /* "2 hours ago" */
+
+/* Prints where a session is in the tree, or one of its branches if `branch` is not NULL. */
+int sfs_print_place(struct sfs_card *card, const char *branch);
+
+/* Adds `word` as a shell reads it back, and so that it cannot drive a terminal. */
+void sfs_add_quoted(struct sfs_buf *out, const char *word);
+
+static inline const char *sfs_plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
 
 /* Asks on stderr. Anything but a yes on stdin is -ECANCELED. */
 int sfs_confirm(const char *question);

@@ -3,11 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/context/compact.h"
-#include "core/context/context.h"
-#include "fs/cli/position.h"
-#include "fs/cli/summarizer.h"
-
 static const struct sfs_option options[] = {
 	{ "keep-messages", 0, "N", "keep the last N messages (20; from 5 to 200)" },
 	{ "keep-tokens", 0, "N", "instead, keep those that fit in N tokens (up to 64000)" },
@@ -50,90 +45,48 @@ static int read_options(struct sfs_retain *retain, const struct sfs_cli *cli)
 	    refuse_zero(cli, "keep-tokens", !retain->tokens) ||
 	    refuse_zero(cli, "keep-fraction", retain->fraction <= 0))
 		return SFS_EXIT_USAGE;
-	return sfs_cli_check_summary_options(cli);
+	return 0;
 }
 
-static uint64_t count_tokens(const struct sfs_state *state, const struct sfs_node *tip)
+static int report(const struct sfs_summarised *done, bool has_cleared)
 {
-	struct sfs_context context;
-	const uint64_t tokens =
-		sfs_context_find(&context, state->graph, tip) ? 0 : sfs_context_tokens(&context);
+	struct sfs_buf out = { 0 };
 
-	sfs_context_release(&context);
-	return tokens;
-}
-
-/* The summary is on the branch that was named, or else on the edit-N that has become current. */
-static void add_outcome(struct sfs_buf *out, const struct sfs_cli_position *before,
-			const struct sfs_state *state)
-{
-	const struct sfs_ref *named = before->at.ref;
-	const struct sfs_ref *ref = named && !named->is_bookmark && !named->is_mirror
-					    ? sfs_state_ref(state, named->key)
-					    : state->current;
-
-	if (ref)
-		sfs_buf_printf(out,
-			       " on %s; its context went from %" PRIu64 " to %" PRIu64 " tokens",
-			       ref->name, count_tokens(before->state, before->at.tip),
-			       count_tokens(state, ref->tip));
-	sfs_buf_puts(out, ".\n");
-}
-
-/* With a NULL `material` it clears. */
-static int commit(const struct sfs_cli_position *position, const struct sfs_material *material,
-		  struct sfs_str summary)
-{
-	const char *where = sfs_file_position(position->file);
-	struct sfs_buf report = { 0 };
-	struct sfs_session *session;
-	int err = sfs_card_lock(&session, position->card);
-
-	if (err)
-		return err;
-	err = material ? sfs_compaction_commit(session, where, material, summary)
-		       : sfs_context_clear(session, where);
-	if (!err && material)
-		sfs_buf_printf(&report, "Compacted %zu messages", material->messages.count);
-	else if (!err)
-		sfs_buf_puts(&report, "Cleared");
-	if (!err)
-		add_outcome(&report, position, session->state);
-	sfs_card_unlock(position->card);
-	return err ? err : sfs_print_buf(&report);
-}
-
-static int compact(const struct sfs_cli *cli, const struct sfs_cli_position *position,
-		   struct sfs_retain retain)
-{
-	struct sfs_material material = { 0 };
-	struct sfs_buf summary = { 0 };
-	int err = sfs_compaction_prepare(&material, position->state, position->at.tip, retain);
-
-	if (!err && !material.messages.count)
+	if (has_cleared) {
+		sfs_buf_puts(&out, "Cleared");
+	} else if (done->messages) {
+		sfs_buf_printf(&out, "Compacted %zu messages", done->messages);
+	} else {
 		sfs_say("nothing to compact: every message of the context is to be kept");
-	else if (!err)
-		err = sfs_cli_summarise(&summary, cli, &material);
-	if (!err && summary.len)
-		err = commit(position, &material, sfs_buf_str(&summary));
-	sfs_buf_release(&summary);
-	free(material.messages.items);
-	return err;
+		return 0;
+	}
+	if (done->branch)
+		sfs_buf_printf(&out,
+			       " on %s; its context went from %" PRIu64 " to %" PRIu64 " tokens",
+			       done->branch, done->tokens_before, done->tokens_after);
+	sfs_buf_puts(&out, ".\n");
+	return sfs_print_buf(&out);
 }
 
 static int run(struct sfs_cli *cli)
 {
-	struct sfs_cli_position position;
+	const bool clears = sfs_cli_option(cli, "clear");
+	struct sfs_summarised done = { 0 };
 	struct sfs_retain retain = { 0 };
-	int err = read_options(&retain, cli);
+	struct sfs_summarizer by;
+	struct sfs_file *file;
 
-	if (err)
-		return err;
-	err = sfs_cli_position_open(&position, cli, cli->operands.items[0]);
+	if (read_options(&retain, cli) || sfs_cli_summarizer(&by, cli))
+		return SFS_EXIT_USAGE;
+
+	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
+
 	if (!err)
-		err = sfs_cli_option(cli, "clear") ? commit(&position, NULL, SFS_STR(""))
-						   : compact(cli, &position, retain);
-	sfs_cli_position_close(&position);
+		err = sfs_compact(&done, sfs_file_card(file), sfs_file_position(file), retain,
+				  clears ? NULL : &by);
+	if (!err)
+		err = report(&done, clears);
+	free(done.branch);
 	return err;
 }
 

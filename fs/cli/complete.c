@@ -52,11 +52,9 @@ static void offer_entries(struct sfs_cli *cli, struct sfs_str typed, const char 
 			 !sfs_cli_find(&file, cli, inner) && S_ISDIR(sfs_file_mode(file)));
 
 		offer(typed, before, entry->name, is_dir ? "/" : "");
-		sfs_file_drop(file);
 		free(inner);
 	}
 	sfs_listing_release(&listing);
-	sfs_file_drop(dir);
 }
 
 static void offer_paths(struct sfs_cli *cli, const char *typed)

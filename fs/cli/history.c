@@ -27,7 +27,6 @@ static int choose(struct cards *out, struct sfs_cli *cli)
 		err = sfs_cli_find_session(&file, cli, cli->operands.items[i]);
 		if (!err)
 			add_once(out, sfs_file_card(file));
-		sfs_file_drop(file);
 	}
 	if (!err && !cli->operands.count)
 		sfs_catalog_rows(&rows, cli->catalog);
@@ -46,9 +45,7 @@ static void report(void *failed, struct sfs_card *card, int err)
 
 static void show_progress(SFS_UNUSED void *failed, size_t done, size_t total)
 {
-	static char label[] = "history";
-
-	sfs_show_progress(label, done, total);
+	sfs_show_progress((void *)"history", done, total);
 }
 
 static int run(struct sfs_cli *cli)

@@ -41,7 +41,7 @@ static int report(const struct sfs_import *import, const char *given)
 		sfs_say("%s: nothing in it is new", given);
 	sfs_card_row(&row, import->card);
 
-	char *path = row.collection == SFS_NOWHERE ? NULL : sfs_cli_row_path(&row);
+	char *path = row.collection == SFS_NOWHERE ? NULL : sfs_row_path(&row);
 	const int err = path ? sfs_print_path(path) : 0;
 
 	free(path);

@@ -5,8 +5,7 @@
 
 static int run(struct sfs_cli *cli)
 {
-	char label[] = "Indexing";
-	const struct sfs_indexing indexing = { SFS_PATIENT, sfs_show_progress, label };
+	const struct sfs_indexing indexing = { SFS_PATIENT, sfs_show_progress, (void *)"Indexing" };
 	struct sfs_index_progress progress;
 	int err = sfs_cli_complete(cli);
 

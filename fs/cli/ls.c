@@ -64,7 +64,6 @@ static int run(struct sfs_cli *cli)
 	if (!err)
 		err = sfs_print(sfs_buf_str(&out));
 	sfs_buf_release(&out);
-	sfs_file_drop(file);
 	return err;
 }
 

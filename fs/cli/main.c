@@ -61,7 +61,7 @@ static const struct sfs_command *find_command(const char *name)
 	return NULL;
 }
 
-/* Each session in memory keeps its files open. */
+/* Each session in memory holds its files open. */
 static void allow_more_files(void)
 {
 	enum {
@@ -85,8 +85,8 @@ static bool fill_standard_descriptors(void)
 	return true;
 }
 
-/* Left to itself, glibc keeps a large buffer that is freed, and does so for each thread. */
-static void keep_memory_small(void)
+/* Left to itself, glibc holds on to a large buffer that is freed, and does so for each thread. */
+static void limit_malloc_hoarding(void)
 {
 #ifdef __GLIBC__
 	mallopt(M_MMAP_THRESHOLD, SFS_MIB);
@@ -137,10 +137,15 @@ static int finish(struct sfs_cli *cli, int result)
 		result = sfs_fail_errno("cannot write the result");
 	if (result < 0 && result != -EPIPE)
 		sfs_say("%s", sfs_error_text(result));
-	sfs_tree_free(cli->tree);
-	sfs_catalog_close(cli->catalog);
+	sfs_cli_close(cli);
 	sfs_config_release(&cli->config);
-	sfs_cli_release_probes(cli);
+	SFS_MAP_EACH (probe, &cli->probes) {
+		json_object_put(((struct sfs_probe *)probe->pointer)->status);
+		free(probe->pointer);
+	}
+	sfs_map_release(&cli->probes);
+	sfs_strings_release(&cli->paths);
+	free(cli->files.items);
 	free(cli->operands.items);
 	free(cli->given.items);
 	return result == -EPIPE ? 0 : result < 0 ? SFS_EXIT_FAILED : result;
@@ -156,6 +161,6 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	allow_more_files();
-	keep_memory_small();
+	limit_malloc_hoarding();
 	return finish(&cli, dispatch(&cli, argv + 1, argc > 0 ? (size_t)argc - 1 : 0));
 }

@@ -1,49 +1,33 @@
 #include "fs/cli/cli.h"
 
-#include "core/context/merge.h"
-#include "fs/cli/position.h"
-#include "fs/cli/summarizer.h"
-
-static int commit(const struct sfs_cli_position *branch, const struct sfs_material *material,
-		  struct sfs_str summary)
+int sfs_cli_summarizer(struct sfs_summarizer *out, const struct sfs_cli *cli)
 {
-	struct sfs_session *session;
-	int err = sfs_card_lock(&session, branch->card);
-
-	if (err)
-		return err;
-	err = sfs_merge_commit(session, branch->at.ref->key, material, summary);
-
-	char *current = sfs_strdup(session->state->current->name);
-
-	sfs_card_unlock(branch->card);
-	if (!err)
-		err = sfs_print_place(branch->card, current);
-	free(current);
-	return err;
+	out->command = sfs_cli_option(cli, "summarizer");
+	out->file = sfs_cli_option(cli, "summary-file");
+	out->focus = sfs_cli_option(cli, "focus");
+	if (out->file && (out->command || out->focus))
+		return sfs_cli_misuse(cli,
+				      "--summary-file goes with neither --summarizer nor --focus");
+	return 0;
 }
 
 static int run(struct sfs_cli *cli)
 {
-	struct sfs_material material = { 0 };
-	struct sfs_buf summary = { 0 };
-	struct sfs_cli_position branch;
-	int err = sfs_cli_check_summary_options(cli);
+	struct sfs_summarised done = { 0 };
+	struct sfs_summarizer by;
+	struct sfs_file *file;
+	int err = sfs_cli_summarizer(&by, cli);
 
-	if (err)
-		return err;
-	err = sfs_cli_position_open(&branch, cli, cli->operands.items[0]);
 	if (!err)
-		err = sfs_merge_prepare(&material, branch.state, branch.at.ref);
-	if (!err && !material.messages.count)
-		sfs_say("%s has nothing new, so no summary is added", material.branch);
-	else if (!err)
-		err = sfs_cli_summarise(&summary, cli, &material);
+		err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
 	if (!err)
-		err = commit(&branch, &material, sfs_buf_str(&summary));
-	sfs_buf_release(&summary);
-	free(material.messages.items);
-	sfs_cli_position_close(&branch);
+		err = sfs_merge(&done, sfs_file_card(file), sfs_file_position(file), &by);
+	if (!err && !done.messages)
+		sfs_say("%s has nothing new, so no summary is added", done.merged);
+	if (!err)
+		err = sfs_print_place(sfs_file_card(file), done.branch);
+	free(done.branch);
+	free(done.merged);
 	return err;
 }
 

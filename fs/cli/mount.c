@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "core/actions/keeper.h"
-#include "core/base/path.h"
 #include "fs/fuse/mount.h"
 
 struct startup {
@@ -14,67 +13,15 @@ struct startup {
 	int report_to; /* the pipe to the process that waits for the mount, or -1 */
 };
 
-static int check_device(void)
-{
-	if (access("/dev/fuse", F_OK) < 0)
-		return sfs_fail(
-			ENODEV,
-			"/dev/fuse is missing. Run `sudo modprobe fuse`, or give a container "
-			"`--device /dev/fuse --cap-add SYS_ADMIN`.\n"
-			"Without a mount, `sesfs list`, `ls`, `cat` and `search` still work");
-	if (access("/dev/fuse", R_OK | W_OK) < 0)
-		return sfs_fail(EACCES, "you may not open /dev/fuse; its usual mode is restored by "
-					"`sudo chmod 666 /dev/fuse`");
-	return 0;
-}
-
 static int clear_stale(struct sfs_cli *cli, const char *dir)
 {
-	struct sfs_strings mounts = { 0 };
-
-	sfs_find_mounts(&mounts);
-
-	const bool is_ours = sfs_strings_have(&mounts, dir);
-
-	sfs_strings_release(&mounts);
-	if (!is_ours)
-		return 0;
 	if (sfs_cli_probe(cli, dir).health != SFS_MOUNT_STALE)
 		return sfs_fail(
 			EBUSY,
 			"%s is already mounted. Use it as it is, or first run `sesfs unmount %s`",
 			dir, dir);
 	sfs_say("clearing the stale mount on %s, left by a sesfs that was killed", dir);
-	return sfs_unmount(dir, true);
-}
-
-static int prepare_mount_point(struct sfs_cli *cli, const char *dir)
-{
-	struct sfs_strings names = { 0 };
-	char *store = sfs_resolve_mount_point(cli->config.store);
-	char *cache = sfs_resolve_mount_point(cli->config.cache);
-	int err = sfs_cli_check_reachable(cli, dir);
-
-	if (!err)
-		err = clear_stale(cli, dir);
-	if (!err && (sfs_path_within(store, dir) || sfs_path_within(cache, dir)))
-		err = sfs_fail(EINVAL,
-			       "the store and the cache cannot be inside the mount; choose another "
-			       "directory than %s",
-			       dir);
-	if (!err)
-		err = sfs_make_dirs(dir, false);
-	if (!err)
-		err = sfs_list_dir(&names, dir);
-	if (!err && names.count)
-		err = sfs_fail(ENOTEMPTY,
-			       "%s is in use: a mount would hide the files in it. Name an empty "
-			       "directory, as in `sesfs mount ~/history`",
-			       dir);
-	sfs_strings_release(&names);
-	free(store);
-	free(cache);
-	return err;
+	return sfs_unmount(dir, true, NULL);
 }
 
 /* Once for each agent; the cache remembers, since looking never writes to the store. */
@@ -104,7 +51,7 @@ static void greet(const char *dir, struct sfs_catalog *catalog)
 	sfs_catalog_report(&report, catalog);
 	if (report.collected[SFS_ALL])
 		sfs_say("%zu session%s in %s; its README.md shows the way",
-			report.collected[SFS_ALL], report.collected[SFS_ALL] == 1 ? "" : "s", dir);
+			report.collected[SFS_ALL], sfs_plural(report.collected[SFS_ALL]), dir);
 	else
 		sfs_say("mounted on %s. No agent's history was found; `sesfs status` shows where "
 			"it looked.\n"
@@ -154,9 +101,7 @@ static int detach(struct startup *startup, bool *is_parent)
 	*is_parent = child != 0;
 	close(ends[*is_parent]);
 	if (!child) {
-		/*
-		 * Whatever else was inherited may be a pipe that somebody is waiting to see closed.
-		 */
+		/* Any other descriptor may be a pipe that somebody is waiting to see closed. */
 		startup->report_to = dup2(ends[1], STDERR_FILENO + 1);
 		closefrom(STDERR_FILENO + 2);
 		return setsid() < 0 ? sfs_fail_errno("cannot start the mount") : 0;
@@ -174,7 +119,7 @@ static int detach(struct startup *startup, bool *is_parent)
 
 static int run(struct sfs_cli *cli)
 {
-	char *dir = sfs_resolve_mount_point(sfs_cli_operand(cli, 0));
+	const char *dir = sfs_cli_mount_point(cli);
 	struct startup startup = { dir, -1 };
 	const struct sfs_mount_options mount = { .mount_point = dir,
 						 .fuse_options = sfs_cli_option(cli, "options"),
@@ -185,23 +130,23 @@ static int run(struct sfs_cli *cli)
 	cli->config.is_live = true;
 	cli->config.read_only = sfs_cli_option(cli, "read-only") != NULL;
 	cli->config.keep_all = sfs_cli_option(cli, "keep") != NULL;
-
-	if (cli->config.keep_all && cli->config.read_only) {
-		free(dir);
+	if (cli->config.keep_all && cli->config.read_only)
 		return sfs_cli_misuse(cli, "--keep writes to the store, which --read-only forbids");
-	}
 
 	int err = sfs_cli_configure(cli);
 
 	if (!err)
-		err = check_device();
+		err = sfs_check_fuse_device();
 	if (!err)
-		err = prepare_mount_point(cli, dir);
+		err = sfs_cli_check_reachable(cli, dir);
+	if (!err && sfs_is_mounted(dir))
+		err = clear_stale(cli, dir);
+	if (!err)
+		err = sfs_prepare_mount_point(dir, &cli->config);
 	if (!err && !sfs_cli_option(cli, "foreground"))
 		err = detach(&startup, &is_parent);
 	if (!err && !is_parent)
 		err = sfs_mount_run(&cli->config, &mount);
-	free(dir);
 	return err;
 }
 

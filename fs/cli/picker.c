@@ -1,67 +1,31 @@
-#include "fs/cli/picker.h"
+/* Choosing a session at the terminal, by its number in `sesfs list`. */
+#include "fs/cli/cli.h"
 
 #include <stdio.h>
 
 #include "core/base/path.h"
-#include "fs/cli/list.h"
 
 enum {
 	PAGE_ROWS = 15
 };
 
 struct picker {
-	struct sfs_rows rows; /* those with numbers, in that order */
-	SFS_ARRAY(size_t) shown;
+	struct sfs_catalog *catalog;
+	struct sfs_list shown;
 	size_t page;
 };
 
-static void numbered_rows(struct sfs_rows *out, struct sfs_catalog *catalog)
-{
-	size_t count = 0;
-
-	sfs_catalog_rows(out, catalog);
-	SFS_EACH (row, out) {
-		if (sfs_row_is_numbered(row))
-			out->items[count++] = *row;
-		else
-			sfs_row_release(row);
-	}
-	out->count = count;
-}
-
-static struct sfs_card *card_at(const struct sfs_rows *rows, uint64_t number)
-{
-	return number && number <= rows->count ? rows->items[number - 1].card : NULL;
-}
-
-struct sfs_card *sfs_numbered_session(struct sfs_catalog *catalog, uint64_t number)
-{
-	struct sfs_rows rows = { 0 };
-
-	numbered_rows(&rows, catalog);
-
-	struct sfs_card *card = card_at(&rows, number);
-
-	sfs_rows_release(&rows);
-	return card;
-}
-
 /* This directory's sessions come first. */
-static void filter(struct picker *picker, const char *text)
+static void filter(struct picker *picker, struct sfs_str wanted)
 {
+	char *text = sfs_sprintf("%.*s", SFS_STR_ARG(wanted));
 	char *here = sfs_path_absolute(".");
 
-	picker->shown.count = picker->page = 0;
-	for (int elsewhere = 0; elsewhere < 2; elsewhere++) {
-		for (size_t i = 0; i < picker->rows.count; i++) {
-			const struct sfs_row *row = &picker->rows.items[i];
-
-			if (sfs_same(row->summary->meta.cwd, here) != elsewhere &&
-			    sfs_row_mentions(row, text))
-				SFS_PUSH(&picker->shown, i);
-		}
-	}
+	picker->page = 0;
+	sfs_list_find(&picker->shown, picker->catalog,
+		      (struct sfs_list_query){ .text = text, .first_cwd = here });
 	free(here);
+	free(text);
 }
 
 static size_t count_pages(const struct picker *picker)
@@ -80,8 +44,7 @@ static void show(const struct picker *picker)
 	else
 		sfs_buf_puts(&out, "No session matches; / alone shows them all.\n");
 	for (size_t i = picker->page * PAGE_ROWS; i < end; i++)
-		sfs_add_list_row(&out, &picker->rows.items[picker->shown.items[i]],
-				 picker->shown.items[i] + 1);
+		sfs_add_list_entry(&out, &picker->shown.items[i]);
 	sfs_buf_printf(&out,
 		       "Page %zu of %zu. NUMBER resumes, /TEXT filters, n and p page, q quits: ",
 		       picker->page + 1, count_pages(picker));
@@ -96,7 +59,7 @@ static bool obey(struct sfs_card **out, struct picker *picker, struct sfs_str an
 	uint64_t number;
 
 	if (sfs_str_to_number(answer, &number)) {
-		*out = card_at(&picker->rows, number);
+		*out = sfs_numbered_session(picker->catalog, number);
 		if (!*out)
 			sfs_say("no session has that number");
 		return *out != NULL;
@@ -109,11 +72,7 @@ static bool obey(struct sfs_card **out, struct picker *picker, struct sfs_str an
 		return true;
 	} else {
 		sfs_str_take(&answer, "/");
-
-		char *text = sfs_strndup(answer.data, answer.len);
-
-		filter(picker, text);
-		free(text);
+		filter(picker, answer);
 	}
 	return false;
 }
@@ -121,18 +80,16 @@ static bool obey(struct sfs_card **out, struct picker *picker, struct sfs_str an
 struct sfs_card *sfs_pick_session(struct sfs_catalog *catalog)
 {
 	struct sfs_card *card = NULL;
-	struct picker picker = { 0 };
+	struct picker picker = { catalog };
 	char *line = NULL;
 	size_t capacity = 0;
 
-	numbered_rows(&picker.rows, catalog);
-	filter(&picker, "");
+	filter(&picker, SFS_STR(""));
 	do
 		show(&picker);
 	while (getline(&line, &capacity, stdin) > 0 &&
 	       !obey(&card, &picker, sfs_str_trim(sfs_str(line))));
 	free(line);
-	free(picker.shown.items);
-	sfs_rows_release(&picker.rows);
+	sfs_list_release(&picker.shown);
 	return card;
 }

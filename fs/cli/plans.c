@@ -41,7 +41,7 @@ static void add_json_row(struct sfs_buf *out, const struct sfs_row *row,
 			 const json_object *document)
 {
 	const struct sfs_task_counts counts = sfs_plan_count(document);
-	char *path = sfs_cli_row_path(row);
+	char *path = sfs_row_path(row);
 
 	sfs_buf_puts(out, out->len ? ",\n{" : "\n{");
 	sfs_json_put_text(out, "path", path);

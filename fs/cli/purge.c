@@ -1,12 +1,10 @@
 #include "fs/cli/cli.h"
 
+#include "core/actions/copies.h"
 #include "core/actions/purge.h"
 #include "core/base/lock.h"
-#include "core/base/path.h"
 #include "core/base/utf8.h"
-#include "core/git/checkpoint.h"
 #include "core/journal/tombstone.h"
-#include "core/sync/sync.h"
 
 enum {
 	LINE_COLUMNS = 4096
@@ -36,7 +34,6 @@ static int find_id(struct sfs_strings *ids, struct sfs_cli *cli, const char *wor
 	else
 		sfs_strings_add_once(ids, sfs_card_id(sfs_file_card(file)));
 	free(path);
-	sfs_file_drop(file);
 	return err;
 }
 
@@ -62,62 +59,33 @@ static void add_copy(struct sfs_buf *out, const char *kind, const char *place)
 	sfs_buf_putc(out, '\n');
 }
 
-static void add_forks(struct sfs_buf *out, struct sfs_catalog *catalog,
-		      const struct sfs_strings *ids)
+/* Releases `places`. */
+static void add_copies(struct sfs_buf *out, const char *kind, struct sfs_strings *places)
 {
-	struct sfs_rows rows = { 0 };
-
-	sfs_catalog_rows(&rows, catalog);
-	SFS_EACH (row, &rows) {
-		const struct sfs_meta *meta = &row->summary->meta;
-		char *path = sfs_cli_row_path(row);
-
-		if (!sfs_strings_have(ids, meta->id) &&
-		    ((meta->parent && sfs_strings_have(ids, meta->parent)) ||
-		     (meta->root && sfs_strings_have(ids, meta->root))))
-			add_copy(out, "fork", path);
-		free(path);
-	}
-	sfs_rows_release(&rows);
-}
-
-static void add_checkpoints(struct sfs_buf *out, struct sfs_catalog *catalog,
-			    const struct sfs_strings *ids)
-{
-	struct sfs_strings copies = { 0 };
-	const int err = sfs_checkpoints_find_copies(&copies, catalog, ids);
-
-	if (err)
-		sfs_strings_adopt(&copies, sfs_sprintf("any, since they cannot be searched: %s",
-						       sfs_error_text(err)));
-	SFS_EACH (copy, &copies)
-		add_copy(out, "checkpoint", *copy);
-	sfs_strings_release(&copies);
+	SFS_EACH (place, places)
+		add_copy(out, kind, *place);
+	sfs_strings_release(places);
 }
 
 static void describe(struct sfs_buf *out, struct sfs_cli *cli, const struct sfs_strings *ids)
 {
-	struct sfs_strings files = { 0 };
-	struct sfs_strings remotes = { 0 };
+	struct sfs_copies copies = { 0 };
 
-	SFS_EACH (id, ids) {
+	sfs_find_copies(&copies, cli->catalog, ids);
+
+	const bool has_remotes = copies.remotes.count;
+
+	SFS_EACH (id, ids)
 		sfs_buf_printf(out, "purged %s\n", *id);
-		sfs_card_sources(&files, sfs_catalog_card(cli->catalog, *id));
-	}
 	sfs_buf_puts(out, "Copies that a purge cannot reach:\n");
-	SFS_EACH (file, &files)
-		add_copy(out, "agent's file", *file);
-	add_forks(out, cli->catalog, ids);
-	add_checkpoints(out, cli->catalog, ids);
-	sfs_sync_remotes(&remotes, &cli->config);
-	SFS_EACH (remote, &remotes)
-		add_copy(out, "remote", *remote);
+	add_copies(out, "agent's file", &copies.agents_files);
+	add_copies(out, "fork", &copies.forks);
+	add_copies(out, "checkpoint", &copies.checkpoints);
+	add_copies(out, "remote", &copies.remotes);
 	add_copy(out, "exports", "whatever export, resume, cp or a backup has made of it");
-	if (remotes.count)
+	if (has_remotes)
 		sfs_buf_puts(out, "Sync here, then on each other machine, and run `git gc "
 				  "--prune=now` in each remote.\n");
-	sfs_strings_release(&remotes);
-	sfs_strings_release(&files);
 }
 
 static int run(struct sfs_cli *cli)

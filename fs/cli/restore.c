@@ -1,4 +1,4 @@
-#include "fs/cli/checkpoint.h"
+#include "fs/cli/cli.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -51,41 +51,14 @@ static int ask(struct sfs_restore *restore, const struct sfs_cli *cli)
 	return err;
 }
 
-/* Adds `word` as a shell reads it back. What a terminal cannot show needs $'...'. */
-static void add_quoted(struct sfs_buf *out, const char *word)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
-	struct sfs_buf shown = { 0 };
-
-	sfs_utf8_add_line(&shown, sfs_str(word), PATH_MAX);
-	if (!word[strspn(word, plain)]) {
-		sfs_buf_puts(out, word);
-	} else if (sfs_str_is(sfs_buf_str(&shown), word) && !strchr(word, '\'')) {
-		sfs_buf_printf(out, "'%s'", word);
-	} else {
-		sfs_buf_puts(out, "$'");
-		for (const char *at = word; *at; at++) {
-			if (strchr(plain, *at))
-				sfs_buf_putc(out, *at);
-			else
-				sfs_buf_printf(out, "\\%03o", (unsigned char)*at);
-		}
-		sfs_buf_putc(out, '\'');
-	}
-	sfs_buf_release(&shown);
-}
-
 /* An id can look like an option, or be the name of something else. */
 static bool id_leads_to(struct sfs_cli *cli, const struct sfs_card *card)
 {
 	const char *id = sfs_card_id(card);
-	struct sfs_file *file = NULL;
-	const bool leads = *id != '-' && !sfs_same(id, "last") && !sfs_same(id, "latest") &&
-			   !sfs_cli_find_session(&file, cli, id) && sfs_file_card(file) == card;
+	struct sfs_file *file;
 
-	sfs_file_drop(file);
-	return leads;
+	return *id != '-' && !sfs_means_newest(id) && !sfs_cli_find_session(&file, cli, id) &&
+	       sfs_file_card(file) == card;
 }
 
 /* The restore has kept the session, so the command needs its store and none of its sources. */
@@ -98,7 +71,7 @@ static char *way_back_command(struct sfs_cli *cli, const struct sfs_card *card)
 		       sfs_card_id(card));
 	if (sfs_env("XDG_DATA_HOME") || !sfs_same(cli->config.store, usual_store)) {
 		sfs_buf_puts(&command, " --store ");
-		add_quoted(&command, cli->config.store);
+		sfs_add_quoted(&command, cli->config.store);
 	}
 	free(usual_store);
 	return sfs_buf_detach(&command);
@@ -142,8 +115,11 @@ static int restore_site(const struct sfs_site *site, struct sfs_cli *cli)
 static int run(struct sfs_cli *cli)
 {
 	struct sfs_site site = { 0 };
-	int err = sfs_cli_find_site(&site, cli);
+	struct sfs_file *file;
+	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
 
+	if (!err)
+		err = sfs_site_find(&site, sfs_file_card(file), sfs_file_position(file));
 	if (!err)
 		err = restore_site(&site, cli);
 	sfs_site_release(&site);

@@ -19,9 +19,7 @@ struct result {
 	struct sfs_buf text;
 };
 
-/*
- * The shell has taken the quotes off a phrase, so an operand among others is one if it has blanks.
- */
+/* The shell has taken the quotes off, so among several operands one with blanks is a phrase. */
 static void join_operands(struct sfs_buf *out, const struct sfs_cli *cli)
 {
 	SFS_EACH (operand, &cli->operands) {
@@ -174,13 +172,12 @@ static void remark(const struct sfs_hits *hits, const struct sfs_query *query)
 	if (hits->unsearched)
 		sfs_say("partial result: %zu session%s could not be read; see `sesfs cat "
 			"errors.log`",
-			hits->unsearched, hits->unsearched == 1 ? "" : "s");
+			hits->unsearched, sfs_plural(hits->unsearched));
 }
 
 static int run(struct sfs_cli *cli)
 {
-	char label[] = "Indexing";
-	const struct sfs_indexing indexing = { SFS_PATIENT, sfs_show_progress, label };
+	const struct sfs_indexing indexing = { SFS_PATIENT, sfs_show_progress, (void *)"Indexing" };
 	struct sfs_hits hits = { 0 };
 	struct sfs_buf text = { 0 };
 	struct sfs_query query;

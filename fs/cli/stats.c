@@ -16,7 +16,8 @@ enum {
 static const char *const groupings[] = { [SFS_PER_DAY] = "day",
 					 [SFS_PER_PROJECT] = "project",
 					 [SFS_PER_AGENT] = "agent",
-					 [SFS_PER_MODEL] = "model" };
+					 [SFS_PER_MODEL] = "model",
+					 NULL };
 
 static bool has_cost(const struct sfs_tally *tally)
 {
@@ -143,7 +144,7 @@ static void add_table(struct sfs_buf *out, const struct sfs_stats *stats,
 static void add_tables(struct sfs_buf *out, const struct sfs_stats *stats, const char *by)
 {
 	char *label = sfs_sprintf("total: %" PRIu64 " session%s", stats->total.sessions,
-				  stats->total.sessions == 1 ? "" : "s");
+				  sfs_plural(stats->total.sessions));
 
 	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++)
 		if (is_wanted(by, grouping) && stats->groups[grouping].count)
@@ -161,21 +162,17 @@ static void add_tables(struct sfs_buf *out, const struct sfs_stats *stats, const
 static int run(struct sfs_cli *cli)
 {
 	const char *by = sfs_cli_option(cli, "by");
-	char label[] = "Counting";
 	struct sfs_buf out = { 0 };
 	struct sfs_stats stats;
-	bool is_known = false;
 
-	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++)
-		is_known |= is_wanted(by, grouping);
-	if (!is_known)
-		return sfs_cli_misuse(cli, "--by takes day, project, agent or model");
+	if (sfs_cli_choice(&(int){ 0 }, cli, "by", groupings))
+		return SFS_EXIT_USAGE;
 
 	const int err = sfs_cli_complete(cli);
 
 	if (err)
 		return err;
-	sfs_stats_gather(&stats, cli->catalog, sfs_show_progress, label);
+	sfs_stats_gather(&stats, cli->catalog, sfs_show_progress, (void *)"Counting");
 	(sfs_cli_option(cli, "json") ? add_json : add_tables)(&out, &stats, by);
 	if (stats.unreadable)
 		sfs_say("left out: %zu that could not be read; see `sesfs cat errors.log`",

@@ -1,9 +1,8 @@
 #include "fs/cli/cli.h"
 
 #include <inttypes.h>
-#include <sys/file.h>
 
-#include "core/base/path.h"
+#include "core/actions/check.h"
 #include "core/base/utf8.h"
 #include "fs/tree/status.h"
 
@@ -61,11 +60,12 @@ static bool has_source(const json_object *status, const json_object *wanted)
 }
 
 /* Under a mount come the sources that it has and this command has not. */
-static void add_mount(struct sfs_buf *out, struct sfs_probe probe, const json_object *own)
+static void add_mount(struct sfs_buf *out, const char *dir, struct sfs_probe probe,
+		      const json_object *own)
 {
 	const json_object *status = probe.status;
 
-	add_row(out, "mounted on", probe.mount_point);
+	add_row(out, "mounted on", dir);
 	if (probe.health == SFS_MOUNT_STALE)
 		sfs_buf_puts(out, " (stale: `sesfs mount` clears it)");
 	if (probe.health == SFS_MOUNT_SILENT)
@@ -92,7 +92,7 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object
 	size_t problems = 0;
 
 	SFS_EACH (dir, mounts)
-		add_mount(out, sfs_cli_probe(cli, *dir), status);
+		add_mount(out, *dir, sfs_cli_probe(cli, *dir), status);
 	if (!mounts->count)
 		sfs_buf_puts(out, "not mounted\n");
 	add_row(out, "store", cli->config.store);
@@ -108,33 +108,22 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object
 	sfs_catalog_problems(cli->catalog, count_problem, &problems);
 	if (problems)
 		sfs_buf_printf(out, "%zu damaged or missing record%s: see `sesfs cat errors.log`\n",
-			       problems, problems == 1 ? "" : "s");
+			       problems, sfs_plural(problems));
 }
 
 /* A mount that was stopped in the middle of a write holds a lock that reading would wait for. */
 static int check_journals_free(const char *store, const char *silent_mount)
 {
-	char *dir = sfs_path_join(store, "sessions");
-	struct sfs_strings ids = { 0 };
-	int err = 0;
+	char *locked = sfs_find_locked_journal(store);
 
-	sfs_list_dir(&ids, dir);
-	for (size_t i = 0; !err && i < ids.count; i++) {
-		char *path = sfs_session_path(store, ids.items[i], SFS_JOURNAL_NAME);
-		struct stat st;
-		const int fd = sfs_file_open(path, &st);
-
-		if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-			err = sfs_fail(ETIMEDOUT,
-				       "the mount on %s is not answering, and %s is locked. If its "
-				       "process is stopped, continue it with `fg` or `kill -CONT`",
-				       silent_mount, path);
-		sfs_close(fd);
-		free(path);
-	}
-	sfs_strings_release(&ids);
-	free(dir);
-	return err;
+	if (!locked)
+		return 0;
+	sfs_error_set(ETIMEDOUT,
+		      "the mount on %s is not answering, and %s is locked. If its "
+		      "process is stopped, continue it with `fg` or `kill -CONT`",
+		      silent_mount, locked);
+	free(locked);
+	return -ETIMEDOUT;
 }
 
 static int report(struct sfs_cli *cli, const struct sfs_strings *mounts,

@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/actions/keeper.h"
+#include "core/actions/exchange.h"
 #include "core/base/lock.h"
-#include "core/sync/sync.h"
 
 static void show_progress(const char *stage, size_t done, size_t total)
 {
@@ -44,79 +43,11 @@ static int confirm(const struct sfs_cli *cli, const char *remote)
 	char *shown = sfs_sync_shown(remote);
 
 	sfs_say("transcripts may hold secrets, such as keys, passwords and private code. They are "
-		"sent "
-		"unencrypted: whoever can read %s can read them.",
+		"sent unencrypted: whoever can read %s can read them.",
 		shown);
 	free(shown);
 	return sfs_cli_option(cli, "yes") || !isatty(STDIN_FILENO) ? 0
 								   : sfs_confirm("Sync with it?");
-}
-
-/* What the last keeping came to. */
-struct keeping {
-	struct sfs_keep_result result;
-	size_t left; /* the agents' sessions that are not to be kept */
-};
-
-static int keep_up(struct keeping *out, const struct sfs_cli *cli)
-{
-	struct sfs_config config = cli->config;
-	struct sfs_catalog *catalog;
-	char label[] = "Keeping";
-
-	config.agents_only = true;
-	sfs_keep_result_release(&out->result);
-	*out = (struct keeping){ 0 };
-
-	const int err = sfs_catalog_open(&catalog, &config);
-
-	if (!err)
-		out->left = sfs_catalog_keep_up(&out->result, catalog, sfs_show_progress, label);
-	sfs_catalog_close(catalog);
-	SFS_EACH (sentence, &out->result.replaced)
-		sfs_say("%s", *sentence);
-	return err;
-}
-
-static void tell_unkept(const struct keeping *keeping)
-{
-	if (keeping->left)
-		sfs_say("not kept, and so not sent: %zu of the agents' sessions; see `sesfs keep "
-			"--all`",
-			keeping->left);
-	SFS_EACH (failure, &keeping->result.failures)
-		sfs_say("cannot keep %s", *failure);
-}
-
-static void sum_traffic(struct sfs_sync_traffic *sum, const struct sfs_sync_traffic *more)
-{
-	sum->sessions += more->sessions;
-	sum->entries += more->entries;
-	sum->files += more->files;
-	sum->checkpoints += more->checkpoints;
-	sum->purges += more->purges;
-	sum->bytes += more->bytes;
-}
-
-/* A session that arrives as kept may have files here too, which are then kept and sent. */
-static int exchange(struct sfs_sync_report *report, struct keeping *keeping,
-		    const struct sfs_cli *cli, const struct sfs_sync_options *options)
-{
-	struct sfs_sync_report second;
-	int err = sfs_sync(report, &cli->config, options);
-
-	if (err || !report->received.sessions)
-		return err;
-	err = keep_up(keeping, cli);
-	if (err || !(keeping->result.sessions + keeping->result.subagents))
-		return err;
-	err = sfs_sync(&second, &cli->config, options);
-	sum_traffic(&report->received, &second.received);
-	sum_traffic(&report->sent, &second.sent);
-	report->failed = second.failed; /* those of the first were tried again */
-	if (!err && second.received.sessions)
-		err = keep_up(keeping, cli);
-	return err;
 }
 
 static int sync_with(struct sfs_cli *cli, const char *remote)
@@ -130,24 +61,16 @@ static int sync_with(struct sfs_cli *cli, const char *remote)
 	};
 	struct sfs_sync_report report;
 	struct sfs_buf out = { 0 };
-	struct keeping keeping = { 0 };
 	int err = sfs_sync_is_known(&cli->config, remote) ? 0 : confirm(cli, remote);
 
 	if (!err)
-		err = keep_up(&keeping, cli);
-	if (!err)
-		err = exchange(&report, &keeping, cli, &options);
-	tell_unkept(&keeping);
-
-	const size_t unkept = keeping.result.failures.count;
-
-	sfs_keep_result_release(&keeping.result);
+		err = sfs_keep_and_sync(&report, &cli->config, &options);
 	if (err)
 		return err;
 	add_traffic(&out, "received", &report.received);
 	add_traffic(&out, "sent", &report.sent);
 	err = sfs_print_buf(&out);
-	return err || !(report.failed + unkept) ? err : SFS_EXIT_FAILED;
+	return err || !report.failed ? err : SFS_EXIT_FAILED;
 }
 
 static int run(struct sfs_cli *cli)

@@ -8,6 +8,8 @@
 #include "core/base/path.h"
 #include "core/base/utf8.h"
 
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:,+@"
+
 enum {
 	DEFAULT_COLUMNS = 80,
 	BAR_COLUMNS = 30,
@@ -63,6 +65,58 @@ int sfs_print_path(const char *path)
 	return sfs_print_buf(&out);
 }
 
+int sfs_print_paths(const struct sfs_strings *paths)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < paths->count; i++)
+		err = sfs_print_path(paths->items[i]);
+	return err;
+}
+
+int sfs_print_place(struct sfs_card *card, const char *branch)
+{
+	struct sfs_buf out = { 0 };
+	struct sfs_row row;
+
+	sfs_card_row(&row, card);
+	sfs_buf_printf(&out, "%s/%s%s%s\n", sfs_collection_name(row.collection), row.name,
+		       branch ? "/branches/" : "", branch ? branch : "");
+	sfs_row_release(&row);
+	return sfs_print_buf(&out);
+}
+
+static bool could_drive_terminal(struct sfs_str word)
+{
+	while (word.len) {
+		const int32_t character = sfs_utf8_take(&word);
+
+		if (character < ' ' || (character >= 0x7f && character < 0xa0))
+			return true;
+	}
+	return false;
+}
+
+void sfs_add_quoted(struct sfs_buf *out, const char *word)
+{
+	const bool escapes = could_drive_terminal(sfs_str(word));
+
+	if (*word && !word[strspn(word, PLAIN_CHARACTERS)]) {
+		sfs_buf_puts(out, word);
+		return;
+	}
+	sfs_buf_puts(out, escapes ? "$'" : "'");
+	for (; *word; word++) {
+		if (escapes && *word != ' ' && !strchr(PLAIN_CHARACTERS, *word))
+			sfs_buf_printf(out, "\\%03o", (unsigned char)*word);
+		else if (*word == '\'')
+			sfs_buf_puts(out, "'\\''");
+		else
+			sfs_buf_putc(out, *word);
+	}
+	sfs_buf_putc(out, '\'');
+}
+
 int sfs_confirm(const char *question)
 {
 	char line[DEFAULT_COLUMNS];
@@ -93,6 +147,12 @@ void sfs_say(const char *format, ...)
 	fprintf(stderr, "sesfs: %s\n", sfs_buf_str(&shown).data);
 	sfs_buf_release(&shown);
 	sfs_buf_release(&text);
+}
+
+void sfs_say_each(const char *prefix, const struct sfs_strings *sentences)
+{
+	SFS_EACH (sentence, sentences)
+		sfs_say("%s%s", prefix, *sentence);
 }
 
 void sfs_say_waiting(const char *holder)

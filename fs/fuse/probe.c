@@ -2,7 +2,7 @@
  * Asking a mount whether it is alive. A request to FUSE has no time limit, and once it has been
  * received not even SIGKILL ends the wait. So a child process asks, and can be left behind.
  */
-#include "fs/cli/cli.h"
+#include "fs/fuse/mount_point.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/base/path.h"
 
 enum {
@@ -69,7 +71,7 @@ static void await_answer(struct sfs_probe *probe, pid_t child, int pipe_end)
 			sfs_error_clear();
 	} else {
 		probe->health = SFS_MOUNT_SILENT;
-		/* Until the child has ended, it keeps the mount busy. */
+		/* Until the child has ended, the mount stays busy. */
 		kill(child, SIGKILL);
 		if (drain(&answer, pipe_end, KILL_WAIT_MS))
 			waitpid(child, NULL, 0);
@@ -77,52 +79,22 @@ static void await_answer(struct sfs_probe *probe, pid_t child, int pipe_end)
 	sfs_buf_release(&answer);
 }
 
-struct sfs_probe sfs_cli_probe(struct sfs_cli *cli, const char *mount_point)
+int sfs_probe_mount(struct sfs_probe *out, const char *mount_point)
 {
-	SFS_EACH (known, &cli->probes)
-		if (sfs_same(known->mount_point, mount_point))
-			return *known;
-
-	struct sfs_probe probe = { .mount_point = sfs_strdup(mount_point) };
 	char *status_path = sfs_path_join(mount_point, "status.json");
 	int ends[2] = { -1, -1 };
 	const pid_t child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+	const int err = child < 0 ? sfs_fail_errno("cannot start a process to ask the mount on %s",
+						   mount_point)
+				  : 0;
 
 	if (!child)
 		ask(mount_point, status_path, ends[1]);
-	if (child < 0) {
-		sfs_say("cannot start a process to ask the mount on %s: %s", mount_point,
-			strerror(errno));
-		probe.health = SFS_MOUNT_SILENT;
-	}
+	*out = (struct sfs_probe){ .health = err ? SFS_MOUNT_SILENT : SFS_MOUNT_ANSWERS };
 	sfs_close(ends[1]);
-	if (child > 0)
-		await_answer(&probe, child, ends[0]);
+	if (!err)
+		await_answer(out, child, ends[0]);
 	sfs_close(ends[0]);
 	free(status_path);
-	SFS_PUSH(&cli->probes, probe);
-	return probe;
-}
-
-void sfs_cli_release_probes(struct sfs_cli *cli)
-{
-	SFS_EACH (probe, &cli->probes) {
-		free(probe->mount_point);
-		json_object_put(probe->status);
-	}
-	free(cli->probes.items);
-}
-
-int sfs_cli_check_reachable(struct sfs_cli *cli, const char *path)
-{
-	char *mount_point = sfs_mount_entered(path);
-	int err = 0;
-
-	if (mount_point && sfs_cli_probe(cli, mount_point).health == SFS_MOUNT_SILENT)
-		err = sfs_fail(ETIMEDOUT,
-			       "the mount on %s is not answering. If its process is stopped, "
-			       "continue it with `fg` or `kill -CONT`; or run `sesfs unmount %s`",
-			       mount_point, mount_point);
-	free(mount_point);
 	return err;
 }

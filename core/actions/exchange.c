@@ -1,0 +1,91 @@
+#include "core/actions/exchange.h"
+
+#include "core/actions/keeper.h"
+
+struct exchange {
+	const struct sfs_config *config;
+	const struct sfs_sync_options *options;
+
+	/* What the last round of keeping came to. */
+	struct sfs_keep_result kept;
+	size_t left; /* the agents' sessions that are not to be kept */
+};
+
+static void show_progress(void *exchange, size_t done, size_t total)
+{
+	((const struct exchange *)exchange)->options->progress("Keeping", done, total);
+}
+
+static int keep_up(struct exchange *self)
+{
+	struct sfs_config config = *self->config;
+	struct sfs_catalog *catalog;
+
+	config.agents_only = true;
+	sfs_keep_result_release(&self->kept);
+	*self = (struct exchange){ self->config, self->options };
+
+	const int err = sfs_catalog_open(&catalog, &config);
+
+	if (!err)
+		self->left = sfs_catalog_keep_up(&self->kept, catalog, show_progress, self);
+	sfs_catalog_close(catalog);
+	SFS_EACH (sentence, &self->kept.replaced)
+		self->options->warn(*sentence);
+	return err;
+}
+
+static void sum_traffic(struct sfs_sync_traffic *sum, const struct sfs_sync_traffic *more)
+{
+	sum->sessions += more->sessions;
+	sum->entries += more->entries;
+	sum->files += more->files;
+	sum->checkpoints += more->checkpoints;
+	sum->purges += more->purges;
+	sum->bytes += more->bytes;
+}
+
+/* A session that arrives as kept may have files here too, which are then kept and sent. */
+static int sync_twice(struct sfs_sync_report *report, struct exchange *self)
+{
+	struct sfs_sync_report second;
+	int err = sfs_sync(report, self->config, self->options);
+
+	if (err || !report->received.sessions)
+		return err;
+	err = keep_up(self);
+	if (err || !(self->kept.sessions + self->kept.subagents))
+		return err;
+	err = sfs_sync(&second, self->config, self->options);
+	sum_traffic(&report->received, &second.received);
+	sum_traffic(&report->sent, &second.sent);
+	report->failed = second.failed; /* those of the first were tried again */
+	return !err && second.received.sessions ? keep_up(self) : err;
+}
+
+/* Takes `sentence` over. */
+static void warn(const struct exchange *self, char *sentence)
+{
+	self->options->warn(sentence);
+	free(sentence);
+}
+
+int sfs_keep_and_sync(struct sfs_sync_report *out, const struct sfs_config *config,
+		      const struct sfs_sync_options *options)
+{
+	struct exchange self = { config, options };
+	int err = keep_up(&self);
+
+	if (!err)
+		err = sync_twice(out, &self);
+	if (!err)
+		out->failed += self.kept.failures.count;
+	if (self.left)
+		warn(&self, sfs_sprintf("not kept, and so not sent: %zu of the agents' sessions; "
+					"see `sesfs keep --all`",
+					self.left));
+	SFS_EACH (failure, &self.kept.failures)
+		warn(&self, sfs_sprintf("cannot keep %s", *failure));
+	sfs_keep_result_release(&self.kept);
+	return err;
+}

@@ -1,0 +1,44 @@
+#include "core/actions/fork.h"
+
+#include "core/base/error.h"
+#include "core/context/spawn.h"
+#include "core/session/commands.h"
+
+int sfs_fork_ref(struct sfs_card *card, const char *position, const char *name, bool bookmark)
+{
+	struct sfs_session *session;
+	int err = sfs_card_lock(&session, card);
+
+	if (!err) {
+		err = sfs_session_fork(session, position, name, bookmark);
+		sfs_card_unlock(card);
+	}
+	return err;
+}
+
+int sfs_fork_session(struct sfs_card **out, struct sfs_card *card, const char *position,
+		     const char *name, const char *reason)
+{
+	struct sfs_catalog *catalog = sfs_card_catalog(card);
+	struct sfs_state *parent = NULL;
+	struct sfs_session *session;
+	struct sfs_position at;
+	int err = sfs_card_state(&parent, card);
+
+	if (!err)
+		err = sfs_state_position(&at, parent, position);
+	if (!err)
+		err = sfs_check_new_session_name(name);
+	if (!err && sfs_catalog_named(catalog, SFS_ALL, name))
+		err = sfs_fail(EEXIST, "a session is already called \"%s\"", name);
+	if (!err) {
+		*out = sfs_catalog_card(catalog, sfs_uuid().text);
+		err = sfs_card_lock(&session, *out);
+	}
+	if (!err) {
+		err = sfs_session_spawn(session, parent, at.tip, name, reason);
+		sfs_card_unlock(*out);
+	}
+	sfs_state_drop(parent);
+	return err;
+}

@@ -1,0 +1,192 @@
+#include "core/actions/resume.h"
+
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/actions/retention.h"
+#include "core/base/error.h"
+#include "core/base/path.h"
+
+#define REMARK(self, ...) sfs_strings_adopt(&(self)->remarks, sfs_sprintf(__VA_ARGS__))
+
+static char *find_on_path(const char *name)
+{
+	struct sfs_str rest = sfs_str(sfs_env("PATH") ? sfs_env("PATH") : "/usr/bin:/bin");
+	char *found = NULL;
+
+	for (struct sfs_str dir; !found && sfs_str_split(&rest, ':', &dir);) {
+		char *path = sfs_sprintf("%.*s%s%s", SFS_STR_ARG(dir), dir.len ? "/" : "", name);
+
+		if (sfs_is_file(path) && !access(path, X_OK))
+			found = sfs_path_absolute(path);
+		free(path);
+	}
+	return found;
+}
+
+static int find_program(struct sfs_resumption *self, bool is_needed)
+{
+	const struct sfs_agent *agent = self->agent;
+
+	if (!agent->program)
+		return sfs_fail(
+			ENOTSUP,
+			"%s has no known command that opens a session. Choose another agent "
+			"with --in%s",
+			agent->title,
+			agent->export ? ", or write the session with `sesfs export`" : "");
+	self->program = find_on_path(agent->program);
+	if (self->program)
+		return 0;
+	REMARK(self, "warning: %s is not installed: there is no `%s` on PATH", agent->title,
+	       agent->program);
+	return is_needed ? sfs_fail(ENOENT, "choose another agent with --in, or use --print") : 0;
+}
+
+static int choose_directory(struct sfs_resumption *self, const char *given)
+{
+	const char *own = self->from.state->meta.cwd;
+	const bool is_gone = own && !sfs_is_dir(own);
+
+	self->cwd = sfs_path_absolute(given ? given : own && !is_gone ? own : ".");
+	if (!given && is_gone)
+		REMARK(self,
+		       "warning: the session's directory %s is gone; using %s (--cwd chooses "
+		       "another)",
+		       own, self->cwd);
+	return sfs_check_cwd(given);
+}
+
+static bool plan(struct sfs_resumption *self, const char *id, const char *path, const char *root)
+{
+	sfs_launch_release(&self->launch);
+	self->launch = (struct sfs_launch){ .id = id, .path = path, .root = root };
+	return !sfs_launch_plan(self->agent, &self->launch);
+}
+
+static bool plan_in_place(struct sfs_resumption *self)
+{
+	const struct sfs_outgoing *from = &self->from;
+	const struct sfs_node *agents_tip = sfs_state_ref(from->state, SFS_MAIN)->tip;
+
+	return from->source.agent == self->agent &&
+	       (from->tip == agents_tip || from->tip == sfs_path_last(agents_tip)) &&
+	       plan(self, from->state->meta.id, from->source.path, from->source.root);
+}
+
+static void warn_of_change(struct sfs_resumption *self)
+{
+	const struct sfs_export *export = &self->from.export;
+	bool has_calls = false;
+
+	if (sfs_export_is_native(export))
+		return;
+	SFS_EACH (message, export->messages)
+		has_calls |= message->calls.count > 0;
+	if (export->model)
+		REMARK(self, "warning: the model %s does not carry over; choose one in %s",
+		       export->model, self->agent->title);
+	if (has_calls)
+		REMARK(self,
+		       "warning: the tools do not carry over; %s sees the earlier calls, but has "
+		       "tools of its own",
+		       self->agent->title);
+}
+
+static int plan_export(struct sfs_resumption *self)
+{
+	struct sfs_outgoing *from = &self->from;
+
+	self->root =
+		from->source.agent == self->agent
+			? sfs_strdup(from->source.root)
+			: sfs_chosen_root(sfs_card_catalog(from->card), self->agent, self->cwd);
+
+	/* Some agents cannot be told where to look. */
+	if (!plan(self, "session-", "session-", self->root)) {
+		free(self->root);
+		self->root = sfs_usual_root(self->agent, self->cwd);
+	}
+
+	const int err = sfs_outgoing_to_agent(from, self->agent, self->root, self->cwd);
+
+	if (err)
+		return err;
+	SFS_EACH (warning, &from->export.warnings)
+		REMARK(self, "warning: %s", *warning);
+	REMARK(self, "wrote a new session for %s: %s", self->agent->title, from->export.path);
+	warn_of_change(self);
+	return plan(self, from->export.id, from->export.path, self->root) ? 0 : -ENOTSUP;
+}
+
+int sfs_resumption_plan(struct sfs_resumption *self, const char *cwd, bool will_exec)
+{
+	int err = find_program(self, will_exec);
+
+	if (!err)
+		err = choose_directory(self, cwd);
+	if (!err && !plan_in_place(self))
+		err = plan_export(self);
+	if (err)
+		return err;
+	err = sfs_note_resumed(sfs_catalog_config(sfs_card_catalog(self->from.card)),
+			       self->from.state->meta.id);
+	if (err)
+		REMARK(self, "warning: `sesfs clean` will not count this use: %s",
+		       sfs_error_text(err));
+	return 0;
+}
+
+static char *const *terminated(struct sfs_strings *words)
+{
+	SFS_PUSH(words, NULL);
+	words->count--;
+	return words->items;
+}
+
+static int run_first(struct sfs_strings *words, const char *program)
+{
+	pid_t child;
+	int status;
+	const int cause = posix_spawn(&child, program, NULL, NULL, terminated(words), environ);
+
+	if (cause)
+		return sfs_fail(cause, "cannot start %s: %s", program, strerror(cause));
+	if (waitpid(child, &status, 0) < 0)
+		return sfs_fail_errno("cannot wait for %s", program);
+	return status ? sfs_fail(EIO, "`%s %s` failed", words->items[0], words->items[1]) : 0;
+}
+
+int sfs_resumption_exec(struct sfs_resumption *self)
+{
+	struct sfs_launch *launch = &self->launch;
+
+	if (chdir(self->cwd) < 0 || setenv("PWD", self->cwd, true) < 0)
+		return sfs_fail_errno("%s", self->cwd);
+	SFS_EACH (setting, &launch->environment)
+		if (putenv(sfs_strdup(*setting)))
+			return sfs_fail_errno("cannot set the environment");
+	signal(SIGPIPE, SIG_DFL);
+	signal(SIGXFSZ, SIG_DFL);
+	fflush(NULL);
+
+	const int err = launch->prepare.count ? run_first(&launch->prepare, self->program) : 0;
+
+	if (err)
+		return err;
+	execv(self->program, terminated(&launch->argv));
+	return sfs_fail_errno("cannot start %s", self->program);
+}
+
+void sfs_resumption_release(struct sfs_resumption *self)
+{
+	sfs_strings_release(&self->remarks);
+	sfs_launch_release(&self->launch);
+	sfs_outgoing_release(&self->from);
+	free(self->cwd);
+	free(self->root);
+	free(self->program);
+}

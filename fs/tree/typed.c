@@ -1,0 +1,127 @@
+#include "fs/tree/typed.h"
+
+#include "core/base/error.h"
+#include "core/base/mounts.h"
+#include "core/base/path.h"
+#include "fs/tree/types.h"
+
+char *sfs_row_path(const struct sfs_row *row)
+{
+	return sfs_path_join(sfs_collection_name(row->collection), row->name);
+}
+
+/* The part of a real path that lies inside a mount, or NULL. The caller frees both. */
+static char *inside_mount(char **mount_point, const char *path)
+{
+	struct sfs_strings mounts = { 0 };
+	char *inside = NULL;
+
+	sfs_find_mounts(&mounts);
+
+	char *real = mounts.count ? realpath(path, NULL) : NULL;
+
+	SFS_EACH (dir, &mounts) {
+		if (real && !inside && sfs_path_within(real, *dir)) {
+			inside = sfs_strdup(sfs_path_within(real, *dir));
+			*mount_point = sfs_strdup(*dir);
+		}
+	}
+	sfs_strings_release(&mounts);
+	free(real);
+	return inside;
+}
+
+char *sfs_mount_holding(const char *path)
+{
+	char *mount_point = NULL;
+
+	free(inside_mount(&mount_point, path));
+	return mount_point;
+}
+
+/*
+ * A session can be named as another's id, and a store or an archive can hold one named `last`.
+ * To guess which is meant could purge the wrong one.
+ */
+static int check_unambiguous(struct sfs_catalog *catalog, const char *word)
+{
+	struct sfs_card *meant = NULL; /* whatever the sessions are called */
+
+	if (sfs_means_newest(word))
+		sfs_catalog_recent(&meant, 1, catalog);
+	else
+		meant = sfs_catalog_by_id(catalog, word);
+	for (enum sfs_collection each = SFS_ALL; meant && each <= SFS_TRASH; each++) {
+		const struct sfs_card *named = sfs_catalog_named(catalog, each, word);
+
+		if (named && named != meant)
+			return sfs_fail(
+				EINVAL,
+				"\"%s\" could mean two sessions. Write %s/%s for the one of "
+				"that name, or by-id/%s for the %s; `mv` renames a session",
+				word, sfs_collection_name(each), word, sfs_card_id(meant),
+				sfs_means_newest(word) ? "newest" : "other");
+	}
+	return 0;
+}
+
+static int find_card(struct sfs_card **out, struct sfs_catalog *catalog, const char *word)
+{
+	if (sfs_means_newest(word))
+		return sfs_catalog_recent(out, 1, catalog)
+			       ? 0
+			       : sfs_fail(ENOENT, "there are no sessions yet");
+	*out = sfs_catalog_named(catalog, SFS_ALL, word);
+	if (!*out)
+		*out = sfs_catalog_named(catalog, SFS_SUBAGENTS, word);
+	if (!*out && !sfs_catalog_by_id(catalog, word))
+		*out = sfs_catalog_named(catalog, SFS_TRASH, word);
+	return *out ? 0 : sfs_catalog_by_prefix(out, catalog, word);
+}
+
+/* Writes `path` out in full, if its `first` part is no name in the root but stands for a session.
+ */
+static int expand(char **out, struct sfs_tree *tree, const char *path, const char *first)
+{
+	struct sfs_file *top = NULL;
+	struct sfs_card *card;
+	struct sfs_row row;
+
+	if (!sfs_tree_walk(&top, tree, first, false)) {
+		sfs_file_drop(top);
+		*out = sfs_strdup(path);
+		return 0;
+	}
+
+	const int err = find_card(&card, tree->catalog, first);
+
+	if (err)
+		return err;
+	sfs_card_row(&row, card);
+	*out = sfs_sprintf("%s/%s%s", sfs_collection_name(row.collection), row.name,
+			   path + strlen(first));
+	sfs_row_release(&row);
+	return 0;
+}
+
+int sfs_tree_find(struct sfs_file **out, struct sfs_tree *tree, const char *path)
+{
+	char *first = sfs_strndup(path, strcspn(path, "/"));
+	char *mount_point = NULL;
+	int err = check_unambiguous(tree->catalog, first);
+	char *inside = err ? NULL : inside_mount(&mount_point, path);
+
+	*out = NULL;
+	if (!err && !inside)
+		err = expand(&inside, tree, path, first);
+	if (!err) {
+		sfs_error_clear();
+		err = sfs_tree_walk(out, tree, inside, true);
+		if (err)
+			sfs_fail_within(err, "%s", path);
+	}
+	free(inside);
+	free(mount_point);
+	free(first);
+	return err;
+}

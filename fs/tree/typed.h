@@ -1,0 +1,19 @@
+/* From a PATH as a user types it to a file of the tree, and back. */
+#ifndef SFS_TREE_TYPED_H
+#define SFS_TREE_TYPED_H
+
+#include "fs/tree/tree.h"
+
+/*
+ * Finds a path of the tree, a real one inside a mount, or one that starts with a session's name,
+ * id, id prefix or `last`. The caller drops the file. A path into a stopped mount hangs.
+ */
+int sfs_tree_find(struct sfs_file **out, struct sfs_tree *tree, const char *path);
+
+/* The mount point of the mount that a real, existing path lies in, or NULL. The caller frees it. */
+char *sfs_mount_holding(const char *path);
+
+/* Where a listed session is in the tree, such as all/NAME. The caller frees it. */
+char *sfs_row_path(const struct sfs_row *row);
+
+#endif
