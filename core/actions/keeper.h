@@ -23,33 +23,19 @@ void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 			   sfs_progress_fn progress, void *context);
 
-/* Whether it is one of `ids`, or a subagent of one at any depth. */
-bool sfs_card_descends(struct sfs_card *card, const struct sfs_strings *ids);
-
 /* Whether the command line or the settings ask for every session to be kept. */
 bool sfs_keeps_all(const struct sfs_config *config);
 
-/* The rest is for the catalog. */
-
-/* Follows every session that has a journal, and their subagents, unless the store is read-only. */
-int sfs_keeper_start(struct sfs_catalog *catalog);
-void sfs_keeper_stop(struct sfs_catalog *catalog);
-void sfs_keeper_wake(struct sfs_catalog *catalog); /* needs the catalog's lock */
-
-/* Before closing: keeps what is still due, and the subagents of what has just been written to. */
-void sfs_keeper_finish(struct sfs_catalog *catalog);
+/*
+ * A write keeps only its own session. After this, closing the catalog keeps the subagents of those
+ * sessions too. Whoever may write calls this or the next.
+ */
+void sfs_keep_subagents_at_close(struct sfs_catalog *catalog);
 
 /*
- * With the card's lock: reads the session from its kept copy, if the agent's file is gone or
- * behind, and adds the snapshots that have parted from what is shown.
+ * Subscribes a worker that keeps each session with a journal, and its subagents, as they change.
+ * Closing the catalog keeps what is still due. Does nothing if the store is read-only.
  */
-void sfs_card_follow_kept(struct sfs_card *card);
-
-/* Whether a snapshot stands in for the agent's file, though it is not the latest any more. */
-bool sfs_card_shows_stale_copy(const struct sfs_card *card);
-
-/* Of those two conversations, in the cache of parsed sessions. */
-uint64_t sfs_kept_key(const struct sfs_card *card);
-uint64_t sfs_parted_key(const struct sfs_card *card);
+int sfs_keeper_start(struct sfs_catalog *catalog);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/catalog/cache.h"
 #include "core/git/checkpoint.h"
 #include "core/git/history.h"
 #include "core/journal/tombstone.h"
+#include "core/search/search.h"
 #include "core/sync/sync.h"
 
 static const char *const logs[] = { "errors.log", "errors.log.old" };
@@ -102,7 +102,7 @@ static int scrub_logs(struct sfs_catalog *catalog, const struct sfs_strings *ids
 {
 	const char *store = sfs_catalog_config(catalog)->store;
 	struct sfs_strings names = { 0 };
-	int err = sfs_remove_temporaries(store);
+	int err = sfs_remove_matching(store, SFS_TEMPORARY_PATTERN);
 
 	SFS_EACH (id, ids)
 		find_names(&names, sfs_catalog_card(catalog, *id));
@@ -141,9 +141,12 @@ static int remove_sessions(const char *store, const struct sfs_strings *ids)
 
 static int remove_derived(struct sfs_catalog *catalog, const struct sfs_strings *ids)
 {
-	const int err = sfs_catalog_scrub(catalog, ids);
+	const struct sfs_config *config = sfs_catalog_config(catalog);
+	int err = sfs_catalog_scrub(catalog, ids);
 
-	return err ? err : sfs_history_remove(sfs_catalog_config(catalog)->store, ids);
+	if (!err)
+		err = sfs_index_purge(config);
+	return err ? err : sfs_history_remove(config->store, ids);
 }
 
 int sfs_purge_all_but_mirrors(struct sfs_catalog *catalog, const struct sfs_strings *ids)

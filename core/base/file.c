@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -225,7 +226,7 @@ int sfs_list_dir(struct sfs_strings *out, const char *path)
 	return 0;
 }
 
-int sfs_remove_temporaries(const char *dir)
+int sfs_remove_matching(const char *dir, const char *pattern)
 {
 	struct sfs_strings names = { 0 };
 	int err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
@@ -233,8 +234,7 @@ int sfs_remove_temporaries(const char *dir)
 	SFS_EACH (name, &names) {
 		char *path = sfs_path_join(dir, *name);
 
-		if (!err && sfs_str_starts(sfs_str(*name), ".sesfs-") &&
-		    sfs_str_ends(sfs_str(*name), ".tmp"))
+		if (!err && !fnmatch(pattern, *name, 0))
 			err = sfs_remove_tree(path);
 		free(path);
 	}

@@ -53,8 +53,8 @@ int sfs_sync_parent(const char *path);
 /* Removes a file or a whole tree, following no link. What is already absent is no failure. */
 int sfs_remove_tree(const char *path);
 
-/* Removes what an sfs_file_write() into `dir` that was cut off has left there. */
-int sfs_remove_temporaries(const char *dir);
+/* The same for each name in `dir` that fits a shell pattern. */
+int sfs_remove_matching(const char *dir, const char *pattern);
 
 /* Adds the names in a directory to `out`, which is then sorted. */
 int sfs_list_dir(struct sfs_strings *out, const char *path);

@@ -13,9 +13,17 @@ enum {
 /* False once the thread is to end. */
 static bool await_turn(struct sfs_worker *worker)
 {
+	const struct timespec again = sfs_ticks_ahead(worker->again_in);
+
 	pthread_mutex_lock(&worker->lock);
-	while (!worker->is_due && !worker->stopping)
-		pthread_cond_wait(&worker->changed, &worker->lock);
+	while (!worker->is_due && !worker->stopping) {
+		if (!worker->again_in)
+			pthread_cond_wait(&worker->changed, &worker->lock);
+		else if (pthread_cond_clockwait(&worker->changed, &worker->lock, CLOCK_MONOTONIC,
+						&again))
+			break;
+	}
+	worker->again_in = 0;
 
 	const struct timespec until = sfs_ticks_ahead(worker->gather);
 
@@ -31,7 +39,8 @@ static void *work(void *context)
 {
 	struct sfs_worker *worker = context;
 
-	setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+	if (!worker->is_urgent)
+		setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
 	while (await_turn(worker))
 		worker->job(worker->context);
 	return NULL;

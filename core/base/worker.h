@@ -7,12 +7,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Set the first three fields and zero the rest. Until it is started, waking it does nothing. */
+/* Set the first four fields and zero the rest. Until it is started, waking it does nothing. */
 struct sfs_worker {
 	void (*job)(void *context);
 	void *context;
 	int64_t gather; /* milliseconds to wait before each run, so that wakes share one */
+	bool is_urgent; /* else it yields to the process's other threads */
 
+	int64_t again_in;     /* the job may set it, to be woken after so many milliseconds at the
+				 latest */
 	atomic_bool stopping; /* for a long job to look at */
 	atomic_bool running;
 	pthread_t thread;

@@ -4,14 +4,7 @@
  */
 #include "core/catalog/cache.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
-#include "core/actions/keeper.h"
-#include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/base/lock.h"
-#include "core/base/os.h"
 #include "core/base/path.h"
 #include "core/catalog/parsed.h"
 #include "core/catalog/private.h"
@@ -32,10 +25,8 @@ struct cached {
 
 struct sweep {
 	struct sfs_map wanted; /* the keys of the holdings that have a place in the cache */
-	bool at_once;	       /* spare nothing that is unknown */
-	SFS_ARRAY(struct cached) kept;
+	SFS_ARRAY(struct cached) parsed;
 	uint64_t size;
-	int err;
 };
 
 static uint64_t limit_of(const struct sfs_config *config)
@@ -47,19 +38,12 @@ static uint64_t limit_of(const struct sfs_config *config)
 	return (uint64_t)(SFS_MIN(mib, (double)UINT32_MAX) * (double)SFS_MIB);
 }
 
-static void discard(struct sweep *sweep, const char *path)
-{
-	const int err = sfs_remove_tree(path);
-
-	sweep->err = sweep->err ? sweep->err : err;
-}
-
 typedef void (*judge_fn)(struct sweep *sweep, const char *path, const struct stat *st);
 
 static void judge_stray(struct sweep *sweep, const char *path, const struct stat *st)
 {
-	if (sweep->at_once || sfs_now() - sfs_time_from_timespec(st->st_mtim) > ABANDONED)
-		discard(sweep, path);
+	if (sfs_now() - sfs_time_from_timespec(st->st_mtim) > ABANDONED)
+		sfs_remove_tree(path);
 	else
 		sweep->size += (uint64_t)st->st_size;
 }
@@ -92,7 +76,8 @@ static void judge_parsed(struct sweep *sweep, const char *path, const struct sta
 		return;
 	}
 	sweep->size += (uint64_t)st->st_size;
-	SFS_PUSH(&sweep->kept, ((struct cached){ sfs_strdup(path), (uint64_t)st->st_size, used }));
+	SFS_PUSH(&sweep->parsed,
+		 ((struct cached){ sfs_strdup(path), (uint64_t)st->st_size, used }));
 }
 
 static void judge_all(struct sweep *sweep, const char *cache, const char *inside, judge_fn judge)
@@ -140,15 +125,15 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 	judge_all(&sweep, config->cache, "search", judge_search);
 	judge_all(&sweep, config->cache, "unpacked", judge_stray);
 	judge_all(&sweep, config->cache, "parsed", judge_parsed);
-	SFS_SORT(&sweep.kept, compare_use);
-	SFS_EACH (file, &sweep.kept) {
+	SFS_SORT(&sweep.parsed, compare_use);
+	SFS_EACH (file, &sweep.parsed) {
 		if (sweep.size > limit_of(config)) {
-			discard(&sweep, file->path);
+			sfs_remove_tree(file->path);
 			sweep.size -= file->size;
 		}
 		free(file->path);
 	}
-	free(sweep.kept.items);
+	free(sweep.parsed.items);
 	sfs_map_release(&sweep.wanted);
 }
 
@@ -180,32 +165,4 @@ void sfs_cache_tidy(struct sfs_catalog *catalog)
 	sfs_map_release(&deleted);
 	if (has_grown)
 		sfs_cache_sweep(catalog);
-}
-
-int sfs_cache_lock_search(const struct sfs_config *config, int operation)
-{
-	char *dir = sfs_path_join(config->cache, "search");
-	int fd = sfs_os.open(dir, O_RDONLY | O_DIRECTORY, 0);
-
-	if (fd < 0 && !sfs_make_dirs(dir, false))
-		fd = sfs_os.open(dir, O_RDONLY | O_DIRECTORY, 0);
-
-	int result = fd < 0 ? sfs_fail_errno("%s", dir) : fd;
-
-	if (result >= 0 && sfs_lock(fd, operation, "another sesfs that uses the search index") < 0)
-		result = sfs_fail_errno("%s", dir);
-	if (result < 0)
-		sfs_close(fd);
-	free(dir);
-	return result;
-}
-
-int sfs_index_purge(const struct sfs_config *config)
-{
-	const int lock = sfs_cache_lock_search(config, LOCK_EX);
-	struct sweep sweep = { .at_once = true };
-
-	judge_all(&sweep, config->cache, "search", judge_stray);
-	sfs_close(lock);
-	return sweep.err;
 }

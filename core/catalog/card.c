@@ -1,13 +1,12 @@
-/* Loading a session, and keeping it up with its files. */
+/* Loading a session, and reading on as its files change. */
 #include "core/catalog/private.h"
 
-#include "core/actions/keeper.h"
 #include "core/base/error.h"
 #include "core/catalog/parsed.h"
 #include "core/session/kept_damage.h"
 #include "core/views/measure.h"
 
-/* A session this fresh is likely to grow, so what is needed to read on is kept. */
+/* A session this fresh is likely to grow, so the state of its reader stays in memory. */
 #define STILL_WARM (600 * SFS_SECOND)
 
 static uint32_t count_messages(const struct sfs_conversation *conversation)
@@ -49,9 +48,7 @@ void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
 
 	if (holding && holding->stamp == stamp) {
 		holding->read_stamp = stamp;
-		sfs_set_string(&holding->failure, err ? sfs_error_text(err) : NULL);
-		holding->failed = sfs_now();
-		catalog->generation += err != 0;
+		sfs_note_outcome(catalog, &holding->failure, err);
 		if (summary && !(old && old->exact && old->version == summary->version)) {
 			if (conversation->parts.count != holding->parts.count) {
 				holding->root->dirty = true;
@@ -128,7 +125,7 @@ static void drop_parsed(const struct sfs_card *card)
 }
 
 /* The agent's file of a purged session is not read, and what was read before is let go. */
-static void shun_source(struct sfs_card *card)
+static void drop_source(struct sfs_card *card)
 {
 	drop_parsed(card);
 	set_conversation(card, NULL);
@@ -164,7 +161,7 @@ static int follow_source(struct sfs_card *card)
 	}
 	/* A failure to read the journal is met again, and reported, by the caller. */
 	if (!sfs_journal_read(&card->session->journal) && has_tombstone(card)) {
-		shun_source(card);
+		drop_source(card);
 		return 0;
 	}
 
@@ -195,7 +192,7 @@ void sfs_card_rest(struct sfs_card *card)
 	card->conversation = NULL;
 	sfs_conversation_free(card->parted);
 	card->parted = NULL;
-	card->keeping.surveyed = card->keeping.parted = card->keeping.compared = 0;
+	card->kept = (struct sfs_kept_reading){ 0 };
 	card->source_key = card->source_stamp = 0;
 }
 
@@ -252,8 +249,9 @@ static bool is_settled(const struct sfs_card *card)
 {
 	const struct sfs_session *session = card->session;
 
-	return session->state && !card->failure && !(card->best && card->best->failure) &&
-	       is_there(session) && !session->journal.problems.count &&
+	return session->state && !card->failure.cause &&
+	       !(card->best && card->best->failure.cause) && is_there(session) &&
+	       !session->journal.problems.count &&
 	       sfs_now() - session->state->changed >= STILL_WARM;
 }
 
@@ -261,18 +259,20 @@ void sfs_card_unlock(struct sfs_card *card)
 {
 	struct sfs_catalog *catalog = card->catalog;
 	const struct sfs_state *state = card->session->state;
-	const bool is_live = card->conversation && card->conversation->feed;
+	const bool can_read_on = card->conversation && card->conversation->feed;
 
 	pthread_mutex_lock(&catalog->lock);
-	if (state && !card->failure)
+	if (state && !card->failure.cause)
 		publish(card);
-	card->keeping.by_write |= card->session->was_kept_by_write;
-	card->is_cheap = !is_live && !(state && state->meta.journaled);
-	card->may_rest = !is_live && is_settled(card);
+	card->is_cheap = !can_read_on && !(state && state->meta.journaled);
+	card->may_rest = !can_read_on && is_settled(card);
 	sfs_memory_note_use(card);
 
-	/* The observer hears before the next thread gets the session, so no reply can outrun it. */
+	/* Subscribers hear before the next thread gets the session, so no reply can outrun them. */
 	sfs_catalog_unlock(catalog);
+	if (card->session->was_kept_by_write)
+		sfs_tell_kept_by_write(card);
+	card->session->was_kept_by_write = false;
 	pthread_mutex_unlock(&card->lock);
 	sfs_memory_trim(catalog);
 }
@@ -291,14 +291,12 @@ int sfs_card_lock(struct sfs_session **out, struct sfs_card *card)
 	if (!err && sfs_card_shows_stale_copy(card))
 		sfs_card_follow_own(card);
 	if (!err && card->conversation && card->session->state->meta.purged)
-		shun_source(card);
+		drop_source(card);
 	if (!err)
 		sfs_card_follow_kept(card);
-	if (err || card->failure) {
+	if (err || card->failure.cause) {
 		pthread_mutex_lock(&catalog->lock);
-		sfs_set_string(&card->failure, err ? sfs_error_text(err) : NULL);
-		card->failed = sfs_now();
-		catalog->generation++;
+		sfs_note_outcome(catalog, &card->failure, err);
 		pthread_mutex_unlock(&catalog->lock);
 	}
 	if (!err && !card->session->state->meta.journaled)

@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include "core/actions/keeper.h"
 #include "core/base/parallel.h"
 #include "core/session/change.h"
 
@@ -58,8 +57,8 @@ static void free_tables(struct sfs_catalog *catalog)
 		pthread_mutex_destroy(&card->lock);
 		sfs_summary_drop(card->summary);
 		free(card->holdings.items);
-		free(card->failure);
-		free(card->keeping.failure);
+		free(card->failure.cause);
+		free(card->copy_failure.cause);
 		free(card->name);
 		free(card->id);
 		free(card);
@@ -84,8 +83,10 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 {
 	if (!catalog)
 		return;
-	sfs_watch_close(catalog);
-	sfs_keeper_finish(catalog);
+	sfs_catalog_stop(catalog);
+	sfs_watch_free(catalog->watch);
+	catalog->watch = NULL;
+	sfs_end_subscriptions(catalog);
 	sfs_catalog_save(catalog);
 	while (catalog->oldest)
 		sfs_card_unload(catalog->oldest);
@@ -101,10 +102,11 @@ const struct sfs_config *sfs_catalog_config(const struct sfs_catalog *catalog)
 	return catalog->config;
 }
 
-void sfs_catalog_observe(struct sfs_catalog *catalog, sfs_observer_fn observer, void *context)
+void sfs_catalog_find_inner(struct sfs_catalog *catalog)
 {
-	catalog->observer = observer;
-	catalog->observer_context = context;
+	pthread_mutex_lock(&catalog->scan_lock);
+	sfs_scan_dirty(catalog);
+	pthread_mutex_unlock(&catalog->scan_lock);
 }
 
 void sfs_catalog_rescan(struct sfs_catalog *catalog)
@@ -152,9 +154,9 @@ static int compare_places(const void *first, const void *second)
 					      : strcmp(a->name, b->name);
 }
 
-static bool is_unread(const struct sfs_card *card)
+static bool is_unread(const struct sfs_summary *summary)
 {
-	return !card->summary->exact;
+	return !summary->exact;
 }
 
 void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context)
@@ -173,9 +175,7 @@ void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress,
 		sfs_rows_release(&completion.rows);
 		if (!count)
 			break;
-		pthread_mutex_lock(&catalog->scan_lock);
-		sfs_scan_dirty(catalog);
-		pthread_mutex_unlock(&catalog->scan_lock);
+		sfs_catalog_find_inner(catalog);
 	}
 	sfs_catalog_save(catalog);
 }

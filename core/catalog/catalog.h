@@ -1,6 +1,6 @@
 /*
  * Every session that exists: in the agents' directories, in the store, or both. Listing needs only
- * summaries, which the cache keeps; a session is read when it is first locked, and let go again
+ * summaries, which are cached; a session is read when it is first locked, and let go again
  * when memory is short. Everything here is safe from any thread.
  */
 #ifndef SFS_CATALOG_CATALOG_H
@@ -10,6 +10,11 @@
 
 struct sfs_catalog;
 struct sfs_card; /* one session; it lives as long as the catalog, even if the session goes */
+
+struct sfs_cards {
+	struct sfs_card **items;
+	size_t count, capacity;
+};
 
 /* Where a session is listed. */
 enum sfs_collection {
@@ -25,16 +30,18 @@ struct sfs_summary {
 	struct sfs_meta meta;
 	struct sfs_problems problems;
 	uint64_t version;
-	bool exact; /* else only the start of the agent's file has been read, and counts are unknown
-		     */
+	bool exact; /* else only the start of the file was read, and counts are unknown */
 };
 
+/* A card as it was at one moment. */
 struct sfs_row {
 	struct sfs_card *card;
 	struct sfs_summary *summary;
 	char *name; /* `meta.name`, with a suffix if another session has that too */
 	enum sfs_collection collection;
-	uint64_t version; /* changes with anything in the session */
+	uint64_t version;      /* changes with anything in the session */
+	uint64_t source_stamp; /* changes with the agent's files; 0 if there are none */
+	bool shares_source;    /* they hold other sessions too, as a database does */
 	bool has_children;
 };
 
@@ -51,6 +58,9 @@ const struct sfs_config *sfs_catalog_config(const struct sfs_catalog *catalog);
 /* Looks at the agents' directories and the store again. */
 void sfs_catalog_rescan(struct sfs_catalog *catalog);
 
+/* Lists the sessions that reading has brought to light inside others' files. */
+void sfs_catalog_find_inner(struct sfs_catalog *catalog);
+
 /* Notices sessions that another process has made. Costs one stat if there are none. */
 void sfs_catalog_check_store(struct sfs_catalog *catalog);
 
@@ -58,21 +68,39 @@ void sfs_catalog_check_store(struct sfs_catalog *catalog);
 typedef void (*sfs_progress_fn)(void *context, size_t done, size_t total);
 void sfs_catalog_complete(struct sfs_catalog *catalog, sfs_progress_fn progress, void *context);
 
-/*
- * Is told, on any thread and perhaps with the card locked, when a card's row has changed. Set
- * it once, early.
- */
-typedef void (*sfs_observer_fn)(void *context, struct sfs_card *card);
-void sfs_catalog_observe(struct sfs_catalog *catalog, sfs_observer_fn observer, void *context);
-
-/* Grows with any change; the second only when a name, a collection, a directory or a tag changes.
- */
+/* The first grows with any change; the second only with a name, collection, directory or tag. */
 uint64_t sfs_catalog_generation(struct sfs_catalog *catalog);
 uint64_t sfs_catalog_shape(struct sfs_catalog *catalog);
 
 /* Adds a row for each session that is in some collection, most recently active first. */
 void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog);
 void sfs_rows_release(struct sfs_rows *rows);
+
+/* Adds only those that are `wanted`, in no order. `wanted` must not call back in. */
+void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
+			   bool (*wanted)(const struct sfs_summary *summary));
+
+/* The sessions that fit any of these fields, with their subagents at any depth. */
+struct sfs_selection {
+	bool all, journaled;
+	const struct sfs_strings *ids; /* or NULL */
+};
+
+/* Adds their rows, in no order. */
+void sfs_catalog_select(struct sfs_rows *out, struct sfs_catalog *catalog,
+			const struct sfs_selection *selection);
+
+/* Whether the session is one of `ids`, or a subagent of one at any depth. */
+bool sfs_card_descends(struct sfs_card *card, const struct sfs_strings *ids);
+
+enum sfs_fate {
+	SFS_GONE,
+	SFS_PRESENT, /* perhaps only in a directory that this process was not given */
+	SFS_PURGED
+};
+
+/* `sessions` is keyed by the sfs_key() of ids. Sets the number of each to its fate. */
+void sfs_catalog_fates(struct sfs_map *sessions, struct sfs_catalog *catalog);
 
 /* NULL if there is none. A prefix needs four characters, and is -ENOTUNIQ if it fits several. */
 struct sfs_card *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_collection collection,
@@ -121,11 +149,20 @@ void sfs_card_forget(struct sfs_card *card);
  */
 int sfs_card_try(struct sfs_card *card, int (*attempt)(void *context), void *context);
 
-/* Takes these sessions, which have tombstones, out of the cache, search index included. */
+/*
+ * Brings the kept copy up to date with the agent's files, and gives their stamp. A failure stays
+ * among the catalog's problems until the next try. `replaced` is NULL, or as in session/keep.h.
+ */
+int sfs_card_keep(uint64_t *stamp, struct sfs_problems *replaced, struct sfs_card *card);
+
+/* Takes these sessions, which have tombstones, out of the summaries and the parsed sessions. */
 int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids);
 
 /* Adds the path of each of the agents' files that holds the session. */
 void sfs_card_sources(struct sfs_strings *out, struct sfs_card *card);
+
+/* Adds "PATH: cause" for each file that is hidden, since it is another session with this id. */
+void sfs_card_clashes(struct sfs_strings *out, struct sfs_card *card);
 
 /* One of the agents' directories, for `sesfs status`. */
 struct sfs_source_report {

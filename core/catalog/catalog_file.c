@@ -1,12 +1,11 @@
 /*
- * The summaries, kept between runs. Each carries the stamps of what it was made from, so the file
+ * The summaries, saved between runs. Each carries the stamps of what it was made from, so the file
  * can be stale, missing or another process's without harm.
  */
 #include "core/catalog/private.h"
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/catalog/cache.h"
 #include "core/catalog/parsed.h"
 
 enum entry_type {
@@ -122,7 +121,7 @@ static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
 
-		if (!holding->summary || holding->failure)
+		if (!holding->summary || holding->failure.cause)
 			continue;
 		sfs_pack_number(out, HOLDING);
 		pack_summary(out, holding->summary);
@@ -189,14 +188,12 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 	int err = sfs_remove_tree(path);
 
 	if (!err)
-		err = sfs_remove_temporaries(catalog->config->cache);
+		err = sfs_remove_matching(catalog->config->cache, SFS_TEMPORARY_PATTERN);
 	if (!err)
 		err = sfs_remove_tree(
 			unpacked); /* what a crash has left of kept copies being read */
 	if (!err)
 		err = sfs_parsed_remove(catalog->config, ids);
-	if (!err)
-		err = sfs_index_purge(catalog->config);
 	pthread_mutex_lock(&catalog->lock);
 	catalog->unsaved = true;
 	pthread_mutex_unlock(&catalog->lock);

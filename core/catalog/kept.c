@@ -1,9 +1,8 @@
 /* Reading a session from its kept snapshots, through the cache of parsed sessions. */
-#include "core/actions/keeper.h"
+#include "core/catalog/private.h"
 
 #include "core/base/error.h"
 #include "core/catalog/parsed.h"
-#include "core/catalog/private.h"
 #include "core/session/keep.h"
 #include "core/session/snapshots.h"
 #include "core/session/strays.h"
@@ -81,8 +80,8 @@ static bool has_all_of(const struct sfs_conversation *kept, const struct sfs_con
 static bool is_worth_reading(const struct sfs_card *card, uint64_t stamp)
 {
 	if (!card->session->source)
-		return !card->conversation || card->keeping.read != stamp;
-	return card->keeping.compared != (stamp ^ card->source_stamp) &&
+		return !card->conversation || card->kept.shown != stamp;
+	return card->kept.compared != (stamp ^ card->source_stamp) &&
 	       sfs_kept_may_be_ahead(card->session);
 }
 
@@ -91,7 +90,7 @@ bool sfs_card_shows_stale_copy(const struct sfs_card *card)
 	const struct sfs_session *session = card->session;
 
 	return card->source_key && card->conversation && !session->source &&
-	       card->keeping.read != sfs_key(sfs_kept_manifest(&session->ledger));
+	       card->kept.shown != sfs_key(sfs_kept_manifest(&session->ledger));
 }
 
 static void follow_latest(struct sfs_card *card)
@@ -113,7 +112,7 @@ static void follow_latest(struct sfs_card *card)
 
 	sfs_strings_release(&choice.manifests);
 	if (session->source && (err || !has_all_of(conversation, card->conversation))) {
-		card->keeping.compared = stamp ^ card->source_stamp;
+		card->kept.compared = stamp ^ card->source_stamp;
 		sfs_conversation_free(conversation);
 		return;
 	}
@@ -123,7 +122,7 @@ static void follow_latest(struct sfs_card *card)
 	}
 	sfs_conversation_free(card->conversation);
 	card->conversation = conversation;
-	card->keeping.read = stamp;
+	card->kept.shown = stamp;
 	sfs_session_follow(session, conversation, NULL);
 }
 
@@ -151,7 +150,7 @@ static void set_parted(struct sfs_card *card, struct sfs_conversation *parted, u
 {
 	sfs_conversation_free(card->parted);
 	card->parted = parted;
-	card->keeping.parted = stamp;
+	card->kept.parted = stamp;
 	sfs_session_follow_parted(card->session, parted);
 }
 
@@ -161,14 +160,14 @@ static void follow_parted(struct sfs_card *card)
 	const char *shown = shown_manifest(card);
 	const uint64_t surveyed = sfs_hash(session->ledger.keepings.count, sfs_str(shown));
 
-	if (surveyed == card->keeping.surveyed)
+	if (surveyed == card->kept.surveyed)
 		return;
-	card->keeping.surveyed = surveyed;
+	card->kept.surveyed = surveyed;
 
 	struct sfs_snapshot_choice choice = { .session = session };
 	struct sfs_conversation *parted = NULL;
 	const uint64_t stamp = choose_parted(&choice, shown);
-	const bool is_new = stamp != card->keeping.parted;
+	const bool is_new = stamp != card->kept.parted;
 	const int err = is_new && stamp ? load_or_parse(&parted, card->catalog, parse_all, &choice,
 							sfs_parted_key(card), stamp)
 					: 0;
@@ -176,7 +175,7 @@ static void follow_parted(struct sfs_card *card)
 	sfs_strings_release(&choice.manifests);
 	if (err) {
 		sfs_problems_add(&session->journal.problems, card->id, 0, sfs_error_text(err));
-		card->keeping.surveyed = 0;
+		card->kept.surveyed = 0;
 	} else if (is_new) {
 		/* A sync may yet bring the files of a snapshot that was left out. */
 		if (parted && parted->problems.count)
@@ -192,8 +191,29 @@ void sfs_card_follow_kept(struct sfs_card *card)
 		follow_parted(card);
 	} else if (card->parted) {
 		sfs_parsed_drop(card->catalog->config, sfs_parted_key(card));
-		card->keeping.surveyed = 0;
+		card->kept.surveyed = 0;
 		set_parted(card, NULL, 0);
 	}
 	sfs_session_restate(card->session);
+}
+
+int sfs_card_keep(uint64_t *stamp, struct sfs_problems *replaced, struct sfs_card *card)
+{
+	struct sfs_session *session;
+	int err = sfs_card_lock(&session, card);
+
+	if (!err) {
+		/* A file that is behind another machine's may still have side files of its own. */
+		sfs_card_follow_own(card);
+		*stamp = card->source_stamp;
+		err = replaced ? sfs_session_keep_checked(replaced, session)
+			       : sfs_session_keep(session);
+		if (!err)
+			sfs_card_follow_kept(card);
+		sfs_card_unlock(card);
+	}
+	pthread_mutex_lock(&card->catalog->lock);
+	sfs_note_outcome(card->catalog, &card->copy_failure, err);
+	pthread_mutex_unlock(&card->catalog->lock);
+	return err;
 }

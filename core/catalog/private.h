@@ -1,28 +1,37 @@
 /*
- * The catalog's insides. Locks are taken in this order: `scan_lock` or `store_lock`, a card's
- * `lock`, the catalog's `lock`. The last guards every field not marked otherwise, and is never held
- * over I/O.
+ * The catalog's insides. A *root* is one of the agents' directories. A *holding* is one session as
+ * a root holds it: a file, a part of one, or rows of a database. A card has a holding for each copy
+ * that an agent has made, and shows the *best*. A *stamp* is a hash that changes with a file.
+ *
+ * Locks are taken in this order: `scan_lock` or `store_lock`, a card's `lock`, the catalog's
+ * `lock`. The last guards every field not marked otherwise, and is never held over I/O.
  */
 #ifndef SFS_CATALOG_PRIVATE_H
 #define SFS_CATALOG_PRIVATE_H
 
 #include <pthread.h>
 
-#include "core/base/worker.h"
-#include "core/catalog/catalog.h"
+#include "core/catalog/live.h"
 
-/* An agent's directory. It lives as long as the catalog. */
+/* A root lives as long as the catalog. */
 struct sfs_root {
 	const struct sfs_agent *agent;
 	char *given;
 	bool chosen;
 
 	char *dir; /* `given`, or what the user meant by it */
-	bool exists, dirty;
+	bool exists;
+	bool dirty; /* it has to be scanned again */
 	struct sfs_problems skipped, damaged;
 };
 
-/* One session as an agent's directory holds it. Only a scan adds or frees one. */
+/* How something last ended. */
+struct sfs_failure {
+	char *cause; /* NULL if it went well */
+	sfs_time time;
+};
+
+/* Only a scan adds or frees one. */
 struct sfs_holding {
 	uint64_t key;
 	struct sfs_root *root; /* NULL while it is known only from the cache */
@@ -30,24 +39,19 @@ struct sfs_holding {
 	uint64_t stamp;		     /* as last seen on disk */
 	uint64_t read_stamp;	     /* as last read, well or badly */
 	struct sfs_summary *summary; /* from the last good reading, or NULL */
-	struct sfs_strings parts;
-	char *failure;		/* why the last reading failed, or NULL */
-	sfs_time failed, found; /* when that was, and when this process first saw the file */
+	struct sfs_strings parts;    /* the sessions that lie inside its file */
+	struct sfs_failure failure;  /* of the last reading */
+	sfs_time found;		     /* when this process first saw the file */
 	struct sfs_card *card;
 	uint64_t scan; /* the last that found it */
 };
 
-/* How far a session has been kept. */
-struct sfs_keeping {
-	uint64_t stamp;		   /* of the agent's files, as this process last kept them */
-	int64_t not_before, pause; /* in ticks */
-	bool by_write;		   /* a write kept it, which its subagents must follow */
-	char *failure;		   /* why it last could not be, or NULL */
-	sfs_time failed;
-	uint64_t read;	   /* which snapshot `conversation` is from; guarded by the card's lock */
-	uint64_t compared; /* the snapshot and file last found to have parted ways */
-	uint64_t surveyed; /* the keepings and the shown snapshot that `parted` was chosen by */
-	uint64_t parted;   /* which snapshots `parted` is from */
+/* Hashes of what kept.c last worked from, so that it need not do so again. */
+struct sfs_kept_reading {
+	uint64_t shown;	   /* the snapshot that the card's `conversation` is from */
+	uint64_t compared; /* a snapshot and an agent's file that were found to have parted */
+	uint64_t surveyed; /* the list of keepings, and the shown snapshot, that chose `parted` */
+	uint64_t parted;   /* the snapshots that the card's `parted` is from */
 };
 
 struct sfs_card {
@@ -61,13 +65,11 @@ struct sfs_card {
 	char *name;
 	enum sfs_collection collection;
 	size_t children;
-	bool to_tell;  /* is in the catalog's `untold` */
-	char *failure; /* why its journal cannot be read, or NULL */
-	sfs_time failed;
+	bool is_untold; /* it is in the catalog's `untold` */
+	struct sfs_failure failure,
+		copy_failure; /* to read its journal, and to write its kept copy */
 
-	struct sfs_keeping keeping;
-
-	struct sfs_card *older, *newer; /* among those in memory */
+	struct sfs_card *older, *newer; /* among those in memory; see memory.c */
 	size_t weight;			/* 0 unless it is in memory */
 	bool is_cheap;			/* to load again: it is all in the cache */
 	bool may_rest;
@@ -75,7 +77,8 @@ struct sfs_card {
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_session *session;
 	struct sfs_conversation *conversation;
-	struct sfs_conversation *parted; /* or NULL */
+	struct sfs_conversation *parted; /* of snapshots that left the shown path, or NULL */
+	struct sfs_kept_reading kept;
 	struct sfs_source source;
 	uint64_t source_key, source_stamp, saved_stamp;
 	struct sfs_state *published; /* held */
@@ -84,15 +87,10 @@ struct sfs_card {
 
 struct sfs_catalog {
 	const struct sfs_config *config;
-	sfs_observer_fn observer;
-	void *observer_context;
-	struct sfs_worker indexer;
-	atomic_size_t indexed; /* sessions, when the search index was last seen */
-	atomic_bool stopping;
-	atomic_bool has_swept;
-	atomic_bool has_reader; /* since the indexer last looked */
-	bool is_open;		/* false during the first scan */
-	bool has_followed;	/* a keeper has run */
+	struct sfs_subscription *_Atomic subscriptions;
+	atomic_bool has_stopped; /* by sfs_catalog_stop() */
+	atomic_bool stopping;	 /* the watch's threads are to end, so scans load nothing more */
+	bool is_open;		 /* false during the first scan */
 
 	pthread_mutex_t store_lock; /* lets one thread at a time scan the store */
 
@@ -104,7 +102,7 @@ struct sfs_catalog {
 	pthread_mutex_t lock;
 	SFS_ARRAY(struct sfs_root *) roots;
 	struct sfs_map holdings, cards, names;
-	SFS_ARRAY(struct sfs_card *) untold;
+	struct sfs_cards untold; /* changed, which subscribers hear once the lock is free */
 	uint64_t generation, shape, store_stamp;
 	bool has_suffixes;	/* two sessions have wanted one name */
 	bool unsaved;		/* a summary is not in the cache yet */
@@ -112,7 +110,6 @@ struct sfs_catalog {
 	uint64_t cache_growth;	/* bytes, since the last sweep */
 	struct sfs_card *oldest, *newest;
 	size_t weight, loaded, loaded_max, evictions;
-	struct sfs_keeper *keeper;
 	struct sfs_watch *watch; /* set while no other thread runs */
 };
 
@@ -121,10 +118,10 @@ struct sfs_catalog {
  */
 static inline bool sfs_holding_may_recover(const struct sfs_holding *holding)
 {
-	return holding && holding->failure && holding->source.version;
+	return holding && holding->failure.cause && holding->source.version;
 }
 
-/* table.c. All but the summaries' and sfs_catalog_unlock() need the catalog's lock. */
+/* table.c. Those that take a catalog, a card or a holding need the catalog's lock. */
 struct sfs_summary *sfs_summary_new(const struct sfs_meta *meta, uint64_t version, bool exact);
 struct sfs_summary *sfs_summary_hold(struct sfs_summary *summary);
 void sfs_summary_drop(struct sfs_summary *summary);
@@ -135,26 +132,40 @@ uint64_t sfs_card_version(const struct sfs_card *card);
 struct sfs_card *sfs_card_at(struct sfs_catalog *catalog, const char *id);
 void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary); /* takes it over */
 bool sfs_card_is_purged(const struct sfs_card *card);
-void sfs_card_touch(struct sfs_card *card);
+void sfs_note_outcome(struct sfs_catalog *catalog, struct sfs_failure *failure, int err);
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary);
 void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding);
 char *sfs_holding_clash(const struct sfs_holding *holding); /* why it is hidden, or NULL; free it */
 void sfs_holding_destroy(struct sfs_holding *holding);
-void sfs_catalog_unlock(struct sfs_catalog *catalog); /* and then tells the observer */
 
-/* query.c. Adds the rows of those that are `wanted`, or of all if that is NULL, in no order. */
-void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
-			   bool (*wanted)(const struct sfs_card *card));
+/* live.c. Whoever may have touched a card lets the catalog's lock go with sfs_catalog_unlock(). */
+void sfs_card_touch(struct sfs_card *card);	      /* notes that its row has changed */
+void sfs_catalog_unlock(struct sfs_catalog *catalog); /* and then tells the subscribers */
+void sfs_tell_kept_by_write(struct sfs_card *card);
+void sfs_end_subscriptions(struct sfs_catalog *catalog);
 
 /* card.c */
 void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
 		      const struct sfs_conversation *conversation, int err);
-void sfs_card_refresh(struct sfs_card *card);
+void sfs_card_refresh(struct sfs_card *card); /* locks and unlocks it, to bring it up to date */
 
 /* With the card's lock: goes back to the agent's file, if a kept copy stands in for it. */
 void sfs_card_follow_own(struct sfs_card *card);
 void sfs_card_rest(struct sfs_card *card); /* needs the card's lock */
+
+/*
+ * kept.c. With the card's lock: reads the session from its kept copy, if the agent's file is gone
+ * or behind, and adds the snapshots that have parted from what is shown.
+ */
+void sfs_card_follow_kept(struct sfs_card *card);
+
+/* Whether a snapshot stands in for the agent's file, though it is not the latest any more. */
+bool sfs_card_shows_stale_copy(const struct sfs_card *card);
+
+/* The keys of those two conversations in the cache of parsed sessions. */
+uint64_t sfs_kept_key(const struct sfs_card *card);
+uint64_t sfs_parted_key(const struct sfs_card *card);
 
 /* memory.c */
 void sfs_memory_note_use(struct sfs_card *card);   /* needs both locks */
@@ -187,7 +198,8 @@ void sfs_cache_tidy(struct sfs_catalog *catalog); /* costs nothing unless someth
 
 /* watch.c. `root` is NULL for the store. These take a NULL `watch`. */
 int sfs_watch_open(struct sfs_catalog *catalog);
-void sfs_watch_close(struct sfs_catalog *catalog);
+void sfs_watch_stop(struct sfs_watch *watch);
+void sfs_watch_free(struct sfs_watch *watch);
 void sfs_watch_dir(struct sfs_watch *watch, struct sfs_root *root, const char *dir);
 void sfs_watch_project(struct sfs_watch *watch, const char *dir, const char *store_name);
 void sfs_watch_wake(struct sfs_watch *watch);

@@ -2,9 +2,11 @@
 #include "core/catalog/private.h"
 
 #include "core/base/error.h"
+#include "core/session/keep.h"
 
 enum {
-	PREFIX_MIN = 4
+	PREFIX_MIN = 4,
+	GENERATIONS_MAX = 32 /* of subagents, whose parents could form a ring */
 };
 
 const char *sfs_collection_name(enum sfs_collection collection)
@@ -51,6 +53,9 @@ static struct sfs_row row_of(struct sfs_card *card)
 				 .name = sfs_strdup(card->name),
 				 .collection = card->collection,
 				 .version = card->summary ? card->summary->version : 0,
+				 .source_stamp = card->best ? card->best->stamp : 0,
+				 .shares_source =
+					 card->best && !sfs_is_kept_as_files(&card->best->source),
 				 .has_children = card->children > 0 };
 }
 
@@ -81,11 +86,11 @@ static int compare_rows(const void *a, const void *b)
 }
 
 void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
-			   bool (*wanted)(const struct sfs_card *card))
+			   bool (*wanted)(const struct sfs_summary *summary))
 {
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->names)
-		if (!wanted || wanted(slot->pointer))
+		if (!wanted || wanted(((const struct sfs_card *)slot->pointer)->summary))
 			SFS_PUSH(out, row_of(slot->pointer));
 	pthread_mutex_unlock(&catalog->lock);
 }
@@ -102,6 +107,66 @@ void sfs_rows_release(struct sfs_rows *rows)
 		sfs_row_release(row);
 	free(rows->items);
 	*rows = (struct sfs_rows){ 0 };
+}
+
+static bool is_selected(const struct sfs_card *card, const struct sfs_selection *selection)
+{
+	for (int depth = 0; card && card->collection != SFS_NOWHERE && depth < GENERATIONS_MAX;
+	     depth++) {
+		const struct sfs_meta *meta = &card->summary->meta;
+
+		if (selection->all || (selection->journaled && meta->journaled) ||
+		    (selection->ids && sfs_strings_have(selection->ids, card->id)))
+			return true;
+		card = meta->subagent && meta->parent
+			       ? sfs_map_get(&card->catalog->cards, sfs_key(meta->parent))
+			       : NULL;
+	}
+	return false;
+}
+
+void sfs_catalog_select(struct sfs_rows *out, struct sfs_catalog *catalog,
+			const struct sfs_selection *selection)
+{
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->names)
+		if (is_selected(slot->pointer, selection))
+			SFS_PUSH(out, row_of(slot->pointer));
+	pthread_mutex_unlock(&catalog->lock);
+}
+
+bool sfs_card_descends(struct sfs_card *card, const struct sfs_strings *ids)
+{
+	pthread_mutex_lock(&card->catalog->lock);
+
+	const bool descends = is_selected(card, &(struct sfs_selection){ .ids = ids });
+
+	pthread_mutex_unlock(&card->catalog->lock);
+	return descends;
+}
+
+void sfs_catalog_fates(struct sfs_map *sessions, struct sfs_catalog *catalog)
+{
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, sessions) {
+		const struct sfs_card *card = sfs_map_get(&catalog->cards, slot->key);
+
+		slot->number = !card || !card->summary	  ? SFS_GONE
+			       : sfs_card_is_purged(card) ? SFS_PURGED
+							  : SFS_PRESENT;
+	}
+	/* A holding without a root is known only from the cache. A purged one has no agent. */
+	SFS_MAP_EACH (slot, &catalog->holdings) {
+		const struct sfs_holding *holding = slot->pointer;
+		struct sfs_map_slot *session =
+			!holding->root && holding->summary->meta.agent
+				? sfs_map_find(sessions, sfs_key(holding->summary->meta.id))
+				: NULL;
+
+		if (session)
+			session->number = SFS_PRESENT;
+	}
+	pthread_mutex_unlock(&catalog->lock);
 }
 
 static struct sfs_card *find_listed(struct sfs_catalog *catalog, const struct sfs_map *table,
@@ -184,8 +249,8 @@ static void count_holding(struct sfs_source_report *source, const struct sfs_hol
 	if (clash)
 		sfs_problems_add(&source->skipped, holding->source.path, 0, clash);
 	free(clash);
-	if (holding->failure)
-		sfs_problems_add(&source->skipped, holding->source.path, 0, holding->failure);
+	if (holding->failure.cause)
+		sfs_problems_add(&source->skipped, holding->source.path, 0, holding->failure.cause);
 	if (!card || card->best != holding)
 		return;
 	source->sessions += card->collection == SFS_ALL;
@@ -232,11 +297,11 @@ void sfs_report_release(struct sfs_report *report)
 
 typedef void (*problem_fn)(void *context, const struct sfs_problem *problem);
 
-static void visit_problems(const struct sfs_summary *summary, const struct sfs_problem *failure,
-			   problem_fn visit, void *context)
+static void visit_problems(const struct sfs_summary *summary, char *path,
+			   struct sfs_failure failure, problem_fn visit, void *context)
 {
-	if (failure->cause)
-		visit(context, failure);
+	if (failure.cause)
+		visit(context, &(struct sfs_problem){ path, 0, failure.cause, failure.time });
 	if (summary)
 		SFS_EACH (problem, &summary->problems)
 			visit(context, problem);
@@ -250,29 +315,21 @@ void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *c
 			visit(context, problem);
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
-		char *clash = sfs_holding_clash(holding);
+		const struct sfs_failure clash = { sfs_holding_clash(holding), holding->found };
+		char *path = holding->source.path;
 
 		if (holding->root)
-			visit_problems(holding->summary,
-				       &(struct sfs_problem){ holding->source.path, 0,
-							      holding->failure, holding->failed },
-				       visit, context);
-		if (clash)
-			visit(context, &(struct sfs_problem){ holding->source.path, 0, clash,
-							      holding->found });
-		free(clash);
+			visit_problems(holding->summary, path, holding->failure, visit, context);
+		visit_problems(NULL, path, clash, visit, context);
+		free(clash.cause);
 	}
 	SFS_MAP_EACH (slot, &catalog->cards) {
 		const struct sfs_card *card = slot->pointer;
 		const bool has_own = card->summary && card->summary->meta.journaled;
 
-		visit_problems(has_own ? card->summary : NULL,
-			       &(struct sfs_problem){ card->id, 0, card->failure, card->failed },
-			       visit, context);
-		visit_problems(NULL,
-			       &(struct sfs_problem){ card->id, 0, card->keeping.failure,
-						      card->keeping.failed },
-			       visit, context);
+		visit_problems(has_own ? card->summary : NULL, card->id, card->failure, visit,
+			       context);
+		visit_problems(NULL, card->id, card->copy_failure, visit, context);
 	}
 	pthread_mutex_unlock(&catalog->lock);
 }
@@ -282,5 +339,19 @@ void sfs_card_sources(struct sfs_strings *out, struct sfs_card *card)
 	pthread_mutex_lock(&card->catalog->lock);
 	SFS_EACH (holding, &card->holdings)
 		sfs_strings_add_once(out, (*holding)->source.path);
+	pthread_mutex_unlock(&card->catalog->lock);
+}
+
+void sfs_card_clashes(struct sfs_strings *out, struct sfs_card *card)
+{
+	pthread_mutex_lock(&card->catalog->lock);
+	SFS_EACH (holding, &card->holdings) {
+		char *clash = sfs_holding_clash(*holding);
+
+		if (clash)
+			sfs_strings_adopt(out,
+					  sfs_sprintf("%s: %s", (*holding)->source.path, clash));
+		free(clash);
+	}
 	pthread_mutex_unlock(&card->catalog->lock);
 }

@@ -11,7 +11,7 @@ enum {
 struct chores {
 	struct sfs_catalog *catalog;
 	SFS_ARRAY(struct sfs_holding *) holdings;
-	SFS_ARRAY(struct sfs_card *) cards;
+	struct sfs_cards cards;
 };
 
 struct watcher {

@@ -58,7 +58,7 @@ uint64_t sfs_card_check(struct sfs_card *card)
 	pthread_mutex_lock(&card->catalog->lock);
 
 	const bool changed = stamp != card->journal_stamp;
-	const uint64_t version = changed || card->failure ? 0 : sfs_card_version(card);
+	const uint64_t version = changed || card->failure.cause ? 0 : sfs_card_version(card);
 
 	pthread_mutex_unlock(&card->catalog->lock);
 	if (changed)
@@ -74,7 +74,7 @@ static void refresh(void *cards, size_t index)
 static void scan_store(struct sfs_catalog *catalog, bool always)
 {
 	char *dir = sfs_path_join(catalog->config->store, "sessions");
-	SFS_ARRAY(struct sfs_card *) stale = { 0 };
+	struct sfs_cards stale = { 0 };
 	struct sfs_strings ids = { 0 };
 	struct stat st;
 

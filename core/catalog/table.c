@@ -1,7 +1,7 @@
 /* The catalog's tables: which holding stands for which session, and what each session is called. */
 #include "core/catalog/private.h"
 
-#include "core/actions/keeper.h"
+#include "core/base/error.h"
 
 struct sfs_summary *sfs_summary_new(const struct sfs_meta *meta, uint64_t version, bool exact)
 {
@@ -71,32 +71,12 @@ struct sfs_card *sfs_card_at(struct sfs_catalog *catalog, const char *id)
 	return slot->pointer;
 }
 
-void sfs_card_touch(struct sfs_card *card)
+/* errors.log shows failures, so one that comes or goes is a change. */
+void sfs_note_outcome(struct sfs_catalog *catalog, struct sfs_failure *failure, int err)
 {
-	struct sfs_catalog *catalog = card->catalog;
-
-	catalog->generation++;
-	sfs_keeper_wake(catalog);
-	sfs_worker_wake(&catalog->indexer);
-	if (catalog->observer && !card->to_tell) {
-		card->to_tell = true;
-		SFS_PUSH(&catalog->untold, card);
-	}
-}
-
-void sfs_catalog_unlock(struct sfs_catalog *catalog)
-{
-	struct sfs_card **cards = catalog->untold.count ? catalog->untold.items : NULL;
-	const size_t count = catalog->untold.count;
-
-	for (size_t i = 0; i < count; i++)
-		cards[i]->to_tell = false;
-	if (cards)
-		memset(&catalog->untold, 0, sizeof(catalog->untold));
-	pthread_mutex_unlock(&catalog->lock);
-	for (size_t i = 0; i < count; i++)
-		catalog->observer(catalog->observer_context, cards[i]);
-	free(cards);
+	catalog->generation += err || failure->cause;
+	sfs_set_string(&failure->cause, err ? sfs_error_text(err) : NULL);
+	failure->time = sfs_now();
 }
 
 static enum sfs_collection collection_for(const struct sfs_summary *summary)
@@ -156,7 +136,7 @@ static void claim_name(struct sfs_card *card)
 static void release_name(struct sfs_card *card)
 {
 	struct sfs_catalog *catalog = card->catalog;
-	SFS_ARRAY(struct sfs_card *) heirs = { 0 };
+	struct sfs_cards heirs = { 0 };
 
 	sfs_map_remove(&catalog->names, sfs_name_key(card->collection, card->name));
 	if (!catalog->has_suffixes)
@@ -340,7 +320,7 @@ void sfs_holding_destroy(struct sfs_holding *holding)
 	sfs_source_release(&holding->source);
 	sfs_summary_drop(holding->summary);
 	sfs_strings_release(&holding->parts);
-	free(holding->failure);
+	free(holding->failure.cause);
 	free(holding);
 }
 

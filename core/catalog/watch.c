@@ -1,5 +1,5 @@
 /* An event only ever means "look again": what has changed is found out by looking. */
-#include "core/catalog/live.h"
+#include "core/catalog/private.h"
 
 #include <poll.h>
 #include <stdalign.h>
@@ -7,10 +7,8 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "core/actions/keeper.h"
 #include "core/base/error.h"
 #include "core/base/path.h"
-#include "core/catalog/private.h"
 
 enum {
 	GATHER_MS = 10, /* lets a burst of events end */
@@ -302,7 +300,7 @@ static void echo_log_writes(struct agenda *agenda, struct news *news)
 		sfs_map_release(&agenda->echoing);
 }
 
-static void *keep_watch(void *context)
+static void *run_watcher(void *context)
 {
 	struct sfs_watch *watch = context;
 	struct pollfd sources[] = { { watch->inotify, POLLIN }, { watch->wake, POLLIN } };
@@ -350,10 +348,10 @@ static void *read_ahead(void *context)
 	return NULL;
 }
 
-static void free_watch(struct sfs_catalog *catalog)
+void sfs_watch_free(struct sfs_watch *watch)
 {
-	struct sfs_watch *watch = catalog->watch;
-
+	if (!watch)
+		return;
 	SFS_MAP_EACH (slot, &watch->by_descriptor)
 		free_watched(slot->pointer);
 	sfs_map_release(&watch->by_descriptor);
@@ -362,7 +360,6 @@ static void free_watch(struct sfs_catalog *catalog)
 	sfs_close(watch->read_ahead_done);
 	pthread_mutex_destroy(&watch->lock);
 	free(watch);
-	catalog->watch = NULL;
 }
 
 static void stop_watcher(struct sfs_watch *watch)
@@ -376,7 +373,7 @@ int sfs_catalog_go_live(struct sfs_catalog *catalog, int64_t patience)
 {
 	struct sfs_watch *watch = catalog->watch;
 	struct pollfd done = { watch->read_ahead_done, POLLIN };
-	int cause = pthread_create(&watch->watcher, NULL, keep_watch, watch);
+	int cause = pthread_create(&watch->watcher, NULL, run_watcher, watch);
 
 	if (!cause) {
 		cause = pthread_create(&watch->reader, NULL, read_ahead, watch);
@@ -387,7 +384,7 @@ int sfs_catalog_go_live(struct sfs_catalog *catalog, int64_t patience)
 		return sfs_fail(cause, "cannot start a thread: %s", strerror(cause));
 	watch->is_running = true;
 	poll(&done, 1, (int)patience);
-	return sfs_keeper_start(catalog);
+	return 0;
 }
 
 int sfs_watch_open(struct sfs_catalog *catalog)
@@ -405,21 +402,10 @@ int sfs_watch_open(struct sfs_catalog *catalog)
 		       : 0;
 }
 
-void sfs_catalog_stop(struct sfs_catalog *catalog)
+void sfs_watch_stop(struct sfs_watch *watch)
 {
-	struct sfs_watch *watch = catalog->watch;
-
-	sfs_keeper_stop(catalog);
 	if (watch && watch->is_running) {
 		stop_watcher(watch);
 		pthread_join(watch->reader, NULL);
-		watch->is_running = false;
 	}
-}
-
-void sfs_watch_close(struct sfs_catalog *catalog)
-{
-	sfs_catalog_stop(catalog);
-	if (catalog->watch)
-		free_watch(catalog);
 }

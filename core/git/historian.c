@@ -32,23 +32,26 @@ static void report(void *context, struct sfs_card *card, int err)
 				    sfs_fail_within(err, "%s", sfs_card_id(card)));
 }
 
+static bool is_journaled(const struct sfs_summary *summary)
+{
+	return summary->meta.journaled;
+}
+
 int sfs_historian_catch_up(struct sfs_historian *historian)
 {
 	const char *store = sfs_catalog_config(historian->catalog)->store;
 	char *path = sfs_sprintf("%s/" SFS_HISTORY_NAME "/sesfs-versions", store);
-	SFS_ARRAY(struct sfs_card *) behind = { 0 };
+	struct sfs_cards behind = { 0 };
 	struct sfs_buf versions = { 0 };
 	struct sfs_rows rows = { 0 };
 	struct sfs_map done = { 0 };
 	int err = 0;
 
 	read_versions(&done, path);
-	sfs_catalog_rows(&rows, historian->catalog);
+	sfs_catalog_some_rows(&rows, historian->catalog, is_journaled);
 	SFS_EACH (row, &rows) {
 		const uint64_t version = sfs_hash(row->version, sfs_str(sfs_card_id(row->card)));
 
-		if (!row->summary->meta.journaled)
-			continue;
 		sfs_pack_number(&versions, version);
 		if (!sfs_map_find(&done, version))
 			SFS_PUSH(&behind, row->card);
@@ -78,9 +81,18 @@ static void run(void *context)
 	historian->is_failing = err != 0;
 }
 
-int sfs_historian_start(struct sfs_historian *historian, struct sfs_catalog *catalog,
-			void (*complain)(void *context, const char *subject, int err),
-			void *context)
+static void note_change(void *context, struct sfs_card *card)
+{
+	struct sfs_historian *historian = context;
+	struct sfs_row row;
+
+	sfs_card_row(&row, card);
+	if (row.summary && is_journaled(row.summary))
+		sfs_worker_wake(&historian->worker);
+	sfs_row_release(&row);
+}
+
+int sfs_historian_start(struct sfs_catalog *catalog, sfs_complaint_fn complain, void *context)
 {
 	const struct sfs_config *config = sfs_catalog_config(catalog);
 	const json_object *follow =
@@ -88,22 +100,12 @@ int sfs_historian_start(struct sfs_historian *historian, struct sfs_catalog *cat
 
 	if (config->read_only || (follow && !json_object_get_boolean(follow)))
 		return 0;
-	historian->catalog = catalog;
-	historian->complain = complain;
-	historian->context = context;
-	historian->worker.job = run;
-	historian->worker.context = historian;
-	historian->worker.gather = GATHER_MS;
-	return sfs_worker_start(&historian->worker);
-}
 
-void sfs_historian_tell(struct sfs_historian *historian, const struct sfs_row *row)
-{
-	if (row->summary && row->summary->meta.journaled)
-		sfs_worker_wake(&historian->worker);
-}
+	struct sfs_historian *historian = sfs_alloc(sizeof(*historian));
 
-void sfs_historian_stop(struct sfs_historian *historian)
-{
-	sfs_worker_stop(&historian->worker);
+	*historian =
+		(struct sfs_historian){ catalog, complain, context, { run, historian, GATHER_MS } };
+	return sfs_catalog_subscribe(catalog,
+				     (struct sfs_subscriber){ historian, &historian->worker,
+							      note_change, .closing = free });
 }

@@ -1,27 +1,21 @@
-/* Keeps the history of sessions with a journal current while mounted, off the write path. */
+/* The worker that adds to the history of sessions with a journal, so that no write waits for it. */
 #ifndef SFS_GIT_HISTORIAN_H
 #define SFS_GIT_HISTORIAN_H
 
-#include "core/base/worker.h"
-#include "core/catalog/catalog.h"
+#include "core/catalog/live.h"
 
-/* Zeroed, it does nothing, and can be told and stopped all the same. */
+typedef void (*sfs_complaint_fn)(void *context, const char *subject, int err);
+
 struct sfs_historian {
-	struct sfs_worker worker;
 	struct sfs_catalog *catalog;
-	void (*complain)(void *context, const char *subject, int err);
+	sfs_complaint_fn complain;
 	void *context;
+	struct sfs_worker worker;
 	bool is_failing; /* a lasting failure is reported once */
 };
 
-/* Does nothing if the store is read-only or the settings say so. */
-int sfs_historian_start(struct sfs_historian *historian, struct sfs_catalog *catalog,
-			void (*complain)(void *context, const char *subject, int err),
-			void *context);
-
-/* For the catalog's observer. */
-void sfs_historian_tell(struct sfs_historian *historian, const struct sfs_row *row);
-void sfs_historian_stop(struct sfs_historian *historian);
+/* Subscribes one to the catalog, unless the store is read-only or the settings say not to. */
+int sfs_historian_start(struct sfs_catalog *catalog, sfs_complaint_fn complain, void *context);
 
 /* One run of its thread: catches up with each session that has changed since the last. */
 int sfs_historian_catch_up(struct sfs_historian *historian);

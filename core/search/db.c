@@ -5,9 +5,11 @@
 #include <sys/file.h>
 
 #include "core/base/error.h"
+#include "core/base/lock.h"
 #include "core/base/os.h"
-#include "core/catalog/cache.h"
+#include "core/base/path.h"
 #include "core/catalog/parsed.h"
+#include "core/search/search.h"
 #include "core/search/words.h"
 
 enum {
@@ -163,6 +165,24 @@ void sfs_db_clear(struct sfs_db *db)
 	free(finish);
 }
 
+int sfs_db_lock(const struct sfs_config *config, int operation)
+{
+	char *dir = sfs_path_join(config->cache, "search");
+	int fd = sfs_os.open(dir, O_RDONLY | O_DIRECTORY, 0);
+
+	if (fd < 0 && !sfs_make_dirs(dir, false))
+		fd = sfs_os.open(dir, O_RDONLY | O_DIRECTORY, 0);
+
+	int result = fd < 0 ? sfs_fail_errno("%s", dir) : fd;
+
+	if (result >= 0 && sfs_lock(fd, operation, "another sesfs that uses the search index") < 0)
+		result = sfs_fail_errno("%s", dir);
+	if (result < 0)
+		sfs_close(fd);
+	free(dir);
+	return result;
+}
+
 void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_db_mode mode)
 {
 	static const int locks[] = { [SFS_DB_GLANCE] = LOCK_SH | LOCK_NB,
@@ -177,7 +197,7 @@ void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_d
 	}
 	out->path = sfs_sprintf("%s/search/%s.db", config->cache,
 				sfs_hex(sfs_key(config->store), 16).text);
-	out->lock = sfs_cache_lock_search(config, locks[mode]);
+	out->lock = sfs_db_lock(config, locks[mode]);
 	out->err = SFS_MIN(out->lock, 0);
 	if (out->err)
 		return;
@@ -198,4 +218,16 @@ int sfs_db_close(struct sfs_db *db)
 	sfs_close(db->lock);
 	free(db->path);
 	return db->err;
+}
+
+/* The directory stays, since it is the lock. Where there can be none, there is no index. */
+int sfs_index_purge(const struct sfs_config *config)
+{
+	const int lock = sfs_db_lock(config, LOCK_EX);
+	char *dir = sfs_path_join(config->cache, "search");
+	const int err = sfs_remove_matching(dir, "*");
+
+	sfs_close(lock);
+	free(dir);
+	return err;
 }

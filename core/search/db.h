@@ -28,6 +28,9 @@ enum sfs_db_mode {
 void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_db_mode mode);
 int sfs_db_close(struct sfs_db *db); /* returns `err`, and removes a damaged index */
 
+/* Takes flock() on the indexes' directory, making it if need be. Gives a descriptor to close. */
+int sfs_db_lock(const struct sfs_config *config, int operation);
+
 /* Starts again with an empty index, and no failure. */
 void sfs_db_clear(struct sfs_db *db);
 

@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include "core/catalog/cache.h"
-#include "core/catalog/private.h"
 
 enum {
 	GATHER_MS = 1500, /* an agent at work revises its last message several times a second */
@@ -14,48 +13,52 @@ enum {
 	BATCH_MS = 250,
 };
 
-void sfs_index_note_reader(struct sfs_catalog *catalog)
+void sfs_index_note_reader(struct sfs_index *index)
 {
-	atomic_store_explicit(&catalog->has_reader, true, memory_order_relaxed);
+	atomic_store_explicit(&index->has_reader, true, memory_order_relaxed);
 }
 
 /* False once the thread is to end. */
-static bool stand_back(struct sfs_catalog *catalog)
+static bool stand_back(struct sfs_index *index)
 {
 	const int64_t deadline = sfs_ticks() + STAND_BACK_MAX_MS;
 
 	poll(NULL, 0, HANDOVER_MS);
-	while (!atomic_load(&catalog->indexer.stopping) && sfs_ticks() < deadline &&
-	       atomic_exchange(&catalog->has_reader, false))
+	while (!atomic_load(&index->indexer.stopping) && sfs_ticks() < deadline &&
+	       atomic_exchange(&index->has_reader, false))
 		poll(NULL, 0, QUIET_MS);
-	return !atomic_load(&catalog->indexer.stopping);
+	return !atomic_load(&index->indexer.stopping);
 }
 
 /* After a failure, such as a full disk, it tries again at the next change or search. */
 static void catch_up(void *context)
 {
 	const struct sfs_indexing one_batch = { BATCH_MS };
-	struct sfs_catalog *catalog = context;
+	struct sfs_index *index = context;
 	struct sfs_pass pass;
 
-	if (!atomic_exchange(&catalog->has_swept, true))
-		sfs_cache_sweep(catalog);
-	sfs_pass_begin(&pass, catalog);
+	if (!index->has_swept)
+		sfs_cache_sweep(index->catalog);
+	index->has_swept = true;
+	sfs_pass_begin(&pass, index);
 	for (bool more = true; more;)
-		more = stand_back(catalog) && !sfs_pass_finish(&pass, &one_batch) &&
+		more = stand_back(index) && !sfs_pass_finish(&pass, &one_batch) &&
 		       pass.needs_writing;
 	sfs_pass_release(&pass);
 }
 
-int sfs_indexer_start(struct sfs_catalog *catalog)
+struct sfs_index *sfs_index_new(struct sfs_catalog *catalog)
 {
-	catalog->indexer.job = catch_up;
-	catalog->indexer.context = catalog;
-	catalog->indexer.gather = GATHER_MS;
-	return sfs_worker_start(&catalog->indexer);
+	struct sfs_index *index = sfs_alloc(sizeof(*index));
+
+	*index = (struct sfs_index){ catalog,
+				     sfs_catalog_config(catalog),
+				     { catch_up, index, GATHER_MS } };
+	return index;
 }
 
-void sfs_indexer_stop(struct sfs_catalog *catalog)
+int sfs_indexer_start(struct sfs_index *index)
 {
-	sfs_worker_stop(&catalog->indexer);
+	return sfs_catalog_subscribe(index->catalog,
+				     (struct sfs_subscriber){ .worker = &index->indexer });
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "core/base/error.h"
-#include "core/catalog/private.h"
 #include "core/search/update.h"
 
 enum {
@@ -98,7 +97,7 @@ static int search_cache(struct sfs_hits *out, struct sfs_pass *pass, const struc
 {
 	struct sfs_db db;
 
-	sfs_db_open(&db, pass->catalog->config, SFS_DB_READ);
+	sfs_db_open(&db, pass->index->config, SFS_DB_READ);
 	sfs_pass_survey(pass, &db);
 	if (pass->needs_writing && !may_be_partial && !db.err)
 		db.err = -EAGAIN;
@@ -106,14 +105,14 @@ static int search_cache(struct sfs_hits *out, struct sfs_pass *pass, const struc
 	return sfs_db_close(&db);
 }
 
-/* Where the cache cannot be written, or keeps being removed. */
+/* Where the cache cannot be written, or is removed again and again. */
 static int search_afresh(struct sfs_hits *out, struct sfs_pass *pass, const struct sfs_query *query,
 			 size_t limit, int64_t patience)
 {
 	const int64_t start = sfs_ticks();
 	struct sfs_db db;
 
-	sfs_db_open(&db, pass->catalog->config, SFS_DB_TEMPORARY);
+	sfs_db_open(&db, pass->index->config, SFS_DB_TEMPORARY);
 	do
 		sfs_pass_work(pass, &db, SFS_MIN(patience, TEMPORARY_BATCH_MS));
 	while (!db.err && pass->needs_writing && sfs_ticks() - start < patience);
@@ -121,7 +120,7 @@ static int search_afresh(struct sfs_hits *out, struct sfs_pass *pass, const stru
 	return sfs_db_close(&db);
 }
 
-int sfs_search(struct sfs_hits *out, struct sfs_catalog *catalog, const struct sfs_query *query,
+int sfs_search(struct sfs_hits *out, struct sfs_index *index, const struct sfs_query *query,
 	       size_t limit, const struct sfs_indexing *indexing)
 {
 	struct sfs_pass pass;
@@ -129,8 +128,8 @@ int sfs_search(struct sfs_hits *out, struct sfs_catalog *catalog, const struct s
 	*out = (struct sfs_hits){ 0 };
 	if (!query->asks_for_anything)
 		return 0;
-	sfs_index_note_reader(catalog);
-	sfs_pass_begin(&pass, catalog);
+	sfs_index_note_reader(index);
+	sfs_pass_begin(&pass, index);
 
 	int err = search_cache(out, &pass, query, limit, false);
 
@@ -143,7 +142,7 @@ int sfs_search(struct sfs_hits *out, struct sfs_catalog *catalog, const struct s
 	if (err)
 		err = search_afresh(out, &pass, query, limit, indexing->patience);
 	if (pass.waiting)
-		sfs_worker_wake(&catalog->indexer);
+		sfs_worker_wake(&index->indexer);
 	sfs_pass_release(&pass);
 	return err;
 }

@@ -20,6 +20,9 @@ struct sfs_hits {
 
 #define SFS_PATIENT INT64_MAX
 
+/* What this process knows of a catalog's search index. The caller frees it. */
+struct sfs_index *sfs_index_new(struct sfs_catalog *catalog);
+
 /* How to bring the index up to date. */
 struct sfs_indexing {
 	int64_t patience;	  /* milliseconds after which to give up, or SFS_PATIENT */
@@ -28,7 +31,7 @@ struct sfs_indexing {
 };
 
 /* Indexes what is new, and gives the best `limit` hits, best first. */
-int sfs_search(struct sfs_hits *out, struct sfs_catalog *catalog, const struct sfs_query *query,
+int sfs_search(struct sfs_hits *out, struct sfs_index *index, const struct sfs_query *query,
 	       size_t limit, const struct sfs_indexing *indexing);
 
 /* Where a hit is now. */
@@ -62,18 +65,18 @@ struct sfs_index_progress {
 };
 
 /* Never waits: while the index is being written, it gives what it last knew. */
-struct sfs_index_progress sfs_index_progress(struct sfs_catalog *catalog);
+struct sfs_index_progress sfs_index_progress(struct sfs_index *index);
 
-int sfs_index_update(struct sfs_index_progress *out, struct sfs_catalog *catalog,
+int sfs_index_update(struct sfs_index_progress *out, struct sfs_index *index,
 		     const struct sfs_indexing *indexing);
 
-/*
- * Keeps the index up to date, and the cache swept, on a thread that sleeps until something changes.
- */
-int sfs_indexer_start(struct sfs_catalog *catalog);
-void sfs_indexer_stop(struct sfs_catalog *catalog);
+/* Removes the index whole, since a purged session's words would stay in its pages. */
+int sfs_index_purge(const struct sfs_config *config);
+
+/* Subscribes a worker that sweeps the cache and updates the index, until the catalog is stopped. */
+int sfs_indexer_start(struct sfs_index *index);
 
 /* Says that somebody is reading, which makes that thread stand back for a moment. */
-void sfs_index_note_reader(struct sfs_catalog *catalog);
+void sfs_index_note_reader(struct sfs_index *index);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/catalog/private.h"
 #include "core/search/shown.h"
 #include "core/views/markdown.h"
 
@@ -47,15 +46,15 @@ int sfs_search_add_text(struct sfs_buf *out, const struct sfs_state *state,
 	return err;
 }
 
-static bool is_searched(const struct sfs_card *card)
+static bool is_searched(const struct sfs_summary *summary)
 {
-	return card->collection != SFS_TRASH;
+	return !summary->meta.trashed;
 }
 
-void sfs_pass_begin(struct sfs_pass *out, struct sfs_catalog *catalog)
+void sfs_pass_begin(struct sfs_pass *out, struct sfs_index *index)
 {
-	*out = (struct sfs_pass){ .catalog = catalog };
-	sfs_catalog_some_rows(&out->rows, catalog, is_searched);
+	*out = (struct sfs_pass){ .index = index };
+	sfs_catalog_some_rows(&out->rows, index->catalog, is_searched);
 	out->waiting = out->rows.count;
 }
 
@@ -65,29 +64,15 @@ void sfs_pass_release(struct sfs_pass *pass)
 	sfs_map_release(&pass->tried);
 }
 
-/*
- * The cache may know a session from a source that this process was not given; a purged one has no
- * agent.
- */
 static void find_deleted(struct survey *survey, struct sfs_catalog *catalog,
 			 struct sfs_map *unlisted)
 {
-	pthread_mutex_lock(&catalog->lock);
-	SFS_MAP_EACH (slot, &catalog->holdings) {
-		const struct sfs_holding *holding = slot->pointer;
-
-		if (!holding->root && holding->summary->meta.agent)
-			sfs_map_remove(unlisted, sfs_key(holding->summary->meta.id));
-	}
+	sfs_catalog_fates(unlisted, catalog);
 	SFS_MAP_EACH (slot, unlisted) {
-		const struct sfs_card *card = sfs_map_get(&catalog->cards, slot->key);
-
-		if (card && card->summary)
-			survey->holds_purged |= card->summary->meta.purged;
-		else
+		survey->holds_purged |= slot->number == SFS_PURGED;
+		if (slot->number == SFS_GONE)
 			SFS_PUSH(&survey->deleted, slot->key);
 	}
-	pthread_mutex_unlock(&catalog->lock);
 }
 
 static bool is_current(const struct sfs_pass *pass, const struct sfs_row *row, uint64_t version)
@@ -129,12 +114,12 @@ static void take_survey(struct survey *out, struct sfs_pass *pass, struct sfs_db
 		sfs_map_remove(&versions, key);
 	}
 	if (versions.count)
-		find_deleted(out, pass->catalog, &versions);
+		find_deleted(out, pass->index->catalog, &versions);
 	sfs_map_release(&versions);
 	pass->waiting = out->waiting.count;
 	pass->needs_writing = out->waiting.count || out->deleted.count || out->holds_purged;
 	if (db->err != -EWOULDBLOCK)
-		atomic_store(&pass->catalog->indexed,
+		atomic_store(&pass->index->indexed,
 			     pass->rows.count - pass->waiting - pass->unreadable);
 }
 
@@ -333,7 +318,7 @@ int sfs_pass_finish(struct sfs_pass *pass, const struct sfs_indexing *indexing)
 	for (;;) {
 		struct sfs_db db;
 
-		sfs_db_open(&db, pass->catalog->config, SFS_DB_WRITE);
+		sfs_db_open(&db, pass->index->config, SFS_DB_WRITE);
 		sfs_pass_work(pass, &db, SFS_MIN(indexing->patience, BATCH_MS));
 
 		const int err = sfs_db_close(&db);
@@ -350,12 +335,12 @@ int sfs_pass_finish(struct sfs_pass *pass, const struct sfs_indexing *indexing)
 	}
 }
 
-int sfs_index_update(struct sfs_index_progress *out, struct sfs_catalog *catalog,
+int sfs_index_update(struct sfs_index_progress *out, struct sfs_index *index,
 		     const struct sfs_indexing *indexing)
 {
 	struct sfs_pass pass;
 
-	sfs_pass_begin(&pass, catalog);
+	sfs_pass_begin(&pass, index);
 
 	const int err = sfs_pass_finish(&pass, indexing);
 
@@ -365,18 +350,18 @@ int sfs_index_update(struct sfs_index_progress *out, struct sfs_catalog *catalog
 	return err;
 }
 
-struct sfs_index_progress sfs_index_progress(struct sfs_catalog *catalog)
+struct sfs_index_progress sfs_index_progress(struct sfs_index *index)
 {
 	struct sfs_pass pass;
 	struct sfs_db db;
 
-	sfs_pass_begin(&pass, catalog);
-	sfs_db_open(&db, catalog->config, SFS_DB_GLANCE);
+	sfs_pass_begin(&pass, index);
+	sfs_db_open(&db, index->config, SFS_DB_GLANCE);
 	sfs_pass_survey(&pass, &db);
 	sfs_db_close(&db);
 
 	const size_t total = pass.rows.count;
-	const size_t indexed = atomic_load(&catalog->indexed);
+	const size_t indexed = atomic_load(&index->indexed);
 
 	sfs_pass_release(&pass);
 	return (struct sfs_index_progress){ SFS_MIN(indexed, total), total };

@@ -2,19 +2,29 @@
 #ifndef SFS_SEARCH_UPDATE_H
 #define SFS_SEARCH_UPDATE_H
 
+#include "core/catalog/live.h"
 #include "core/search/db.h"
 #include "core/search/search.h"
 
+struct sfs_index {
+	struct sfs_catalog *catalog;
+	const struct sfs_config *config;
+	struct sfs_worker indexer;
+	atomic_size_t indexed;	/* sessions, when the index was last surveyed */
+	atomic_bool has_reader; /* since the indexer last looked */
+	bool has_swept;		/* the cache; only the indexer uses this */
+};
+
 /* One pass over the sessions as they were at its start. It ends, whatever is written meanwhile. */
 struct sfs_pass {
-	struct sfs_catalog *catalog;
+	struct sfs_index *index;
 	struct sfs_rows rows; /* none of the trash */
 	struct sfs_map tried; /* by session: the version that this pass left in the index, or 0 */
 	size_t waiting, unreadable;
 	bool needs_writing;
 };
 
-void sfs_pass_begin(struct sfs_pass *out, struct sfs_catalog *catalog);
+void sfs_pass_begin(struct sfs_pass *out, struct sfs_index *index);
 void sfs_pass_release(struct sfs_pass *pass);
 
 /* Sets the last three fields from what the index holds. */

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "core/actions/keeper.h"
 #include "core/catalog/live.h"
 #include "core/views/follow.h"
 
@@ -74,10 +75,12 @@ static int follow(struct sfs_cli *cli, const struct sfs_file *file, struct sfs_t
 
 	if (event < 0)
 		return sfs_fail_errno("cannot wait for changes");
-	sfs_catalog_observe(cli->catalog, wake, &event);
+	sfs_catalog_subscribe(cli->catalog, (struct sfs_subscriber){ &event, .changed = wake });
 
 	int err = sfs_catalog_go_live(cli->catalog, 0);
 
+	if (!err)
+		err = sfs_keeper_start(cli->catalog);
 	while (!err) {
 		if (fflush(stdout) == EOF || poll(sources, SFS_COUNT(sources), patience) < 0 ||
 		    sources[1].revents)
@@ -86,7 +89,6 @@ static int follow(struct sfs_cli *cli, const struct sfs_file *file, struct sfs_t
 			err = catch_up(file, text, offset, &patience);
 	}
 	sfs_catalog_stop(cli->catalog);
-	sfs_catalog_observe(cli->catalog, NULL, NULL);
 	close(event);
 	return err;
 }

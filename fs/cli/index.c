@@ -12,7 +12,7 @@ static int run(struct sfs_cli *cli)
 	if (!err && sfs_cli_option(cli, "rebuild"))
 		err = sfs_index_purge(&cli->config);
 	if (!err)
-		err = sfs_index_update(&progress, cli->catalog, &indexing);
+		err = sfs_index_update(&progress, sfs_tree_index(cli->tree), &indexing);
 	if (err)
 		return err;
 	sfs_cache_sweep(cli->catalog);

@@ -1,6 +1,7 @@
 /* From the common options to a catalog and a tree, and from a PATH to a file of that tree. */
 #include "fs/cli/cli.h"
 
+#include "core/actions/keeper.h"
 #include "core/base/path.h"
 
 bool sfs_takes_paths(const struct sfs_command *command)
@@ -124,8 +125,10 @@ int sfs_cli_open(struct sfs_cli *cli)
 
 	if (!err && !cli->catalog)
 		err = sfs_catalog_open(&cli->catalog, &cli->config);
-	if (!err && !cli->tree)
+	if (!err && !cli->tree) {
+		sfs_keep_subagents_at_close(cli->catalog);
 		cli->tree = sfs_tree_new(cli->catalog, NULL);
+	}
 	return err;
 }
 

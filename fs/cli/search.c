@@ -189,7 +189,8 @@ static int run(struct sfs_cli *cli)
 	if (!err)
 		err = sfs_cli_complete(cli);
 	if (!err)
-		err = sfs_search(&hits, cli->catalog, &query, limit ? limit : SIZE_MAX, &indexing);
+		err = sfs_search(&hits, sfs_tree_index(cli->tree), &query, limit ? limit : SIZE_MAX,
+				 &indexing);
 	if (!err)
 		err = print(&hits, &query, sfs_cli_option(cli, "json"));
 	if (!err)

@@ -129,7 +129,7 @@ static int check_journals_free(const char *store, const char *silent_mount)
 static int report(struct sfs_cli *cli, const struct sfs_strings *mounts,
 		  const struct sfs_strings *silent)
 {
-	json_object *status = sfs_status(cli->catalog, NULL);
+	json_object *status = sfs_status(cli->catalog, sfs_tree_index(cli->tree), NULL);
 	struct sfs_buf out = { 0 };
 
 	sfs_json_set(status, "mounts", sfs_json_new_strings(mounts));

@@ -249,7 +249,6 @@ void sfs_card_changed(void *context, struct sfs_card *card)
 	struct sfs_row row;
 
 	sfs_card_row(&row, card);
-	sfs_historian_tell(&server->historian, &row);
 	pthread_mutex_lock(&server->lock);
 
 	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)card);

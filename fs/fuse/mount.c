@@ -3,8 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "core/actions/keeper.h"
 #include "core/base/error.h"
-#include "core/catalog/live.h"
+#include "core/git/historian.h"
 #include "core/search/search.h"
 #include "fs/fuse/server.h"
 #include "fs/fuse/watchdog.h"
@@ -46,10 +47,11 @@ static int start_threads(struct sfs_server *server, struct sfs_catalog *catalog)
 	if (!err)
 		err = sfs_catalog_go_live(catalog, READ_AHEAD_WAIT_MS);
 	if (!err)
-		err = sfs_indexer_start(catalog);
+		err = sfs_keeper_start(catalog);
 	if (!err)
-		err = sfs_historian_start(&server->historian, catalog, sfs_tree_log_error,
-					  server->tree);
+		err = sfs_indexer_start(sfs_tree_index(server->tree));
+	if (!err)
+		err = sfs_historian_start(catalog, sfs_tree_log_error, server->tree);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return err;
 }
@@ -76,7 +78,8 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 {
 	if (fuse_set_signal_handlers(server->session))
 		return sfs_fail(EIO, "cannot handle signals");
-	sfs_catalog_observe(catalog, sfs_card_changed, server);
+	sfs_catalog_subscribe(catalog,
+			      (struct sfs_subscriber){ server, .changed = sfs_card_changed });
 
 	int err = start_threads(server, catalog);
 
@@ -91,11 +94,8 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 	 * Unmounting comes first: it fails any request that one of the other threads is waiting on.
 	 */
 	fuse_session_unmount(server->session);
-	sfs_indexer_stop(catalog);
-	sfs_historian_stop(&server->historian);
 	sfs_catalog_stop(catalog);
 	sfs_notifier_stop(server->notifier);
-	sfs_catalog_observe(catalog, NULL, NULL);
 	fuse_remove_signal_handlers(server->session);
 	return err;
 }

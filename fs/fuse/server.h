@@ -19,7 +19,6 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
-#include "core/git/historian.h"
 #include "fs/fuse/policy/edition.h"
 #include "fs/fuse/policy/retries.h"
 
@@ -50,7 +49,6 @@ struct sfs_server {
 	struct sfs_notifier *notifier;
 	struct sfs_listings *listings;
 	struct sfs_locks *locks;
-	struct sfs_historian historian;
 	pid_t pid;
 	uid_t uid;
 	gid_t gid;

@@ -18,6 +18,7 @@ struct sfs_tree *sfs_tree_new(struct sfs_catalog *catalog, const char *mount_poi
 	struct sfs_tree *tree = sfs_alloc(sizeof(*tree));
 
 	tree->catalog = catalog;
+	tree->index = sfs_index_new(catalog);
 	tree->config = sfs_catalog_config(catalog);
 	tree->mount_point = sfs_strdup(mount_point);
 	tree->started = sfs_now();
@@ -43,7 +44,13 @@ void sfs_tree_free(struct sfs_tree *tree)
 	pthread_mutex_destroy(&tree->checkpoints_lock);
 	pthread_mutex_destroy(&tree->lock);
 	free(tree->mount_point);
+	free(tree->index);
 	free(tree);
+}
+
+struct sfs_index *sfs_tree_index(const struct sfs_tree *tree)
+{
+	return tree->index;
 }
 
 struct sfs_file *sfs_tree_root(const struct sfs_tree *tree)
@@ -184,7 +191,7 @@ uint64_t sfs_file_source_version(const struct sfs_file *file)
 {
 	if (!is_fixed_row(file))
 		return 0;
-	sfs_index_note_reader(file->tree->catalog);
+	sfs_index_note_reader(file->tree->index);
 	return sfs_card_check(file->card);
 }
 
@@ -213,7 +220,7 @@ int sfs_basis_open(struct sfs_basis *out, const struct sfs_file *file)
 
 	*out = (struct sfs_basis){ .file = file, .mtime = file->tree->started };
 	if (file->card) {
-		sfs_index_note_reader(file->tree->catalog);
+		sfs_index_note_reader(file->tree->index);
 		err = sfs_card_state(&out->state, file->card);
 	}
 	if (out->state)
@@ -343,7 +350,7 @@ int sfs_file_pread(struct sfs_buf *out, const struct sfs_file *file, struct sfs_
 	sfs_time mtime;
 
 	if (file->card)
-		sfs_index_note_reader(file->tree->catalog);
+		sfs_index_note_reader(file->tree->index);
 	if (err != -EIO || !file->card)
 		return err;
 	sfs_card_forget(file->card);

@@ -45,8 +45,8 @@ static int render_readme(struct sfs_text **out, SFS_UNUSED struct sfs_basis *bas
 
 static int render_status(struct sfs_text **out, struct sfs_basis *basis)
 {
-	json_object *status =
-		sfs_status(basis->file->tree->catalog, basis->file->tree->mount_point);
+	json_object *status = sfs_status(basis->file->tree->catalog, basis->file->tree->index,
+					 basis->file->tree->mount_point);
 	struct sfs_buf text = { 0 };
 
 	sfs_json_add_pretty(&text, status);

@@ -117,7 +117,7 @@ static int list_hits(struct sfs_listing *out, struct sfs_file *dir)
 
 	sfs_query_parse(&query, sfs_str(dir->name));
 
-	const int err = sfs_search(&hits, dir->tree->catalog, &query, HITS_MAX, &indexing);
+	const int err = sfs_search(&hits, dir->tree->index, &query, HITS_MAX, &indexing);
 
 	if (!err)
 		name_hits(&results, &hits);

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "core/search/search.h"
-
 static void set_count(json_object *object, const char *key, size_t count)
 {
 	sfs_json_set(object, key, json_object_new_uint64(count));
@@ -35,9 +33,9 @@ static json_object *describe_source(const struct sfs_source_report *source)
 	return object;
 }
 
-static json_object *describe_index(struct sfs_catalog *catalog)
+static json_object *describe_index(struct sfs_index *index)
 {
-	const struct sfs_index_progress progress = sfs_index_progress(catalog);
+	const struct sfs_index_progress progress = sfs_index_progress(index);
 	json_object *object = json_object_new_object();
 
 	set_count(object, "indexed", progress.indexed);
@@ -47,7 +45,8 @@ static json_object *describe_index(struct sfs_catalog *catalog)
 	return object;
 }
 
-json_object *sfs_status(struct sfs_catalog *catalog, const char *mount_point)
+json_object *sfs_status(struct sfs_catalog *catalog, struct sfs_index *index,
+			const char *mount_point)
 {
 	const struct sfs_config *config = sfs_catalog_config(catalog);
 	json_object *status = json_object_new_object();
@@ -68,7 +67,7 @@ json_object *sfs_status(struct sfs_catalog *catalog, const char *mount_point)
 	set_count(status, "subagents", report.collected[SFS_SUBAGENTS]);
 	set_count(status, "trashed", report.collected[SFS_TRASH]);
 	set_count(status, "unread", report.unread);
-	sfs_json_set(status, "index", describe_index(catalog));
+	sfs_json_set(status, "index", describe_index(index));
 	SFS_EACH (source, &report.sources)
 		sfs_json_push(sources, describe_source(source));
 	sfs_json_set(status, "sources", sources);

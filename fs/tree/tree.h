@@ -14,7 +14,8 @@ struct sfs_file;
 /* `mount_point` may be NULL. The catalog must outlive the tree, and the tree its files. */
 struct sfs_tree *sfs_tree_new(struct sfs_catalog *catalog, const char *mount_point);
 void sfs_tree_free(struct sfs_tree *tree);
-struct sfs_file *sfs_tree_root(const struct sfs_tree *tree); /* borrowed */
+struct sfs_file *sfs_tree_root(const struct sfs_tree *tree);   /* borrowed */
+struct sfs_index *sfs_tree_index(const struct sfs_tree *tree); /* borrowed; see search.h */
 
 /* Adds a failure of work in the background to errors.log. `tree` is a struct sfs_tree. */
 void sfs_tree_log_error(void *tree, const char *subject, int err);
@@ -55,7 +56,7 @@ struct sfs_attr {
 	uint64_t size;
 	struct timespec mtime; /* a directory's differs, by under a millisecond, whenever its
 				  listing does */
-	bool is_steady;	       /* it changes only when the catalog's observer is told of its card */
+	bool is_steady;	       /* it changes only when subscribers are told of its card */
 };
 
 /* Gives a generated file's content too, unless `text` is NULL; for any other, `*text` is NULL. */

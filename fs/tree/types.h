@@ -95,6 +95,7 @@ struct sfs_file {
 
 struct sfs_tree {
 	struct sfs_catalog *catalog;
+	struct sfs_index *index;
 	const struct sfs_config *config;
 	char *mount_point;
 	struct sfs_file *root;

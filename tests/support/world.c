@@ -4,11 +4,13 @@
 
 #include <unistd.h>
 
+#include "core/actions/keeper.h"
 #include "core/base/path.h"
 
 static void open_catalog(struct world *world)
 {
 	assert_ok(sfs_catalog_open(&world->catalog, &world->config));
+	sfs_keep_subagents_at_close(world->catalog);
 	world->tree = sfs_tree_new(world->catalog, NULL);
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/catalog/cache.h"
 #include "core/catalog/private.h"
+#include "core/search/search.h"
 #include "tests/support/history.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "core/catalog/cache.h"
+#include "core/search/db.h"
 #include "core/search/search.h"
 #include "tests/support/history.h"
 
@@ -18,7 +18,7 @@ static const char *found(struct world *world, const char *text)
 	struct sfs_shown_index index = { 0 };
 
 	sfs_query_parse(&query, sfs_str(text));
-	assert_ok(sfs_search(&hits, world->catalog, &query, SIZE_MAX, &patiently));
+	assert_ok(sfs_search(&hits, sfs_tree_index(world->tree), &query, SIZE_MAX, &patiently));
 	assert_int_equal(hits.unsearched, 0);
 	SFS_EACH (hit, &hits) {
 		struct sfs_found place;
@@ -216,9 +216,10 @@ TEST(a_result_that_is_partial_says_so)
 	for (int i = 0; i < 3; i++)
 		agent_session(path_of("s%d", i), "word");
 	world_open(&world, "store");
-	assert_int_equal(sfs_index_progress(world.catalog).indexed, 0);
+	assert_int_equal(sfs_index_progress(sfs_tree_index(world.tree)).indexed, 0);
 	sfs_query_parse(&query, SFS_STR("word"));
-	assert_ok(sfs_search(&hits, world.catalog, &query, 10, &(struct sfs_indexing){ -1 }));
+	assert_ok(sfs_search(&hits, sfs_tree_index(world.tree), &query, 10,
+			     &(struct sfs_indexing){ -1 }));
 	assert_int_equal(hits.count, 1);
 	assert_int_equal(hits.unsearched, 2);
 	assert_contains(cat(&world, "status.json"), "\"indexed\": 1");
@@ -244,9 +245,9 @@ TEST(progress_does_not_wait_for_a_writer)
 	world_open(&world, "store");
 	assert_finds("word", "word");
 
-	const int lock = sfs_cache_lock_search(&world.config, LOCK_EX);
+	const int lock = sfs_db_lock(&world.config, LOCK_EX);
 
-	assert_int_equal(sfs_index_progress(world.catalog).indexed, 1);
+	assert_int_equal(sfs_index_progress(sfs_tree_index(world.tree)).indexed, 1);
 	sfs_close(lock);
 	world_close(&world);
 }
