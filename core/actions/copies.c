@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/git/checkpoint.h"
-#include "core/sync/sync.h"
+#include "core/git/remotes.h"
 
 void sfs_find_copies(struct sfs_copies *out, struct sfs_catalog *catalog,
 		     const struct sfs_strings *ids)

@@ -4,9 +4,9 @@
 #include "core/base/path.h"
 #include "core/git/checkpoint.h"
 #include "core/git/history.h"
+#include "core/git/remotes.h"
 #include "core/journal/tombstone.h"
 #include "core/search/search.h"
-#include "core/sync/sync.h"
 
 static const char *const logs[] = { "errors.log", "errors.log.old" };
 static const char *const folders[] = { "scratch", "refused" };

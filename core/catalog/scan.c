@@ -8,7 +8,7 @@ enum {
 };
 
 /* What has to be read again: holdings to peek at, and cards to load. */
-struct chores {
+struct rereads {
 	struct sfs_catalog *catalog;
 	SFS_ARRAY(struct sfs_holding *) holdings;
 	struct sfs_cards cards;
@@ -21,35 +21,35 @@ struct watcher {
 
 static void peek(void *context, size_t index)
 {
-	const struct chores *chores = context;
-	const struct sfs_holding *holding = chores->holdings.items[index];
+	const struct rereads *rereads = context;
+	const struct sfs_holding *holding = rereads->holdings.items[index];
 	struct sfs_conversation *conversation = sfs_conversation_new(NULL, NULL);
 
 	conversation->peek = true;
-	sfs_note_reading(chores->catalog, holding->key, holding->stamp, conversation,
+	sfs_note_reading(rereads->catalog, holding->key, holding->stamp, conversation,
 			 sfs_agent_read(conversation, &holding->source));
 	sfs_conversation_free(conversation);
 }
 
 static void load(void *context, size_t index)
 {
-	const struct chores *chores = context;
+	const struct rereads *rereads = context;
 
-	if (!atomic_load(&chores->catalog->stopping))
-		sfs_card_refresh(chores->cards.items[index]);
+	if (!atomic_load(&rereads->catalog->stopping))
+		sfs_card_refresh(rereads->cards.items[index]);
 }
 
-static void do_chores(struct chores *chores)
+static void reread(struct rereads *rereads)
 {
-	sfs_parallel(chores->holdings.count, peek, chores);
-	sfs_parallel(chores->cards.count, load, chores);
-	free(chores->holdings.items);
-	free(chores->cards.items);
-	*chores = (struct chores){ .catalog = chores->catalog };
+	sfs_parallel(rereads->holdings.count, peek, rereads);
+	sfs_parallel(rereads->cards.count, load, rereads);
+	free(rereads->holdings.items);
+	free(rereads->cards.items);
+	*rereads = (struct rereads){ .catalog = rereads->catalog };
 }
 
 /* A session in memory is read on; any other is only peeked at, until somebody wants it. */
-static void note_stamp(struct chores *chores, struct sfs_holding *holding, uint64_t stamp)
+static void note_stamp(struct rereads *rereads, struct sfs_holding *holding, uint64_t stamp)
 {
 	struct sfs_card *card = holding->card;
 
@@ -57,16 +57,16 @@ static void note_stamp(struct chores *chores, struct sfs_holding *holding, uint6
 	if (stamp == holding->read_stamp && !sfs_holding_may_recover(holding))
 		return;
 	if (card && card->best == holding && card->weight)
-		SFS_PUSH(&chores->cards, card);
+		SFS_PUSH(&rereads->cards, card);
 	else
-		SFS_PUSH(&chores->holdings, holding);
+		SFS_PUSH(&rereads->holdings, holding);
 }
 
 /* Takes `source` over. */
-static void note_source(struct chores *chores, struct sfs_root *root, struct sfs_source *source,
+static void note_source(struct rereads *rereads, struct sfs_root *root, struct sfs_source *source,
 			uint64_t stamp)
 {
-	struct sfs_catalog *catalog = chores->catalog;
+	struct sfs_catalog *catalog = rereads->catalog;
 	const uint64_t key = sfs_source_key(source);
 	struct sfs_map_slot *slot = sfs_map_insert(&catalog->holdings, key);
 	struct sfs_holding *holding = slot->pointer ? slot->pointer : sfs_alloc(sizeof(*holding));
@@ -83,7 +83,7 @@ static void note_source(struct chores *chores, struct sfs_root *root, struct sfs
 	holding->scan = catalog->scans;
 	if (holding->summary && !holding->card)
 		sfs_holding_set_summary(catalog, holding, sfs_summary_hold(holding->summary));
-	note_stamp(chores, holding, stamp);
+	note_stamp(rereads, holding, stamp);
 }
 
 struct stamping {
@@ -103,7 +103,7 @@ static void take_stamps(void *context, size_t run)
 static void note_sources(struct sfs_catalog *catalog, struct sfs_root *root,
 			 struct sfs_sources *sources)
 {
-	struct chores chores = { .catalog = catalog };
+	struct rereads rereads = { .catalog = catalog };
 	struct stamping stamping = { sources,
 				     sfs_resize(NULL, sources->count + 1, sizeof(uint64_t)) };
 
@@ -114,11 +114,11 @@ static void note_sources(struct sfs_catalog *catalog, struct sfs_root *root,
 
 		pthread_mutex_lock(&catalog->lock);
 		if (stamp)
-			note_source(&chores, root, source, stamp);
+			note_source(&rereads, root, source, stamp);
 		sfs_catalog_unlock(catalog);
 	}
 	free(stamping.stamps);
-	do_chores(&chores);
+	reread(&rereads);
 }
 
 /* The sessions that lie inside others' files. */
@@ -209,7 +209,7 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 /* A session with a journal has a summary of its own, which only loading it can renew. */
 static void renew_summaries(struct sfs_catalog *catalog)
 {
-	struct chores chores = { .catalog = catalog };
+	struct rereads rereads = { .catalog = catalog };
 
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->cards) {
@@ -217,10 +217,10 @@ static void renew_summaries(struct sfs_catalog *catalog)
 
 		if (card->journal_stamp && (card->best || !catalog->config->agents_only) &&
 		    (!card->summary || card->summary->version != sfs_card_version(card)))
-			SFS_PUSH(&chores.cards, card);
+			SFS_PUSH(&rereads.cards, card);
 	}
 	pthread_mutex_unlock(&catalog->lock);
-	do_chores(&chores);
+	reread(&rereads);
 }
 
 static struct sfs_root *next_dirty(struct sfs_catalog *catalog)
@@ -248,7 +248,7 @@ void sfs_scan_dirty(struct sfs_catalog *catalog)
 bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root, const char *path)
 {
 	const struct sfs_source wanted = { .agent = root->agent, .path = (char *)path };
-	struct chores chores = { .catalog = catalog };
+	struct rereads rereads = { .catalog = catalog };
 
 	pthread_mutex_lock(&catalog->lock);
 
@@ -263,8 +263,8 @@ bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root, co
 	if (!stamp)
 		return false;
 	pthread_mutex_lock(&catalog->lock);
-	note_stamp(&chores, holding, stamp);
+	note_stamp(&rereads, holding, stamp);
 	pthread_mutex_unlock(&catalog->lock);
-	do_chores(&chores);
+	reread(&rereads);
 	return true;
 }

@@ -8,35 +8,25 @@
 #include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/git/project.h"
+#include "core/git/entries.h"
+#include "core/git/worktree.h"
 
 /* A repository that the walk is in, or the top of a directory that is in none. */
 struct scope {
-	struct sfs_project project;
+	struct sfs_worktree worktree;
 	struct sfs_ignore successor_rules;
 	struct scope *outer;
 };
 
 struct walk {
-	struct sfs_snapshot *out;
+	struct sfs_capture *out;
 	struct sfs_repo *repo;
-	const struct sfs_subject *subject;
+	const struct sfs_capture_job *job;
 	struct scope *scope;
-	struct sfs_buf path; /* of what is being looked at, from the outermost project's top */
+	struct sfs_buf path; /* of what is being looked at, from the outermost worktree's top */
 	size_t prefix_len;   /* bytes of it that lead to the directory */
 	struct sfs_buf bytes;
 	dev_t device;
-};
-
-struct entry {
-	char *name;	     /* a directory's ends with a slash here, which gives git's order */
-	git_filemode_t mode; /* 0 if it is left out */
-	git_oid oid;
-};
-
-struct entries {
-	struct entry *items;
-	size_t count, capacity;
 };
 
 bool sfs_is_project_name(struct sfs_str name)
@@ -64,7 +54,7 @@ static void note_mode(struct walk *walk, mode_t mode)
 
 static bool precedes(const struct walk *walk, enum sfs_checkpoint_kind kind)
 {
-	return walk->subject->successor && walk->subject->successor->kind == kind;
+	return walk->job->successor && walk->job->successor->kind == kind;
 }
 
 static int open_in(int dir, const char *name, int flags, struct stat *st)
@@ -104,12 +94,12 @@ static int read_link(struct sfs_buf *out, int dir, const char *name)
 	return 0;
 }
 
-static int take_file(struct entry *entry, struct walk *walk, int dir, mode_t mode)
+static int take_file(struct sfs_git_entry *entry, struct walk *walk, int dir, mode_t mode)
 {
 	if (!S_ISREG(mode) && !S_ISLNK(mode))
 		return omit(walk, "not a file, a directory or a symlink");
 
-	const int err = (S_ISLNK(mode) ? read_link : read_file)(&walk->bytes, dir, entry->name);
+	const int err = (S_ISLNK(mode) ? read_link : read_file)(&walk->bytes, dir, entry->path);
 
 	if (err)
 		return omit(walk, strerror(-err));
@@ -125,7 +115,7 @@ static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored);
 
 static void release_scope(struct scope *scope)
 {
-	sfs_project_release(&scope->project);
+	sfs_worktree_release(&scope->worktree);
 	sfs_ignore_truncate(&scope->successor_rules, 0);
 }
 
@@ -133,16 +123,16 @@ static void release_scope(struct scope *scope)
 static int take_repository(git_oid *out, struct walk *walk, int dir, bool ignored)
 {
 	const bool is_submodule =
-		sfs_map_find(&walk->scope->project.tracked, sfs_key(walk->path.data));
+		sfs_map_find(&walk->scope->worktree.tracked, sfs_key(walk->path.data));
 	struct scope scope = { .outer = walk->scope };
-	char *top = sfs_path_join(walk->subject->dir, relative(walk));
+	char *top = sfs_path_join(walk->job->dir, relative(walk));
 	char *prefix = sfs_sprintf("%s/", walk->path.data);
-	int err = sfs_project_read(&scope.project, top, prefix);
+	int err = sfs_worktree_read(&scope.worktree, top, prefix);
 
 	if (err && !precedes(walk, SFS_CHECKPOINT_WAY_BACK)) {
 		err = omit(walk, sfs_error_text(err));
 	} else {
-		if (scope.project.has_repository)
+		if (scope.worktree.has_repository)
 			walk->scope = &scope;
 		err = take_entries(out, walk, dir, err || (ignored && !is_submodule));
 		walk->scope = scope.outer;
@@ -155,24 +145,23 @@ static int take_repository(git_oid *out, struct walk *walk, int dir, bool ignore
 
 static bool is_sync_remote(const struct walk *walk)
 {
-	char *path = sfs_path_join(walk->subject->dir, relative(walk));
+	char *path = sfs_path_join(walk->job->dir, relative(walk));
 	const bool is_remote = sfs_is_sync_remote(path);
 
 	free(path);
 	return is_remote;
 }
 
-static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ignored)
+static int take_dir(struct sfs_git_entry *entry, struct walk *walk, int parent, bool ignored)
 {
-	const size_t files = walk->out->files;
 	struct stat st = { 0 };
-	const int fd = open_in(parent, entry->name, O_DIRECTORY, &st);
+	const int fd = open_in(parent, entry->path, O_DIRECTORY, &st);
 	int err;
 
 	if (fd < 0)
 		return omit(walk, strerror(-fd));
 
-	const struct sfs_place *place = sfs_reserved_inode(walk->subject->reserved, &st);
+	const struct sfs_place *place = sfs_reserved_inode(walk->job->reserved, &st);
 
 	if (place) {
 		err = omit(walk, place->cause);
@@ -187,12 +176,6 @@ static int take_dir(struct entry *entry, struct walk *walk, int parent, bool ign
 		err = (sfs_holds_repository(fd) ? take_repository : take_entries)(&entry->oid, walk,
 										  fd, ignored);
 	}
-	if (walk->out->files > files) {
-		char *name = sfs_sprintf("%s/", entry->name);
-
-		free(entry->name);
-		*entry = (struct entry){ name, GIT_FILEMODE_TREE, entry->oid };
-	}
 	close(fd);
 	return err;
 }
@@ -202,8 +185,8 @@ static bool is_tracked(const struct walk *walk)
 	const uint64_t key = sfs_key(walk->path.data);
 
 	for (const struct scope *scope = walk->scope; scope; scope = scope->outer)
-		if (sfs_map_find(&scope->project.tracked, key) ||
-		    sfs_map_find(&scope->project.tracked_dirs, key))
+		if (sfs_map_find(&scope->worktree.tracked, key) ||
+		    sfs_map_find(&scope->worktree.tracked_dirs, key))
 			return true;
 	return false;
 }
@@ -231,27 +214,28 @@ static bool successor_may_have_missed(const struct walk *walk, bool is_dir)
 	return missed;
 }
 
-static int take_entry(struct entry *entry, struct walk *walk, int dir, bool ignored)
+static int take_entry(struct sfs_git_entry *entry, struct walk *walk, int dir, bool ignored)
 {
-	const struct sfs_subject *subject = walk->subject;
-	const struct sfs_successor *successor = subject->successor;
+	const struct sfs_capture_job *job = walk->job;
+	const struct sfs_successor *successor = job->successor;
 	const struct sfs_str path = sfs_str(relative(walk));
-	const struct sfs_place *place = sfs_reserved_at(subject->reserved, subject->dir, path);
+	const struct sfs_place *place = sfs_reserved_at(job->reserved, job->dir, path);
 	struct stat st;
 
-	if (!sfs_is_project_name(sfs_str(entry->name)))
+	if (!sfs_is_project_name(sfs_str(entry->path)))
 		return omit(walk, NULL);
 	if (place)
 		return omit(walk, place->cause);
 	if (successor && sfs_map_find(&successor->left, sfs_hash(0, path)))
 		return omit(walk, NULL);
-	if (fstatat(dir, entry->name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+	if (fstatat(dir, entry->path, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : omit(walk, strerror(errno));
 
 	const bool is_dir = S_ISDIR(st.st_mode);
 	const bool is_wanted = successor && sfs_map_find(&successor->wanted, sfs_hash(0, path));
 
-	ignored = ignored || sfs_is_ignored(&walk->scope->project.rules, walk->path.data, is_dir) ||
+	ignored = ignored ||
+		  sfs_is_ignored(&walk->scope->worktree.rules, walk->path.data, is_dir) ||
 		  sfs_is_ignored(&walk->scope->successor_rules, walk->path.data, is_dir);
 	if (!is_wanted &&
 	    ((ignored && !is_tracked(walk)) || successor_may_have_missed(walk, is_dir)))
@@ -262,12 +246,8 @@ static int take_entry(struct entry *entry, struct walk *walk, int dir, bool igno
 		      : take_file(entry, walk, dir, st.st_mode);
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
-}
-
-static int list_entries(struct entries *out, int dir)
+/* Each has a zero id, which leaves it out of the tree, until it is taken. */
+static int list_entries(struct sfs_git_entries *out, int dir)
 {
 	struct dirent **found;
 	const int count = scandirat(dir, ".", &found, NULL, NULL);
@@ -276,29 +256,12 @@ static int list_entries(struct entries *out, int dir)
 		return -errno;
 	for (int i = 0; i < count; i++) {
 		if (!sfs_same(found[i]->d_name, ".") && !sfs_same(found[i]->d_name, ".."))
-			SFS_PUSH(out, ((struct entry){ .name = sfs_strdup(found[i]->d_name) }));
+			sfs_git_entries_add(out, found[i]->d_name, &sfs_no_oid, GIT_FILEMODE_TREE);
 		free(found[i]);
 	}
 	free(found);
-	SFS_SORT(out, by_name);
+	sfs_git_entries_sort(out);
 	return 0;
-}
-
-static int put_tree(git_oid *out, struct walk *walk, struct entries *entries)
-{
-	struct sfs_buf *tree = &walk->bytes;
-
-	sfs_buf_clear(tree);
-	SFS_SORT(entries, by_name);
-	SFS_EACH (entry, entries) {
-		if (!entry->mode)
-			continue;
-		sfs_buf_printf(tree, "%o %.*s", (unsigned)entry->mode,
-			       (int)strcspn(entry->name, "/"), entry->name);
-		sfs_buf_putc(tree, '\0');
-		sfs_buf_add(tree, entry->oid.id, GIT_OID_RAWSZ);
-	}
-	return sfs_repo_put(out, walk->repo, GIT_OBJECT_TREE, sfs_buf_str(tree));
 }
 
 /* Like git, this follows no link. */
@@ -308,7 +271,7 @@ static void add_successor_rules(struct walk *walk)
 	git_tree_entry *entry = NULL;
 	git_blob *blob = NULL;
 
-	if (!git_tree_entry_bypath(&entry, walk->subject->successor->tree, path) &&
+	if (!git_tree_entry_bypath(&entry, walk->job->successor->tree, path) &&
 	    git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK &&
 	    !git_blob_lookup(&blob, walk->repo->git, git_tree_entry_id(entry)))
 		sfs_ignore_add(
@@ -323,9 +286,9 @@ static void add_successor_rules(struct walk *walk)
 static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
 {
 	struct scope *scope = walk->scope;
-	const size_t outer_rules = scope->project.rules.count;
+	const size_t outer_rules = scope->worktree.rules.count;
 	const size_t outer_successor_rules = scope->successor_rules.count;
-	struct entries entries = { 0 };
+	struct sfs_git_entries entries = { 0 };
 	int err = list_entries(&entries, dir);
 
 	if (*relative(walk)) {
@@ -338,22 +301,20 @@ static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
 	const size_t base = walk->path.len;
 
 	if (!read_file(&walk->bytes, dir, ".gitignore"))
-		sfs_ignore_add(&scope->project.rules, sfs_buf_str(&walk->bytes), base);
-	if (walk->subject->successor)
+		sfs_ignore_add(&scope->worktree.rules, sfs_buf_str(&walk->bytes), base);
+	if (walk->job->successor)
 		add_successor_rules(walk);
 	SFS_EACH (entry, &entries) {
 		sfs_buf_set_len(&walk->path, base);
-		sfs_buf_puts(&walk->path, entry->name);
+		sfs_buf_puts(&walk->path, entry->path);
 		if (!err)
 			err = take_entry(entry, walk, dir, ignored);
 	}
 	if (!err)
-		err = put_tree(out, walk, &entries);
-	sfs_ignore_truncate(&scope->project.rules, outer_rules);
+		err = sfs_git_entries_write(out, walk->repo, &entries);
+	sfs_ignore_truncate(&scope->worktree.rules, outer_rules);
 	sfs_ignore_truncate(&scope->successor_rules, outer_successor_rules);
-	SFS_EACH (entry, &entries)
-		free(entry->name);
-	free(entries.items);
+	sfs_git_entries_release(&entries);
 	return err;
 }
 
@@ -363,56 +324,56 @@ static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)
  */
 static int take_top(struct walk *walk, int dir)
 {
-	const int err = sfs_project_find(&walk->scope->project, &walk->path, walk->subject->dir);
+	const int err = sfs_worktree_find(&walk->scope->worktree, &walk->path, walk->job->dir);
 
 	if (err && !precedes(walk, SFS_CHECKPOINT_WAY_BACK))
 		return err;
 	walk->prefix_len = walk->path.len;
-	walk->out->warning = sfs_strdup(walk->scope->project.warning);
+	walk->out->warning = sfs_strdup(walk->scope->worktree.warning);
 	sfs_error_clear();
 
 	const int walked = take_entries(&walk->out->tree, walk, dir, err != 0);
 
-	return walked ? sfs_fail_within(walked, "%s", walk->subject->dir) : 0;
+	return walked ? sfs_fail_within(walked, "%s", walk->job->dir) : 0;
 }
 
-int sfs_snapshot_take(struct sfs_snapshot *out, struct sfs_repo *repo,
-		      const struct sfs_subject *subject)
+int sfs_capture_take(struct sfs_capture *out, struct sfs_repo *repo,
+		     const struct sfs_capture_job *job)
 {
 	struct stat st = { 0 };
-	int err = sfs_reserved_check_dir(subject->reserved, subject->dir);
+	int err = sfs_reserved_check_dir(job->reserved, job->dir);
 
 	if (err)
 		return err;
 
-	const int dir = open_in(AT_FDCWD, subject->dir, O_DIRECTORY, &st);
+	const int dir = open_in(AT_FDCWD, job->dir, O_DIRECTORY, &st);
 
-	if (dir == -ENOENT)
-		return sfs_repo_put(&out->tree, repo, GIT_OBJECT_TREE, SFS_STR(""));
-	if (dir < 0)
-		return sfs_fail(-dir, "%s: %s", subject->dir, strerror(-dir));
+	if (dir < 0 && dir != -ENOENT)
+		return sfs_fail(-dir, "%s: %s", job->dir, strerror(-dir));
 
 	struct scope scope = { 0 };
-	struct walk walk = { out, repo, subject, &scope, .device = st.st_dev };
+	struct walk walk = { out, repo, job, &scope, .device = st.st_dev };
 
-	err = take_top(&walk, dir);
-	close(dir);
+	err = dir < 0 ? 0 : take_top(&walk, dir);
+	if (!err && !out->files)
+		err = sfs_repo_put(&out->tree, repo, GIT_OBJECT_TREE, SFS_STR(""));
+	sfs_close(dir);
 	release_scope(&scope);
 	sfs_buf_release(&walk.path);
 	sfs_buf_release(&walk.bytes);
 	return err;
 }
 
-void sfs_snapshot_release(struct sfs_snapshot *snapshot)
+void sfs_capture_release(struct sfs_capture *capture)
 {
-	SFS_EACH (omission, &snapshot->omissions) {
+	SFS_EACH (omission, &capture->omissions) {
 		free(omission->path);
 		free(omission->cause);
 	}
-	free(snapshot->omissions.items);
-	free(snapshot->warning);
-	sfs_strings_release(&snapshot->remotes);
-	sfs_strings_release(&snapshot->dirs);
-	sfs_map_release(&snapshot->modes);
-	*snapshot = (struct sfs_snapshot){ 0 };
+	free(capture->omissions.items);
+	free(capture->warning);
+	sfs_strings_release(&capture->remotes);
+	sfs_strings_release(&capture->dirs);
+	sfs_map_release(&capture->modes);
+	*capture = (struct sfs_capture){ 0 };
 }

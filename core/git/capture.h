@@ -1,4 +1,4 @@
-/* A working directory as a git tree: bytes as they are, with no filters, and no link followed. */
+/* A *capture* is a working directory as a git tree: no filter applied, and no link followed. */
 #ifndef SFS_GIT_CAPTURE_H
 #define SFS_GIT_CAPTURE_H
 
@@ -13,14 +13,14 @@ struct sfs_omission {
 };
 
 /* Empty when zeroed. */
-struct sfs_snapshot {
+struct sfs_capture {
 	git_oid tree;
 	size_t files;
 	SFS_ARRAY(struct sfs_omission) omissions;
 	struct sfs_strings dirs;    /* that were entered, each before those within it */
 	struct sfs_map modes;	    /* of those and of the files, by path */
 	struct sfs_strings remotes; /* the omissions that turned out to be sync remotes */
-	char *warning;		    /* as a project's, or NULL */
+	char *warning;		    /* as a worktree's, or NULL */
 };
 
 /*
@@ -34,17 +34,17 @@ struct sfs_successor {
 		left; /* sets of paths; `wanted` has the directories above each too */
 };
 
-/* What to take a snapshot of. Everything is borrowed. */
-struct sfs_subject {
+/* What to capture. Everything is borrowed. */
+struct sfs_capture_job {
 	const char *dir; /* a real path; a directory that does not exist is an empty one */
 	const struct sfs_reserved *reserved;
 	const struct sfs_successor *successor; /* or NULL */
 };
 
 /* Puts the objects into `repo`. */
-int sfs_snapshot_take(struct sfs_snapshot *out, struct sfs_repo *repo,
-		      const struct sfs_subject *subject);
-void sfs_snapshot_release(struct sfs_snapshot *snapshot);
+int sfs_capture_take(struct sfs_capture *out, struct sfs_repo *repo,
+		     const struct sfs_capture_job *job);
+void sfs_capture_release(struct sfs_capture *capture);
 
 /* False for a name that would leave its directory or reach into a repository. */
 bool sfs_is_project_name(struct sfs_str name);

@@ -39,7 +39,7 @@ static bool try_message(struct sfs_site *site, const struct sfs_map *heads, sfs_
 	return true;
 }
 
-/* A message that a save carried over keeps the checkpoint of its original. */
+/* A message that a save carried over has the checkpoint of its original. */
 static void find_nearest(struct sfs_site *site, const struct sfs_ledger *ledger,
 			 const struct sfs_node *node)
 {
@@ -155,7 +155,6 @@ static bool has_notes(struct sfs_repo *repo, const git_oid *commit, struct sfs_s
 static int put_commit(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 		      const git_oid *tree, const struct sfs_notes *notes)
 {
-	const git_oid none = { 0 };
 	struct sfs_buf message = { 0 };
 	git_tree *earlier = NULL;
 	const bool has_parent = !git_oid_is_zero(&site->commit) &&
@@ -171,7 +170,7 @@ static int put_commit(git_oid *out, struct sfs_repo *repo, const struct sfs_site
 	const bool is_unchanged =
 		has_parent && git_oid_equal(git_tree_id(earlier), tree) &&
 		has_notes(repo, &site->commit, sfs_str_skip(sfs_buf_str(&message), notes_start));
-	const struct sfs_commit_text commit = { tree,	 has_parent ? &site->commit : &none,
+	const struct sfs_commit_text commit = { tree,	 has_parent ? &site->commit : &sfs_no_oid,
 						"sesfs", sfs_now(),
 						NULL,	 message.data };
 
@@ -193,7 +192,7 @@ static void set_register(struct sfs_change *change, const char *name, const git_
 		sfs_change_set(change, GROUP, name, sfs_json_new_str(sfs_str(text.text)));
 }
 
-static int record_commit(const struct sfs_site *site, const git_oid *commit, bool before_restore)
+static int name_in_journal(const struct sfs_site *site, const git_oid *commit, bool before_restore)
 {
 	const struct sfs_word message = sfs_id_text(site->message);
 	struct sfs_session *session;
@@ -221,7 +220,7 @@ int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_si
 	if (!err)
 		err = sfs_repo_set_ref(repo, ref, out);
 	if (!err)
-		err = record_commit(site, out, notes->kind == SFS_CHECKPOINT_WAY_BACK);
+		err = name_in_journal(site, out, notes->kind == SFS_CHECKPOINT_WAY_BACK);
 	if (!err)
 		err = sfs_repo_tidy(repo);
 	free(ref);
@@ -229,22 +228,21 @@ int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_si
 	return err;
 }
 
-static int take_snapshot(struct sfs_snapshot *out, struct sfs_repo *repo,
-			 const struct sfs_site *site)
+static int capture_dir(struct sfs_capture *out, struct sfs_repo *repo, const struct sfs_site *site)
 {
 	struct sfs_reserved reserved = { 0 };
 	char *dir = sfs_path_resolve(site->dir);
 
 	sfs_reserved_find(&reserved, sfs_card_catalog(site->card), dir);
 
-	const int err = sfs_snapshot_take(out, repo, &(struct sfs_subject){ dir, &reserved });
+	const int err = sfs_capture_take(out, repo, &(struct sfs_capture_job){ dir, &reserved });
 
 	sfs_reserved_release(&reserved);
 	free(dir);
 	return err;
 }
 
-int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struct sfs_site *site)
+int sfs_checkpoint_make(git_oid *out, struct sfs_capture *capture, const struct sfs_site *site)
 {
 	struct sfs_notes notes = { SFS_CHECKPOINT_OF_POSITION };
 	struct sfs_repo *repo = NULL;
@@ -256,12 +254,12 @@ int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struc
 	if (!err)
 		err = sfs_checkpoints_open(&repo, site->config->store, SFS_REPO_CREATE);
 	if (!err)
-		err = take_snapshot(snapshot, repo, site);
-	SFS_EACH (omission, &snapshot->omissions)
+		err = capture_dir(capture, repo, site);
+	SFS_EACH (omission, &capture->omissions)
 		if (omission->cause)
 			sfs_notes_add(&notes, SFS_NOTE_LEFT, omission->path, 0);
 	if (!err)
-		err = sfs_checkpoint_save(out, repo, site, &snapshot->tree, &notes);
+		err = sfs_checkpoint_save(out, repo, site, &capture->tree, &notes);
 	sfs_notes_release(&notes);
 	sfs_repo_close(repo);
 	return err;

@@ -2,7 +2,7 @@
  * Checkpoints of working directories. They are not derived, so nothing but a purge removes one.
  *
  * All sessions share STORE/checkpoints.git, so a file is stored once. A checkpoint is a commit, the
- * ref refs/checkpoints/SESSION-ID/COMMIT keeps it, and the journal's register checkpoint/MESSAGE-ID
+ * ref refs/checkpoints/SESSION-ID/COMMIT holds it, and the journal's register checkpoint/MESSAGE-ID
  * names it. Such a ref never moves, so two stores merge by giving each other the refs they lack. A
  * journal may name a commit that has not arrived, and what has arrived is checked as it is used.
  */
@@ -17,7 +17,7 @@
 
 int sfs_checkpoints_open(struct sfs_repo **out, const char *store, enum sfs_repo_access access);
 
-/* A position of a session, with what checkpoints need to know of it. */
+/* A *site*: a position of a session, with what checkpoints need to know of it. */
 struct sfs_site {
 	struct sfs_card *card;
 	const struct sfs_config *config;
@@ -54,8 +54,8 @@ int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_s
 int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 			const git_oid *tree, const struct sfs_notes *notes);
 
-/* Records the working directory at `site`. The caller releases `snapshot`. */
-int sfs_checkpoint_make(git_oid *out, struct sfs_snapshot *snapshot, const struct sfs_site *site);
+/* Records the working directory at `site`. The caller releases `capture`. */
+int sfs_checkpoint_make(git_oid *out, struct sfs_capture *capture, const struct sfs_site *site);
 
 /*
  * Adds a line for each checkpoint of another session that may hold text of the sessions `ids`,

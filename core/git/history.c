@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "core/base/path.h"
+#include "core/git/entries.h"
 #include "core/git/history_commit.h"
 
 #define BRANCHES "refs/heads/"
@@ -20,17 +21,12 @@ struct turns {
 	size_t count, capacity;
 };
 
-struct move {
-	char *ref;
-	git_oid target; /* zero deletes it */
-};
-
 /* Refs move at the end, so that many sessions share one pack. */
 struct update {
 	const struct sfs_history_job *job;
 	struct sfs_repo *repo;
-	struct sfs_strings refs; /* all of them, sorted, if the job has many sessions */
-	SFS_ARRAY(struct move) moves;
+	struct sfs_strings refs;      /* all of them, sorted, if the job has many sessions */
+	struct sfs_git_entries moves; /* a ref and its new target, which is zero to delete it */
 	char *head;
 	sfs_time head_time;
 };
@@ -39,8 +35,7 @@ struct update {
 struct known {
 	struct sfs_strings refs;
 	struct turns tips;
-	struct sfs_map
-		unclaimed; /* from a ref's name to its index, until the session names it too */
+	struct sfs_map unclaimed; /* a ref's name to its index, until the session names it too */
 };
 
 /* Any listing goes through every packed ref, so many sessions share one. */
@@ -99,7 +94,7 @@ static int read_known(struct known *out, const struct update *update, const char
 	return err;
 }
 
-/* Raises `*best` to any cursor that leads to `tip`, and keeps the cursors that may yet beat it. */
+/* Raises `*best` to any cursor that leads to `tip`, and drops the cursors that cannot beat it. */
 static void sift(struct sfs_turn *best, struct turns *cursors, const struct sfs_node *tip)
 {
 	struct sfs_map seen = { 0 };
@@ -179,7 +174,7 @@ static int update_ref(struct update *update, struct known *known, struct sfs_tur
 		err = sfs_turn_advance(&turn, writer, tip);
 	if (!err) {
 		SFS_PUSH(&known->tips, turn);
-		SFS_PUSH(&update->moves, ((struct move){ sfs_strdup(name), turn.commit }));
+		sfs_git_entries_add(&update->moves, name, &turn.commit, GIT_FILEMODE_COMMIT);
 	}
 	return err;
 }
@@ -211,7 +206,8 @@ static int update_session(struct update *update, struct sfs_turn_writer *writer,
 	}
 	SFS_EACH (name, &known.refs)
 		if (!err && sfs_map_find(&known.unclaimed, sfs_key(*name)))
-			SFS_PUSH(&update->moves, ((struct move){ .ref = sfs_strdup(*name) }));
+			sfs_git_entries_add(&update->moves, *name, &sfs_no_oid,
+					    GIT_FILEMODE_COMMIT);
 	sfs_strings_release(&known.refs);
 	sfs_map_release(&known.unclaimed);
 	free(known.tips.items);
@@ -258,9 +254,7 @@ static int finish(struct update *update)
 
 	SFS_EACH (move, &update->moves)
 		if (!err)
-			err = sfs_repo_set_ref(update->repo, move->ref,
-					       git_oid_is_zero(&move->target) ? NULL
-									      : &move->target);
+			err = sfs_repo_set_ref(update->repo, move->path, &move->oid);
 	if (!err && update->head)
 		err = point_head(update->repo, update->head);
 	return !err && update->moves.count ? sfs_repo_tidy(update->repo) : err;
@@ -283,9 +277,7 @@ int sfs_history_update(const char *store, const struct sfs_history_job *job)
 	if (!err)
 		err = finish(&update);
 	sfs_repo_close(update.repo);
-	SFS_EACH (move, &update.moves)
-		free(move->ref);
-	free(update.moves.items);
+	sfs_git_entries_release(&update.moves);
 	sfs_strings_release(&update.refs);
 	free(update.head);
 	free(path);
@@ -304,7 +296,7 @@ int sfs_history_clear(const char *store)
 	return err;
 }
 
-/* Neither damage nor a full disk may keep text from being purged, and the rest can be rebuilt. */
+/* Neither damage nor a full disk may stop text from being purged, and the rest can be rebuilt. */
 int sfs_history_remove(const char *store, const struct sfs_strings *ids)
 {
 	return sfs_repo_remove_sessions(store, SFS_HISTORY_NAME, roots, ids)

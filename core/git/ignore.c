@@ -26,7 +26,7 @@ static void add_rule(struct sfs_ignore *rules, struct sfs_str line, size_t base)
 	line = trim_spaces(line);
 	if (sfs_str_starts(line, "#"))
 		return;
-	rule.keeps = sfs_str_take(&line, "!");
+	rule.is_negated = sfs_str_take(&line, "!");
 	rule.only_dirs = sfs_str_take_end(&line, "/");
 	rule.anchored = sfs_str_count(line, '/') > 0;
 	sfs_str_take(&line, "/");
@@ -106,7 +106,7 @@ bool sfs_is_ignored(const struct sfs_ignore *rules, const char *path, bool is_di
 		if (rule->anchored ? path_matches(sfs_str(rule->pattern),
 						  sfs_str(path + rule->base), flags)
 				   : !fnmatch(rule->pattern, sfs_path_name(path), flags))
-			return !rule->keeps;
+			return !rule->is_negated;
 	}
 	return false;
 }

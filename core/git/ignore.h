@@ -10,7 +10,7 @@
 struct sfs_ignore_rule {
 	char *pattern;
 	size_t base; /* bytes of a path that name the directory of the rule's file */
-	bool keeps, only_dirs, anchored;
+	bool is_negated, only_dirs, anchored;
 };
 
 /* Empty when zeroed. A later rule beats an earlier one. */
@@ -23,7 +23,7 @@ struct sfs_ignore {
 /* Adds a file's rules. `base` is the length of its directory's path, final slash included. */
 void sfs_ignore_add(struct sfs_ignore *rules, struct sfs_str bytes, size_t base);
 
-/* Keeps the first `count` rules, for leaving a directory. With 0, it releases everything. */
+/* Drops all but the first `count` rules, on leaving a directory. With 0, it releases everything. */
 void sfs_ignore_truncate(struct sfs_ignore *rules, size_t count);
 
 /*

@@ -23,14 +23,16 @@ enum {
 	REF_PART_MAX = 220 /* bytes; a hash and ".lock" must still fit a file's name */
 };
 
-/* The two settings make stock git keep what it writes private, and show names in any script. */
+/* The two settings make stock git write private files, and show names in any script. */
 static const char config_text[] = "[core]\n"
 				  "\trepositoryformatversion = 0\n"
 				  "\tbare = true\n"
 				  "\tsharedRepository = 0600\n"
 				  "\tquotePath = false\n";
 
-static bool is_repository(const char *path)
+const git_oid sfs_no_oid = { { 0 } };
+
+bool sfs_is_bare_repository(const char *path)
 {
 	char *head = sfs_path_join(path, "HEAD");
 	const bool found = sfs_is_file(head);
@@ -114,7 +116,7 @@ static int open_git(struct sfs_repo *repo)
 int sfs_repo_open(struct sfs_repo **out, const char *path, enum sfs_repo_access access)
 {
 	*out = NULL;
-	if (access != SFS_REPO_CREATE && !is_repository(path))
+	if (access != SFS_REPO_CREATE && !sfs_is_bare_repository(path))
 		return sfs_fail(ENOENT, "there is no repository at %s", path);
 
 	struct sfs_repo *repo = sfs_alloc(sizeof(*repo));
@@ -126,7 +128,7 @@ int sfs_repo_open(struct sfs_repo **out, const char *path, enum sfs_repo_access 
 		err = sfs_make_dirs(path, true);
 	if (!err && access != SFS_REPO_READ)
 		err = take_lock(repo);
-	if (!err && access == SFS_REPO_CREATE && !is_repository(path))
+	if (!err && access == SFS_REPO_CREATE && !sfs_is_bare_repository(path))
 		err = create(path);
 	if (!err && access != SFS_REPO_READ)
 		err = sfs_repo_remove_files(repo, "objects/pack", "pack_git2_");
@@ -214,12 +216,14 @@ int sfs_repo_flush(struct sfs_repo *repo)
 
 static int write_ref(struct sfs_repo *repo, const char *name, const git_oid *target)
 {
+	const bool deletes = git_oid_is_zero(target);
 	git_reference *ref = NULL;
-	const int result = target ? git_reference_create(&ref, repo->git, name, target, true, NULL)
-				  : git_reference_remove(repo->git, name);
+	const int result =
+		deletes ? git_reference_remove(repo->git, name)
+			: git_reference_create(&ref, repo->git, name, target, true, NULL);
 
 	git_reference_free(ref);
-	return result == GIT_ENOTFOUND && !target ? 0 : result;
+	return result == GIT_ENOTFOUND && deletes ? 0 : result;
 }
 
 /* No other sesfs is writing, and git holds a ref for a moment; so a lock that stays is dead. */
@@ -253,8 +257,8 @@ int sfs_repo_set_ref(struct sfs_repo *repo, const char *name, const git_oid *tar
 		err = sfs_make_parent(path, true);
 	if (!err)
 		err = write_ref_past_locks(repo, name, target);
-	if (!err && target)
-		chmod(path, 0600); /* absent if a packed ref had that target already */
+	if (!err)
+		chmod(path, 0600); /* absent if deleted, or if a packed ref had that target */
 	free(path);
 	return err;
 }
@@ -281,7 +285,7 @@ int sfs_repo_delete_refs(struct sfs_repo *repo, const char *prefix)
 
 	SFS_EACH (name, &names)
 		if (!err)
-			err = sfs_repo_set_ref(repo, *name, NULL);
+			err = sfs_repo_set_ref(repo, *name, &sfs_no_oid);
 	if (!err)
 		err = sfs_remove_tree(dir); /* locks and damaged refs are not listed */
 	sfs_strings_release(&names);

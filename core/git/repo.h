@@ -13,9 +13,11 @@
 
 enum sfs_repo_access {
 	SFS_REPO_READ,	 /* takes no lock; -ENOENT if there is no repository, like the next */
-	SFS_REPO_WRITE,	 /* waits for other writers, and keeps them out until it is closed */
+	SFS_REPO_WRITE,	 /* waits for other writers, and shuts them out until it is closed */
 	SFS_REPO_CREATE, /* the same, and makes it if need be */
 };
+
+extern const git_oid sfs_no_oid; /* all zeros */
 
 struct sfs_oids {
 	git_oid *items;
@@ -43,6 +45,7 @@ struct sfs_repo {
 	size_t pending_bytes;
 };
 
+bool sfs_is_bare_repository(const char *path); /* it has a HEAD */
 int sfs_repo_open(struct sfs_repo **out, const char *path, enum sfs_repo_access access);
 void sfs_repo_close(struct sfs_repo *repo); /* drops what was not flushed; accepts NULL */
 
@@ -60,7 +63,7 @@ int sfs_repo_put_commit(git_oid *out, struct sfs_repo *repo, const struct sfs_co
 int sfs_repo_flush(struct sfs_repo *repo);
 
 /*
- * Flushes, then points the ref `name` at `target`, or deletes it if that is NULL. The writer's lock
+ * Flushes, then points the ref `name` at `target`, or deletes it if that is zero. The writer's lock
  * stands in for compare-and-swap.
  */
 int sfs_repo_set_ref(struct sfs_repo *repo, const char *name, const git_oid *target);

@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/mounts.h"
 #include "core/base/path.h"
-#include "core/sync/sync.h"
+#include "core/git/remotes.h"
 
 enum {
 	LINKS_MAX = 40

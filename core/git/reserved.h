@@ -21,7 +21,7 @@ struct sfs_place {
 struct sfs_reserved {
 	SFS_ARRAY(struct sfs_place *) places;
 	struct sfs_map by_path, by_inode;
-	struct sfs_map by_name; /* the stores that agents keep in each project */
+	struct sfs_map by_name; /* the stores that agents have in each project */
 };
 
 /*
@@ -48,7 +48,6 @@ const struct sfs_place *sfs_reserved_inode(const struct sfs_reserved *reserved,
 					   const struct stat *st);
 
 /* reserved_remotes.c */
-bool sfs_is_bare_repository(const char *dir);
 bool sfs_is_sync_remote(const char *dir);
 
 /* Whether `tree` has one at `dir`: "" or "sub/dir/". */

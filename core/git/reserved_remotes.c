@@ -7,7 +7,7 @@
 #include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/sync/sync.h"
+#include "core/git/remotes.h"
 
 static bool lists_sync_ref(struct sfs_str packed_refs)
 {
@@ -17,36 +17,22 @@ static bool lists_sync_ref(struct sfs_str packed_refs)
 	return false;
 }
 
-static bool dir_has(const char *dir, const char *name)
-{
-	char *path = sfs_path_join(dir, name);
-	const bool has = sfs_is_file(path);
-
-	free(path);
-	return has;
-}
-
-bool sfs_is_bare_repository(const char *dir)
-{
-	return dir_has(dir, "HEAD");
-}
-
 /* `git pack-refs` removes a loose ref last, so looking in this order cannot miss one. */
 bool sfs_is_sync_remote(const char *dir)
 {
 	if (!sfs_is_bare_repository(dir))
 		return false;
-	if (dir_has(dir, SFS_SYNC_REF))
-		return true;
 
+	char *loose = sfs_path_join(dir, SFS_SYNC_REF);
 	char *path = sfs_path_join(dir, "packed-refs");
 	struct sfs_buf refs = { 0 };
-	const bool is_packed =
-		!sfs_file_read(&refs, path, SFS_RECORD_MAX) && lists_sync_ref(sfs_buf_str(&refs));
+	const bool has_ref = sfs_is_file(loose) || (!sfs_file_read(&refs, path, SFS_RECORD_MAX) &&
+						    lists_sync_ref(sfs_buf_str(&refs)));
 
 	sfs_buf_release(&refs);
 	free(path);
-	return is_packed;
+	free(loose);
+	return has_ref;
 }
 
 static bool find_file(git_oid *out, const git_tree *tree, const char *dir, const char *name)

@@ -28,7 +28,7 @@ struct sfs_restore {
 	struct sfs_notes notes;			    /* of that one */
 	SFS_ARRAY(const struct sfs_note *) dirs;    /* of those, the directories to put back */
 	SFS_ARRAY(struct sfs_omission) passed_over; /* reserved places that it holds files of */
-	struct sfs_snapshot present;
+	struct sfs_capture present;
 
 	const struct sfs_site *site; /* borrowed */
 	struct sfs_repo *repo;

@@ -66,20 +66,20 @@ static void remove_hollow_dir(int parent, const char *name)
 	unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-static void remove_emptied_dirs(int top, const char *removed, const struct sfs_map *kept)
+static void remove_emptied_dirs(int top, const char *removed, const struct sfs_map *spared)
 {
 	char *path = sfs_strdup(removed);
 
 	for (char *slash; (slash = strrchr(path, '/'));) {
 		*slash = '\0';
-		if (sfs_map_find(kept, sfs_key(path)) || unlink_path(top, path, AT_REMOVEDIR))
+		if (sfs_map_find(spared, sfs_key(path)) || unlink_path(top, path, AT_REMOVEDIR))
 			break;
 	}
 	free(path);
 }
 
-/* A file that is replaced keeps its permissions, but for whether it can be run. */
-static mode_t kept_mode(mode_t old, bool executable)
+/* A file inherits the permissions of the one it replaces, but for whether it can be run. */
+static mode_t inherited_mode(mode_t old, bool executable)
 {
 	const mode_t mode = old & 0777;
 
@@ -96,7 +96,7 @@ static int write_file(int dir, const char *temporary, const struct sfs_restore_s
 	const bool replaces = !fstatat(dir, sfs_path_name(step->path), &old, AT_SYMLINK_NOFOLLOW) &&
 			      S_ISREG(old.st_mode);
 	const mode_t mode = step->note	 ? step->note->permissions
-			    : replaces	 ? kept_mode(old.st_mode, executable)
+			    : replaces	 ? inherited_mode(old.st_mode, executable)
 			    : executable ? 0777
 					 : 0666;
 	const int fd = openat(dir, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -106,7 +106,7 @@ static int write_file(int dir, const char *temporary, const struct sfs_restore_s
 
 	int err = sfs_write_at(fd, 0, bytes);
 
-	/* A user who may not give the file away, or whose namespace lacks its owner, keeps it. */
+	/* A user who may not give the file away, or whose namespace lacks its owner, owns it. */
 	if (!err && replaces && fchown(fd, old.st_uid, old.st_gid) < 0 && errno != EPERM &&
 	    errno != EINVAL)
 		err = sfs_fail_errno("cannot set its owner");
@@ -205,7 +205,7 @@ static int change_files(int top, const struct sfs_restore *restore, bool removin
  */
 static int take_steps(int top, const struct sfs_restore *restore)
 {
-	struct sfs_map kept = { 0 };
+	struct sfs_map spared = { 0 };
 	int err = change_files(top, restore, true);
 
 	if (!err)
@@ -213,11 +213,11 @@ static int take_steps(int top, const struct sfs_restore *restore)
 	if (!err)
 		err = change_files(top, restore, false);
 	SFS_EACH (note, &restore->dirs)
-		sfs_map_mark(&kept, sfs_key((*note)->path));
+		sfs_map_mark(&spared, sfs_key((*note)->path));
 	SFS_EACH (step, &restore->steps)
 		if (!err && step->action == SFS_RESTORE_REMOVE)
-			remove_emptied_dirs(top, step->path, &kept);
-	sfs_map_release(&kept);
+			remove_emptied_dirs(top, step->path, &spared);
+	sfs_map_release(&spared);
 	return err ? err : put_dirs(top, restore, 0);
 }
 

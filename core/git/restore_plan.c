@@ -5,7 +5,7 @@
 
 #include "core/base/mounts.h"
 #include "core/base/path.h"
-#include "core/git/project.h"
+#include "core/git/worktree.h"
 
 static bool is_safe_path(const char *path)
 {
@@ -82,12 +82,11 @@ static const void *find_at_or_above(const struct sfs_map *map, const char *path)
 }
 
 /* Whether `path` lies in a reserved place, which is then listed, once. */
-static bool passes_over(struct sfs_restore *restore, const struct sfs_subject *subject,
+static bool passes_over(struct sfs_restore *restore, const struct sfs_capture_job *job,
 			const char *path)
 {
 	for (struct sfs_str start = { 0 }; descend(&start, path);) {
-		const struct sfs_place *place =
-			sfs_reserved_at(subject->reserved, subject->dir, start);
+		const struct sfs_place *place = sfs_reserved_at(job->reserved, job->dir, start);
 
 		if (!place)
 			continue;
@@ -102,7 +101,7 @@ static bool passes_over(struct sfs_restore *restore, const struct sfs_subject *s
 	return false;
 }
 
-static int list_steps(struct sfs_restore *restore, const struct sfs_subject *subject)
+static int list_steps(struct sfs_restore *restore, const struct sfs_capture_job *job)
 {
 	git_repository *git = restore->repo->git;
 	git_tree *present = NULL;
@@ -110,11 +109,11 @@ static int list_steps(struct sfs_restore *restore, const struct sfs_subject *sub
 	int result = git_tree_lookup(&present, git, &restore->present.tree);
 
 	if (!result)
-		result = git_diff_tree_to_tree(&diff, git, present, subject->successor->tree, NULL);
+		result = git_diff_tree_to_tree(&diff, git, present, job->successor->tree, NULL);
 	for (size_t i = 0; !result && i < git_diff_num_deltas(diff); i++) {
 		const git_diff_delta *delta = git_diff_get_delta(diff, i);
 
-		if (passes_over(restore, subject, delta->new_file.path))
+		if (passes_over(restore, job, delta->new_file.path))
 			continue;
 
 		const struct sfs_restore_step step = {
@@ -164,7 +163,7 @@ static int check_steps(const struct sfs_restore *restore, const struct sfs_map *
 	return err;
 }
 
-static void attach_notes(struct sfs_restore *restore, const struct sfs_subject *subject,
+static void attach_notes(struct sfs_restore *restore, const struct sfs_capture_job *job,
 			 const struct sfs_map *omitted)
 {
 	struct sfs_map files = { 0 };
@@ -174,7 +173,7 @@ static void attach_notes(struct sfs_restore *restore, const struct sfs_subject *
 			sfs_map_put(&files, sfs_key(note->path), note);
 		else if (note->kind == SFS_NOTE_DIRECTORY &&
 			 !find_at_or_above(omitted, note->path) &&
-			 !passes_over(restore, subject, note->path))
+			 !passes_over(restore, job, note->path))
 			SFS_PUSH(&restore->dirs, note);
 	}
 	SFS_EACH (step, &restore->steps)
@@ -184,7 +183,7 @@ static void attach_notes(struct sfs_restore *restore, const struct sfs_subject *
 
 struct remote_search {
 	struct sfs_reserved *reserved;
-	const struct sfs_subject *subject;
+	const struct sfs_capture_job *job;
 };
 
 static int reserve_if_remote(const char *dir, const git_tree_entry *entry, void *context)
@@ -192,10 +191,10 @@ static int reserve_if_remote(const char *dir, const git_tree_entry *entry, void 
 	const struct remote_search *search = context;
 
 	if (sfs_same(git_tree_entry_name(entry), "HEAD") &&
-	    sfs_tree_has_sync_remote(search->subject->successor->tree, dir)) {
+	    sfs_tree_has_sync_remote(search->job->successor->tree, dir)) {
 		char *path = sfs_strndup(dir, *dir ? strlen(dir) - 1 : 0);
 
-		sfs_reserved_add_remote(search->reserved, search->subject->dir, path);
+		sfs_reserved_add_remote(search->reserved, search->job->dir, path);
 		free(path);
 	}
 	return 0;
@@ -203,17 +202,17 @@ static int reserve_if_remote(const char *dir, const git_tree_entry *entry, void 
 
 /* A remote that the checkpoint holds may have purged text, so it is not even made afresh. */
 static int take_present(struct sfs_restore *restore, struct sfs_reserved *reserved,
-			const struct sfs_subject *subject)
+			const struct sfs_capture_job *job)
 {
-	struct remote_search search = { reserved, subject };
-	int err = sfs_git_check(git_tree_walk(subject->successor->tree, GIT_TREEWALK_PRE,
-					      reserve_if_remote, &search),
-				restore->repo->path);
+	struct remote_search search = { reserved, job };
+	int err = sfs_git_check(
+		git_tree_walk(job->successor->tree, GIT_TREEWALK_PRE, reserve_if_remote, &search),
+		restore->repo->path);
 
 	if (!err)
-		err = sfs_snapshot_take(&restore->present, restore->repo, subject);
+		err = sfs_capture_take(&restore->present, restore->repo, job);
 	SFS_EACH (path, &restore->present.remotes)
-		sfs_reserved_add_remote(reserved, subject->dir, *path);
+		sfs_reserved_add_remote(reserved, job->dir, *path);
 	return err;
 }
 
@@ -222,20 +221,20 @@ static int compare_with_present(struct sfs_restore *restore, const struct sfs_su
 	struct sfs_reserved reserved = { 0 };
 	struct sfs_map omitted = { 0 };
 	char *dir = sfs_path_resolve(restore->site->dir);
-	const struct sfs_subject subject = { dir, &reserved, successor };
+	const struct sfs_capture_job job = { dir, &reserved, successor };
 
 	sfs_reserved_find(&reserved, sfs_card_catalog(restore->site->card), dir);
 
-	int err = take_present(restore, &reserved, &subject);
+	int err = take_present(restore, &reserved, &job);
 
 	SFS_EACH (omission, &restore->present.omissions)
 		sfs_map_put(&omitted, sfs_key(omission->path), omission);
 	if (!err)
-		err = list_steps(restore, &subject);
+		err = list_steps(restore, &job);
 	if (!err)
 		err = check_steps(restore, &omitted);
 	if (!err)
-		attach_notes(restore, &subject, &omitted);
+		attach_notes(restore, &job, &omitted);
 	sfs_map_release(&omitted);
 	sfs_reserved_release(&reserved);
 	free(dir);
@@ -310,7 +309,7 @@ void sfs_restore_close(struct sfs_restore *restore)
 	free(restore->passed_over.items);
 	free(restore->dirs.items);
 	sfs_notes_release(&restore->notes);
-	sfs_snapshot_release(&restore->present);
+	sfs_capture_release(&restore->present);
 	sfs_repo_close(restore->repo);
 	*restore = (struct sfs_restore){ 0 };
 }

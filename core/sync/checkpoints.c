@@ -11,8 +11,8 @@
 
 struct swap {
 	struct sfs_sync *sync;
-	struct sfs_leaves ours, theirs; /* refs; ours only if checkpoints were asked for */
-	struct sfs_map living, buried;	/* sessions, by the prefix of their refs */
+	struct sfs_git_entries ours, theirs; /* refs; ours only if checkpoints were asked for */
+	struct sfs_map living, purged;	     /* sessions, by the prefix of their refs */
 };
 
 static void mark_prefix(struct sfs_map *prefixes, const char *id)
@@ -31,20 +31,20 @@ static void find_living(struct swap *swap)
 
 	sfs_list_dir(&ids, dir);
 	SFS_EACH (id, &ids)
-		mark_prefix(sfs_tombstone_exists(store, *id) ? &swap->buried : &swap->living, *id);
+		mark_prefix(sfs_tombstone_exists(store, *id) ? &swap->purged : &swap->living, *id);
 	sfs_strings_release(&ids);
 	free(dir);
 }
 
 /* The commit that a checkpoint's ref is named after. A remote's ref may point at a rewritten copy.
  */
-static bool named_commit(git_oid *out, const struct sfs_leaf *ref)
+static bool named_commit(git_oid *out, const struct sfs_git_entry *ref)
 {
 	return sfs_oid_parse(out, sfs_str(sfs_path_name(ref->path)));
 }
 
 /* Whether `ref` is a checkpoint of one of these sessions. */
-static bool belongs(const struct sfs_map *prefixes, const struct sfs_leaf *ref)
+static bool belongs(const struct sfs_map *prefixes, const struct sfs_git_entry *ref)
 {
 	const struct sfs_str prefix = { ref->path, (size_t)(sfs_path_name(ref->path) - ref->path) };
 	git_oid commit;
@@ -52,7 +52,7 @@ static bool belongs(const struct sfs_map *prefixes, const struct sfs_leaf *ref)
 	return named_commit(&commit, ref) && sfs_map_find(prefixes, sfs_hash(0, prefix));
 }
 
-static int list_refs(struct sfs_leaves *out, struct sfs_repo *repo)
+static int list_refs(struct sfs_git_entries *out, struct sfs_repo *repo)
 {
 	struct sfs_strings names = { 0 };
 	const int err = sfs_repo_list_refs(&names, repo, SFS_CHECKPOINT_REFS);
@@ -60,8 +60,8 @@ static int list_refs(struct sfs_leaves *out, struct sfs_repo *repo)
 
 	SFS_EACH (name, &names)
 		if (!git_reference_name_to_id(&oid, repo->git, *name))
-			sfs_leaves_add(out, *name, &oid, GIT_FILEMODE_COMMIT);
-	sfs_leaves_sort(out);
+			sfs_git_entries_add(out, *name, &oid, GIT_FILEMODE_COMMIT);
+	sfs_git_entries_sort(out);
 	sfs_strings_release(&names);
 	return err;
 }
@@ -83,41 +83,41 @@ static int list_theirs(struct swap *swap)
 		return list_refs(&swap->theirs, swap->sync->repo);
 
 	struct sfs_buf lines = { 0 };
-	const int err = sfs_link_list(&lines, &swap->sync->link, SFS_CHECKPOINT_REFS "*");
+	const int err = sfs_transport_list(&lines, &swap->sync->transport, SFS_CHECKPOINT_REFS "*");
 
 	for (struct sfs_str rest = sfs_buf_str(&lines), line, id;
 	     sfs_str_split(&rest, '\n', &line) && sfs_str_split(&line, '\t', &id);) {
-		struct sfs_leaf ref = { sfs_strndup(line.data, line.len),
-					.mode = GIT_FILEMODE_COMMIT };
+		struct sfs_git_entry ref = { sfs_strndup(line.data, line.len),
+					     .mode = GIT_FILEMODE_COMMIT };
 
 		if (sfs_oid_parse(&ref.oid, id))
 			SFS_PUSH(&swap->theirs, ref);
 		else
 			free(ref.path);
 	}
-	sfs_leaves_sort(&swap->theirs);
+	sfs_git_entries_sort(&swap->theirs);
 	sfs_buf_release(&lines);
 	return err;
 }
 
 /* Adds the refs of living sessions that `has` holds and `lacks` does not. */
-static void find_news(struct sfs_leaves *out, const struct swap *swap, const struct sfs_leaves *has,
-		      const struct sfs_leaves *lacks)
+static void find_news(struct sfs_git_entries *out, const struct swap *swap,
+		      const struct sfs_git_entries *has, const struct sfs_git_entries *lacks)
 {
 	SFS_EACH (ref, has)
-		if (belongs(&swap->living, ref) && !sfs_leaves_find(lacks, ref->path))
-			sfs_leaves_add(out, ref->path, &ref->oid, ref->mode);
+		if (belongs(&swap->living, ref) && !sfs_git_entries_find(lacks, ref->path))
+			sfs_git_entries_add(out, ref->path, &ref->oid, ref->mode);
 }
 
 /* The mirror's refs tell the remote what it need not send next time. */
-static int fetch(struct sfs_sync *sync, const struct sfs_leaves *refs)
+static int fetch(struct sfs_sync *sync, const struct sfs_git_entries *refs)
 {
 	struct sfs_buf refspecs = { 0 };
 
 	SFS_EACH (ref, refs)
 		sfs_buf_printf(&refspecs, "%s\n", ref->path);
 
-	int err = sfs_link_fetch(&sync->link, sfs_buf_str(&refspecs));
+	int err = sfs_transport_fetch(&sync->transport, sfs_buf_str(&refspecs));
 
 	SFS_EACH (ref, refs)
 		if (!err)
@@ -126,7 +126,7 @@ static int fetch(struct sfs_sync *sync, const struct sfs_leaves *refs)
 	return err;
 }
 
-static int receive_one(struct sfs_copier *copier, const struct sfs_leaf *ref)
+static int receive_one(struct sfs_copier *copier, const struct sfs_git_entry *ref)
 {
 	git_oid named;
 	git_oid copy;
@@ -144,7 +144,7 @@ static int receive(struct swap *swap)
 {
 	struct sfs_sync *sync = swap->sync;
 	struct sfs_copier copier = { sync->repo };
-	struct sfs_leaves news = { 0 };
+	struct sfs_git_entries news = { 0 };
 	git_oid named;
 
 	find_news(&news, swap, &swap->theirs, &swap->ours);
@@ -154,25 +154,26 @@ static int receive(struct swap *swap)
 	if (!err && news.count)
 		err = sfs_checkpoints_open(&copier.to, sync->config->store, SFS_REPO_CREATE);
 	SFS_EACH (ref, &swap->theirs)
-		if (copier.to && sfs_leaves_find(&swap->ours, ref->path) &&
+		if (copier.to && sfs_git_entries_find(&swap->ours, ref->path) &&
 		    named_commit(&named, ref))
 			sfs_copier_note(&copier, &ref->oid, &named);
 	for (size_t i = 0; !err && i < news.count; i++) {
 		err = receive_one(&copier, &news.items[i]);
 		sync->report.received.checkpoints += !err;
 		if (err == -EBADMSG)
-			sfs_sync_warn(sync, "ignoring the remote's %s: %s", news.items[i].path,
-				      sfs_error_text(err));
+			sfs_sync_warn(sync->options, "ignoring the remote's %s: %s",
+				      news.items[i].path, sfs_error_text(err));
 		err = err == -EBADMSG ? 0 : err;
 	}
 	sfs_repo_close(copier.to);
 	sfs_copier_release(&copier);
-	sfs_leaves_release(&news);
+	sfs_git_entries_release(&news);
 	return err;
 }
 
 /* Puts them in the remote itself or in its mirror, and adds what a push from the mirror needs. */
-static int copy_out(struct sfs_strings *refspecs, struct swap *swap, const struct sfs_leaves *news)
+static int copy_out(struct sfs_strings *refspecs, struct swap *swap,
+		    const struct sfs_git_entries *news)
 {
 	struct sfs_sync *sync = swap->sync;
 	struct sfs_copier copier = { .to = sync->repo, .splits = true };
@@ -200,22 +201,22 @@ static int send(struct swap *swap)
 {
 	struct sfs_sync *sync = swap->sync;
 	struct sfs_strings refspecs = { 0 };
-	struct sfs_leaves news = { 0 };
+	struct sfs_git_entries news = { 0 };
 
 	find_news(&news, swap, &swap->ours, &swap->theirs);
 
 	int err = news.count ? copy_out(&refspecs, swap, &news) : 0;
 
 	SFS_EACH (ref, &swap->theirs) {
-		if (err || !belongs(&swap->buried, ref))
+		if (err || !belongs(&swap->purged, ref))
 			continue;
 		if (sync->is_in_place)
-			err = sfs_repo_set_ref(sync->repo, ref->path, NULL);
+			err = sfs_repo_set_ref(sync->repo, ref->path, &sfs_no_oid);
 		sfs_strings_adopt(&refspecs, sfs_sprintf(":%s", ref->path));
 	}
 	if (!err && !sync->is_in_place)
-		err = sfs_link_push(&sync->link, &refspecs, NULL);
-	sfs_leaves_release(&news);
+		err = sfs_transport_push(&sync->transport, &refspecs, NULL);
+	sfs_git_entries_release(&news);
 	sfs_strings_release(&refspecs);
 	return err;
 }
@@ -232,9 +233,9 @@ int sfs_sync_checkpoints(struct sfs_sync *sync)
 		err = receive(&swap);
 	if (!err && !sync->only_receives)
 		err = send(&swap);
-	sfs_leaves_release(&swap.ours);
-	sfs_leaves_release(&swap.theirs);
+	sfs_git_entries_release(&swap.ours);
+	sfs_git_entries_release(&swap.theirs);
 	sfs_map_release(&swap.living);
-	sfs_map_release(&swap.buried);
+	sfs_map_release(&swap.purged);
 	return err;
 }

@@ -167,14 +167,15 @@ static void add_key(struct sfs_git_command *command, const char *key, const char
 	free(path);
 }
 
-int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_link *link)
+int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_transport *transport)
 {
-	const char *key = sfs_json_text(sfs_json_get(link->config->settings, "sync"), "ssh_key");
-	const struct url url = split_url(link->options->remote);
+	const char *key =
+		sfs_json_text(sfs_json_get(transport->config->settings, "sync"), "ssh_key");
+	const struct url url = split_url(transport->options->remote);
 
 	out->address = join_url(&url, !is_http(&url) || !url.password.data);
 	sfs_strings_add(&out->argv, "git");
-	sfs_strings_adopt(&out->argv, sfs_sprintf("--git-dir=%s", link->mirror->path));
+	sfs_strings_adopt(&out->argv, sfs_sprintf("--git-dir=%s", transport->mirror->path));
 	for (size_t i = 0; i < SFS_COUNT(fixed_settings); i++) {
 		sfs_strings_add(&out->argv, "-c");
 		sfs_strings_add(&out->argv, fixed_settings[i]);
@@ -182,12 +183,12 @@ int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_link *li
 	for (size_t i = 0; i < SFS_COUNT(repository_variables); i++)
 		sfs_strings_add(&out->environment, repository_variables[i]);
 	set_variable(out, "LANGUAGE", "C"); /* transport.c reads git's messages */
-	if (!link->options->may_ask)
+	if (!transport->options->may_ask)
 		set_variable(out, "GIT_TERMINAL_PROMPT", "0");
 	if (sfs_env("SSL_CERT_FILE"))
 		configure(out, "http", "sslCAInfo", "SSL_CERT_FILE", sfs_env("SSL_CERT_FILE"));
-	if (key && !link->key_was_refused)
-		add_key(out, key, link->mirror->path);
+	if (key && !transport->key_was_refused)
+		add_key(out, key, transport->mirror->path);
 	return is_http(&url) ? add_login(out, &url) : 0;
 }
 

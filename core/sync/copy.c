@@ -10,54 +10,54 @@ enum {
 	DEPTH_MAX = 256
 };
 
-static uint64_t key_of(const struct sfs_leaf *leaf)
+static uint64_t key_of(const struct sfs_git_entry *entry)
 {
-	return sfs_hash_number(sfs_oid_key(&leaf->oid), leaf->mode);
+	return sfs_hash_number(sfs_oid_key(&entry->oid), entry->mode);
 }
 
-static void note_copy(struct sfs_copier *copier, const struct sfs_leaf *original,
-		      const struct sfs_leaf *copy)
+static void note_copy(struct sfs_copier *copier, const struct sfs_git_entry *original,
+		      const struct sfs_git_entry *copy)
 {
-	struct sfs_leaf *noted = sfs_arena_alloc(&copier->memory, sizeof(*noted));
+	struct sfs_git_entry *noted = sfs_arena_alloc(&copier->memory, sizeof(*noted));
 
-	*noted = (struct sfs_leaf){ NULL, copy->oid, copy->mode };
+	*noted = (struct sfs_git_entry){ NULL, copy->oid, copy->mode };
 	sfs_map_put(&copier->rewritten, key_of(original), noted);
 }
 
-/* If `leaf` has been copied, gives it the id and the mode of its copy. */
-static bool find_copy(const struct sfs_copier *copier, struct sfs_leaf *leaf)
+/* If `entry` has been copied, gives it the id and the mode of its copy. */
+static bool find_copy(const struct sfs_copier *copier, struct sfs_git_entry *entry)
 {
-	const struct sfs_leaf *copy = sfs_map_get(&copier->rewritten, key_of(leaf));
+	const struct sfs_git_entry *copy = sfs_map_get(&copier->rewritten, key_of(entry));
 
 	if (copy)
-		*leaf = (struct sfs_leaf){ leaf->path, copy->oid, copy->mode };
-	return copy || git_odb_exists(copier->to->odb, &leaf->oid);
+		*entry = (struct sfs_git_entry){ entry->path, copy->oid, copy->mode };
+	return copy || git_odb_exists(copier->to->odb, &entry->oid);
 }
 
-static int copy_file(struct sfs_copier *copier, struct sfs_leaf *leaf)
+static int copy_file(struct sfs_copier *copier, struct sfs_git_entry *entry)
 {
 	git_odb_object *blob = NULL;
-	int err = sfs_git_check(git_odb_read(&blob, copier->from->odb, &leaf->oid), CANNOT_READ);
+	int err = sfs_git_check(git_odb_read(&blob, copier->from->odb, &entry->oid), CANNOT_READ);
 
 	if (!err && git_odb_object_type(blob) != GIT_OBJECT_BLOB)
 		err = sfs_fail(EBADMSG, CANNOT_READ ": one of its files is no blob");
 	if (!err)
-		err = copier->splits ? sfs_leaf_write(leaf, copier->to, sfs_object_str(blob))
-				     : sfs_repo_put(&leaf->oid, copier->to, GIT_OBJECT_BLOB,
+		err = copier->splits ? sfs_git_entry_write(entry, copier->to, sfs_object_str(blob))
+				     : sfs_repo_put(&entry->oid, copier->to, GIT_OBJECT_BLOB,
 						    sfs_object_str(blob));
 	git_odb_object_free(blob);
 	return err;
 }
 
-static int join_file(struct sfs_copier *copier, struct sfs_leaf *leaf, git_filemode_t mode)
+static int join_file(struct sfs_copier *copier, struct sfs_git_entry *entry, git_filemode_t mode)
 {
 	struct sfs_buf bytes = { 0 };
-	const int err = sfs_parts_join(&bytes, copier->from, &leaf->oid);
+	const int err = sfs_parts_join(&bytes, copier->from, &entry->oid);
 	const int put =
 		err ? sfs_fail_within(err, CANNOT_READ)
-		    : sfs_repo_put(&leaf->oid, copier->to, GIT_OBJECT_BLOB, sfs_buf_str(&bytes));
+		    : sfs_repo_put(&entry->oid, copier->to, GIT_OBJECT_BLOB, sfs_buf_str(&bytes));
 
-	leaf->mode = mode;
+	entry->mode = mode;
 	sfs_buf_release(&bytes);
 	return put;
 }
@@ -74,16 +74,16 @@ static int copy_tree_as_it_is(struct sfs_copier *copier, const git_oid *oid)
 	return err;
 }
 
-static int copy_entry(struct sfs_copier *copier, struct sfs_leaf *leaf, unsigned depth);
+static int copy_entry(struct sfs_copier *copier, struct sfs_git_entry *entry, unsigned depth);
 
 static int copy_tree(struct sfs_copier *copier, git_oid *oid, unsigned depth)
 {
-	struct sfs_leaves entries = { 0 };
+	struct sfs_git_entries entries = { 0 };
 	bool is_rewritten = false;
 	int err = depth > DEPTH_MAX
 			  ? sfs_fail(ELOOP, "a checkpoint is more than %d directories deep",
 				     DEPTH_MAX)
-			  : sfs_leaves_read(&entries, copier->from, oid);
+			  : sfs_git_entries_read(&entries, copier->from, oid);
 
 	for (size_t i = 0; !err && i < entries.count; i++) {
 		const git_oid original = entries.items[i].oid;
@@ -93,40 +93,40 @@ static int copy_tree(struct sfs_copier *copier, git_oid *oid, unsigned depth)
 		is_rewritten |= !git_oid_equal(&original, &entries.items[i].oid);
 	}
 	if (!err)
-		err = is_rewritten ? sfs_leaves_write(oid, copier->to, &entries)
+		err = is_rewritten ? sfs_git_entries_write(oid, copier->to, &entries)
 				   : copy_tree_as_it_is(copier, oid);
-	sfs_leaves_release(&entries);
+	sfs_git_entries_release(&entries);
 	return err;
 }
 
-/* Gives `leaf` the id and the mode of its copy. */
-static int copy_entry(struct sfs_copier *copier, struct sfs_leaf *leaf, unsigned depth)
+/* Gives `entry` the id and the mode of its copy. */
+static int copy_entry(struct sfs_copier *copier, struct sfs_git_entry *entry, unsigned depth)
 {
-	const struct sfs_leaf original = *leaf;
+	const struct sfs_git_entry original = *entry;
 
-	if (find_copy(copier, leaf))
+	if (find_copy(copier, entry))
 		return 0;
 
 	const git_filemode_t mode =
-		copier->joins ? sfs_leaf_joined_mode(copier->from, leaf) : leaf->mode;
-	const int err = mode != leaf->mode	    ? join_file(copier, leaf, mode)
-			: mode == GIT_FILEMODE_TREE ? copy_tree(copier, &leaf->oid, depth)
-						    : copy_file(copier, leaf);
+		copier->joins ? sfs_git_entry_joined_mode(copier->from, entry) : entry->mode;
+	const int err = mode != entry->mode	    ? join_file(copier, entry, mode)
+			: mode == GIT_FILEMODE_TREE ? copy_tree(copier, &entry->oid, depth)
+						    : copy_file(copier, entry);
 
-	if (!err && !git_oid_equal(&original.oid, &leaf->oid))
-		note_copy(copier, &original, leaf);
+	if (!err && !git_oid_equal(&original.oid, &entry->oid))
+		note_copy(copier, &original, entry);
 	return err;
 }
 
-static struct sfs_leaf commit_leaf(const git_oid *oid)
+static struct sfs_git_entry commit_entry(const git_oid *oid)
 {
-	return (struct sfs_leaf){ NULL, *oid, GIT_FILEMODE_COMMIT };
+	return (struct sfs_git_entry){ NULL, *oid, GIT_FILEMODE_COMMIT };
 }
 
 void sfs_copier_note(struct sfs_copier *copier, const git_oid *commit, const git_oid *copy)
 {
-	const struct sfs_leaf from = commit_leaf(commit);
-	const struct sfs_leaf to = commit_leaf(copy);
+	const struct sfs_git_entry from = commit_entry(commit);
+	const struct sfs_git_entry to = commit_entry(copy);
 
 	if (!git_oid_equal(commit, copy) && git_odb_exists(copier->to->odb, copy))
 		note_copy(copier, &from, &to);
@@ -135,7 +135,7 @@ void sfs_copier_note(struct sfs_copier *copier, const git_oid *commit, const git
 /* Its parents have been copied. Their lines and the tree's start its text, and only they change. */
 static int copy_commit(struct sfs_copier *copier, const git_commit *commit)
 {
-	struct sfs_leaf tree = { NULL, *git_commit_tree_id(commit), GIT_FILEMODE_TREE };
+	struct sfs_git_entry tree = { NULL, *git_commit_tree_id(commit), GIT_FILEMODE_TREE };
 	struct sfs_buf text = { 0 };
 	git_odb_object *raw = NULL;
 	git_oid copy;
@@ -143,7 +143,7 @@ static int copy_commit(struct sfs_copier *copier, const git_commit *commit)
 
 	sfs_buf_printf(&text, "tree %s\n", sfs_oid_text(&tree.oid).text);
 	for (unsigned i = 0; i < git_commit_parentcount(commit); i++) {
-		struct sfs_leaf parent = commit_leaf(git_commit_parent_id(commit, i));
+		struct sfs_git_entry parent = commit_entry(git_commit_parent_id(commit, i));
 
 		find_copy(copier, &parent);
 		sfs_buf_printf(&text, "parent %s\n", sfs_oid_text(&parent.oid).text);
@@ -165,7 +165,7 @@ static int copy_commit(struct sfs_copier *copier, const git_commit *commit)
 static const git_oid *missing_parent(const struct sfs_copier *copier, const git_commit *commit)
 {
 	for (unsigned i = 0; i < git_commit_parentcount(commit); i++) {
-		struct sfs_leaf parent = commit_leaf(git_commit_parent_id(commit, i));
+		struct sfs_git_entry parent = commit_entry(git_commit_parent_id(commit, i));
 
 		if (!find_copy(copier, &parent))
 			return git_commit_parent_id(commit, i);
@@ -176,7 +176,7 @@ static const git_oid *missing_parent(const struct sfs_copier *copier, const git_
 /* Oldest first, so that only directories add to the depth, however long the chain is. */
 int sfs_copier_copy(git_oid *out, struct sfs_copier *copier, const git_oid *tip)
 {
-	struct sfs_leaf copy = commit_leaf(tip);
+	struct sfs_git_entry copy = commit_entry(tip);
 	struct sfs_oids waiting = { 0 };
 	int err = 0;
 
@@ -199,7 +199,7 @@ int sfs_copier_copy(git_oid *out, struct sfs_copier *copier, const git_oid *tip)
 		}
 		git_commit_free(commit);
 	}
-	copy = commit_leaf(tip);
+	copy = commit_entry(tip);
 	find_copy(copier, &copy);
 	*out = copy.oid;
 	free(waiting.items);

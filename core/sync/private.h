@@ -2,93 +2,41 @@
 #ifndef SFS_SYNC_PRIVATE_H
 #define SFS_SYNC_PRIVATE_H
 
+#include "core/git/entries.h"
 #include "core/sync/transport.h"
 
-/* tree.c: git's trees as flat lists. A zero id stands for the empty tree, or for nothing. */
-extern const git_oid sfs_no_oid;
-
-struct sfs_leaf {
-	char *path;
-	git_oid oid;
-	git_filemode_t mode;
-};
-
-struct sfs_leaves {
-	struct sfs_leaf *items;
-	size_t count, capacity;
-};
-
-void sfs_leaves_add(struct sfs_leaves *leaves, const char *path, const git_oid *oid,
-		    git_filemode_t mode);
-void sfs_leaves_release(struct sfs_leaves *leaves);
-
-/* Needs them sorted, as the next function leaves them. */
-const struct sfs_leaf *sfs_leaves_find(const struct sfs_leaves *leaves, const char *path);
-void sfs_leaves_sort(struct sfs_leaves *leaves);
-
-/* Adds the entries of one tree. */
-int sfs_leaves_read(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *oid);
-
-/* Adds the tree that has these entries, but for those with a zero id. Reorders `level`. */
-int sfs_leaves_write(git_oid *out, struct sfs_repo *repo, struct sfs_leaves *level);
-
-/* Lists three levels of a tree, which is as deep as the layout goes from the top or a session. */
-int sfs_leaves_list(struct sfs_leaves *out, struct sfs_repo *repo, const git_oid *tree);
+/* tree.c. Lists three levels of a tree: as deep as the layout goes, from the top or a session. */
+int sfs_git_entries_list(struct sfs_git_entries *out, struct sfs_repo *repo, const git_oid *tree);
 
 /* Adds the tree that is `base` with `edits` put in. An edit with a zero id removes its path. */
-int sfs_leaves_apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
-		     struct sfs_leaves *edits);
+int sfs_git_entries_apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
+			  struct sfs_git_entries *edits);
 
 static inline struct sfs_str sfs_object_str(git_odb_object *object)
 {
 	return (struct sfs_str){ git_odb_object_data(object), git_odb_object_size(object) };
 }
 
-/* parts.c: files as leaves. A long file is a tree of parts. Each `out` starts empty. */
+/* parts.c: files as entries. A long file is a tree of parts. Each `out` starts empty. */
 #define SFS_SENT_OBJECT_MAX 99000000 /* bytes; under 100 MB even if compression adds some */
 
-/* Sets the leaf's id. Its mode is that of the file, and becomes a tree's if the file is split. */
-int sfs_leaf_write(struct sfs_leaf *leaf, struct sfs_repo *repo, struct sfs_str bytes);
+/* Sets the entry's id. Its mode is that of the file, and becomes a tree's if the file is split. */
+int sfs_git_entry_write(struct sfs_git_entry *entry, struct sfs_repo *repo, struct sfs_str bytes);
 
 /* Reads a regular file, split or not. -EBADMSG if it is something else, or too long to bear. */
-int sfs_leaf_read(struct sfs_buf *out, struct sfs_repo *repo, const struct sfs_leaf *leaf);
+int sfs_git_entry_read(struct sfs_buf *out, struct sfs_repo *repo,
+		       const struct sfs_git_entry *entry);
 
-/* The mode of the file if `leaf` is a tree of parts, or else the leaf's own. */
-git_filemode_t sfs_leaf_joined_mode(struct sfs_repo *repo, const struct sfs_leaf *leaf);
+/* The mode of the file if `entry` is a tree of parts, or else the entry's own. */
+git_filemode_t sfs_git_entry_joined_mode(struct sfs_repo *repo, const struct sfs_git_entry *entry);
 int sfs_parts_join(struct sfs_buf *out, struct sfs_repo *repo, const git_oid *tree);
-
-/* state.c: STORE/sync/. A mark says that a session was once the same on both sides. */
-struct sfs_mark {
-	git_oid tree;	 /* the remote's, for the session */
-	uint64_t stamp;	 /* of the journal and the folders beside it */
-	uint64_t end;	 /* its lines up to here were those in `tree` */
-	uint64_t anchor; /* a hash of its inode and of the bytes just before `end` */
-};
-
-/* Empty when zeroed. */
-struct sfs_marks {
-	struct sfs_map by_id;
-	struct sfs_arena memory;
-};
-
-struct sfs_mark sfs_marks_get(const struct sfs_marks *marks, const char *id); /* or a zeroed one */
-void sfs_marks_set(struct sfs_marks *marks, const char *id, struct sfs_mark mark);
-void sfs_marks_load(struct sfs_marks *out, const struct sfs_config *config, const char *remote);
-int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *config,
-		   const char *remote);
-void sfs_marks_release(struct sfs_marks *marks);
-
-int sfs_sync_lock(const struct sfs_config *config); /* gives a descriptor to close */
-int sfs_sync_remember(const struct sfs_config *config, const char *remote);
-char *sfs_mirror_path(const struct sfs_config *config, const char *remote);
-int sfs_remove_mirrors(const struct sfs_config *config, const char *but); /* a path, or NULL */
 
 /* copy.c. Set the first four as needed, and zero the rest. The repositories are borrowed. */
 struct sfs_copier {
 	struct sfs_repo *from, *to;
 	bool splits, joins; /* long files into parts, and parts into files */
 
-	struct sfs_map rewritten; /* the copies that differ from their originals, as leaves */
+	struct sfs_map rewritten; /* the copies that differ from their originals, as entries */
 	struct sfs_arena memory;
 };
 
@@ -104,10 +52,10 @@ struct sfs_sync {
 	const struct sfs_config *config;
 	const struct sfs_sync_options *options;
 	struct sfs_sync_report report;
-	struct sfs_link link;
+	struct sfs_transport transport;
 
 	struct sfs_repo *repo; /* the store's mirror, or the remote itself */
-	bool is_in_place;      /* `repo` is the remote itself, and `link` is not used */
+	bool is_in_place;      /* `repo` is the remote itself, and `transport` is not used */
 	git_oid head;	       /* of the remote, as last seen */
 	bool has_parts;	       /* a session there has a split file, or is about to */
 	bool only_receives;    /* the remote is one that git cannot read */
@@ -121,7 +69,11 @@ int sfs_remote_push(struct sfs_sync *sync, const git_oid *commit);
 /* Removes from the mirror all that the remote's head does not reach. Close the remote next. */
 int sfs_remote_prune_mirror(struct sfs_sync *sync);
 void sfs_remote_close(struct sfs_sync *sync);
-void sfs_sync_warn(const struct sfs_sync *sync, const char *format, ...) SFS_PRINTF(2, 3);
+void sfs_sync_warn(const struct sfs_sync_options *options, const char *format, ...)
+	SFS_PRINTF(2, 3);
+
+/* keeping.c */
+void sfs_sync_add_traffic(struct sfs_sync_traffic *sum, const struct sfs_sync_traffic *more);
 
 /* session.c */
 struct sfs_exchange {

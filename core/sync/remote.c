@@ -19,7 +19,7 @@ enum {
 	DEAD_LOCK_MS = 500
 };
 
-void sfs_sync_warn(const struct sfs_sync *sync, const char *format, ...)
+void sfs_sync_warn(const struct sfs_sync_options *options, const char *format, ...)
 {
 	struct sfs_buf sentence = { 0 };
 	va_list args;
@@ -27,8 +27,8 @@ void sfs_sync_warn(const struct sfs_sync *sync, const char *format, ...)
 	va_start(args, format);
 	sfs_buf_vprintf(&sentence, format, args);
 	va_end(args);
-	if (sync->options->warn)
-		sync->options->warn(sfs_buf_str(&sentence).data);
+	if (options->warn)
+		options->warn(sfs_buf_str(&sentence).data);
 	sfs_buf_release(&sentence);
 }
 
@@ -54,13 +54,11 @@ static int require_bare_repository(const struct sfs_sync *sync, const char *path
 		git_repository_init_ext(&found, path, &options);
 	}
 
-	char *head = sfs_path_join(path, "HEAD");
 	char *objects = sfs_path_join(path, "objects");
-	const bool is_bare = sfs_is_file(head) && sfs_is_dir(objects);
+	const bool is_bare = sfs_is_bare_repository(path) && sfs_is_dir(objects);
 
 	git_repository_free(found);
 	free(objects);
-	free(head);
 	return is_bare ? 0
 		       : sfs_fail(ENOENT,
 				  "%s is not a bare git repository; a new remote is an empty "
@@ -170,7 +168,7 @@ int sfs_remote_open(struct sfs_sync *sync)
 				    sync->only_receives ? SFS_REPO_READ : SFS_REPO_WRITE);
 	else if (!err)
 		err = sfs_repo_open(&sync->repo, mirror, SFS_REPO_CREATE);
-	sync->link.mirror = sync->repo;
+	sync->transport.mirror = sync->repo;
 	free(mirror);
 	return err ? err : spare_deltas(sync);
 }
@@ -193,8 +191,8 @@ int sfs_remote_fetch(struct sfs_sync *sync)
 	int err = sfs_repo_delete_refs(sync->repo, FETCHED_REFS);
 
 	if (!err)
-		err = sfs_link_fetch(&sync->link,
-				     SFS_STR("+" SFS_SYNC_REF "*:" FETCHED_REFS "store*\n"));
+		err = sfs_transport_fetch(&sync->transport,
+					  SFS_STR("+" SFS_SYNC_REF "*:" FETCHED_REFS "store*\n"));
 	if (!err)
 		err = read_ref(&sync->head, sync->repo, FETCHED_REFS "store");
 	if (!err && !git_oid_is_zero(&sync->head))
@@ -202,7 +200,7 @@ int sfs_remote_fetch(struct sfs_sync *sync)
 	return err;
 }
 
-/* The writer's lock keeps out other syncs by path, but not a git that serves this repository. */
+/* The writer's lock shuts out other syncs by path, but not a git that serves this repository. */
 static int swap_ref(struct sfs_sync *sync, const git_oid *commit)
 {
 	const bool is_first = git_oid_is_zero(&sync->head);
@@ -237,7 +235,7 @@ static int push_from_mirror(struct sfs_sync *sync, const git_oid *commit)
 
 	sfs_strings_adopt(&refspecs, sfs_sprintf("%s:" SFS_SYNC_REF, sfs_oid_text(commit).text));
 
-	const int err = sfs_link_push(&sync->link, &refspecs, lease);
+	const int err = sfs_transport_push(&sync->transport, &refspecs, lease);
 
 	sfs_strings_release(&refspecs);
 	free(lease);
@@ -266,5 +264,5 @@ int sfs_remote_prune_mirror(struct sfs_sync *sync)
 void sfs_remote_close(struct sfs_sync *sync)
 {
 	sfs_repo_close(sync->repo);
-	sync->repo = sync->link.mirror = NULL;
+	sync->repo = sync->transport.mirror = NULL;
 }

@@ -1,6 +1,6 @@
 /*
- * One session, both ways. On the remote its journal is a row of chunks, each holding lines that no
- * earlier one has. So where the last mark still holds, the lines to send are those after its end
+ * Exchanges one session. On the remote its journal is a series of *chunks*, each holding lines that
+ * no earlier one has. So where the last mark still holds, the lines to send are those after its end
  * that are in no chunk added since, and neither side's past is unpacked or parsed.
  */
 #include "core/sync/private.h"
@@ -25,29 +25,30 @@ enum {
 	CHUNKS_IN_TREE = 256
 };
 
+/* The working state of one exchange. */
 struct trade {
 	struct sfs_sync *sync;
 	struct sfs_exchange *exchange;
 	char *dir;
 	struct sfs_journal journal;
 
-	struct sfs_leaves theirs, marked, edits; /* the remote's files now, and at the mark */
-	uint64_t from;				 /* where the lines start that it may lack */
-	struct sfs_map arrived;			 /* sums of the lines in chunks since the mark */
+	struct sfs_git_entries theirs, marked, edits; /* the remote's files now, and at the mark */
+	uint64_t from;				      /* where the lines start that it may lack */
+	struct sfs_map arrived; /* sums of the lines in chunks since the mark */
 	size_t next_chunk;
 	struct sfs_sync_traffic received, sent;
 };
 
-static bool is_chunk(const struct sfs_leaf *leaf)
+static bool is_chunk(const struct sfs_git_entry *file)
 {
-	return sfs_str_starts(sfs_str(leaf->path), CHUNKS);
+	return sfs_str_starts(sfs_str(file->path), CHUNKS);
 }
 
-static bool is_among(const struct sfs_leaves *leaves, const struct sfs_leaf *leaf)
+static bool is_among(const struct sfs_git_entries *files, const struct sfs_git_entry *file)
 {
-	const struct sfs_leaf *found = sfs_leaves_find(leaves, leaf->path);
+	const struct sfs_git_entry *found = sfs_git_entries_find(files, file->path);
 
-	return found && git_oid_equal(&found->oid, &leaf->oid);
+	return found && git_oid_equal(&found->oid, &file->oid);
 }
 
 static uint64_t anchor_at(const struct sfs_journal *journal, uint64_t end)
@@ -70,14 +71,14 @@ static void resume_from_mark(struct trade *trade)
 	bool holds = mark->anchor && mark->end <= trade->journal.end &&
 		     !trade->journal.problems.count &&
 		     mark->anchor == anchor_at(&trade->journal, mark->end) &&
-		     !sfs_leaves_list(&trade->marked, trade->sync->repo, &mark->tree);
+		     !sfs_git_entries_list(&trade->marked, trade->sync->repo, &mark->tree);
 
-	SFS_EACH (leaf, &trade->marked)
-		holds &= !is_chunk(leaf) || is_among(&trade->theirs, leaf);
+	SFS_EACH (file, &trade->marked)
+		holds &= !is_chunk(file) || is_among(&trade->theirs, file);
 	if (holds)
 		trade->from = mark->end;
 	else
-		sfs_leaves_release(&trade->marked);
+		sfs_git_entries_release(&trade->marked);
 }
 
 /* What is bad in itself is passed over; any other failure stops the session. */
@@ -85,20 +86,20 @@ static int pass_over(const struct trade *trade, const char *whose, const char *p
 {
 	if (err != -EBADMSG)
 		return err;
-	sfs_sync_warn(trade->sync, "%s: ignoring %s %s: %s", trade->exchange->id, whose, path,
-		      sfs_error_text(err));
+	sfs_sync_warn(trade->sync->options, "%s: ignoring %s %s: %s", trade->exchange->id, whose,
+		      path, sfs_error_text(err));
 	return 0;
 }
 
-static int receive_file(struct trade *trade, const struct sfs_leaf *leaf)
+static int receive_file(struct trade *trade, const struct sfs_git_entry *file)
 {
-	char *path = sfs_path_join(trade->dir, leaf->path);
+	char *path = sfs_path_join(trade->dir, file->path);
 	struct sfs_buf bytes = { 0 };
 	const bool is_new = !sfs_is_file(path);
-	int err = is_new ? sfs_leaf_read(&bytes, trade->sync->repo, leaf) : 0;
+	int err = is_new ? sfs_git_entry_read(&bytes, trade->sync->repo, file) : 0;
 
 	if (is_new && !err)
-		err = sfs_check_synced_file(leaf->path, sfs_buf_str(&bytes));
+		err = sfs_check_synced_file(file->path, sfs_buf_str(&bytes));
 	if (is_new && !err) {
 		err = sfs_file_write(path, sfs_buf_str(&bytes), SFS_WRITE_DURABLE);
 		trade->received.files++;
@@ -106,7 +107,7 @@ static int receive_file(struct trade *trade, const struct sfs_leaf *leaf)
 	}
 	/* With the bad copy gone, a machine that has a good one sends it. */
 	if (err == -EBADMSG)
-		sfs_leaves_add(&trade->edits, leaf->path, &sfs_no_oid, leaf->mode);
+		sfs_git_entries_add(&trade->edits, file->path, &sfs_no_oid, file->mode);
 	sfs_buf_release(&bytes);
 	free(path);
 	return err;
@@ -131,11 +132,11 @@ static int receive_line(struct trade *trade, struct sfs_str line)
 	return sfs_journal_stage_foreign(&trade->journal, line);
 }
 
-static int receive_chunk(struct trade *trade, const struct sfs_leaf *leaf)
+static int receive_chunk(struct trade *trade, const struct sfs_git_entry *file)
 {
 	struct sfs_buf bytes = { 0 };
 	size_t damaged = 0;
-	int err = sfs_leaf_read(&bytes, trade->sync->repo, leaf);
+	int err = sfs_git_entry_read(&bytes, trade->sync->repo, file);
 	struct sfs_str lines = sfs_buf_str(&bytes);
 
 	for (struct sfs_str line; !err && sfs_str_split(&lines, '\n', &line);) {
@@ -155,20 +156,20 @@ static int receive(struct trade *trade)
 {
 	int err = 0;
 
-	SFS_EACH (leaf, &trade->theirs) {
-		if (err || is_chunk(leaf))
+	SFS_EACH (file, &trade->theirs) {
+		if (err || is_chunk(file))
 			continue;
-		if (sfs_is_synced_file(leaf->path))
-			err = receive_file(trade, leaf);
-		else if (!is_among(&trade->marked, leaf))
+		if (sfs_is_synced_file(file->path))
+			err = receive_file(trade, file);
+		else if (!is_among(&trade->marked, file))
 			err = sfs_fail(EBADMSG, "a session has no such file");
-		err = pass_over(trade, "the remote's", leaf->path, err);
+		err = pass_over(trade, "the remote's", file->path, err);
 	}
-	SFS_EACH (leaf, &trade->theirs) {
-		trade->next_chunk += is_chunk(leaf);
-		if (!err && is_chunk(leaf) && !is_among(&trade->marked, leaf))
-			err = pass_over(trade, "the remote's", leaf->path,
-					receive_chunk(trade, leaf));
+	SFS_EACH (file, &trade->theirs) {
+		trade->next_chunk += is_chunk(file);
+		if (!err && is_chunk(file) && !is_among(&trade->marked, file))
+			err = pass_over(trade, "the remote's", file->path,
+					receive_chunk(trade, file));
 	}
 	if (!err && trade->received.entries && !trade->exchange->is_purged)
 		err = sfs_journal_commit(&trade->journal, SFS_STR(""));
@@ -177,12 +178,12 @@ static int receive(struct trade *trade)
 
 static int send_blob(struct trade *trade, const char *path, struct sfs_str bytes)
 {
-	struct sfs_leaf leaf = { .mode = GIT_FILEMODE_BLOB };
-	const int err = sfs_leaf_write(&leaf, trade->sync->repo, bytes);
+	struct sfs_git_entry file = { .mode = GIT_FILEMODE_BLOB };
+	const int err = sfs_git_entry_write(&file, trade->sync->repo, bytes);
 
 	if (!err)
-		sfs_leaves_add(&trade->edits, path, &leaf.oid, leaf.mode);
-	trade->sync->has_parts |= leaf.mode == GIT_FILEMODE_TREE;
+		sfs_git_entries_add(&trade->edits, path, &file.oid, file.mode);
+	trade->sync->has_parts |= file.mode == GIT_FILEMODE_TREE;
 	trade->sent.bytes += bytes.len;
 	return err;
 }
@@ -207,7 +208,7 @@ static int send_chunk(struct trade *trade, struct sfs_buf *chunk)
 {
 	char *path = NULL;
 
-	for (; !path || sfs_leaves_find(&trade->theirs, path); trade->next_chunk++) {
+	for (; !path || sfs_git_entries_find(&trade->theirs, path); trade->next_chunk++) {
 		free(path);
 		path = sfs_sprintf(CHUNKS "%04zx/%02zx", trade->next_chunk / CHUNKS_IN_TREE,
 				   trade->next_chunk % CHUNKS_IN_TREE);
@@ -268,7 +269,7 @@ static int send(struct trade *trade)
 	int err = sfs_list_synced_files(&files, trade->dir);
 
 	SFS_EACH (file, &files)
-		if (!err && !sfs_leaves_find(&trade->theirs, *file))
+		if (!err && !sfs_git_entries_find(&trade->theirs, *file))
 			err = send_file(trade, *file);
 	sfs_strings_release(&files);
 	return err ? err : send_lines(trade);
@@ -295,33 +296,25 @@ static int trade_both_ways(struct trade *trade)
 	return err;
 }
 
-static void add_traffic(struct sfs_sync_traffic *total, const struct sfs_sync_traffic *more)
-{
-	total->sessions += more->entries || more->files;
-	total->entries += more->entries;
-	total->files += more->files;
-	total->bytes += more->bytes;
-}
-
 static int put_tombstone(struct trade *trade)
 {
-	sfs_leaves_release(&trade->edits);
+	sfs_git_entries_release(&trade->edits);
 
 	const int err = send_blob(trade, TOMBSTONE, SFS_STR(""));
 
 	trade->exchange->mark = (struct sfs_mark){ 0 };
 	return err ? err
-		   : sfs_leaves_apply(&trade->exchange->mark.tree, trade->sync->repo, &sfs_no_oid,
-				      &trade->edits);
+		   : sfs_git_entries_apply(&trade->exchange->mark.tree, trade->sync->repo,
+					   &sfs_no_oid, &trade->edits);
 }
 
 bool sfs_sync_is_tombstone(struct sfs_repo *repo, const git_oid *session_tree)
 {
-	struct sfs_leaves leaves = { 0 };
-	const bool found = !sfs_leaves_list(&leaves, repo, session_tree) &&
-			   sfs_leaves_find(&leaves, TOMBSTONE);
+	struct sfs_git_entries files = { 0 };
+	const bool found = !sfs_git_entries_list(&files, repo, session_tree) &&
+			   sfs_git_entries_find(&files, TOMBSTONE);
 
-	sfs_leaves_release(&leaves);
+	sfs_git_entries_release(&files);
 	return found;
 }
 
@@ -330,25 +323,27 @@ int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange)
 	struct trade trade = { sync, exchange,
 			       sfs_session_path(sync->config->store, exchange->id, NULL) };
 	char *path = sfs_path_join(trade.dir, SFS_JOURNAL_NAME);
-	int err = sfs_leaves_list(&trade.theirs, sync->repo, &exchange->theirs);
+	int err = sfs_git_entries_list(&trade.theirs, sync->repo, &exchange->theirs);
 
 	sfs_journal_init(&trade.journal, path, (struct sfs_journal_reader){ 0 });
-	exchange->is_purged = !err && sfs_leaves_find(&trade.theirs, TOMBSTONE);
+	exchange->is_purged = !err && sfs_git_entries_find(&trade.theirs, TOMBSTONE);
 	if (!err && !exchange->is_purged)
 		err = trade_both_ways(&trade);
 	if (!err && exchange->is_purged)
 		err = put_tombstone(&trade);
 	else if (!err)
-		err = sfs_leaves_apply(&exchange->mark.tree, sync->repo, &exchange->theirs,
-				       &trade.edits);
+		err = sfs_git_entries_apply(&exchange->mark.tree, sync->repo, &exchange->theirs,
+					    &trade.edits);
 	if (!err && !exchange->is_purged) {
-		add_traffic(&sync->report.received, &trade.received);
-		add_traffic(&sync->report.sent, &trade.sent);
+		trade.received.sessions = trade.received.entries || trade.received.files;
+		trade.sent.sessions = trade.sent.entries || trade.sent.files;
+		sfs_sync_add_traffic(&sync->report.received, &trade.received);
+		sfs_sync_add_traffic(&sync->report.sent, &trade.sent);
 	}
 	sfs_journal_release(&trade.journal);
-	sfs_leaves_release(&trade.theirs);
-	sfs_leaves_release(&trade.marked);
-	sfs_leaves_release(&trade.edits);
+	sfs_git_entries_release(&trade.theirs);
+	sfs_git_entries_release(&trade.marked);
+	sfs_git_entries_release(&trade.edits);
 	sfs_map_release(&trade.arrived);
 	free(trade.dir);
 	free(path);

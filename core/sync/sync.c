@@ -19,9 +19,9 @@ enum {
 struct round {
 	struct sfs_sync *sync;
 	git_oid root;
-	struct sfs_leaves theirs, edits;
+	struct sfs_git_entries theirs, edits;
 	struct sfs_marks marks;
-	struct sfs_strings buried; /* sessions whose tombstone is news to one side */
+	struct sfs_strings purged; /* sessions whose tombstone is news to one side */
 	bool changed;		   /* some mark has */
 	bool starts_afresh;	   /* the remote's history holds a purged session */
 };
@@ -34,9 +34,9 @@ static char *remote_path(const char *id)
 
 static int check_format(const struct round *round)
 {
-	const struct sfs_leaf *leaf = sfs_leaves_find(&round->theirs, FORMAT_NAME);
+	const struct sfs_git_entry *entry = sfs_git_entries_find(&round->theirs, FORMAT_NAME);
 	struct sfs_buf text = { 0 };
-	const bool is_read = leaf && !sfs_leaf_read(&text, round->sync->repo, leaf);
+	const bool is_read = entry && !sfs_git_entry_read(&text, round->sync->repo, entry);
 	const bool has_parts = is_read && sfs_str_is(sfs_buf_str(&text), FORMAT_WITH_PARTS);
 	const bool known = has_parts || (is_read && sfs_str_is(sfs_buf_str(&text), FORMAT_TEXT));
 
@@ -61,18 +61,18 @@ static int read_remote(struct round *round)
 
 	if (!err) {
 		round->root = *git_commit_tree_id(commit);
-		err = sfs_leaves_list(&round->theirs, sync->repo, &round->root);
+		err = sfs_git_entries_list(&round->theirs, sync->repo, &round->root);
 	}
 	git_commit_free(commit);
 	return err ? err : check_format(round);
 }
 
-static bool is_session(const struct sfs_leaf *leaf)
+static bool is_session(const struct sfs_git_entry *entry)
 {
-	const char *id = sfs_path_name(leaf->path);
+	const char *id = sfs_path_name(entry->path);
 	char *expected = remote_path(id);
-	const bool fits = leaf->mode == GIT_FILEMODE_TREE && sfs_is_session_id(id) &&
-			  sfs_same(leaf->path, expected);
+	const bool fits = entry->mode == GIT_FILEMODE_TREE && sfs_is_session_id(id) &&
+			  sfs_same(entry->path, expected);
 
 	free(expected);
 	return fits;
@@ -92,12 +92,12 @@ static int list_ids(struct sfs_strings *out, const struct round *round)
 {
 	const int err = list_our_ids(out, round->sync);
 
-	SFS_EACH (leaf, &round->theirs) {
-		if (is_session(leaf))
-			sfs_strings_add(out, sfs_path_name(leaf->path));
-		else if (!sfs_same(leaf->path, FORMAT_NAME))
-			sfs_sync_warn(round->sync, "ignoring the remote's %s: it is not a session",
-				      leaf->path);
+	SFS_EACH (entry, &round->theirs) {
+		if (is_session(entry))
+			sfs_strings_add(out, sfs_path_name(entry->path));
+		else if (!sfs_same(entry->path, FORMAT_NAME))
+			sfs_sync_warn(round->sync->options,
+				      "ignoring the remote's %s: it is not a session", entry->path);
 	}
 	sfs_strings_sort(out);
 	return err;
@@ -121,12 +121,12 @@ static void note_exchange(struct round *round, const char *path,
 	const bool differs = !git_oid_equal(&exchange->theirs, &exchange->mark.tree);
 
 	if (differs)
-		sfs_leaves_add(&round->edits, path, &exchange->mark.tree, GIT_FILEMODE_TREE);
+		sfs_git_entries_add(&round->edits, path, &exchange->mark.tree, GIT_FILEMODE_TREE);
 	sfs_marks_set(&round->marks, exchange->id, exchange->mark);
 	round->changed = true;
 	if (!exchange->is_purged)
 		return;
-	sfs_strings_add(&round->buried, exchange->id);
+	sfs_strings_add(&round->purged, exchange->id);
 	round->starts_afresh |= differs && !git_oid_is_zero(&exchange->theirs);
 	sync->report.sent.purges += differs;
 	sync->report.received.purges += !sfs_tombstone_exists(sync->config->store, exchange->id);
@@ -136,17 +136,17 @@ static void note_exchange(struct round *round, const char *path,
 static void exchange_if_changed(struct round *round, const char *id)
 {
 	char *path = remote_path(id);
-	const struct sfs_leaf *leaf = sfs_leaves_find(&round->theirs, path);
+	const struct sfs_git_entry *entry = sfs_git_entries_find(&round->theirs, path);
 	struct sfs_exchange exchange = { .id = id, .mark = sfs_marks_get(&round->marks, id) };
 
-	if (leaf && leaf->mode == GIT_FILEMODE_TREE)
-		exchange.theirs = leaf->oid;
+	if (entry && entry->mode == GIT_FILEMODE_TREE)
+		exchange.theirs = entry->oid;
 	if (!git_oid_equal(&exchange.theirs, &exchange.mark.tree) ||
 	    session_stamp(round->sync, id) != exchange.mark.stamp) {
 		const int err = sfs_sync_session(round->sync, &exchange);
 
 		if (err)
-			sfs_sync_warn(round->sync, "%s was not synced: %s", id,
+			sfs_sync_warn(round->sync->options, "%s was not synced: %s", id,
 				      sfs_error_text(err));
 		else
 			note_exchange(round, path, &exchange);
@@ -172,15 +172,15 @@ static int exchange_all(struct round *round)
 }
 
 /* A purge that began here is done again, in case it was cut off. */
-static int purge_buried(struct round *round)
+static int repeat_purges(struct round *round)
 {
 	struct sfs_catalog *catalog = NULL;
 	int err = sfs_catalog_open(&catalog, round->sync->config);
 
 	if (!err)
-		err = sfs_purge_all_but_mirrors(catalog, &round->buried);
+		err = sfs_purge_all_but_mirrors(catalog, &round->purged);
 	sfs_catalog_close(catalog);
-	SFS_EACH (id, &round->buried) {
+	SFS_EACH (id, &round->purged) {
 		struct sfs_mark mark = sfs_marks_get(&round->marks, *id);
 
 		mark.stamp = session_stamp(round->sync, *id);
@@ -199,12 +199,12 @@ static int list_purged(struct sfs_strings *out, const struct round *round)
 	SFS_EACH (id, &ours)
 		if (sfs_is_session_id(*id) && sfs_tombstone_exists(sync->config->store, *id))
 			sfs_strings_add(out, *id);
-	SFS_EACH (leaf, &round->theirs) {
-		const char *id = sfs_path_name(leaf->path);
+	SFS_EACH (entry, &round->theirs) {
+		const char *id = sfs_path_name(entry->path);
 		const struct sfs_mark mark = sfs_marks_get(&round->marks, id);
 
-		if (!git_oid_equal(&leaf->oid, &mark.tree) && is_session(leaf) &&
-		    !sfs_strings_have(out, id) && sfs_sync_is_tombstone(sync->repo, &leaf->oid)) {
+		if (!git_oid_equal(&entry->oid, &mark.tree) && is_session(entry) &&
+		    !sfs_strings_have(out, id) && sfs_sync_is_tombstone(sync->repo, &entry->oid)) {
 			sfs_strings_add(out, id);
 			sync->report.received.purges++;
 		}
@@ -217,12 +217,12 @@ static int list_purged(struct sfs_strings *out, const struct round *round)
  * Purges what the remote has a tombstone for, and the subagents of any purged session: whoever
  * purged it may not have known of them all. Gives how many sessions that was.
  */
-static int purge_doomed(size_t *count, const struct round *round)
+static int spread_purges(size_t *count, const struct round *round)
 {
 	const struct sfs_config *config = round->sync->config;
 	struct sfs_catalog *catalog = NULL;
 	struct sfs_strings ids = { 0 };
-	struct sfs_strings doomed = { 0 };
+	struct sfs_strings due = { 0 };
 	int err = list_purged(&ids, round);
 
 	if (!err && ids.count)
@@ -231,12 +231,12 @@ static int purge_doomed(size_t *count, const struct round *round)
 		sfs_purge_add_subagents(&ids, catalog);
 	SFS_EACH (id, &ids)
 		if (!sfs_tombstone_exists(config->store, *id))
-			sfs_strings_add(&doomed, *id);
-	if (!err && doomed.count)
-		err = sfs_purge_all_but_mirrors(catalog, &doomed);
-	*count = doomed.count;
+			sfs_strings_add(&due, *id);
+	if (!err && due.count)
+		err = sfs_purge_all_but_mirrors(catalog, &due);
+	*count = due.count;
 	sfs_catalog_close(catalog);
-	sfs_strings_release(&doomed);
+	sfs_strings_release(&due);
 	sfs_strings_release(&ids);
 	return err;
 }
@@ -245,7 +245,7 @@ static int purge_doomed(size_t *count, const struct round *round)
 static int purge_arrivals(const struct round *round)
 {
 	size_t count;
-	const int err = purge_doomed(&count, round);
+	const int err = spread_purges(&count, round);
 
 	return err || !count ? err
 			     : sfs_fail(EAGAIN, "subagents of a purged session keep arriving");
@@ -264,8 +264,8 @@ static int put_commit(git_oid *out, struct round *round)
 
 	if (err)
 		return err;
-	sfs_leaves_add(&round->edits, FORMAT_NAME, &format, GIT_FILEMODE_BLOB);
-	err = sfs_leaves_apply(&tree, sync->repo, &round->root, &round->edits);
+	sfs_git_entries_add(&round->edits, FORMAT_NAME, &format, GIT_FILEMODE_BLOB);
+	err = sfs_git_entries_apply(&tree, sync->repo, &round->root, &round->edits);
 	return err ? err : sfs_repo_put_commit(out, sync->repo, &commit);
 }
 
@@ -292,33 +292,33 @@ static int push(struct round *round)
 	return err;
 }
 
-static int play_round(struct round *round)
+static int run_round(struct round *round)
 {
 	struct sfs_sync *sync = round->sync;
 
 	sync->report = (struct sfs_sync_report){ .received = sync->report.received };
 	sfs_marks_load(&round->marks, sync->config, sync->options->remote);
 
-	size_t purged;
+	size_t count;
 	int err = read_remote(round);
 
 	if (!err)
-		err = purge_doomed(&purged, round);
+		err = spread_purges(&count, round);
 	if (!err)
 		err = exchange_all(round);
-	if (!err && round->buried.count)
-		err = purge_buried(round);
-	if (!err && (round->buried.count || sync->report.received.sessions))
+	if (!err && round->purged.count)
+		err = repeat_purges(round);
+	if (!err && (round->purged.count || sync->report.received.sessions))
 		err = purge_arrivals(round);
 	return err || !round->edits.count || sync->only_receives ? err : push(round);
 }
 
 static void release_round(struct round *round)
 {
-	sfs_leaves_release(&round->theirs);
-	sfs_leaves_release(&round->edits);
+	sfs_git_entries_release(&round->theirs);
+	sfs_git_entries_release(&round->edits);
 	sfs_marks_release(&round->marks);
-	sfs_strings_release(&round->buried);
+	sfs_strings_release(&round->purged);
 	*round = (struct round){ .sync = round->sync };
 }
 
@@ -344,6 +344,7 @@ static int clean_mirrors(struct sfs_sync *sync, int err)
 static int sync_with_remote(struct sfs_sync *sync)
 {
 	const char *remote = sync->options->remote;
+	char *shown = sfs_sync_shown(remote);
 	struct round round = { .sync = sync };
 	bool met_purge = false;
 	int err = -EAGAIN;
@@ -356,10 +357,10 @@ static int sync_with_remote(struct sfs_sync *sync)
 		if (!err)
 			err = sfs_sync_remember(sync->config, remote);
 		if (!err)
-			err = play_round(&round);
-		met_purge |= round.buried.count > 0;
+			err = run_round(&round);
+		met_purge |= round.purged.count > 0;
 	}
-	if (!err && (sync->options->checkpoints || round.buried.count))
+	if (!err && (sync->options->checkpoints || round.purged.count))
 		err = sfs_sync_checkpoints(sync);
 	if (!err && sync->only_receives)
 		err = sfs_fail(
@@ -371,17 +372,18 @@ static int sync_with_remote(struct sfs_sync *sync)
 	if (met_purge)
 		err = clean_mirrors(sync, err);
 	if (!err && (round.changed || !sfs_sync_is_known(sync->config, remote)))
-		err = sfs_marks_save(&round.marks, sync->config, remote);
+		err = sfs_marks_save(&round.marks, sync->config, remote, shown);
 	if (!err && sync->repo && round.changed)
 		err = sfs_repo_tidy(sync->repo);
 	release_round(&round);
+	free(shown);
 	return err;
 }
 
 int sfs_sync(struct sfs_sync_report *out, const struct sfs_config *config,
 	     const struct sfs_sync_options *options)
 {
-	struct sfs_sync sync = { config, options, .link = { config, options } };
+	struct sfs_sync sync = { config, options, .transport = { config, options } };
 	const int lock = sfs_sync_lock(config);
 	int err = lock < 0 ? lock : sfs_remote_open(&sync);
 

@@ -11,10 +11,7 @@
 #ifndef SFS_SYNC_SYNC_H
 #define SFS_SYNC_SYNC_H
 
-#include "core/base/config.h"
-
-/* Outside refs/heads/, so that no checkout shows it and no rule for branches holds up a purge. */
-#define SFS_SYNC_REF "refs/sesfs/store"
+#include "core/git/remotes.h"
 
 /* Any of the functions may be NULL. */
 struct sfs_sync_options {
@@ -36,22 +33,17 @@ struct sfs_sync_report {
 	size_t failed; /* sessions that could not be exchanged, each of which `warn` was told of */
 };
 
-/* The remote that `given` means, or the last one used if that is NULL. The caller frees it. */
-int sfs_sync_address(char **out, const struct sfs_config *config, const char *given);
-
-/* The same without a password, to be shown. The caller frees it. */
+/* A remote without its password, to be shown. The caller frees it. */
 char *sfs_sync_shown(const char *remote);
-
-/* Whether a sync with `remote` has ever been completed. */
-bool sfs_sync_is_known(const struct sfs_config *config, const char *remote);
-
-/* Adds every such remote, as shown. */
-void sfs_sync_remotes(struct sfs_strings *out, const struct sfs_config *config);
 
 int sfs_sync(struct sfs_sync_report *out, const struct sfs_config *config,
 	     const struct sfs_sync_options *options);
 
-/* Removes the store's copies of remotes, waiting for any sync to end. */
-int sfs_sync_drop_mirrors(const struct sfs_config *config);
+/*
+ * Keeps what a mount would have kept by now, and does sfs_sync(). Both functions of `options` are
+ * needed. `out->failed` also counts the sessions that could not be kept.
+ */
+int sfs_keep_and_sync(struct sfs_sync_report *out, const struct sfs_config *config,
+		      const struct sfs_sync_options *options);
 
 #endif

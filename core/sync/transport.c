@@ -37,7 +37,7 @@ struct call {
 	size_t operand_count;
 	struct sfs_str input;
 
-	struct sfs_link *link;
+	struct sfs_transport *transport;
 	struct sfs_buf output;
 	char *cause;	 /* git's first fatal error */
 	bool offers_key; /* as in sfs_git_command */
@@ -97,7 +97,7 @@ static char *without_secrets(struct sfs_str line)
 /* A notice is passed on at once, since it may say where to go to log in. */
 static void read_line(struct call *call, struct sfs_str line)
 {
-	const struct sfs_sync_options *options = call->link->options;
+	const struct sfs_sync_options *options = call->transport->options;
 	struct sfs_str text = line;
 
 	sfs_str_take(&text, "remote:");
@@ -105,7 +105,7 @@ static void read_line(struct call *call, struct sfs_str line)
 	if (show_progress(options, text) || is_routine(text))
 		return;
 	if (call->offers_key && sfs_str_contains(line, "Permission denied (")) {
-		call->link->key_was_refused = true;
+		call->transport->key_was_refused = true;
 	} else if (!call->cause && sfs_str_take(&line, "fatal: ")) {
 		call->cause = without_secrets(line);
 	} else if (sfs_str_ends(sfs_str(call->cause), ":")) {
@@ -150,7 +150,7 @@ static int run_git(struct call *call)
 {
 	struct sfs_git_command command = { 0 };
 	struct sfs_buf errors = { 0 };
-	int result = sfs_git_command_start(&command, call->link);
+	int result = sfs_git_command_start(&command, call->transport);
 
 	for (const char *const *word = call->subcommand; *word; word++)
 		sfs_strings_add(&command.argv, *word);
@@ -170,13 +170,13 @@ static int run_git(struct call *call)
 			.output = &call->output,
 			.errors = &errors,
 			.output_max = SFS_RECORD_MAX,
-			.silence_ms = silence_limit_ms(call->link->config),
+			.silence_ms = silence_limit_ms(call->transport->config),
 			.on_errors = read_lines,
 			.context = call,
 		});
 	read_line(call, sfs_str_trim(sfs_buf_str(&errors)));
-	if (call->link->options->progress)
-		call->link->options->progress("", 0, 0);
+	if (call->transport->options->progress)
+		call->transport->options->progress("", 0, 0);
 	sfs_buf_release(&errors);
 	sfs_git_command_release(&command);
 	return result;
@@ -204,10 +204,10 @@ static int explain_status(const struct call *call, int status)
 /* Hands git's output to `out`, unless that is NULL. */
 static int make_call(struct sfs_buf *out, struct call call)
 {
-	char *shown = sfs_sync_shown(call.link->options->remote);
+	char *shown = sfs_sync_shown(call.transport->options->remote);
 	int result = run_git(&call);
 
-	if (result > 0 && call.offers_key && call.link->key_was_refused)
+	if (result > 0 && call.offers_key && call.transport->key_was_refused)
 		result = run_git(&call);
 	if (result > 0)
 		result = explain_status(&call, result);
@@ -215,7 +215,7 @@ static int make_call(struct sfs_buf *out, struct call call)
 		result =
 			sfs_fail(ETIMEDOUT,
 				 "no answer for %g s; the setting sync.timeout_seconds allows more",
-				 (double)silence_limit_ms(call.link->config) / SFS_SECOND);
+				 (double)silence_limit_ms(call.transport->config) / SFS_SECOND);
 	else if (result == -ENOENT)
 		result = sfs_fail(ENOENT, "git is not installed");
 	if (result)
@@ -228,14 +228,14 @@ static int make_call(struct sfs_buf *out, struct call call)
 	return result;
 }
 
-int sfs_link_list(struct sfs_buf *out, struct sfs_link *link, const char *pattern)
+int sfs_transport_list(struct sfs_buf *out, struct sfs_transport *transport, const char *pattern)
 {
 	static const char *const words[] = { "ls-remote", "--refs", NULL };
 
-	return make_call(out, (struct call){ "reach", words, &pattern, 1, .link = link });
+	return make_call(out, (struct call){ "reach", words, &pattern, 1, .transport = transport });
 }
 
-int sfs_link_fetch(struct sfs_link *link, struct sfs_str refspecs)
+int sfs_transport_fetch(struct sfs_transport *transport, struct sfs_str refspecs)
 {
 	static const char *const words[] = {
 		"fetch",
@@ -249,15 +249,18 @@ int sfs_link_fetch(struct sfs_link *link, struct sfs_str refspecs)
 		"--no-recurse-submodules",
 		NULL,
 	};
-	int err = sfs_repo_remove_unfinished_fetch(link->mirror);
+	int err = sfs_repo_remove_unfinished_fetch(transport->mirror);
 
 	if (!err)
 		err = make_call(NULL, (struct call){ "fetch from", words, .input = refspecs,
-						     .link = link });
-	return err ? err : sfs_git_check(git_odb_refresh(link->mirror->odb), link->mirror->path);
+						     .transport = transport });
+	return err ? err
+		   : sfs_git_check(git_odb_refresh(transport->mirror->odb),
+				   transport->mirror->path);
 }
 
-int sfs_link_push(struct sfs_link *link, const struct sfs_strings *refspecs, const char *lease)
+int sfs_transport_push(struct sfs_transport *transport, const struct sfs_strings *refspecs,
+		       const char *lease)
 {
 	char *force = lease ? sfs_sprintf("--force-with-lease=%s", lease) : NULL;
 	const char *const words[] = {
@@ -270,13 +273,13 @@ int sfs_link_push(struct sfs_link *link, const struct sfs_strings *refspecs, con
 		force,
 		NULL,
 	};
-	int err = sfs_repo_flush(link->mirror);
+	int err = sfs_repo_flush(transport->mirror);
 
 	for (size_t i = 0; !err && i < refspecs->count; i += REFSPECS_IN_PUSH)
 		err = make_call(NULL, (struct call){ "push to", words,
 						     (const char *const *)refspecs->items + i,
 						     SFS_MIN(refspecs->count - i, REFSPECS_IN_PUSH),
-						     .link = link });
+						     .transport = transport });
 	free(force);
 	return err;
 }

@@ -1,6 +1,7 @@
 /*
- * A remote that the user's own git reaches, with the user's settings, ssh and credential helpers.
- * git moves objects between the remote and the store's mirror; libgit2 reads and writes the mirror.
+ * The *transport* reaches a remote through the user's own git, with the user's settings, ssh and
+ * credential helpers. git moves objects between the remote and the store's mirror; libgit2 reads
+ * and writes the mirror.
  */
 #ifndef SFS_SYNC_TRANSPORT_H
 #define SFS_SYNC_TRANSPORT_H
@@ -9,7 +10,7 @@
 #include "core/sync/sync.h"
 
 /* Set the first three, which stay the caller's, and zero the rest. */
-struct sfs_link {
+struct sfs_transport {
 	const struct sfs_config *config;
 	const struct sfs_sync_options *options;
 	struct sfs_repo *mirror;
@@ -18,13 +19,14 @@ struct sfs_link {
 };
 
 /* Adds a line "ID<tab>NAME" for each of the remote's refs that `pattern` matches. */
-int sfs_link_list(struct sfs_buf *out, struct sfs_link *link, const char *pattern);
+int sfs_transport_list(struct sfs_buf *out, struct sfs_transport *transport, const char *pattern);
 
 /* `refspecs` has one on each line. */
-int sfs_link_fetch(struct sfs_link *link, struct sfs_str refspecs);
+int sfs_transport_fetch(struct sfs_transport *transport, struct sfs_str refspecs);
 
 /* A `lease`, REF:ID, forces REF if it is still at ID, or still absent if ID is empty. */
-int sfs_link_push(struct sfs_link *link, const struct sfs_strings *refspecs, const char *lease);
+int sfs_transport_push(struct sfs_transport *transport, const struct sfs_strings *refspecs,
+		       const char *lease);
 
 /* command.c: how git is called. Empty when zeroed. */
 struct sfs_git_command {
@@ -35,7 +37,7 @@ struct sfs_git_command {
 };
 
 /* Fills in all that comes before git's subcommand. Release `out` whatever is returned. */
-int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_link *link);
+int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_transport *transport);
 
 /* Ends both lists with NULL. */
 void sfs_git_command_finish(struct sfs_git_command *command);

@@ -4,22 +4,22 @@
 
 static int make(const struct sfs_site *site)
 {
-	struct sfs_snapshot snapshot = { 0 };
+	struct sfs_capture capture = { 0 };
 	struct sfs_buf out = { 0 };
 	git_oid commit;
-	const int err = sfs_checkpoint_make(&commit, &snapshot, site);
+	const int err = sfs_checkpoint_make(&commit, &capture, site);
 
-	if (snapshot.warning)
-		sfs_say("%s", snapshot.warning);
-	SFS_EACH (omission, &snapshot.omissions)
+	if (capture.warning)
+		sfs_say("%s", capture.warning);
+	SFS_EACH (omission, &capture.omissions)
 		if (omission->cause)
 			sfs_say("left out %s: %s", omission->path, omission->cause);
 	if (!err) {
-		sfs_say("saved %zu file%s of %s", snapshot.files, sfs_plural(snapshot.files),
+		sfs_say("saved %zu file%s of %s", capture.files, sfs_plural(capture.files),
 			site->dir);
 		sfs_buf_printf(&out, "%s\n", sfs_oid_text(&commit).text);
 	}
-	sfs_snapshot_release(&snapshot);
+	sfs_capture_release(&capture);
 	return err ? err : sfs_print_buf(&out);
 }
 

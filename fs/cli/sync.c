@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/actions/exchange.h"
 #include "core/base/lock.h"
+#include "core/sync/sync.h"
 
 static void show_progress(const char *stage, size_t done, size_t total)
 {

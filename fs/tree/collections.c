@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
-#include "core/git/workdir.h"
+#include "core/git/worktree.h"
 #include "core/session/commands.h"
 
 static enum sfs_collection collection_of(const struct sfs_file *dir)

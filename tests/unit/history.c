@@ -142,7 +142,7 @@ TEST(an_append_writes_five_objects_across_the_ends_of_directories)
 
 static void checkpoint(const char *name, const char *text)
 {
-	struct sfs_snapshot snapshot = { 0 };
+	struct sfs_capture capture = { 0 };
 	struct sfs_site site;
 	git_oid commit;
 
@@ -151,8 +151,8 @@ static void checkpoint(const char *name, const char *text)
 	assert_ok(do_save(&world, path_of("all/%s/meta.json", name),
 			  path_of("{\"cwd\": \"%s\"}", scratch("project"))));
 	assert_ok(sfs_site_find(&site, card_of(name), SFS_HEAD));
-	assert_ok(sfs_checkpoint_make(&commit, &snapshot, &site));
-	sfs_snapshot_release(&snapshot);
+	assert_ok(sfs_checkpoint_make(&commit, &capture, &site));
+	sfs_capture_release(&capture);
 	sfs_site_release(&site);
 }
 

@@ -38,7 +38,7 @@ static const char *remote_dir(const char *id)
 /* Commits one file to the remote, as no sesfs would. */
 static void plant(const char *path, struct sfs_str bytes, git_filemode_t mode)
 {
-	struct sfs_leaves edits = { 0 };
+	struct sfs_git_entries edits = { 0 };
 	struct sfs_repo *repo;
 	git_commit *head;
 	git_oid parent;
@@ -49,13 +49,13 @@ static void plant(const char *path, struct sfs_str bytes, git_filemode_t mode)
 	assert_int_equal(git_reference_name_to_id(&parent, repo->git, SFS_SYNC_REF), 0);
 	assert_int_equal(git_commit_lookup(&head, repo->git, &parent), 0);
 	assert_ok(sfs_repo_put(&oid, repo, GIT_OBJECT_BLOB, bytes));
-	sfs_leaves_add(&edits, path, &oid, mode);
-	assert_ok(sfs_leaves_apply(&tree, repo, git_commit_tree_id(head), &edits));
+	sfs_git_entries_add(&edits, path, &oid, mode);
+	assert_ok(sfs_git_entries_apply(&tree, repo, git_commit_tree_id(head), &edits));
 	assert_ok(sfs_repo_put_commit(
 		&oid, repo, &(struct sfs_commit_text){ &tree, &parent, "test", .message = "x\n" }));
 	assert_ok(sfs_repo_set_ref(repo, SFS_SYNC_REF, &oid));
 	git_commit_free(head);
-	sfs_leaves_release(&edits);
+	sfs_git_entries_release(&edits);
 	sfs_repo_close(repo);
 }
 

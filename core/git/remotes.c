@@ -1,8 +1,4 @@
-/*
- * STORE/sync/: `remote` is the last one used. For each remote, HASH.marks holds its address and its
- * marks, and HASH.git mirrors it if git reaches it. `config` is for libgit2.
- */
-#include "core/sync/private.h"
+#include "core/git/remotes.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -94,10 +90,9 @@ void sfs_marks_load(struct sfs_marks *out, const struct sfs_config *config, cons
 }
 
 int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *config,
-		   const char *remote)
+		   const char *remote, const char *shown)
 {
 	char *path = path_for(config, remote, ".marks");
-	char *shown = sfs_sync_shown(remote);
 	struct sfs_buf body = { 0 };
 	struct sfs_buf bytes = { 0 };
 
@@ -118,7 +113,6 @@ int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *confi
 
 	sfs_buf_release(&bytes);
 	sfs_buf_release(&body);
-	free(shown);
 	free(path);
 	return err;
 }
@@ -220,21 +214,21 @@ char *sfs_mirror_path(const struct sfs_config *config, const char *remote)
 
 int sfs_remove_mirrors(const struct sfs_config *config, const char *but)
 {
-	char *doomed = path_in(config, "removed");
+	char *aside = path_in(config, "removed");
 	struct sfs_strings paths = { 0 };
-	int err = sfs_remove_tree(doomed);
+	int err = sfs_remove_tree(aside);
 
 	/* Each is moved aside first, so that half of one is never taken for a repository. */
 	list_paths(&paths, config, ".git");
 	SFS_EACH (path, &paths) {
 		if (err || sfs_same(*path, but))
 			continue;
-		err = sfs_os.renameat2(AT_FDCWD, *path, AT_FDCWD, doomed, 0) < 0
+		err = sfs_os.renameat2(AT_FDCWD, *path, AT_FDCWD, aside, 0) < 0
 			      ? sfs_fail_errno("cannot remove %s", *path)
-			      : sfs_remove_tree(doomed);
+			      : sfs_remove_tree(aside);
 	}
 	sfs_strings_release(&paths);
-	free(doomed);
+	free(aside);
 	return err;
 }
 

@@ -1,8 +1,9 @@
-#include "core/actions/exchange.h"
+/* A sync with the keeping around it, since only what is kept in the store can be sent. */
+#include "core/sync/private.h"
 
 #include "core/actions/keeper.h"
 
-struct exchange {
+struct keeping {
 	const struct sfs_config *config;
 	const struct sfs_sync_options *options;
 
@@ -11,19 +12,19 @@ struct exchange {
 	size_t left; /* the agents' sessions that are not to be kept */
 };
 
-static void show_progress(void *exchange, size_t done, size_t total)
+static void show_progress(void *keeping, size_t done, size_t total)
 {
-	((const struct exchange *)exchange)->options->progress("Keeping", done, total);
+	((const struct keeping *)keeping)->options->progress("Keeping", done, total);
 }
 
-static int keep_up(struct exchange *self)
+static int keep_up(struct keeping *self)
 {
 	struct sfs_config config = *self->config;
 	struct sfs_catalog *catalog;
 
 	config.agents_only = true;
 	sfs_keep_result_release(&self->kept);
-	*self = (struct exchange){ self->config, self->options };
+	*self = (struct keeping){ self->config, self->options };
 
 	const int err = sfs_catalog_open(&catalog, &config);
 
@@ -35,7 +36,7 @@ static int keep_up(struct exchange *self)
 	return err;
 }
 
-static void sum_traffic(struct sfs_sync_traffic *sum, const struct sfs_sync_traffic *more)
+void sfs_sync_add_traffic(struct sfs_sync_traffic *sum, const struct sfs_sync_traffic *more)
 {
 	sum->sessions += more->sessions;
 	sum->entries += more->entries;
@@ -46,7 +47,7 @@ static void sum_traffic(struct sfs_sync_traffic *sum, const struct sfs_sync_traf
 }
 
 /* A session that arrives as kept may have files here too, which are then kept and sent. */
-static int sync_twice(struct sfs_sync_report *report, struct exchange *self)
+static int sync_twice(struct sfs_sync_report *report, struct keeping *self)
 {
 	struct sfs_sync_report second;
 	int err = sfs_sync(report, self->config, self->options);
@@ -57,23 +58,16 @@ static int sync_twice(struct sfs_sync_report *report, struct exchange *self)
 	if (err || !(self->kept.sessions + self->kept.subagents))
 		return err;
 	err = sfs_sync(&second, self->config, self->options);
-	sum_traffic(&report->received, &second.received);
-	sum_traffic(&report->sent, &second.sent);
+	sfs_sync_add_traffic(&report->received, &second.received);
+	sfs_sync_add_traffic(&report->sent, &second.sent);
 	report->failed = second.failed; /* those of the first were tried again */
 	return !err && second.received.sessions ? keep_up(self) : err;
-}
-
-/* Takes `sentence` over. */
-static void warn(const struct exchange *self, char *sentence)
-{
-	self->options->warn(sentence);
-	free(sentence);
 }
 
 int sfs_keep_and_sync(struct sfs_sync_report *out, const struct sfs_config *config,
 		      const struct sfs_sync_options *options)
 {
-	struct exchange self = { config, options };
+	struct keeping self = { config, options };
 	int err = keep_up(&self);
 
 	if (!err)
@@ -81,11 +75,12 @@ int sfs_keep_and_sync(struct sfs_sync_report *out, const struct sfs_config *conf
 	if (!err)
 		out->failed += self.kept.failures.count;
 	if (self.left)
-		warn(&self, sfs_sprintf("not kept, and so not sent: %zu of the agents' sessions; "
-					"see `sesfs keep --all`",
-					self.left));
+		sfs_sync_warn(options,
+			      "not kept, and so not sent: %zu of the agents' sessions; see `sesfs "
+			      "keep --all`",
+			      self.left);
 	SFS_EACH (failure, &self.kept.failures)
-		warn(&self, sfs_sprintf("cannot keep %s", *failure));
+		sfs_sync_warn(options, "cannot keep %s", *failure);
 	sfs_keep_result_release(&self.kept);
 	return err;
 }

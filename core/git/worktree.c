@@ -1,12 +1,13 @@
-#include "core/git/project.h"
+#include "core/git/worktree.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "core/base/clock.h"
-#include "core/base/error.h"
 #include "core/base/file.h"
+#include "core/base/git.h"
 #include "core/base/limits.h"
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 #include "core/base/process.h"
 
@@ -63,7 +64,7 @@ static int ask_git(struct sfs_buf *out, const char *top, const char *const words
 	return status;
 }
 
-/* Takes `path` over. Rules that exist and cannot be read may be what keeps a secret out. */
+/* Takes `path` over. Rules that exist and cannot be read may be what hides a secret. */
 static int add_rules(struct sfs_ignore *rules, char *path, size_t base)
 {
 	struct sfs_buf text = { 0 };
@@ -123,7 +124,7 @@ static int read_settings(struct sfs_ignore *rules, const char *top, size_t base)
 	return err;
 }
 
-static int read_index(struct sfs_project *project, const char *top, const char *prefix)
+static int read_index(struct sfs_worktree *worktree, const char *top, const char *prefix)
 {
 	struct sfs_buf names = { 0 };
 	const int err =
@@ -132,15 +133,15 @@ static int read_index(struct sfs_project *project, const char *top, const char *
 	for (struct sfs_str rest = sfs_buf_str(&names), name; sfs_str_split(&rest, '\0', &name);) {
 		char *path = sfs_sprintf("%s%.*s", prefix, SFS_STR_ARG(name));
 
-		sfs_map_mark(&project->tracked, sfs_key(path));
-		sfs_mark_parents(&project->tracked_dirs, path);
+		sfs_map_mark(&worktree->tracked, sfs_key(path));
+		sfs_mark_parents(&worktree->tracked_dirs, path);
 		free(path);
 	}
 	sfs_buf_release(&names);
 	return err;
 }
 
-int sfs_project_read(struct sfs_project *out, const char *top, const char *prefix)
+int sfs_worktree_read(struct sfs_worktree *out, const char *top, const char *prefix)
 {
 	char *excludes = NULL;
 	int err = locate_excludes(&excludes, top);
@@ -186,12 +187,12 @@ static char *find_top(const char *dir, const struct stat *below)
  * A working directory that is ignored is still worth saving, and the rules still tell what in it is
  * not. But a home directory under git may ignore everything, which says nothing of one file.
  */
-static void admit_ignored_dir(struct sfs_project *project, const char *top, const char *prefix)
+static void admit_ignored_dir(struct sfs_worktree *worktree, const char *top, const char *prefix)
 {
 	struct sfs_strings dropped = { 0 };
 	struct sfs_buf warning = { 0 };
 
-	sfs_ignore_drop_catch_alls(&project->rules, prefix, &dropped);
+	sfs_ignore_drop_catch_alls(&worktree->rules, prefix, &dropped);
 	sfs_buf_printf(&warning,
 		       "the repository at %s ignores %s, which is saved and restored all the same; "
 		       "its ignore rules apply inside",
@@ -199,13 +200,13 @@ static void admit_ignored_dir(struct sfs_project *project, const char *top, cons
 	SFS_EACH (pattern, &dropped)
 		sfs_buf_printf(&warning, "%s \"%s\"",
 			       pattern == dropped.items ? ", except" : " and", *pattern);
-	project->warning = sfs_buf_detach(&warning);
+	worktree->warning = sfs_buf_detach(&warning);
 	sfs_strings_release(&dropped);
 }
 
-static int add_outer_rules(struct sfs_project *project, const char *top, const char *prefix)
+static int add_outer_rules(struct sfs_worktree *worktree, const char *top, const char *prefix)
 {
-	struct sfs_ignore *rules = &project->rules;
+	struct sfs_ignore *rules = &worktree->rules;
 	bool ignored = false;
 	int err = 0;
 
@@ -222,14 +223,14 @@ static int add_outer_rules(struct sfs_project *project, const char *top, const c
 		free(dir);
 	}
 	if (ignored && !err)
-		admit_ignored_dir(project, top, prefix);
+		admit_ignored_dir(worktree, top, prefix);
 	return err;
 }
 
-int sfs_project_find(struct sfs_project *out, struct sfs_buf *prefix, const char *dir)
+int sfs_worktree_find(struct sfs_worktree *out, struct sfs_buf *prefix, const char *dir)
 {
 	char *top = find_top(dir, NULL);
-	int err = top ? sfs_project_read(out, top, "") : 0;
+	int err = top ? sfs_worktree_read(out, top, "") : 0;
 
 	if (!err && out->has_repository && !sfs_same(top, dir)) {
 		sfs_buf_printf(prefix, "%s/", sfs_path_within(dir, top));
@@ -239,10 +240,45 @@ int sfs_project_find(struct sfs_project *out, struct sfs_buf *prefix, const char
 	return err;
 }
 
-void sfs_project_release(struct sfs_project *project)
+void sfs_worktree_release(struct sfs_worktree *worktree)
 {
-	sfs_ignore_truncate(&project->rules, 0);
-	free(project->warning);
-	sfs_map_release(&project->tracked);
-	sfs_map_release(&project->tracked_dirs);
+	sfs_ignore_truncate(&worktree->rules, 0);
+	free(worktree->warning);
+	sfs_map_release(&worktree->tracked);
+	sfs_map_release(&worktree->tracked_dirs);
+}
+
+/* Spares starting libgit2 where there is nothing for it to find. */
+static bool lies_in_repository(const char *dir)
+{
+	char *marker = sfs_path_join(dir, ".git");
+	char *parent = sfs_path_parent(dir);
+	const bool found =
+		!sfs_leads_into_mount(marker) &&
+		(!access(marker, F_OK) || (!sfs_same(parent, dir) && lies_in_repository(parent)));
+
+	free(marker);
+	free(parent);
+	return found;
+}
+
+void sfs_describe_workdir(struct sfs_meta *meta)
+{
+	git_repository *repository = NULL;
+	git_reference *head = NULL;
+	git_oid commit;
+
+	if (!meta->cwd || !lies_in_repository(meta->cwd) || sfs_git_start() ||
+	    git_repository_open_ext(&repository, meta->cwd, 0, NULL))
+		return;
+	if (!git_reference_lookup(&head, repository, "HEAD")) {
+		struct sfs_str branch = sfs_str(git_reference_symbolic_target(head));
+
+		if (sfs_str_take(&branch, "refs/heads/"))
+			sfs_set_string(&meta->git_branch, branch.data);
+	}
+	if (!git_reference_name_to_id(&commit, repository, "HEAD"))
+		sfs_set_string(&meta->git_commit, git_oid_tostr_s(&commit));
+	git_reference_free(head);
+	git_repository_free(repository);
 }
