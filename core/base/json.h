@@ -90,13 +90,15 @@ static inline json_object *sfs_json_value(const struct lh_entry *member)
 	     member = member->next)
 
 /*
- * Parsing and printing loses long integers, so these work on the text of a value that has parsed.
- * The first takes the next member off an object's text; the key comes with its quotes.
- * The second is false for what json-c lets through and JSON forbids, and for a line break.
+ * A parsed number prints as it was written, however long. Its spelling is empty where json-c holds
+ * it as an exact integer. Use these rather than json-c's own tests, which see only 64 bits.
  */
-bool sfs_json_take_raw_member(struct sfs_str *text, struct sfs_str *key, struct sfs_str *value);
-bool sfs_json_is_strict(struct sfs_str text);
-struct sfs_str sfs_json_raw_get(struct sfs_str object, const char *key);
+struct sfs_str sfs_json_spelling(const json_object *value);
+bool sfs_json_is_integer(const json_object *value);
+bool sfs_json_equal(const json_object *a, const json_object *b);
+
+/* The length of the JSON string that `text` starts with, quotes included. */
+size_t sfs_json_quoted_len(struct sfs_str text);
 
 /* Building trees. Setters take `value` over; text that is empty or NULL sets nothing. */
 json_object *sfs_json_new_str(struct sfs_str text);
@@ -109,9 +111,9 @@ void sfs_json_set_text(json_object *object, const char *key, const char *text);
 /* Writing text. Strings come out as valid UTF-8 with every control character escaped. */
 void sfs_json_add_str(struct sfs_buf *out, struct sfs_str text);
 void sfs_json_add(struct sfs_buf *out, const json_object *value);
+SFS_NONNULL char *sfs_json_print(const json_object *value);		 /* the caller frees it */
 void sfs_json_add_pretty(struct sfs_buf *out, const json_object *value); /* ends with a newline */
-void sfs_json_add_indented(struct sfs_buf *out,
-			   struct sfs_str text); /* the same for what these wrote */
+void sfs_json_add_indented(struct sfs_buf *out, struct sfs_str compact); /* the same, from text */
 
 /* Adds the comma, if one is due, that goes before a member or an element. */
 void sfs_json_add_comma(struct sfs_buf *out);

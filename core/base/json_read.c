@@ -1,5 +1,6 @@
 #include "core/base/json.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <pthread.h>
 
@@ -11,8 +12,17 @@
 enum {
 	ESCAPE_LEN = 6,
 	PAIR_LEN = 12,
+	LONG_DIGITS = 19, /* the fewest that can pass 64 bits */
 	WRAPPING_MAX = 16
 };
+
+/* Text that json-c is fed in place of `len` bytes at `offset`, which it would misread. */
+struct patch {
+	size_t offset, len;
+	struct sfs_buf text;
+};
+
+typedef SFS_ARRAY(struct patch) patch_list;
 
 static pthread_key_t tokener_key;
 static pthread_once_t tokener_once = PTHREAD_ONCE_INIT;
@@ -37,7 +47,7 @@ static json_tokener *new_tokener(int depth)
 	return tokener;
 }
 
-/* A tokener this deep is costly to make, so each thread keeps one. */
+/* A tokener this deep is costly to make, so each thread reuses one. */
 static json_tokener *thread_tokener(void)
 {
 	pthread_once(&tokener_once, create_tokener_key);
@@ -51,7 +61,7 @@ static json_tokener *thread_tokener(void)
 	return tokener;
 }
 
-/* It keeps a buffer as large as the longest string it has met. */
+/* A tokener holds on to a buffer as large as the longest string it has met. */
 static void drop_thread_tokener(json_tokener *tokener)
 {
 	json_tokener_free(tokener);
@@ -71,64 +81,164 @@ static int32_t escaped_unit(struct sfs_str text)
 										   : -1;
 }
 
-/*
- * json-c 0.16 reads the escaped pairs for U+xD800 to U+xDFFF as U+FFFD. Finds the next such pair
- * at or after `*at`, and returns its character, or 0.
- */
-static int32_t find_misread_pair(struct sfs_str text, size_t *at)
+/* json-c 0.16 reads the escaped pairs for U+xD800 to U+xDFFF as U+FFFD, but raw UTF-8 rightly. */
+static void patch_pairs(patch_list *patches, struct sfs_str text)
 {
-	while (*at + PAIR_LEN <= text.len) {
-		const char *slash = memchr(text.data + *at, '\\', text.len - PAIR_LEN + 1 - *at);
+	for (size_t at = 0; at + PAIR_LEN <= text.len; at += 2) {
+		const char *slash = memchr(text.data + at, '\\', text.len - PAIR_LEN + 1 - at);
 
 		if (!slash)
 			break;
-		*at = (size_t)(slash - text.data);
-		if (slash[1] == 'u') {
-			const int32_t high = escaped_unit(sfs_str_skip(text, *at));
-			const int32_t low = escaped_unit(sfs_str_skip(text, *at + ESCAPE_LEN));
+		at = (size_t)(slash - text.data);
+		if (slash[1] != 'u')
+			continue;
 
-			if (high >> 10 == 0x36 && (high & 0x3e) == 0x36 && low >> 10 == 0x37)
-				return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+		const int32_t high = escaped_unit(sfs_str_skip(text, at));
+		const int32_t low = escaped_unit(sfs_str_skip(text, at + ESCAPE_LEN));
+		struct patch patch = { at, PAIR_LEN };
+
+		if (high >> 10 == 0x36 && (high & 0x3e) == 0x36 && low >> 10 == 0x37) {
+			sfs_utf8_add(&patch.text, 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)));
+			SFS_PUSH(patches, patch);
 		}
-		*at += 2;
 	}
-	return 0;
 }
 
-/* Feeds `text` piece by piece, with those pairs as raw UTF-8. Gives the bytes it used. */
-static json_object *feed_mended(json_tokener *tokener, struct sfs_str text, size_t *used)
+size_t sfs_json_quoted_len(struct sfs_str text)
 {
-	for (size_t start = 0;; start = *used) {
-		size_t end = start;
-		const int32_t character = find_misread_pair(text, &end);
-		struct sfs_buf raw = { 0 };
-		json_object *value = json_tokener_parse_ex(
-			tokener, text.data + start, (int)((character ? end : text.len) - start));
+	const char *end = text.data + text.len;
 
-		*used = start + json_tokener_get_parse_end(tokener);
-		if (!character || json_tokener_get_error(tokener) != json_tokener_continue)
-			return value;
-		sfs_utf8_add(&raw, character);
-		json_tokener_parse_ex(tokener, raw.data, (int)raw.len);
-		sfs_buf_release(&raw);
-		if (json_tokener_get_error(tokener) != json_tokener_continue)
-			return NULL;
-		*used = end + PAIR_LEN;
+	for (const char *at = text.data + 1; (at = memchr(at, *text.data, (size_t)(end - at)));
+	     at++) {
+		size_t slashes = 0;
+
+		while (*(at - 1 - slashes) == '\\')
+			slashes++;
+		if (slashes % 2 == 0)
+			return (size_t)(at + 1 - text.data);
+	}
+	return text.len;
+}
+
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool is_number_byte(char c)
+{
+	return is_digit(c) || c == '.' || c == 'e' || c == 'E' || c == '+' || c == '-';
+}
+
+/* Whether json-c would change this number: it is -0, or an integer beyond 64 bits. */
+static bool is_lossy_integer(struct sfs_str number)
+{
+	const bool is_negative = sfs_str_take(&number, "-");
+	const struct sfs_str limit =
+		is_negative ? SFS_STR("9223372036854775808") : SFS_STR("18446744073709551615");
+
+	if (number.len < limit.len)
+		return is_negative && sfs_str_is(number, "0");
+	for (size_t i = 0; i < number.len; i++)
+		if (!is_digit(number.data[i]))
+			return false;
+	return number.len > limit.len || memcmp(number.data, limit.data, limit.len) > 0;
+}
+
+/* Looks, without regard to strings, for "-0" and for a long run of digits. Few texts have either.
+ */
+static bool may_have_lossy_integer(struct sfs_str text)
+{
+	const char *end = text.data + text.len;
+
+	for (const char *at = text.data; (at = memchr(at, '-', (size_t)(end - at))) && ++at < end;)
+		if (*at == '0' && (at == text.data + 1 || !isalnum((unsigned char)at[-2])))
+			return true;
+	for (size_t at = LONG_DIGITS - 1; at < text.len; at += LONG_DIGITS) {
+		size_t digits = 0;
+
+		while (is_digit(text.data[at - digits]))
+			if (++digits == LONG_DIGITS)
+				return true;
+		at -= digits; /* the next run can start only after this byte */
+	}
+	return false;
+}
+
+/*
+ * json-c remembers how a decimal was spelt, but not an integer. So an integer that it would change
+ * gains a final point, which no number in valid JSON has, and sfs_json_spelling() takes off again.
+ */
+static void patch_integers(patch_list *patches, struct sfs_str text)
+{
+	for (size_t at = 0, len; at < text.len; at += len) {
+		const char *token = text.data + at;
+
+		len = 1;
+		if (*token == '"' || *token == '\'') {
+			len = sfs_json_quoted_len((struct sfs_str){ token, text.len - at });
+		} else if (*token == '-' || is_digit(*token)) {
+			struct patch patch = { 0 };
+
+			while (at + len < text.len && is_number_byte(token[len]))
+				len++;
+			if (!is_lossy_integer((struct sfs_str){ token, len }))
+				continue;
+			patch.offset = at + len;
+			sfs_buf_putc(&patch.text, '.');
+			SFS_PUSH(patches, patch);
+		}
 	}
 }
 
-/* Such pairs are looked for only as far as the value goes, since many more values may follow. */
+static int compare_patches(const void *a, const void *b)
+{
+	return SFS_COMPARE(((const struct patch *)a)->offset, ((const struct patch *)b)->offset);
+}
+
+/* Parses the first value of `text`, and gives the bytes that it used. */
+static json_object *feed_patched(json_tokener *tokener, struct sfs_str text,
+				 const patch_list *patches, size_t *used)
+{
+	size_t start = 0;
+
+	SFS_EACH (patch, patches) {
+		json_tokener_parse_ex(tokener, text.data + start, (int)(patch->offset - start));
+		json_tokener_parse_ex(tokener, patch->text.data, (int)patch->text.len);
+		start = patch->offset + patch->len;
+	}
+
+	json_object *value =
+		json_tokener_parse_ex(tokener, text.data + start, (int)(text.len - start));
+
+	*used = start + json_tokener_get_parse_end(tokener);
+	if (json_tokener_get_error(tokener) == json_tokener_continue && text.len < SFS_RECORD_MAX)
+		value = json_tokener_parse_ex(tokener, " ", 1); /* ends a bare number or word */
+	return value;
+}
+
+/* Patches are sought only as far as the value goes, since many more values may follow it. */
 static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *used)
 {
-	json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.len);
-	size_t at = 0;
+	patch_list patches = { 0 };
+	json_object *value = feed_patched(tokener, text, &patches, used);
 
-	*used = json_tokener_get_parse_end(tokener);
-	if (!value || !find_misread_pair(sfs_str_head(text, *used), &at))
+	if (!value)
+		return NULL;
+	text.len = *used;
+	patch_pairs(&patches, text);
+	if (may_have_lossy_integer(text))
+		patch_integers(&patches, text);
+	if (!patches.count)
 		return value;
 	json_object_put(value);
 	json_tokener_reset(tokener);
-	return feed_mended(tokener, sfs_str_head(text, *used), used);
+	SFS_SORT(&patches, compare_patches);
+	value = feed_patched(tokener, text, &patches, used);
+	SFS_EACH (patch, &patches)
+		sfs_buf_release(&patch->text);
+	free(patches.items);
+	return value;
 }
 
 /* On failure, `*text` starts where the fault is. */
@@ -143,8 +253,6 @@ static int take_value(json_object **out, struct sfs_str *text)
 	json_tokener *tokener = thread_tokener();
 
 	*out = feed(tokener, sfs_str_head(*text, SFS_RECORD_MAX), &used);
-	if (json_tokener_get_error(tokener) == json_tokener_continue && used == text->len)
-		*out = json_tokener_parse_ex(tokener, " ", 1); /* ends a bare number or word */
 
 	const enum json_tokener_error fault = json_tokener_get_error(tokener);
 
@@ -315,6 +423,41 @@ bool sfs_json_flag(const json_object *object, const char *key)
 	return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
 }
 
+struct sfs_str sfs_json_spelling(const json_object *value)
+{
+	struct sfs_str spelling = { 0 };
+
+	if (json_object_is_type(value, json_type_double))
+		spelling = sfs_str(json_object_get_userdata((json_object *)value));
+	sfs_str_take_end(&spelling, ".");
+	return spelling;
+}
+
+bool sfs_json_is_integer(const json_object *value)
+{
+	return json_object_is_type(value, json_type_int) ||
+	       is_lossy_integer(sfs_json_spelling(value));
+}
+
+/* For two values that json-c takes for equal. It compares long integers only as doubles. */
+static bool have_same_integers(const json_object *a, const json_object *b)
+{
+	SFS_JSON_MEMBERS (member, a)
+		if (!have_same_integers(sfs_json_value(member),
+					sfs_json_get(b, sfs_json_key(member))))
+			return false;
+	for (size_t i = 0; i < sfs_json_count(a); i++)
+		if (!have_same_integers(sfs_json_at(a, i), sfs_json_at(b, i)))
+			return false;
+	return !(sfs_json_is_integer(a) || sfs_json_is_integer(b)) ||
+	       sfs_str_equal(sfs_json_spelling(a), sfs_json_spelling(b));
+}
+
+bool sfs_json_equal(const json_object *a, const json_object *b)
+{
+	return json_object_equal((json_object *)a, (json_object *)b) && have_same_integers(a, b);
+}
+
 static double as_number(const json_object *value)
 {
 	if (!json_object_is_type(value, json_type_int) &&
@@ -343,7 +486,7 @@ int64_t sfs_json_int(const json_object *object, const char *key)
 {
 	const json_object *value = sfs_json_get(object, key);
 
-	if (json_object_is_type(value, json_type_int))
+	if (sfs_json_is_integer(value))
 		return json_object_get_int64(value);
 	return fabs(as_number(value)) < 9e18 ? (int64_t)as_number(value) : 0;
 }

@@ -1,5 +1,6 @@
 #include "core/base/json.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -97,23 +98,26 @@ static void add_number(struct sfs_buf *out, double number)
 	sfs_buf_puts(out, isfinite(number) ? text : "null");
 }
 
-/* A parsed number keeps its spelling, if that is one JSON allows. */
-static void add_double(struct sfs_buf *out, const json_object *value)
+/* json-c also reads spellings that JSON forbids, such as -.5, 01.5 and 1.e3. */
+static bool is_valid_spelling(struct sfs_str spelling)
 {
-	const char *spelling = json_object_get_userdata((json_object *)value);
+	sfs_str_take(&spelling, "-");
 
-	if (spelling && sfs_json_is_strict(sfs_str(spelling)))
-		sfs_buf_puts(out, spelling);
-	else
-		add_number(out, json_object_get_double(value));
+	const size_t digits = spelling.len ? strspn(spelling.data, "0123456789") : 0;
+	const struct sfs_str rest = sfs_str_skip(spelling, digits);
+
+	return digits && (digits == 1 || spelling.data[0] != '0') &&
+	       (!sfs_str_starts(rest, ".") || isdigit((unsigned char)rest.data[1]));
 }
 
 static void add_scalar(struct sfs_buf *out, const json_object *value)
 {
 	if (sfs_json_is_string(value))
 		sfs_json_add_str(out, sfs_json_as_str(value));
+	else if (is_valid_spelling(sfs_json_spelling(value)))
+		sfs_buf_add_str(out, sfs_json_spelling(value));
 	else if (json_object_is_type(value, json_type_double))
-		add_double(out, value);
+		add_number(out, json_object_get_double(value));
 	else if (json_object_is_type(value, json_type_boolean))
 		sfs_buf_puts(out, json_object_get_boolean(value) ? "true" : "false");
 	else if (!value)
@@ -147,6 +151,14 @@ void sfs_json_add(struct sfs_buf *out, const json_object *value)
 	sfs_buf_putc(out, is_array ? ']' : '}');
 }
 
+char *sfs_json_print(const json_object *value)
+{
+	struct sfs_buf text = { 0 };
+
+	sfs_json_add(&text, value);
+	return sfs_buf_detach(&text);
+}
+
 static void add_break(struct sfs_buf *out, size_t depth)
 {
 	sfs_buf_putc(out, '\n');
@@ -157,24 +169,20 @@ static void add_break(struct sfs_buf *out, size_t depth)
 /* Of a string, an empty object or array, or else one byte. */
 static size_t token_len(struct sfs_str text)
 {
-	size_t len = 1;
-
-	if (text.data[0] != '"')
-		return sfs_str_starts(text, "{}") || sfs_str_starts(text, "[]") ? 2 : 1;
-	while (len < text.len && text.data[len] != '"')
-		len += text.data[len] == '\\' ? 2 : 1;
-	return len + 1;
+	if (text.data[0] == '"')
+		return sfs_json_quoted_len(text);
+	return sfs_str_starts(text, "{}") || sfs_str_starts(text, "[]") ? 2 : 1;
 }
 
-void sfs_json_add_indented(struct sfs_buf *out, struct sfs_str text)
+void sfs_json_add_indented(struct sfs_buf *out, struct sfs_str compact)
 {
-	for (size_t depth = 0, len; text.len; text = sfs_str_skip(text, len)) {
-		const char c = text.data[0];
+	for (size_t depth = 0, len; compact.len; compact = sfs_str_skip(compact, len)) {
+		const char c = compact.data[0];
 
-		len = token_len(text);
+		len = token_len(compact);
 		if (c == '}' || c == ']')
 			add_break(out, --depth);
-		sfs_buf_add_str(out, sfs_str_head(text, len));
+		sfs_buf_add_str(out, sfs_str_head(compact, len));
 		if (c == ':')
 			sfs_buf_putc(out, ' ');
 		else if (c == ',')
@@ -187,11 +195,10 @@ void sfs_json_add_indented(struct sfs_buf *out, struct sfs_str text)
 
 void sfs_json_add_pretty(struct sfs_buf *out, const json_object *value)
 {
-	struct sfs_buf compact = { 0 };
+	char *compact = sfs_json_print(value);
 
-	sfs_json_add(&compact, value);
-	sfs_json_add_indented(out, sfs_buf_str(&compact));
-	sfs_buf_release(&compact);
+	sfs_json_add_indented(out, sfs_str(compact));
+	free(compact);
 }
 
 void sfs_json_add_comma(struct sfs_buf *out)

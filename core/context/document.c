@@ -24,7 +24,7 @@ void sfs_add_choices(struct sfs_buf *out, const char *const *choices)
 
 bool sfs_same_member(const json_object *a, const json_object *b, const char *key)
 {
-	return json_object_equal(sfs_json_get(a, key), sfs_json_get(b, key));
+	return sfs_json_equal(sfs_json_get(a, key), sfs_json_get(b, key));
 }
 
 static bool is_covered_by(const json_object *a, const json_object *b, const char *ignored)
@@ -82,7 +82,7 @@ static bool tidy_whole(json_object *object, const char *key)
 	if (json_object_is_type(sfs_json_get(object, key), json_type_double) &&
 	    number == trunc(number) && fabs(number) < INT32_MAX)
 		sfs_json_set(object, key, json_object_new_int((int32_t)number));
-	return json_object_is_type(sfs_json_get(object, key), json_type_int);
+	return sfs_json_is_integer(sfs_json_get(object, key));
 }
 
 static bool tidy_choice(json_object *object, const struct sfs_field *field)
@@ -111,7 +111,10 @@ static bool tidy_value(json_object *object, const struct sfs_field *field)
 
 	switch (field->type) {
 	case SFS_FIELD_ID:
-		if (json_object_is_type(value, json_type_int))
+		if (sfs_json_spelling(value).len && sfs_json_is_integer(value))
+			sfs_json_set(object, field->key,
+				     sfs_json_new_str(sfs_json_spelling(value)));
+		else if (sfs_json_is_integer(value))
 			sfs_json_set_text(object, field->key, json_object_get_string(value));
 		return sfs_json_is_string(sfs_json_get(object, field->key));
 	case SFS_FIELD_TEXT:

@@ -320,7 +320,7 @@ static void carry_archive(json_object *saved, const json_object *old, bool adds_
 static bool is_listed(const json_object *tasks, json_object *task)
 {
 	SFS_JSON_EACH (listed, tasks)
-		if (json_object_equal(listed, task))
+		if (sfs_json_equal(listed, task))
 			return true;
 	return false;
 }

@@ -20,21 +20,6 @@ int sfs_document_read(json_object **out, const struct sfs_graph *graph, const st
 	return (kind == SFS_PLAN ? sfs_plan_read : sfs_settings_read)(out, graph, tip);
 }
 
-/* json-c gives the nearest 64-bit number for any that is longer. */
-static bool has_lost_digits(const json_object *value)
-{
-	if (json_object_is_type(value, json_type_int))
-		return json_object_get_uint64(value) == UINT64_MAX ||
-		       json_object_get_int64(value) == INT64_MIN;
-	SFS_JSON_MEMBERS (member, value)
-		if (has_lost_digits(sfs_json_value(member)))
-			return true;
-	SFS_JSON_EACH (item, value)
-		if (has_lost_digits(item))
-			return true;
-	return false;
-}
-
 static int parse(json_object **out, struct sfs_str text, enum sfs_kind kind)
 {
 	const int err = sfs_json_parse_file(out, text);
@@ -44,8 +29,6 @@ static int parse(json_object **out, struct sfs_str text, enum sfs_kind kind)
 	if (!sfs_json_is_object(*out))
 		return sfs_fail(EINVAL, "line 1: %s.json must be a JSON object",
 				sfs_kind_name(kind));
-	if (has_lost_digits(*out))
-		return sfs_fail(EINVAL, "a whole number is too long to keep; write it as a string");
 	return 0;
 }
 
@@ -111,10 +94,10 @@ static int accept_and_store(struct save *save, const char *position, struct sfs_
 		err = sfs_document_read(&prior->undo, save->change.state->graph, at.tip,
 					save->kind);
 	}
-	if (!err && !json_object_equal(save->saved, prior->undo))
+	if (!err && !sfs_json_equal(save->saved, prior->undo))
 		err = (save->kind == SFS_PLAN ? sfs_plan_accept : sfs_settings_accept)(
 			save->saved, prior->undo, prior->time);
-	if (err || (is_first && json_object_equal(save->saved, prior->undo)))
+	if (err || (is_first && sfs_json_equal(save->saved, prior->undo)))
 		return err;
 	return store(save, position, at);
 }

@@ -147,8 +147,8 @@ json_object *sfs_settings_diff(const json_object *old, const json_object *fresh)
 		if (!sfs_json_get(fresh, sfs_json_key(member)))
 			copy_key(patch, fresh, sfs_json_key(member));
 	SFS_JSON_MEMBERS (member, fresh)
-		if (!json_object_equal(sfs_json_value(member),
-				       sfs_json_get(old, sfs_json_key(member))))
+		if (!sfs_json_equal(sfs_json_value(member),
+				    sfs_json_get(old, sfs_json_key(member))))
 			copy_key(patch, fresh, sfs_json_key(member));
 
 	/* With both in one patch, finding the prompt reads no further back. */

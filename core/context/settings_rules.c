@@ -119,7 +119,7 @@ static void normalise_dirs(json_object *saved)
 	const json_object *dirs = sfs_json_get(saved, "work_dirs");
 
 	SFS_JSON_EACH (dir, dirs)
-		if (json_object_equal(dir, sfs_json_get(saved, "current_dir")))
+		if (sfs_json_equal(dir, sfs_json_get(saved, "current_dir")))
 			return;
 	sfs_json_set_text(saved, "current_dir", sfs_json_as_text(sfs_json_at(dirs, 0)));
 }

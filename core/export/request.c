@@ -224,7 +224,7 @@ int sfs_request_read(struct sfs_messages *out, const json_object *body)
 	SFS_JSON_EACH (block, system)
 		read_system(out, block);
 	for (size_t i = 0; i < sfs_json_count(list); i++) {
-		const int err = sfs_messages_from_written(out, sfs_json_at(list, i), SFS_STR(""));
+		const int err = sfs_messages_from_written(out, sfs_json_at(list, i));
 
 		if (err)
 			return sfs_fail_within(err, "message %zu", i + 1);

@@ -24,7 +24,7 @@
 struct sfs_entry {
 	struct sfs_frame frame;
 	uint64_t offset;
-	struct sfs_str text;
+	size_t length;
 	json_object *object;
 };
 
@@ -96,8 +96,7 @@ int sfs_journal_commit(struct sfs_journal *journal, struct sfs_str members);
 /* Takes back whatever was not committed, and unlocks. */
 void sfs_journal_end(struct sfs_journal *journal);
 
-/* Reads one entry again, into `text` and a tree that the caller releases. Safe from any thread. */
-int sfs_journal_load(json_object **out, struct sfs_buf *text, int fd, uint64_t offset,
-		     size_t length);
+/* Reads one entry again, into a tree that the caller releases. Safe from any thread. */
+int sfs_journal_load(json_object **out, int fd, uint64_t offset, size_t length);
 
 #endif

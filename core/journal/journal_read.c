@@ -217,26 +217,24 @@ static bool follows_damage(const struct survey *survey, uint64_t line)
 static int deliver(struct sfs_journal *journal, const struct survey *survey,
 		   const struct found *found)
 {
-	struct sfs_entry entry = { .frame = found->frame, .offset = found->offset };
-	struct sfs_buf text = { 0 };
+	struct sfs_entry entry = { .frame = found->frame,
+				   .offset = found->offset,
+				   .length = found->length };
 
 	if (sfs_map_find(&journal->sums, found->frame.sum))
 		return 0;
 
-	int err = journal->reader.entry ? sfs_journal_load(&entry.object, &text, journal->file->fd,
+	int err = journal->reader.entry ? sfs_journal_load(&entry.object, journal->file->fd,
 							   found->offset, found->length)
 					: 0;
 
-	if (err && err != -EINVAL && err != -EFBIG) {
-		sfs_buf_release(&text);
+	if (err && err != -EINVAL && err != -EFBIG)
 		return sfs_fail_within(err, "%s", journal->path);
-	}
 	if (found->frame.prev && !sfs_map_find(&journal->sums, found->frame.prev) &&
 	    !sfs_map_find(&journal->lost, found->frame.prev) &&
 	    !follows_damage(survey, found->line))
 		sfs_problems_add(&journal->problems, journal->path, found->line,
 				 "the entry before this one is missing");
-	entry.text = sfs_buf_str(&text);
 	if (!err && journal->reader.entry)
 		err = journal->reader.entry(journal->reader.context, &entry);
 	if (err)
@@ -246,7 +244,6 @@ static int deliver(struct sfs_journal *journal, const struct survey *survey,
 	journal->last = found->frame;
 	journal->entries++;
 	json_object_put(entry.object);
-	sfs_buf_release(&text);
 	return 0;
 }
 
@@ -322,16 +319,17 @@ int sfs_journal_read(struct sfs_journal *journal)
 	return err;
 }
 
-int sfs_journal_load(json_object **out, struct sfs_buf *text, int fd, uint64_t offset,
-		     size_t length)
+int sfs_journal_load(json_object **out, int fd, uint64_t offset, size_t length)
 {
+	struct sfs_buf text = { 0 };
 	struct sfs_frame frame;
-	const int err = sfs_read_exactly(text, fd, offset, length);
+	int err = sfs_read_exactly(&text, fd, offset, length);
 
 	*out = NULL;
-	if (err)
-		return err;
-	if (!sfs_entry_open(sfs_buf_str(text), &frame))
-		return sfs_fail(EIO, "a journal entry has been damaged while in use");
-	return sfs_json_parse_wrapped(out, sfs_buf_str(text));
+	if (!err && !sfs_entry_open(sfs_buf_str(&text), &frame))
+		err = sfs_fail(EIO, "a journal entry has been damaged while in use");
+	if (!err)
+		err = sfs_json_parse_wrapped(out, sfs_buf_str(&text));
+	sfs_buf_release(&text);
+	return err;
 }

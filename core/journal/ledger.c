@@ -100,14 +100,6 @@ static void note_said(struct sfs_meta *said, const struct sfs_message *message)
 		sfs_set_string(&said->model, message->model);
 }
 
-static int parse_message(struct sfs_message *out, const json_object *object, struct sfs_str entry)
-{
-	const bool needs_raw = sfs_json_get(object, "extra") != NULL;
-
-	return sfs_message_from_stored(
-		out, object, needs_raw ? sfs_json_raw_get(entry, "message") : SFS_STR(""));
-}
-
 /* The message that the member `key` of an entry's message names. */
 static sfs_id named_id(const struct sfs_ledger *ledger, const struct sfs_entry *entry,
 		       const json_object *object, const char *key)
@@ -134,13 +126,13 @@ static int describe(struct sfs_stored *out, struct sfs_ledger *ledger,
 		return 0;
 	}
 
-	const int err = parse_message(&message, object, entry->text);
+	const int err = sfs_message_from_stored(&message, object);
 
 	if (!err) {
 		out->item = sfs_item_describe(&message, ledger->measure);
 		out->item.origin = origin;
 		out->item.offset = entry->offset;
-		out->item.length = (uint32_t)entry->text.len;
+		out->item.length = (uint32_t)entry->length;
 		out->output = message.usage.output;
 		out->is_adopted = sfs_json_flag(object, "adopted");
 		sfs_meta_note_prompt(&ledger->said, &message);
@@ -471,19 +463,17 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 
 int sfs_ledger_load(struct sfs_message *out, int journal_fd, const struct sfs_item *item)
 {
-	struct sfs_buf text = { 0 };
 	json_object *entry = NULL;
 	int err = 0;
 
 	if (item->length)
-		err = sfs_journal_load(&entry, &text, journal_fd, item->offset, item->length);
+		err = sfs_journal_load(&entry, journal_fd, item->offset, item->length);
 	else
 		describe_loss(out);
 	if (entry)
-		err = parse_message(out, sfs_json_get(entry, "message"), sfs_buf_str(&text));
+		err = sfs_message_from_stored(out, sfs_json_get(entry, "message"));
 	if (err)
 		sfs_message_release(out);
 	json_object_put(entry);
-	sfs_buf_release(&text);
 	return err;
 }

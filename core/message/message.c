@@ -68,21 +68,16 @@ void sfs_message_add_call(struct sfs_message *message, const char *id, const cha
 			  const json_object *arguments)
 {
 	const struct sfs_str quoted = sfs_str_trim(sfs_json_as_str(arguments));
-	struct sfs_buf text = { 0 };
 	json_object *inner = NULL;
 
 	if (sfs_str_starts(quoted, "{") && !sfs_json_parse(&inner, quoted))
 		arguments = inner;
-	if (arguments)
-		sfs_json_add(&text, arguments);
-	else
-		sfs_buf_puts(&text, "{}");
-	json_object_put(inner);
 
 	const struct sfs_call call = { sfs_strdup(id ? id : ""), sfs_strdup(name ? name : ""),
-				       sfs_buf_detach(&text) };
+				       arguments ? sfs_json_print(arguments) : sfs_strdup("{}") };
 
 	SFS_PUSH(&message->calls, call);
+	json_object_put(inner);
 }
 
 static bool is_media_type(struct sfs_str text)
@@ -157,16 +152,14 @@ void sfs_message_drop_attachment(struct sfs_message *message, size_t index)
 
 void sfs_message_set_extra(struct sfs_message *message, const char *key, json_object *value)
 {
-	struct sfs_buf text = { 0 };
 	json_object *extra = NULL;
 
 	if (!message->extra || sfs_json_parse(&extra, sfs_str(message->extra)))
 		extra = json_object_new_object();
 	sfs_json_set(extra, key, value);
-	sfs_json_add(&text, extra);
-	json_object_put(extra);
 	free(message->extra);
-	message->extra = sfs_buf_detach(&text);
+	message->extra = sfs_json_print(extra);
+	json_object_put(extra);
 }
 
 bool sfs_message_is_empty(const struct sfs_message *message)

@@ -1,7 +1,6 @@
 #include "core/message/message_json.h"
 
 #include "core/base/error.h"
-#include "core/message/message_fields.h"
 
 enum {
 	DIGEST_DIGITS = 32,
@@ -151,7 +150,7 @@ static int read_stored_attachment(struct sfs_message *out, const json_object *st
 	return 0;
 }
 
-int sfs_message_from_stored(struct sfs_message *out, const json_object *object, struct sfs_str raw)
+int sfs_message_from_stored(struct sfs_message *out, const json_object *object)
 {
 	if (!sfs_role_parse(sfs_json_str(object, "role"), &out->role))
 		return sfs_fail(EINVAL, "a message has no known role");
@@ -168,12 +167,7 @@ int sfs_message_from_stored(struct sfs_message *out, const json_object *object, 
 		if (err)
 			return err;
 	}
-	if (sfs_json_first_member(sfs_json_get(object, "extra"))) {
-		const struct sfs_str extra = sfs_json_raw_get(raw, "extra");
-
-		if (!sfs_json_is_strict(extra))
-			return sfs_fail(EINVAL, "a message's extra fields are not JSON");
-		out->extra = sfs_strndup(extra.data, extra.len);
-	}
+	if (sfs_json_first_member(sfs_json_get(object, "extra")))
+		out->extra = sfs_json_print(sfs_json_get(object, "extra"));
 	return 0;
 }

@@ -11,14 +11,15 @@ void sfs_message_put_fields(struct sfs_buf *out, const struct sfs_message *messa
 void sfs_message_put_id(struct sfs_buf *out, const char *key, sfs_id id); /* unless it is 0 */
 void sfs_usage_put(struct sfs_buf *out, const struct sfs_usage *usage);	  /* unless empty */
 
+/* Reads the simple fields that a stored and a written message have in common. */
+void sfs_message_read_fields(struct sfs_message *out, const json_object *object);
+
 /* Reads sesfs's own names for the counts, and OpenAI's and Anthropic's. */
 struct sfs_usage sfs_usage_from_json(const json_object *usage);
 
-/*
- * The journal's form, which docs/journal.md describes. `raw` is the text that `object` came from.
- */
+/* The journal's form, which docs/journal.md describes. */
 void sfs_message_put_stored(struct sfs_buf *out, const struct sfs_message *message);
-int sfs_message_from_stored(struct sfs_message *out, const json_object *object, struct sfs_str raw);
+int sfs_message_from_stored(struct sfs_message *out, const json_object *object);
 
 /*
  * Adds to `message` what an OpenAI or Anthropic `content` holds: a string, or blocks of text,
@@ -33,11 +34,9 @@ void sfs_message_add_calls(struct sfs_message *message, const json_object *calls
 
 /*
  * Adds the messages that a written object stands for, in sesfs's, OpenAI's or Anthropic's shape,
- * leaving their ids unset. `raw` is its text if at hand, which keeps unknown fields to the byte.
- * Fails with -EINVAL, and then adds nothing.
+ * leaving their ids unset. Fails with -EINVAL, and then adds nothing.
  */
-int sfs_messages_from_written(struct sfs_messages *out, const json_object *object,
-			      struct sfs_str raw);
+int sfs_messages_from_written(struct sfs_messages *out, const json_object *object);
 
 /* Says in the text which attachments `object` only names, as a line of another session does. */
 void sfs_message_note_unattached(struct sfs_message *message, const json_object *object);

@@ -2,7 +2,6 @@
 #include "core/message/message_json.h"
 
 #include "core/base/error.h"
-#include "core/message/message_fields.h"
 
 #define TYPE(name) (1U << json_type_##name)
 #define ANY_TYPE (~0U)
@@ -147,8 +146,10 @@ static int check_fields(const json_object *object)
 	SFS_JSON_MEMBERS (member, object) {
 		const struct field *field = find_field(sfs_json_key(member));
 		const json_object *value = sfs_json_value(member);
+		const json_type type =
+			sfs_json_is_integer(value) ? json_type_int : json_object_get_type(value);
 
-		if (field && value && !(field->types & 1U << json_object_get_type(value)))
+		if (field && value && !(field->types & 1U << type))
 			return sfs_fail(EINVAL, "\"%s\" must be %s", field->key, field->expected);
 	}
 	if (!json_object_object_get_ex(object, "content", NULL) &&
@@ -158,8 +159,7 @@ static int check_fields(const json_object *object)
 		return sfs_fail(EINVAL, "\"time\" must be like 2026-12-25T14:03:11Z");
 	SFS_JSON_MEMBERS (count, sfs_json_get(object, "usage"))
 		if (sfs_str_ends(sfs_str(sfs_json_key(count)), "_tokens") &&
-		    sfs_json_value(count) &&
-		    !json_object_is_type(sfs_json_value(count), json_type_int))
+		    sfs_json_value(count) && !sfs_json_is_integer(sfs_json_value(count)))
 			return sfs_fail(EINVAL,
 					"a count of tokens in \"usage\" must be a whole number");
 	SFS_JSON_EACH (call, sfs_json_get(object, "tool_calls"))
@@ -186,7 +186,7 @@ static int read_role_and_kind(struct sfs_message *message, const json_object *ob
 	return 0;
 }
 
-static char *unknown_fields(const json_object *object, struct sfs_str raw, const char *taken_key)
+static char *unknown_fields(const json_object *object, const char *taken_key)
 {
 	struct sfs_buf extra = { 0 };
 
@@ -197,17 +197,8 @@ static char *unknown_fields(const json_object *object, struct sfs_str raw, const
 			continue;
 		if (!extra.len)
 			sfs_buf_putc(&extra, '{');
-
-		/* Only numbers are spelt in ways that printing loses. */
-		const struct sfs_str exact = sfs_json_is_string(sfs_json_value(member))
-						     ? SFS_STR("")
-						     : sfs_json_raw_get(raw, key);
-
 		sfs_json_add_key(&extra, key);
-		if (sfs_json_is_strict(exact))
-			sfs_buf_add_str(&extra, exact);
-		else
-			sfs_json_add(&extra, sfs_json_value(member));
+		sfs_json_add(&extra, sfs_json_value(member));
 	}
 	if (!extra.len)
 		return NULL;
@@ -223,8 +214,7 @@ void sfs_message_note_unattached(struct sfs_message *message, const json_object 
 				 sfs_json_text(attachment, "name"));
 }
 
-int sfs_messages_from_written(struct sfs_messages *out, const json_object *object,
-			      struct sfs_str raw)
+int sfs_messages_from_written(struct sfs_messages *out, const json_object *object)
 {
 	struct sfs_message message = { 0 };
 	const size_t first = out->count;
@@ -249,7 +239,7 @@ int sfs_messages_from_written(struct sfs_messages *out, const json_object *objec
 
 	if (names_tool)
 		sfs_set_string(&message.tool_name, sfs_json_text(object, "name"));
-	message.extra = unknown_fields(object, raw, names_tool ? "name" : NULL);
+	message.extra = unknown_fields(object, names_tool ? "name" : NULL);
 	for (size_t i = first; i < out->count; i++)
 		out->items[i].time = message.time;
 	if (out->count > first && sfs_message_is_empty(&message)) {

@@ -144,11 +144,10 @@ static int check_known(const struct sfs_conversation *conversation, const json_o
 		       : sfs_fail(EINVAL, "\"%s\" names no earlier message", key);
 }
 
-static int read_message(struct sfs_conversation *conversation, const json_object *object,
-			struct sfs_str raw)
+static int read_message(struct sfs_conversation *conversation, const json_object *object)
 {
 	struct sfs_message message = { 0 };
-	int err = sfs_message_from_stored(&message, object, raw);
+	int err = sfs_message_from_stored(&message, object);
 
 	message.id = sfs_id_parse(sfs_json_str(object, "id"));
 	message.parent = sfs_id_parse(sfs_json_str(object, "parent"));
@@ -196,7 +195,7 @@ static int read_line(struct sfs_conversation *conversation, json_object **ending
 		err = check_refs(conversation, sfs_json_get(object, "refs"));
 		*ending = json_object_get(object);
 	} else {
-		err = read_message(conversation, object, line);
+		err = read_message(conversation, object);
 	}
 	json_object_put(object);
 	return err;

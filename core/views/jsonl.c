@@ -70,10 +70,10 @@ static int each_value(struct sfs_str text, uint64_t line, take_fn take, void *co
 	return 0;
 }
 
-static int take_written(void *context, const json_object *object, struct sfs_str raw)
+static int take_written(void *context, const json_object *object, SFS_UNUSED struct sfs_str raw)
 {
 	struct sfs_messages *messages = context;
-	const int err = sfs_messages_from_written(messages, object, raw);
+	const int err = sfs_messages_from_written(messages, object);
 
 	if (!err)
 		sfs_message_note_unattached(&messages->items[messages->count - 1], object);
@@ -133,12 +133,12 @@ static bool is_same_message(const struct sfs_message *message, const struct sfs_
 	return sfs_items_agree(&item, &node->item);
 }
 
-static int add_changed(const struct planner *planner, const json_object *object, struct sfs_str raw,
+static int add_changed(const struct planner *planner, const json_object *object,
 		       struct sfs_message *original, const struct sfs_node *node)
 {
 	struct sfs_messages written = { 0 };
-	int err = node ? sfs_messages_from_written(&written, object, raw)
-		       : take_written(&written, object, raw);
+	int err = node ? sfs_messages_from_written(&written, object)
+		       : take_written(&written, object, SFS_STR(""));
 
 	if (written.count != 1)
 		node = NULL;
@@ -169,7 +169,7 @@ static int take_saved(void *context, const json_object *object, struct sfs_str r
 	if (!err && node && is_untouched(&original, node->n, raw))
 		sfs_steps_add(planner->steps, node, NULL);
 	else if (!err)
-		err = add_changed(planner, object, raw, &original, node);
+		err = add_changed(planner, object, &original, node);
 	sfs_message_release(&original);
 	return err;
 }

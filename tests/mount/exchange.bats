@@ -52,6 +52,25 @@ stand_in() {
 	done
 }
 
+@test "numbers keep their text through import, a save, the journal and every export" {
+	local numbers='[100000000000000000001,-9223372036854775809,-0,1.10,1e400]' session format file
+	session=$(sesfs import - <<-END
+		[{"role": "user", "content": "Add.", "mine": $numbers},
+		 {"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "add", "arguments": "{\"n\": $numbers}"}}]},
+		 {"role": "tool", "tool_call_id": "c1", "content": "no"}]
+	END
+	)
+	contains "$(sesfs cat "$session/messages.jsonl")" "\"mine\":$numbers"
+	for format in "${AGENTS[@]}"; do
+		echo "$format"
+		file=$(sesfs export "$session" --format "$format" --to "out/$format")
+		contains "$(sesfs cat "$(sesfs import "$file" --store "$format")/messages.jsonl" --store "$format")" "{\"n\":$numbers}"
+	done
+	mount_sesfs
+	sed -i s/100000000000000000001/100000000000000000002/ "$MNT/$session/messages.jsonl"
+	contains "$(cat "$MNT/$session/messages.jsonl")" "{\"n\":${numbers/0001/0002}}"
+}
+
 @test "every format comes back through import, under any name, and twice adds nothing" {
 	local session format file imported before
 	session=$(rich_session)

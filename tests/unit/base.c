@@ -57,6 +57,38 @@ TEST(json_keeps_what_json_c_would_lose)
 	assert_string_equal(reprinted("12"), "12");
 }
 
+TEST(a_number_prints_as_it_was_written)
+{
+	static const char *const exact[] = {
+		"100000000000000000000",
+		"-0",
+		"[18446744073709551615,18446744073709551616,-9223372036854775808,-"
+		"9223372036854775809]",
+		"[1.10,1e400,-1E-400,-0.0,-0e0,1e-0,0.100000000000000000000001,"
+		"100000000000000000000.0]",
+		"{'-0':-0,'a\\\\':-0,'b\\'-0 ':'100000000000000000000 ','c':[{'d':-0}]}",
+	};
+	json_object *value;
+	struct sfs_str text = SFS_STR("[-0][1]");
+
+	for (size_t i = 0; i < SFS_COUNT(exact); i++)
+		assert_string_equal(reprinted(exact[i]), json(exact[i]));
+	assert_string_equal(reprinted("[ -0 ,'\\ud876\\udc00',\n-0\n]"),
+			    json("[-0,'\xf0\xad\xa0\x80',-0]"));
+	for (int indent = 0; indent < 40; indent++)
+		assert_string_equal(
+			reprinted(keep(sfs_sprintf("[12,%*s-9223372036854775809]", indent, ""))),
+			"[12,-9223372036854775809]");
+	assert_string_equal(reprinted("[1.,-.5,01.5,1.e3]"), "[1,-0.5,1.5,1000]");
+	assert_ok(sfs_json_take(&value, &text));
+	assert_string_equal(text.data, "[1]");
+	json_object_put(value);
+	assert_ok(sfs_json_parse(&value, SFS_STR("{'\"':\" -0 \",\"n\":100000000000000000000}")));
+	assert_string_equal(sfs_json_text(value, "\""), " -0 ");
+	assert_int_equal(sfs_json_int(value, "n"), INT64_MAX);
+	json_object_put(value);
+}
+
 TEST(json_refuses_what_is_not_one_value)
 {
 	char deep[SFS_NESTING_MAX + 2] = "";
@@ -234,6 +266,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(every_spelling_of_a_time_is_read),
 		TEST_ENTRY(json_keeps_what_json_c_would_lose),
+		TEST_ENTRY(a_number_prints_as_it_was_written),
 		TEST_ENTRY(json_refuses_what_is_not_one_value),
 		TEST_ENTRY(taking_a_json_value_does_not_look_at_what_follows),
 		TEST_ENTRY(every_byte_is_escaped_alike_wherever_it_stands),

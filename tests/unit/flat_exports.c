@@ -34,7 +34,7 @@ static struct exported export_to(const char *format, const char *written)
 	sfs_set_string(&meta.title, "Mine");
 	assert_ok(sfs_json_parse(&list, sfs_str(json(keep(sfs_sprintf("[%s]", written))))));
 	SFS_JSON_EACH (message, list)
-		assert_ok(sfs_messages_from_written(&messages, message, SFS_STR("")));
+		assert_ok(sfs_messages_from_written(&messages, message));
 	out.err = sfs_export_run(sfs_agent_find(sfs_str(format)), &export);
 	out.id = keep(sfs_strdup(export.id));
 	out.path = keep(sfs_strdup(export.path));

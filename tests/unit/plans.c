@@ -96,6 +96,17 @@ TEST(ids_are_given_once)
 	world_close(&world);
 }
 
+TEST(long_numbers_are_saved_to_the_last_digit)
+{
+	agent_open(&world);
+	assert_ok(put_json(&world, "settings.json", "{'state':[100000000000000000001]}"));
+	assert_ok(edit("settings.json", "0001", "0002"));
+	assert_string_equal(json_at(&world, "settings.json", "/state"), "[100000000000000000002]");
+	assert_ok(save_plan("{'tasks':[{'id':100000000000000000003,'title':'A'}]}"));
+	assert_plan("/tasks/0/id", "'100000000000000000003'");
+	world_close(&world);
+}
+
 TEST(a_mistake_names_the_key_and_what_it_may_be)
 {
 	static const char *const cases[][3] = {
@@ -127,8 +138,6 @@ TEST(a_mistake_names_the_key_and_what_it_may_be)
 		  "'tool_config.mcp_enabled' must be a list of strings" },
 		{ "settings.json", "{'automation_consent':{'git_mutations':'yes'}}",
 		  "must be true or false" },
-		{ "settings.json", "{'state':[123456789012345678901234567890]}",
-		  "write it as a string" },
 		{ "meta.json", "{'kind':'boss'}", "'kind' must be main or worker" },
 	};
 
@@ -349,6 +358,7 @@ int main(void)
 		TEST_ENTRY(every_move_is_taken_or_refused_as_in_tars),
 		TEST_ENTRY(tasks_start_and_complete_a_plan),
 		TEST_ENTRY(ids_are_given_once),
+		TEST_ENTRY(long_numbers_are_saved_to_the_last_digit),
 		TEST_ENTRY(a_mistake_names_the_key_and_what_it_may_be),
 		TEST_ENTRY(a_new_goal_archives_the_old_plan),
 		TEST_ENTRY(an_unchanged_or_repeated_save_adds_no_entry),

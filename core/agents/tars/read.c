@@ -149,8 +149,8 @@ static int read_state(struct reader *reader, struct sfs_conversation *conversati
 		reader->plan = json_object_get(plan);
 		sfs_flat_append_state(conversation, SFS_SETTINGS, json_object_get(settings));
 		sfs_flat_append_state(conversation, SFS_PLAN, json_object_get(plan));
-	} else if ((row && !json_object_equal(settings, reader->settings)) ||
-		   ((plan || !sfs_is_file(tasks_path)) && !json_object_equal(plan, reader->plan))) {
+	} else if ((row && !sfs_json_equal(settings, reader->settings)) ||
+		   ((plan || !sfs_is_file(tasks_path)) && !sfs_json_equal(plan, reader->plan))) {
 		err = -ESTALE;
 	}
 	json_object_put(settings);
