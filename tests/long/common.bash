@@ -37,11 +37,11 @@ stop_workers() {
 	rm "$HOME/stop"
 }
 
-# patiently COMMAND...: notes a command that hangs.
+# patiently COMMAND...: notes a command that hangs, crashes, is missing or is ended by a sanitizer.
 patiently() {
 	local status=0
 	timeout -k 5 120 "$@" || status=$?
-	[ "$status" -ne 124 ] && [ "$status" -ne 137 ] || echo "$*" >>"$HOME/hangs"
+	[ "$status" -lt 99 ] || echo "status $status: $*" >>"$HOME/broken"
 	return "$status"
 }
 
@@ -91,7 +91,7 @@ check_acknowledged() {
 		!($0 in present) { fault("lost: " $0) }
 		END { exit failed || due != "" }' "$HOME/present" "$HOME/acknowledged" >&2 ||
 		die "$1 is not as acknowledged"
-	[ ! -e "$HOME/hangs" ] || die "these hung: $(cat "$HOME/hangs")"
+	[ ! -e "$HOME/broken" ] || die "these hung or crashed: $(cat "$HOME/broken")"
 }
 
 finish() {

@@ -5,8 +5,7 @@ load common
 
 @test "a user with no history is shown how to make a first session, and that works" {
 	need_fuse
-	run mount_sesfs
-	equal "$status" 0
+	run -0 mount_sesfs
 	contains "$output" "mkdir all/first"
 	cd "$MNT"
 	mkdir all/first
@@ -22,7 +21,7 @@ load common
 	for link in latest recent/1 by-id/5e55 "by-agent/claude-code/$name" "by-project/demo/$name"; do
 		equal "$(realpath "$MNT/$link")" "$MNT/all/$name"
 	done
-	fails test -e "$MNT/by-id/5e5"
+	is_absent "$MNT/by-id/5e5"
 	equal "$(sed 's/ [0-9a-f]\{12\}]$/]/' "$MNT/latest/transcript.md")" "## user [1 2026-03-04T04:53:20Z]
 
 Why does the login test fail?
@@ -32,7 +31,7 @@ Why does the login test fail?
 The token expires."
 	equal "$(jq -c '[.agent, .cwd, .model, .messages, .open, .usage.output_tokens]' "$MNT/latest/meta.json")" \
 		'["claude-code","/srv/demo","demo-1",2,false,2]'
-	fails test -e "$STORE/sessions"
+	is_absent "$STORE/sessions"
 }
 
 @test "grep -r and rg meet each message once, whatever its branch" {
@@ -104,8 +103,7 @@ with open(sys.argv[1], "rb") as f: sys.stdout.buffer.write(mmap.mmap(f.fileno(),
 	sesfs append s three
 	eventually cmp tailed "$MNT/all/s/transcript.md"
 	eventually cmp followed "$MNT/all/s/transcript.md"
-	kill "$tail" "$follower"
-	wait "$tail" "$follower" || true
+	stop "$tail" "$follower"
 	equal "$(said "$MNT/all/s")" $'one|two\nmore\n|three'
 }
 
@@ -123,24 +121,22 @@ with open(sys.argv[1], "rb") as f: sys.stdout.buffer.write(mmap.mmap(f.fileno(),
 @test "a mount point in use, a second mount and a stale mount each say what to do" {
 	need_fuse
 	mkdir -p full/of
-	run sesfs mount full
-	equal "$status" 1
+	run -1 sesfs mount full
 	contains "$output" "Name an empty directory"
 	mount_sesfs
 	new_session s one
-	run mount_sesfs
+	run -1 mount_sesfs
 	contains "$output" "already mounted"
 	kill -9 "$(daemon_pid)"
 	eventually fails stat -f "$MNT"
-	run mount_sesfs
+	run -0 mount_sesfs
 	contains "$output" "clearing the stale mount"
 	equal "$(said "$MNT/all/s")" one
 }
 
 @test "a missing /dev/fuse says what to do" {
 	unshare -rm true || skip "there are no mount namespaces here"
-	run unshare -rm sh -c 'mount -t tmpfs none /dev && sesfs mount'
-	equal "$status" 1
+	run -1 unshare -rm sh -c 'mount -t tmpfs none /dev && sesfs mount'
 	contains "$output" "modprobe fuse"
 }
 
@@ -150,7 +146,7 @@ with open(sys.argv[1], "rb") as f: sys.stdout.buffer.write(mmap.mmap(f.fileno(),
 	fails mkdir "$MNT/all/new"
 	fails tee -a "$MNT/latest/transcript.md" <<<two
 	equal "$(said "$MNT/latest")" one
-	fails test -e "$STORE"
+	is_absent "$STORE"
 }
 
 @test "df, du, tree, tar, rsync, less, fzf and git diff behave" {
@@ -168,7 +164,7 @@ with open(sys.argv[1], "rb") as f: sys.stdout.buffer.write(mmap.mmap(f.fileno(),
 	diff -r untarred/all "$MNT/all"
 	diff -r synced/all "$MNT/all"
 	equal "$(find "$MNT/all" | fzf --filter s/transcript)" "$MNT/all/s/transcript.md"
-	run git diff --no-index "$MNT"/all/s/branches/{main,b}/transcript.md
+	run -1 git diff --no-index "$MNT"/all/s/branches/{main,b}/transcript.md
 	contains "$output" "+three"
 	tmux -S tmux.socket new-session -d "timeout 60 less +F '$MNT/all/s/transcript.md'" 3>&-
 	screen_shows() { tmux -S tmux.socket capture-pane -p | grep -q "$1"; }

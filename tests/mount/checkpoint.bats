@@ -26,12 +26,12 @@ listing() {
 	ln -s src/a.c project/link
 	head -c 300000 /dev/urandom >project/noise
 	: >project/empty
-	[ ! -e "$S/current/files" ]
+	is_absent "$S/current/files"
 	sesfs checkpoint "$S/@2"
 	diff -r --no-dereference project "$S/@3/files"
 	[ -x "$S/@2/files/run.sh" ]
 	[ ! -x "$S/@2/files/src.c" ]
-	[ ! -e "$S/@1/files" ]
+	is_absent "$S/@1/files"
 
 	put src/a.c later
 	sesfs checkpoint talk
@@ -44,7 +44,8 @@ listing() {
 
 	sed -i s/three/edited/ "$S/transcript.md"
 	equal "$(cat "$S/current/files/src/a.c")" later
-	equal "$(git -C "$STORE/checkpoints.git" fsck --strict 2>&1 | grep -v '^notice')" ""
+	run -0 git -C "$STORE/checkpoints.git" fsck --strict
+	fails grep -v -e '^notice' -e '^$' <<<"$output"
 	equal "$(git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch-check | grep -c ' 300000$')" 1
 	[ "$(du -sbk --apparent-size "$STORE/checkpoints.git/objects/pack" | cut -f1)" -lt 400 ]
 }
@@ -78,8 +79,7 @@ listing() {
 	new_session talk one
 	mkfifo pipe
 	echo text >notes
-	run timeout 60 sesfs checkpoint talk
-	equal "$status" 0
+	run -0 timeout 60 sesfs checkpoint talk
 	contains "$output" "left out sessions: another filesystem"
 	contains "$output" "left out .local/share/sesfs:"
 	contains "$output" "left out pipe:"
@@ -107,8 +107,7 @@ listing() {
 	put other
 	put built.o
 	cp -a project now
-	run sesfs restore talk </dev/null
-	equal "$status" 1
+	run -1 sesfs restore talk </dev/null
 	contains "$output" "remove  added/deep/file"
 	contains "$output" "change  changed"
 	contains "$output" "add     removed/file"
@@ -116,8 +115,7 @@ listing() {
 	fails sesfs restore talk <<<n
 	diff -r now project
 
-	run sesfs restore talk <<<y
-	equal "$status" 0
+	run -0 sesfs restore talk <<<y
 	equal "$(diff -r earlier project)" "Only in project: built.o"
 	equal "$(stat -c %a project/changed project/script | paste -sd' ')" "600 700"
 	diff -r earlier "$S/files/"
@@ -133,7 +131,7 @@ listing() {
 	sesfs checkpoint "$S/@1"
 	put settings precious
 	put .gitignore settings
-	run sesfs restore "$S/@1" --yes
+	run -0 sesfs restore "$S/@1" --yes
 	equal "$(cat project/settings)" old
 	sesfs restore talk --yes --checkpoint "${output##* }"
 	equal "$(cat project/settings)" precious
@@ -148,7 +146,7 @@ listing() {
 	sesfs checkpoint "$S/@1"
 	put file new
 	sesfs restore talk --yes
-	run sesfs restore talk --yes
+	run -0 sesfs restore talk --yes
 	contains "$output" "is already as"
 	equal "$(cat project/file "$S/files/file" | paste -sd' ')" "old old"
 }
@@ -163,12 +161,12 @@ listing() {
 	put build/out secret
 	put sub/key secret
 	cp -a project before
-	run sesfs restore "$S/@1" --yes
-	[ ! -e project/.gitignore ]
+	run -0 sesfs restore "$S/@1" --yes
+	is_absent project/.gitignore
 	put key
 	sesfs restore talk --yes --checkpoint "${output##* }"
 	diff -r before project
-	equal "$(git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch | grep -ac secret)" 0
+	never_prints secret git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch
 }
 
 @test "restore writes nothing through a symlink or a hard link" {
@@ -198,8 +196,7 @@ listing() {
 	rm project/name
 	put name/precious.o
 	put other new
-	run sesfs restore talk --yes
-	equal "$status" 1
+	run -1 sesfs restore talk --yes
 	contains "$output" "name/precious.o is in the way"
 	equal "$(cat project/other)" new
 }
@@ -232,19 +229,18 @@ listing() {
 		commit=$(git -c user.name=x -c user.email=x@example.com commit-tree -m x \
 			"$(printf '040000 tree %s\t%s\n' "$inner" "$name" | git mktree)")
 		git update-ref "refs/checkpoints/$id/$commit" "$commit"
-		run sesfs restore talk --yes --checkpoint "$commit"
-		equal "$status" 1
+		run -1 sesfs restore talk --yes --checkpoint "$commit"
 		contains "$output" "which sesfs never saves"
 	done
-	equal "$(find . -xdev -name planted)" ""
+	prints_nothing find . -xdev -name planted
 	[ -e project/file ]
 }
 
 @test "checkpoints outlast the cache and the history, and what is missing is named" {
 	claude_session s1 one two
-	run sesfs checkpoint s1
+	run -1 sesfs checkpoint s1
 	contains "$output" "/srv/demo, is not there"
-	run sesfs restore s1 --yes
+	run -1 sesfs restore s1 --yes
 	contains "$output" "no checkpoint at or before"
 	put file
 	mount_sesfs
@@ -256,7 +252,7 @@ listing() {
 	equal "$(sesfs cat s1/files/file)" text
 	rm -rf "$STORE/checkpoints.git"
 	fails sesfs ls s1/files
-	run sesfs restore s1 --yes
+	run -1 sesfs restore s1 --yes
 	contains "$output" "has not been synced"
 }
 
@@ -273,7 +269,7 @@ listing() {
 	put out
 	put .gitignore '*.log'
 	cp -a project before
-	run sesfs restore talk --yes
+	run -0 sesfs restore talk --yes
 	go_back
 	diff -r before project
 }
@@ -290,7 +286,7 @@ listing() {
 		put file old
 		sesfs checkpoint "by-id/$id" --store "$dir" --source claude-code=elsewhere
 		put file new
-		run sesfs restore "by-id/$id" --store "$dir" --source claude-code=elsewhere --yes
+		run -0 sesfs restore "by-id/$id" --store "$dir" --source claude-code=elsewhere --yes
 		equal "$(cat project/file)" old
 		(cd / && go_back)
 		equal "$(cat project/file)" new
@@ -310,7 +306,7 @@ listing() {
 		done
 		echo deep >file
 	)
-	run sesfs restore talk --yes
+	run -0 sesfs restore talk --yes
 	go_back
 	equal "$(cat project/file) $(find project -name file | wc -l)" "new 2"
 }
@@ -321,7 +317,7 @@ listing() {
 	truncate -s 257M project/large
 	sesfs checkpoint talk
 	put large "small enough"
-	run sesfs restore talk --yes
+	run -0 sesfs restore talk --yes
 	contains "$output" "is already as"
 }
 
@@ -339,6 +335,6 @@ listing() {
 @test "a way back whose notes lead elsewhere is refused" {
 	session_in talk "$HOME/project"
 	put file
-	run sesfs restore talk --yes --checkpoint "$(plant_checkpoint talk project $'Kind: way back\nDirectory: 0777 ..%2fplanted')"
+	run -1 sesfs restore talk --yes --checkpoint "$(plant_checkpoint talk project $'Kind: way back\nDirectory: 0777 ..%2fplanted')"
 	contains "$output" '"../planted", which sesfs never saves'
 }

@@ -20,7 +20,7 @@ copy_remote() {
 	cp -a project/used.git project/loose
 	cp -a project/used.git project/deep/packed
 	git -C project/deep/packed pack-refs --all
-	[ ! -e project/deep/packed/refs/sesfs/store ]
+	is_absent project/deep/packed/refs/sesfs/store
 }
 
 @test "a restore does not bring purged text back to a remote" {
@@ -43,7 +43,7 @@ copy_remote() {
 	copy_remote
 	ln -s used.git project/link
 	sesfs sync project/link --yes
-	run sesfs restore talk --yes
+	run -0 sesfs restore talk --yes
 	contains "$output" "is already as"
 
 	git init -q --bare --template= project/code.git
@@ -58,8 +58,7 @@ copy_remote() {
 	copy_remote
 	for dir in used.git loose deep/packed/objects; do
 		session_in "in-${dir##*/}" "$HOME/project/$dir"
-		run sesfs checkpoint "in-${dir##*/}"
-		equal "$status" 1
+		run -1 sesfs checkpoint "in-${dir##*/}"
 		contains "$output" "$dir is neither saved nor restored: it holds a sync remote"
 	done
 	rm -rf project/used.git
@@ -73,7 +72,7 @@ copy_remote() {
 	copy_remote
 	git init -q --bare project/later.git
 	commit=$(plant_checkpoint talk project)
-	run sesfs purge doomed --yes
+	run -0 sesfs purge doomed --yes
 	contains "$output" "${commit:0:12} of session talk holds deep/packed"
 
 	sesfs sync
@@ -81,7 +80,7 @@ copy_remote() {
 	rm -rf project/loose project/deep
 	cp -a project expected
 	put notes new
-	run sesfs restore talk --yes --checkpoint "$commit"
+	run -0 sesfs restore talk --yes --checkpoint "$commit"
 	contains "$output" "leaving deep/packed as it is: it holds a sync remote"
 	diff -r expected project
 	go_back

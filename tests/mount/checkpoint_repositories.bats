@@ -36,8 +36,7 @@ setup() {
 	repository project
 	git -C project config core.repositoryFormatVersion 1
 	git -C project config extensions.refStorage reftable
-	run sesfs checkpoint talk
-	equal "$status" 1
+	run -1 sesfs checkpoint talk
 	contains "$output" "git cannot read the repository at $HOME/project"
 	contains "$output" refstorage
 }
@@ -64,8 +63,7 @@ setup() {
 	[ "$EUID" -eq 0 ] || skip "only root can give a repository away"
 	repository project
 	chown -R 1234 project
-	run sesfs checkpoint talk
-	equal "$status" 1
+	run -1 sesfs checkpoint talk
 	contains "$output" safe.directory
 	git config --global safe.directory "$HOME/project"
 	equal "$(saved talk)" "$TAKEN"
@@ -76,20 +74,18 @@ setup() {
 	repository project
 	sesfs checkpoint talk
 	put new changed
-	PATH=$SESFS_BUILD sesfs checkpoint talk 2>errors && false
-	contains "$(cat errors)" "cannot run git"
+	fails_saying "cannot run git" env PATH="$SESFS_BUILD" sesfs checkpoint talk
 	restored=$(sesfs restore talk --yes 2>&1)
 	echo damaged >project/.git/index
 	for command in checkpoint "restore --yes"; do
 		# shellcheck disable=SC2086 # a command and its option
-		run sesfs $command talk
-		equal "$status" 1
+		run -1 sesfs $command talk
 		contains "$output" "git cannot read the repository"
 	done
 	put .env "a secret"
 	output=$restored go_back
 	equal "$(cat project/new project/.env | paste -sd' ')" "changed a secret"
-	equal "$(git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch | grep -ac secret)" 0
+	never_prints secret git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch
 }
 
 @test "submodules and nested repositories go by their own rules" {
@@ -129,7 +125,7 @@ setup() {
 	git init -q project/lib
 	git -C project/lib add .
 	put lib/later.c
-	run sesfs restore talk --yes --checkpoint "$commit"
+	run -0 sesfs restore talk --yes --checkpoint "$commit"
 	equal "$(grep -v '^sesfs:' <<<"$output")" "remove  lib/later.c"
 }
 
@@ -163,17 +159,17 @@ setup() {
 	equal "$(saved talk)" "${TAKEN% *} nested/${TAKEN// / nested/} new"
 	put new changed
 	sesfs restore talk --yes
-	[ ! -e ran ]
+	is_absent ran
 
 	# A partial clone that lacks a tree of its sparse index would fetch it.
 	git -C project config remote.origin.url "$HOME/project/nested"
 	git -C project config remote.origin.promisor true
 	git -C project config protocol.file.allow always
 	rm -f "project/.git/objects/${tree:0:2}/${tree:2}"
-	run sesfs checkpoint talk
-	[ ! -e ran ]
+	run -0 sesfs checkpoint talk
+	is_absent ran
 
-	git -C project ls-files || true
+	git -C project ls-files
 	[ -e ran ]
 }
 
@@ -194,10 +190,10 @@ setup() {
 
 	put work/sub/.env later
 	put work/sub/new.c
-	run sesfs restore inside --yes
+	run -0 sesfs restore inside --yes
 	contains "$output" "ignores work/sub/"
 	equal "$(cat project/work/sub/.env)" later
-	[ ! -e project/work/sub/new.c ]
+	is_absent project/work/sub/new.c
 }
 
 @test "under a repository that ignores everything, only that rule is set aside" {

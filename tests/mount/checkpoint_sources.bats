@@ -24,7 +24,7 @@ files() {
 	contains "$(cat "$BATS_TEST_TMPDIR/said")" "left out by-variable: it holds Codex's own files"
 
 	unset CODEX_HOME
-	run sesfs restore talk --yes
+	run -0 sesfs restore talk --yes
 	contains "$output" "is already as"
 }
 
@@ -56,7 +56,7 @@ files() {
 	ln -s hop/claude .claude
 	ln -s ../moved dots/claude/projects
 	ln -s "$HOME/single" "$(claude_file linked)"
-	run sesfs restore talk --yes
+	run -0 sesfs restore talk --yes
 	contains "$output" "is already as"
 	equal "$(saved talk)" notes
 }
@@ -66,8 +66,7 @@ files() {
 	for dir in .claude .claude/projects/-srv-demo .codex/sessions work/.logician; do
 		mkdir -p "$dir"
 		session_in "in${dir//\//-}" "$HOME/$dir"
-		run sesfs checkpoint "in${dir//\//-}"
-		equal "$status" 1
+		run -1 sesfs checkpoint "in${dir//\//-}"
 		contains "$output" "$dir is neither saved nor restored: it holds"
 	done
 	files .codex/worktrees/1/main.c
@@ -85,10 +84,10 @@ files() {
 	claude_say talk m2 m1 assistant later
 	claude_session new one
 	cp -a .claude "$BATS_TEST_TMPDIR"
-	run sesfs restore talk --yes --checkpoint "$commit"
+	run -0 sesfs restore talk --yes --checkpoint "$commit"
 	contains "$output" "leaving .claude as it is"
 	equal "$(cat notes)" text
-	[ ! -e work ]
+	is_absent work
 	diff -r .claude "$BATS_TEST_TMPDIR/.claude"
 }
 
@@ -104,12 +103,12 @@ files() {
 	mv "$BATS_TEST_TMPDIR/doomed.jsonl" "$(claude_file doomed)"
 	files notes
 	sesfs checkpoint first
-	run sesfs purge doomed --yes
+	run -0 sesfs purge doomed --yes
 	contains "$output" "${by_name:0:12} of session second holds .claude/projects/-srv-demo/doomed.jsonl"
 	contains "$output" "${by_place:0:12} of session first holds .claude"
 	equal "$(grep -c '^  checkpoint' <<<"$output")" 2
 
-	run sesfs purge first second --yes
+	run -0 sesfs purge first second --yes
 	fails grep '^  checkpoint' <<<"$output"
-	equal "$(git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch | grep -ac secret)" 0
+	never_prints secret git -C "$STORE/checkpoints.git" cat-file --batch-all-objects --batch
 }

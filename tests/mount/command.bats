@@ -31,7 +31,7 @@ commands() {
 	cd "$MNT/by-id/5e55"
 	sesfs append . added
 	equal "$(said .)" "older question|answer|added"
-	fails test -e "$STORE"
+	is_absent "$STORE"
 }
 
 @test "list sorts, filters and limits, and a session keeps its number" {
@@ -46,8 +46,7 @@ commands() {
 	expect() {
 		local code=$1 text=$2
 		shift 2
-		run sesfs "$@"
-		equal "$status" "$code"
+		run "-$code" sesfs "$@"
 		contains "$output" "$text"
 	}
 	expect 2 'did you mean "list"' lsit
@@ -66,7 +65,7 @@ commands() {
 	local page
 	page=$(MANWIDTH=200 man --warnings -l "$SESFS_BUILD/sesfs.1" 2>warnings)
 	man --warnings -l "$BATS_TEST_DIRNAME/../../docs/sesfs.5" 2>>warnings >/dev/null
-	equal "$(cat warnings)" ""
+	prints_nothing cat warnings
 	[ "$(commands | wc -l)" -ge 8 ]
 	for command in $(commands); do
 		contains "$(sesfs "$command" --help | sed -n '/^Example:/,$p')" "sesfs $command"
@@ -77,11 +76,11 @@ commands() {
 @test "colour is for terminals that want it, and a closed pipe is no error" {
 	on_terminal() { script -qec "$1" /dev/null </dev/null; }
 	contains "$(on_terminal "sesfs list")" $'\033[2m'
-	fails grep -q $'\033' < <(on_terminal "NO_COLOR=1 sesfs list")
-	fails grep -q $'\033' < <(sesfs list)
+	never_prints $'\033' on_terminal "NO_COLOR=1 sesfs list"
+	never_prints $'\033' sesfs list
 	seq 100000 | sesfs append last
 	{ sesfs cat last 2>errors || echo failed >errors; } | head -c 1 >/dev/null
-	equal "$(cat errors)" ""
+	prints_nothing cat errors
 }
 
 @test "bash, zsh and fish complete commands, sessions and branches" {

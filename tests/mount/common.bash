@@ -3,6 +3,16 @@
 
 : "${SESFS_BUILD:?set SESFS_BUILD to a build directory, or use tests/run}"
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
+if declare -F bats_require_minimum_version >/dev/null; then # the long tests load this without bats
+	bats_require_minimum_version 1.5.0
+fi
+
+# A sanitizer would end a program with status 1, as an ordinary failure does. Beside ASan, GCC's UBSan
+# ignores log_path, so it aborts instead, and ASan reports that.
+sanitizers_report_in() {
+	export TSAN_OPTIONS="log_path=$1/sanitizer:exitcode=99"
+	export ASAN_OPTIONS=$TSAN_OPTIONS:handle_abort=1 UBSAN_OPTIONS=$TSAN_OPTIONS:print_stacktrace=1:abort_on_error=1
+}
 
 scratch_home() {
 	local name
@@ -14,8 +24,7 @@ scratch_home() {
 	done
 	HOME=$(mktemp -d "$BATS_TEST_TMPDIR/home.XXXXXX")
 	export HOME PATH="$SESFS_BUILD:$SESFS_BUILD/tests:$PATH" LC_ALL=C.UTF-8 TZ=UTC TERM=xterm
-	export ASAN_OPTIONS="log_path=$BATS_TEST_TMPDIR/sanitizer"
-	export UBSAN_OPTIONS="$ASAN_OPTIONS:print_stacktrace=1" TSAN_OPTIONS=$ASAN_OPTIONS
+	sanitizers_report_in "$BATS_TEST_TMPDIR"
 	export MNT=$HOME/sessions STORE=$HOME/.local/share/sesfs
 	cd "$HOME" || return
 }
@@ -39,9 +48,22 @@ daemon_pid() {
 	jq .pid "${1:-$MNT}/status.json"
 }
 
-# holds_open PID PATTERN
+# holds_open PID PATTERN: the status is 2 if the process has ended.
 holds_open() {
+	[ -L "/proc/$1/fd/0" ] || return 2
 	find "/proc/$1/fd" -lname "$2" | grep -q .
+}
+
+# total_of PATTERN FILE...: adds up those fields of files in /proc. Fails if the process has ended.
+total_of() {
+	awk -v pattern="$1" '$1 ~ pattern { sum += $2; found = 1 } END { printf "%.0f\n", sum; exit !found }' "${@:2}"
+}
+
+# sleeps_for SECONDS PID: none of its threads wakes.
+sleeps_for() {
+	local before after
+	before=$(total_of ctxt_switches "/proc/$2"/task/*/status) && sleep "$1" &&
+		after=$(total_of ctxt_switches "/proc/$2"/task/*/status) && equal "$after" "$before"
 }
 
 # Unmounts whatever the test mounted, and fails if a sanitizer has spoken.
@@ -84,11 +106,55 @@ contains() {
 	return 1
 }
 
-# fails COMMAND...: a bare `!` does not stop a test.
+# fails [-STATUS] COMMAND...: with exactly that status, by default 1. A crash, a missing command and
+# grep's own errors all have others.
 fails() {
-	"$@" || return 0
-	echo "this should have failed: $*" >&2
+	local expected=1 actual=0
+	if [[ $1 == -* ]]; then
+		expected=${1#-}
+		shift
+	fi
+	"$@" || actual=$?
+	[ "$actual" -eq "$expected" ] && return
+	echo "expected status $expected, but got $actual, from: $*" >&2
 	return 1
+}
+
+# A status is lost in `equal "$(COMMAND)" ""`. The next three check both it and the output.
+
+# fails_saying TEXT [-STATUS] COMMAND...
+fails_saying() {
+	local printed
+	if ! printed=$(fails "${@:2}" 2>&1); then
+		echo "$printed" >&2
+		return 1
+	fi
+	contains "$printed" "$1"
+}
+
+# prints_nothing COMMAND...
+prints_nothing() {
+	local printed
+	printed=$(set -o pipefail && "$@") && equal "$printed" ""
+}
+
+# never_prints PATTERN COMMAND...
+never_prints() {
+	"${@:2}" >"$BATS_TEST_TMPDIR/printed" && fails grep -a -e "$1" "$BATS_TEST_TMPDIR/printed"
+}
+
+# Unlike `[ ! -e PATH ]`, this does not hold of a path in a mount that has died.
+is_absent() {
+	fails_saying "No such file or directory" stat -L "$1"
+}
+
+# stop PID...: ends jobs that must have lasted until now.
+stop() {
+	local job
+	kill "$@" || return
+	for job; do
+		fails -143 wait "$job" || return
+	done
 }
 
 # eventually COMMAND...: for what a mount learns through inotify.

@@ -45,8 +45,7 @@ summary_of() {
 	export MODEL=$HOME/model
 
 	# shellcheck disable=SC2016
-	run timeout 200 sh -c 'echo $$ >chat.pid; exec ./chat "$1" <prompts' sh "$dir"
-	equal "$status" 137
+	run -137 timeout 200 sh -c 'echo $$ >chat.pid; exec ./chat "$1" <prompts' sh "$dir"
 	equal "$(jq .open "$dir/meta.json")" true
 	cp "$dir/plan.json" plan-before
 	timeout 30 sesfs unmount
@@ -73,9 +72,8 @@ summary_of() {
 	local dir=$MNT/all/talk
 	export dir
 	# shellcheck disable=SC2016
-	run timeout 60 sesfs compact "$dir" --keep-messages 5 --focus 'a $b; c' \
+	run -0 timeout 60 sesfs compact "$dir" --keep-messages 5 --focus 'a $b; c' \
 		--summarizer 'cat >given; printf late >"$dir/append/user"; echo "About $SESFS_FOCUS"'
-	equal "$status" 0
 	contains "$output" "Compacted 7 messages on main"
 	equal "$(grep -c '^line' given)" 7
 	# shellcheck disable=SC2016
@@ -89,21 +87,17 @@ summary_of() {
 	local before command option
 	before=$(journal_lines "$MNT/all/talk")
 	for command in 'echo half; exit 3' true "printf '\\377'" 'kill -TERM $$' yes no-such-command; do
-		run timeout 60 sesfs compact talk --summarizer "$command"
-		equal "$status" 1
+		run -1 timeout 60 sesfs compact talk --summarizer "$command"
 		contains "$output" "nothing was changed"
 	done
-	run sesfs compact talk --summary-file absent
+	run -1 sesfs compact talk --summary-file absent
 	contains "$output" "absent: No such file"
-	run sesfs compact talk --keep-fraction 30%
-	equal "$status" 2
+	run -2 sesfs compact talk --keep-fraction 30%
 	for option in --keep-{messages,tokens,fraction}; do
-		run sesfs compact talk "$option" 0
-		equal "$status" 2
+		run -2 sesfs compact talk "$option" 0
 		contains "$output" "$option must be more than 0"
 	done
-	run sesfs compact talk --clear --keep-messages 5
-	equal "$status" 2
+	run -2 sesfs compact talk --clear --keep-messages 5
 	equal "$(journal_lines "$MNT/all/talk")" "$before"
 }
 
@@ -114,7 +108,7 @@ summary_of() {
 	sesfs compact talk --summary-file summary
 	contains "$(summary_of "$MNT/all/talk")" $'\n\nFirst\nSecond'
 	sesfs compact talk --clear
-	equal "$(cat "$MNT/all/talk/context.jsonl")" ""
+	prints_nothing cat "$MNT/all/talk/context.jsonl"
 	equal "$(grep -c '^line' "$MNT/all/talk/transcript.md")" 30
 }
 
@@ -133,7 +127,7 @@ summary_of() {
 	echo '{"plan": {"goal": "Ship"}, "tasks": [{"title": "Pack"}]}' >plan.json
 	sed -i 's/drafting/proposed/' plan.json
 	equal "$(jq -r .plan.status plan.json)" proposed
-	fails sed -i 's/proposed/paused/' plan.json
+	fails -4 sed -i 's/proposed/paused/' plan.json
 	contains "$(cat "$MNT/errors.log")" "from proposed to paused, only to executing or aborted"
 	fails echo '{"tasks": [{"title": "Pack", "status": "done"}]}' >plan.json
 	fails echo '{"model": "m",}' >settings.json
@@ -168,7 +162,7 @@ summary_of() {
 	equal "$(sesfs merge talk)" all/talk/branches/main
 	equal "$(jq -r .current "$dir/meta.json")" main
 	contains "$(said "$dir")" "Merged 1 messages from idea"
-	run sesfs merge talk
+	run -1 sesfs merge talk
 	contains "$output" "main came from no other branch"
 
 	equal "$(sesfs fork talk/@1 child --session --reason 'try again')" all/child

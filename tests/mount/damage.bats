@@ -38,12 +38,10 @@ contents() {
 	use_fixture
 	sed -i '4s/Let me look/Let me book/' "$JOURNAL"
 	cp "$JOURNAL" damaged
-	run sesfs check
-	equal "$status" 1
+	run -1 sesfs check
 	contains "$output" "$JOURNAL:4: the line is damaged"
 	cmp damaged "$JOURNAL"
-	run sesfs check --repair
-	equal "$status" 0
+	run -0 sesfs check --repair
 	contains "$output" "lines restored: 1, dropped: 0"
 	cmp damaged "$JOURNAL".damaged-*
 	contains "$(contents notes)" "Let me look."
@@ -55,22 +53,20 @@ contents() {
 	sed -i 4d "$JOURNAL"
 	mount_sesfs
 	contains "$(cat "$MNT/all/notes/transcript.md" "$MNT/errors.log")" "line 4: the entry before this one is missing"
-	run sesfs check
-	equal "$status" 1
+	run -1 sesfs check
 	contains "$output" "$JOURNAL:4: the entry before this one is missing"
 	sesfs check --repair
 	printf after >"$MNT/all/notes/append/user"
 	contains "$(contents notes)" "standing still.|after"
 	sesfs check
-	equal "$(cat "$MNT/errors.log")" ""
+	prints_nothing cat "$MNT/errors.log"
 }
 
 @test "a damaged attachment is named, and no repair hides it" {
 	use_fixture
 	local files=("${JOURNAL%/*}"/attachments/*)
 	echo rot >"${files[0]}"
-	run sesfs check --repair
-	equal "$status" 1
+	run -1 sesfs check --repair
 	contains "$output" "${files[0]} is missing or damaged"
 }
 
@@ -78,8 +74,7 @@ contents() {
 	use_fixture
 	echo '{"sesfs":2,"framed":"otherwise"}' >"$JOURNAL"
 	cp "$JOURNAL" newer
-	run sesfs check --repair
-	equal "$status" 1
+	run -1 sesfs check --repair
 	contains "$output" "$JOURNAL: has format version 2"
 	fails sesfs append "$(basename "${JOURNAL%/*}")" text
 	cmp newer "$JOURNAL"
@@ -89,13 +84,14 @@ contents() {
 @test "an empty store is sound, and a mistyped one is not" {
 	sesfs check
 	fails sesfs check --store nowhere
-	[ ! -e nowhere ]
+	is_absent nowhere
 }
 
 @test "with a standard descriptor closed, no message is written into a journal" {
 	use_fixture
-	run bash -c 'sesfs cat notes >&-; sesfs fork notes idea 2>&-; sesfs fork notes idea <&- >&- 2>&-'
-	equal "$status" 1
+	fails bash -c 'sesfs cat notes >&-'
+	fails bash -c 'sesfs fork notes idea 2>&-'
+	fails bash -c 'sesfs fork notes idea <&- >&- 2>&-'
 	diff -r "$BATS_TEST_DIRNAME/../fixtures/store-v1/sessions" "$STORE/sessions"
 }
 
@@ -104,8 +100,7 @@ contents() {
 	sesfs keep abcd
 	sesfs check
 	truncate -s 10 "$STORE"/sessions/abcd/kept/*.zst
-	run sesfs check
-	equal "$status" 1
+	run -1 sesfs check
 	contains "$output" "abcd/kept: the kept copy is damaged"
 	sesfs keep abcd
 	sesfs check

@@ -30,7 +30,7 @@ vi_saves() {
 		echo quit
 	} >script.vim
 	timeout 60 "$program" -u NONE -i NONE -es -S script.vim </dev/null
-	fails test -e warned
+	is_absent warned
 }
 
 by_vim() { vi_saves vim "$@"; }
@@ -86,7 +86,7 @@ put_install() { install -m 644 "$2" "$1"; }
 put_rsync() { rsync -aI "$2" "$1"; }
 put_rsync_in_place() { rsync -I --inplace --no-whole-file "$2" "$(realpath "$1")"; }
 put_patch() {
-	diff -u "$1" "$2" >change.diff || true
+	diff -u "$1" "$2" >change.diff || [ $? -eq 1 ]
 	patch -s --follow-symlinks "$1" change.diff
 }
 
@@ -154,7 +154,7 @@ saves_dependably() {
 		equal "$(jq .pinned "$session/meta.json")" true
 	done
 	# One save only: it moves `current`, and some editors rightly notice that the path is another file.
-	"$@" "$MNT/all/own/current/transcript.md" bravo delta 2>/dev/null || [ "$1" = by_emacs ]
+	"$@" "$MNT/all/own/current/transcript.md" bravo delta || equal "$1 $?" "by_emacs 3"
 	equal "$(names "$MNT/all/own/branches") $(said "$MNT/all/own")" "edit-1 main alpha one|delta two|charlie three"
 	rmdir "$MNT/all/own/branches/edit-1"
 	# These two unlink first, which one message refuses.
@@ -218,8 +218,8 @@ saves_dependably() {
 @test "vim recovers from its swap file after it is killed and the mount is gone" {
 	local file=$MNT/all/own/transcript.md
 	# shellcheck disable=SC2016 # for vim
-	timeout 60 vim -Nu NONE -i NONE -es -c 'set updatecount=200' -c "edit $file" -c '%s/bravo/rescued/' \
-		-c preserve -c 'call system("kill -9 " . getpid())' </dev/null || true
+	fails -137 timeout 60 vim -Nu NONE -i NONE -es -c 'set updatecount=200' -c "edit $file" -c '%s/bravo/rescued/' \
+		-c preserve -c 'call system("kill -9 " . getpid())' </dev/null
 	sesfs unmount
 	mount_sesfs
 	timeout 60 vim -Nu NONE -i NONE -es -c "recover $file" -c wq </dev/null

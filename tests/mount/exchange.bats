@@ -99,7 +99,7 @@ stand_in() {
 		equal "$(says last --no-discover --source "$format=out/$format")" "one|two"
 		equal "$(sesfs list --json --no-discover --source "$format=out/$format" | jq -r '.[].parent')" aaaa
 	done
-	[ ! -e "$STORE/sessions" ]
+	is_absent "$STORE/sessions"
 }
 
 @test "Markdown comes back as text, with its attachments beside it, and overwrites nothing" {
@@ -200,13 +200,12 @@ refused() {
 	refused "$(sed 2d archive)" 'line 2: "parent"'
 	refused "$(sed '1s/"id":"aaaa"/"id":"..\/x"/' archive)" "unfit"
 	refused "$(sed '1s/:1,/:2,/' archive)" "later version"
-	[ ! -e "$STORE/sessions" ]
+	is_absent "$STORE/sessions"
 }
 
 @test "export names the formats, and warns of what is left out" {
 	claude_session aaaa one two
-	run sesfs export aaaa --format vlinder
-	equal "$status" 2
+	run -2 sesfs export aaaa --format vlinder
 	contains "$output" "logician, markdown"
 	local session
 	session=$(rich_session)
@@ -214,7 +213,7 @@ refused() {
 	mount_sesfs
 	echo '{"temperature": 0.5}' >"$MNT/$session/settings.json"
 	echo '{"tasks": [{"id": "1", "title": "Look", "status": "pending"}]}' >"$MNT/$session/plan.json"
-	run sesfs export "$session" --format codex --to out
+	run -0 sesfs export "$session" --format codex --to out
 	contains "$output" 'the setting "temperature" was left out'
 	contains "$output" "the plan was left out"
 }
@@ -231,8 +230,7 @@ refused() {
 	done
 	equal "$(sh -c "$(sesfs resume last --print)")" "$(sesfs resume last)"
 	equal "$(find .claude -type f | wc -l)" 1
-	run env STATUS=7 sesfs resume last
-	equal "$status" 7
+	run -7 env STATUS=7 sesfs resume last
 	mkdir $'two\nlines\e'
 	equal "$(bash -c "$(sesfs resume last --print --cwd $'two\nlines\e')")" "$(sesfs resume last --cwd $'two\nlines\e')"
 	equal "$(sesfs resume last --print --cwd $'two\nlines\e' | wc -l)" 1
@@ -257,33 +255,32 @@ refused() {
 	stand_in opencode
 	local session
 	session=$(rich_session)
-	run sesfs resume "$session" --in pi
+	run -0 sesfs resume "$session" --in pi
 	contains "$output" "the model demo-1 does not carry over"
 	contains "$output" "the tools do not carry over"
 	contains "$output" "[--session][$(find "$HOME/.pi" -name '*.jsonl')]"
 	equal "$(sesfs resume "$session" --in opencode | grep -o '^\[[a-z-]*\]' | paste -sd' ')" "[import] [--session]"
-	run env STATUS=1 sesfs resume "$session" --in opencode
+	run -1 env STATUS=1 sesfs resume "$session" --in opencode
 	contains "$output" "opencode import\` failed"
 	[[ $output != *--session* ]]
 }
 
 @test "resume says what is missing, and then writes nothing" {
 	claude_session aaaa one two
-	run env PATH="$SESFS_BUILD" sesfs resume aaaa --in codex
-	equal "$status" 1
+	run -1 env PATH="$SESFS_BUILD" sesfs resume aaaa --in codex
 	contains "$output" "Codex is not installed"
-	[ ! -e .codex ]
+	is_absent .codex
 	contains "$(sesfs resume aaaa --print 2>&1)" "/srv/demo is gone"
-	contains "$(sesfs resume aaaa --in tars 2>&1)" "no known command"
-	contains "$(sesfs resume 9 2>&1)" "no session has the number 9"
-	contains "$(sesfs resume "$(rich_session)" 2>&1)" "--in claude-code"
-	run sesfs resume </dev/null
-	equal "$status" 2
+	fails_saying "no known command" sesfs resume aaaa --in tars
+	fails_saying "no session has the number 9" sesfs resume 9
+	fails_saying "--in claude-code" -2 sesfs resume "$(rich_session)"
+	run -2 sesfs resume </dev/null
 }
 
 # pick ANSWER...: runs `sesfs resume` on a terminal.
 pick() {
 	printf '%s\n' "$@" | timeout 30 script -qec 'sesfs resume --print' /dev/null | tr -d '\r'
+	return "${PIPESTATUS[1]}"
 }
 
 @test "the list puts this directory first, and can be filtered and paged" {
@@ -294,7 +291,7 @@ pick() {
 	for n in $(seq 11 27); do
 		sed "s/s10/s$n/g; s/topic 10/topic $n/" "$(claude_file s10)" >"$(claude_file "s$n")"
 	done
-	shown=$(pick q) || true
+	shown=$(fails pick q)
 	contains "$(grep -m1 -A1 TITLE <<<"$shown")" "19  from here"
 	equal "$(grep -c topic <<<"$shown")" 14
 	equal "$(pick n q | grep -c topic)" 18

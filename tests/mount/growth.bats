@@ -6,7 +6,7 @@ load common
 @test "readers of a growing file never see NULs, whoever else looks at it" {
 	mount_sesfs
 	new_session s "$(seq 30000)"
-	run timeout 120 python3 - "$MNT/all/s" <<'END'
+	run -0 timeout 120 python3 - "$MNT/all/s" <<'END'
 import os, sys, threading
 
 path = sys.argv[1] + "/messages.jsonl"
@@ -46,7 +46,7 @@ END
 	local n
 	for ((n = 0; n < 400; n++)); do echo "$n" >"$MNT/all/s/append/user"; done 3>&- &
 	local writer=$!
-	run timeout 120 python3 - "$MNT/all/s/messages.jsonl" <<'END'
+	run -0 timeout 120 python3 - "$MNT/all/s/messages.jsonl" <<'END'
 import os, sys
 
 faults, text = 0, b""
@@ -64,7 +64,7 @@ END
 @test "a read of an open file gets every acknowledged append, whoever else looks at it" {
 	mount_sesfs
 	new_session s one
-	run timeout 120 python3 - "$MNT/all/s" <<'END'
+	run -0 timeout 120 python3 - "$MNT/all/s" <<'END'
 import os, signal, sys
 
 path = sys.argv[1] + "/messages.jsonl"

@@ -39,9 +39,9 @@ fill_and_free() {
 	seq 5000 >long
 	claude_session late 'Found after' 'the disk filled.'
 
-	contains "$(fails cp long "$MNT/all/s/append/user" 2>&1)" "No space left on device"
-	contains "$(fails cp long "$MNT/all/s/messages/00001-user.md" 2>&1)" "No space left on device"
-	contains "$(fails mkdir "$MNT/all/t" 2>&1)" "No space left on device"
+	fails_saying "No space left on device" cp long "$MNT/all/s/append/user"
+	fails_saying "No space left on device" cp long "$MNT/all/s/messages/00001-user.md"
+	fails_saying "No space left on device" mkdir "$MNT/all/t"
 	contains "$(cat "$MNT/errors.log")" "your text could not be kept"
 	for _ in while-mounted mounted-again; do
 		equal "$(said "$MNT/all/s")" one
@@ -66,13 +66,11 @@ fill_and_free() {
 @test "a store inside the mount, or a mount over a source, is refused" {
 	ln -s sessions link
 	for place in sessions/store link/store link/deep/down/store; do
-		run mount_sesfs --store "$place"
-		equal "$status" 1
+		run -1 mount_sesfs --store "$place"
 		contains "$output" "cannot be inside the mount"
 	done
 	claude_session abcd text
-	run mount_sesfs .claude/projects
-	equal "$status" 1
+	run -1 mount_sesfs .claude/projects
 	contains "$output" "a mount would hide the files"
 }
 
@@ -98,7 +96,8 @@ churn() {
 	mount_sesfs --source "tars=$MNT"
 	mount_sesfs second --source "tars=$MNT/all"
 	export -f churn
-	timeout 100 bash -ec 'churn sessions a & churn sessions c & churn second b; wait' 3>&-
+	# shellcheck disable=SC2016 # for that shell
+	timeout 100 bash -ec 'churn sessions a & a=$!; churn sessions c & churn second b; wait $a; wait $!' 3>&-
 	equal "$(said "$MNT/by-id/abcd")" text
 	eventually grep -q "it leads into a sesfs mount" "$MNT/status.json"
 }

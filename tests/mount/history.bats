@@ -24,7 +24,8 @@ trailer() {
 }
 
 sound() {
-	equal "$(g fsck --strict --no-dangling 2>&1)" ""
+	run -0 g fsck --strict --no-dangling
+	equal "$output" ""
 }
 
 @test "an agent's session is one commit a message, for log, show, diff and grep" {
@@ -35,12 +36,12 @@ sound() {
 	equal "$(g log -1 --format='%an %at %ai' s1/main)" "assistant 1772600003 2026-03-04 04:53:23 +0000"
 	equal "$(trailer s1/main Session)" s1
 	equal "$(trailer s1/main Submission)" "$(g rev-parse s1/main~1)"
-	equal "$(trailer s1/main~1 Submission)" ""
+	prints_nothing trailer s1/main~1 Submission
 	contains "$(g show s1/main~2)" "+The token expires."
 	equal "$(g diff --name-status s1/main~2 s1/main | paste -sd' ')" $'A\t000/00/00003-user.md A\t000/00/00004-assistant.md'
 	equal "$(g grep token s1/main)" "s1/main:000/00/00002-assistant.md:The token expires."
-	[ ! -e "$STORE/sessions/s1" ]
-	equal "$(find "$STORE" -perm /077)" ""
+	is_absent "$STORE/sessions/s1"
+	prints_nothing find "$STORE" -perm /077
 }
 
 @test "trailers are read whatever a message holds" {
@@ -53,7 +54,7 @@ sound() {
 	equal "$(g log --format='%(trailers:key=State,valueonly,separator=%x2C)' | paste -sd'|')" "|abc Session: x||"
 	equal "$(trailer HEAD Submission)" "$(g rev-parse HEAD~3)"
 	equal "$(g log -1 --format=%s)" "assistant: Read"
-	fails grep -q $'\e' <(g log -p)
+	never_prints $'\e' g log -p
 }
 
 @test "commit ids depend on neither the machine's settings nor the steps taken" {
@@ -105,12 +106,12 @@ sound() {
 	echo '{"history": {"follow": false}}' >.config/sesfs/config.json
 	mount_sesfs
 	sleep 1.5
-	[ ! -e "$STORE/history.git" ]
+	is_absent "$STORE/history.git"
 	sesfs unmount
 	rm .config/sesfs/config.json
 	mount_sesfs
 	eventually has_subjects HEAD "user: one|user: two"
-	equal "$(g branch --list 'untouched/*')" ""
+	prints_nothing g branch --list 'untouched/*'
 }
 
 @test "what a kill or git gc leaves needs no manual step" {
@@ -122,7 +123,7 @@ sound() {
 	claude_say s1 m2 m1 assistant two
 	sesfs history s1
 	equal "$(subjects s1/main)" "user: one|assistant: two"
-	equal "$(find "$STORE" -name '*.lock' -o -name 'pack_git2_*')" ""
+	prints_nothing find "$STORE" -name '*.lock' -o -name 'pack_git2_*'
 	sound
 }
 
@@ -132,8 +133,7 @@ sound() {
 	local tip
 	tip=$(g rev-parse s1/main)
 	rm -f "$STORE"/history.git/objects/pack/*
-	run sesfs history s1
-	equal "$status" 1
+	run -1 sesfs history s1
 	contains "$output" "--rebuild"
 	sesfs history --rebuild s1
 	equal "$(g rev-parse s1/main)" "$tip"
@@ -152,5 +152,5 @@ sound() {
 	git -C "$repo" update-ref refs/heads/s9/loose s9/main
 	sesfs history --all
 	equal "$(git -C "$repo" for-each-ref)" "$refs"
-	equal "$(find "$repo/refs" -type f)" ""
+	prints_nothing find "$repo/refs" -type f
 }

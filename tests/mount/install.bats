@@ -10,7 +10,7 @@ load common
 	need_fuse
 	claude_session s1 one
 	mv .claude elsewhere
-	run prefix/sbin/mount.sesfs sesfs "$MNT" -o rw,bogus
+	run -1 prefix/sbin/mount.sesfs sesfs "$MNT" -o rw,bogus
 	contains "$output" 'no option "bogus"'
 	timeout 60 prefix/sbin/mount.sesfs "$HOME/store" "$MNT" -n -o "ro,noauto,nofail,noexec,source=claude-code=$HOME/elsewhere" 3>&-
 	equal "$(jq -c '[.store, .read_only, .sessions]' "$MNT/status.json")" "[\"$HOME/store\",true,1]"

@@ -15,7 +15,9 @@ looks() {
 }
 
 is_kept() {
-	sesfs cat "$1/meta.json" | jq -e .kept >/dev/null
+	local meta
+	meta=$(sesfs cat "$1/meta.json") || return 2
+	jq -e .kept <<<"$meta" >/dev/null
 }
 
 says() {
@@ -86,8 +88,7 @@ nanocoder_session() {
 	diff -r original .claude
 	equal "$(date -r "$results/big.txt" +%F)" 2026-01-02
 	echo more >>"$(claude_file aaaa)"
-	run sesfs keep aaaa --restore .claude
-	equal "$status" 1
+	run -1 sesfs keep aaaa --restore .claude
 	contains "$output" "exists already"
 	equal "$(tail -1 "$(claude_file aaaa)")" more
 }
@@ -159,7 +160,7 @@ nanocoder_session() {
 	local before
 	before=$(looks ses_demo)
 	sesfs keep ses_demo
-	[ ! -e "$STORE/sessions/ses_demo/kept" ]
+	is_absent "$STORE/sessions/ses_demo/kept"
 	mv .local/share/opencode away
 	equal "$(looks ses_demo)" "$before"
 	is_kept ses_demo
@@ -170,7 +171,7 @@ nanocoder_session() {
 	rm -r .local/share/opencode
 	equal "$(says ses_demo)" "one|two|instead"
 	equal "$(says ses_demo/branches/rewritten-1)" "one|two|three"
-	run sesfs keep ses_demo --restore back
+	run -1 sesfs keep ses_demo --restore back
 	contains "$output" "only its messages are kept"
 }
 
@@ -191,7 +192,7 @@ nanocoder_session() {
 	mv .claude away
 	contains "$(sesfs cat errors.log)" ".zst is damaged"
 	fails sesfs keep aaaa --restore back
-	[ -z "$(find back -type f)" ]
+	prints_nothing find . -path './back/*' -type f
 	mv away .claude
 	sesfs keep aaaa
 	rm -r .claude
@@ -230,14 +231,16 @@ sesfs_has_no_source() {
 	claude_say aaaa m2 m1 assistant two
 	eventually has_snapshots aaaa 2
 	timeout 30 sesfs unmount
-	[ ! -e "$STORE/sessions/bbbb" ]
-	[[ $(mount_sesfs 2>&1) != *cleanupPeriodDays* ]]
+	is_absent "$STORE/sessions/bbbb"
+	run -0 mount_sesfs
+	fails contains "$output" cleanupPeriodDays
 }
 
 @test "the setting keeps all, as --keep does" {
 	claude_session aaaa one
 	settings '{"keep": true}'
-	[[ $(mount_sesfs 2>&1) != *cleanupPeriodDays* ]]
+	run -0 mount_sesfs
+	fails contains "$output" cleanupPeriodDays
 	eventually jq -e .kept "$MNT/by-id/aaaa/meta.json"
 }
 
@@ -251,7 +254,7 @@ listed() {
 	settings '{"retention": {"max_age_days": 1}}'
 	contains "$(sesfs clean --dry-run)" "would trash"
 	equal "$(listed)" aaaa
-	[ ! -e "$STORE/sessions/aaaa" ]
+	is_absent "$STORE/sessions/aaaa"
 }
 
 @test "clean goes by last use, counts a resume, and only trashes" {
@@ -298,12 +301,11 @@ listed() {
 	cp "$(claude_file aaaa)" "$other"
 	claude_say aaaa m2 m1 assistant two
 	sesfs keep --all
-	equal "$(sesfs cat errors.log)" ""
+	prints_nothing sesfs cat errors.log
 	sed -i s/apples/pears/ "$other"
 	contains "$(sesfs status)" "skipped $other: its id is also that of another conversation"
 	contains "$(sesfs cat errors.log)" "$other"
-	run sesfs keep --all
-	equal "$status" 1
+	run -1 sesfs keep --all
 	contains "$output" "cannot keep $other"
 }
 
@@ -348,5 +350,5 @@ listed() {
 	rm -r .claude .cache
 	settings '{"cache": {"max_mib": 0.01}}'
 	sesfs cat aaaa/transcript.md >/dev/null
-	equal "$(names .cache/sesfs/parsed)" ""
+	prints_nothing names .cache/sesfs/parsed
 }

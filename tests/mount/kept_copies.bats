@@ -135,15 +135,14 @@ segment_with() {
 	local segment
 	segment=$(segment_with "$(store_of a)" '"a1"')
 	truncate -s 20 "$segment"
-	run on a sesfs check
-	equal "$status" 1
+	run -1 on a sesfs check
 	contains "$output" "$segment"
 	contains "$(on a sesfs cat errors.log)" "$segment"
 	rm "$segment"
 	sync_all a
 	on a sesfs check
 	equal "$(paths a abcd)" "kept: shared|a1;main: shared|b1|b2|b3"
-	equal "$(on a sesfs cat errors.log)" ""
+	prints_nothing on a sesfs cat errors.log
 }
 
 # Leaves the agent's file with one message, and the copy without the third's segment.
@@ -163,7 +162,7 @@ lose_third() {
 	contains "$(on a sesfs keep abcd 2>&1)" "replaced a damaged copy with the agent's present files: $LOST"
 	equal "$(paths a abcd)" "kept: one|second;main: one"
 	on a sesfs check
-	equal "$(on a sesfs cat errors.log)" ""
+	prints_nothing on a sesfs cat errors.log
 	equal "$(on a sesfs keep abcd 2>&1)" "1 session and 0 subagents kept"
 	mv lost "$LOST"
 	equal "$(paths a abcd)" "kept: one|second|third;main: one"
@@ -263,9 +262,8 @@ expect_fixture() {
 	mkdir -p "$(store_of a)"
 	cp -r "$FIXTURE/sessions" "$(store_of a)"
 	expect_fixture a
-	run on a sesfs check
+	run -1 on a sesfs check
 	diff -r "$FIXTURE/sessions" "$(store_of a)/sessions"
-	equal "$status" 1
 	contains "$output" "dropped/kept: 1 kept message is on no branch"
 	contains "$output" "problems in 1 of 5 sessions"
 	equal "$(paths a dropped)" "main: one"

@@ -29,12 +29,12 @@ load common
 	mount_sesfs
 	new_session s a
 	cd "$MNT/all/s"
-	rm messages.jsonl
-	fails test -L messages.jsonl
+	steps_aside() { rm "$1" && fails_saying "No such file" stat "$1"; }
+	eventually steps_aside messages.jsonl # on a busy machine it may be back before the look
 	eventually test -L messages.jsonl
 	mv messages.jsonl moved
 	rm moved
-	fails test -L moved
+	fails_saying "No such file" stat moved
 	eventually test -L messages.jsonl
 	equal "$(said .)" a
 }

@@ -28,42 +28,44 @@ use_session() {
 }
 
 peak_kb() {
-	awk '/^VmHWM/ { print $2 }' "/proc/$(daemon_pid)/status"
+	total_of VmHWM "/proc/$(daemon_pid)/status"
 }
 
 @test "nesting is taken up to the limit and refused past it, and the journal stays readable" {
 	use_session
 	nested 500 | capped 100 sesfs append s/messages.jsonl
-	for depth in 509 510 511 512; do
-		nested "$depth" | sesfs append s/messages.jsonl || continue
+	for depth in 509 510 511; do
+		nested "$depth" | sesfs append s/messages.jsonl
 	done
+	nested 512 | fails_saying "512 levels" sesfs append s/messages.jsonl
 	sesfs check
-	run capped 100 sesfs append s/messages.jsonl < <(nested 1000000)
-	equal "$status" 1
+	run -1 capped 100 sesfs append s/messages.jsonl < <(nested 1000000)
 	contains "$output" "512 levels"
 }
 
 @test "a write at a huge offset or a huge truncate allocates nothing" {
 	use_session
-	local before file
+	local before after file
 	before=$(peak_kb)
 	for file in transcript.md messages.jsonl meta.json append/user; do
 		file=$MNT/all/s/$file
-		contains "$(fails truncate -s 1T "$file" 2>&1)" "File too large"
-		contains "$(fails dd of="$file" bs=1 seek=1T conv=notrunc <<<x 2>&1)" "File too large"
+		fails_saying "File too large" truncate -s 1T "$file"
+		fails_saying "File too large" dd of="$file" bs=1 seek=1T conv=notrunc <<<x
 	done
-	[ $(($(peak_kb) - before)) -lt 16000 ]
+	after=$(peak_kb)
+	[ $((after - before)) -lt 16000 ]
 	equal "$(said "$MNT/all/s")" one
 	contains "$(cat "$MNT/errors.log")" "16 MiB past the end"
 }
 
 @test "a huge scratch file is refused as a save without being read" {
 	use_session
-	local before
+	local before after
 	before=$(peak_kb)
 	truncate -s 100G "$MNT/all/s/big"
-	contains "$(fails mv "$MNT/all/s/big" "$MNT/all/s/transcript.md" 2>&1)" "File too large"
-	[ $(($(peak_kb) - before)) -lt 16000 ]
+	fails_saying "File too large" mv "$MNT/all/s/big" "$MNT/all/s/transcript.md"
+	after=$(peak_kb)
+	[ $((after - before)) -lt 16000 ]
 	equal "$(said "$MNT/all/s")" one
 }
 
@@ -77,12 +79,12 @@ peak_kb() {
 
 @test "an endless message is refused at the write that passes the limit" {
 	use_session
-	run capped 200 sesfs append s --role user </dev/zero
+	run -1 capped 200 sesfs append s --role user </dev/zero
 	contains "$output" "limit of 256 MiB"
-	run timeout 60 dd if=/dev/zero of="$MNT/all/s/append/user" bs=1M
+	run -1 timeout 60 dd if=/dev/zero of="$MNT/all/s/append/user" bs=1M
 	contains "$output" "File too large"
 	# A NUL takes six bytes in the journal, so the limit falls in the 43rd MiB.
-	equal "$(find "$STORE/refused" -type f ! -size 43M)" ""
+	prints_nothing find "$STORE/refused" -type f ! -size 43M
 	contains "$(cat "$MNT/errors.log")" "your text is kept in $STORE/refused"
 	equal "$(said "$MNT/all/s")" one
 }
@@ -92,10 +94,10 @@ peak_kb() {
 	use_session
 	local file
 	for file in append/user transcript.md messages.jsonl; do
-		run capped 450 sesfs append "s/$file" < <(repeat x 300M)
+		run -1 capped 450 sesfs append "s/$file" < <(repeat x 300M)
 		contains "$output" "limit of 256 MiB"
 	done
-	run capped 1500 sesfs append s < <(yes $'## user\n'"$(repeat x 100K)")
+	run -1 capped 1500 sesfs append s < <(yes $'## user\n'"$(repeat x 100K)")
 	contains "$output" "more than 512 MiB"
 	equal "$(said "$MNT/all/s")" one
 }
@@ -106,7 +108,7 @@ peak_kb() {
 	truncate -s +2G "$(claude_file abcd)"
 	echo >>"$(claude_file abcd)"
 	claude_say abcd m2 m1 assistant after
-	run capped 600 sesfs cat abcd
+	run -0 capped 600 sesfs cat abcd
 	contains "$output" before
 	contains "$output" after
 	contains "$(sesfs cat errors.log)" "256 MiB"

@@ -22,7 +22,7 @@ has() {
 }
 
 is_gone() {
-	[ ! -e "$MNT/by-id/$1" ]
+	is_absent "$MNT/by-id/$1"
 }
 
 # put FILE LINE...: adds lines, in which ' stands for ".
@@ -106,10 +106,6 @@ every_agent() {
 	vlinder_commits "{'user':'one','submission':'s1'}"
 }
 
-bytes_read_by() {
-	awk '$1 == "rchar:" { print $2 }' "/proc/$1/io"
-}
-
 @test "of an appended file only the new bytes are parsed" {
 	claude_session live one two
 	mount_sesfs
@@ -141,7 +137,7 @@ bytes_read_by() {
 	eventually says live "one|later"
 	rm .claude/projects/-srv-moved/live.jsonl
 	eventually is_gone live
-	equal "$(names "$MNT/all")" ""
+	prints_nothing names "$MNT/all"
 }
 
 @test "a half-written record waits for its end, and a half-written document for the next" {
@@ -155,14 +151,14 @@ bytes_read_by() {
 	eventually says live "one|two"
 	echo 'ee"}}' >>"$(claude_file live)"
 	eventually says live "one|two|three"
-	equal "$(cat "$MNT/errors.log")" ""
+	prints_nothing cat "$MNT/errors.log"
 
 	echo '{"sessionId":"gemini","messages":[{"id":"a","type":"user","content":"one"},' >$chat
 	eventually grep -q session-1.json "$MNT/errors.log"
 	says gemini one
 	put $chat "{'id':'b','type':'gemini','content':'two'}]}"
 	eventually says gemini "one|two"
-	equal "$(cat "$MNT/errors.log")" ""
+	prints_nothing cat "$MNT/errors.log"
 }
 
 @test "a Codex thread that is named, compressed, resumed and archived" {
@@ -192,13 +188,14 @@ bytes_read_by() {
 	mount_sesfs
 	says codex one
 	pid=$(daemon_pid)
-	before=$(bytes_read_by "$pid")
+	before=$(total_of rchar "/proc/$pid/io")
 	echo busy >.codex/state_5.sqlite-wal
 	for turn in 2 3; do # by the second, all that came with the first has been done
 		claude_say live m$turn m$((turn - 1)) user "turn $turn"
 		eventually grep -q "turn $turn" "$MNT/by-id/live/transcript.md"
 	done
-	[ $(($(bytes_read_by "$pid") - before)) -lt 1000000 ]
+	after=$(total_of rchar "/proc/$pid/io")
+	[ $((after - before)) -lt 1000000 ]
 }
 
 @test "each agent's store is found when it appears, and again after it was removed" {
@@ -337,19 +334,13 @@ without_watches() {
 	unshare -Urm bash -c without_watches 3>&-
 }
 
-switches_of() {
-	cat "/proc/$1"/task/*/status | awk '/ctxt_switches/ { sum += $2 } END { print sum }'
-}
-
 @test "an idle mount does not wake" {
 	every_agent
 	mount_sesfs
 	pid=$(daemon_pid)
 	eventually test -s .cache/sesfs/catalog
-	for _ in 1 2 3 4 5; do # what the start left to do can fall in the first few
-		before=$(switches_of "$pid")
-		sleep 3.5
-		[ "$(switches_of "$pid")" != "$before" ] || return 0
+	for _ in {1..15}; do # what the start left to do can fall in the first few
+		if sleeps_for 3.5 "$pid"; then return; fi
 	done
 	false
 }

@@ -47,8 +47,7 @@ shows() {
 	eventually shows "last word"
 	eventually cmp tailed "$file"
 	eventually cmp followed "$file"
-	kill "$tail" "$follower"
-	wait "$tail" "$follower" || true
+	stop "$tail" "$follower"
 	equal "$(jq '.tool_calls | length' tailed | paste -sd' ')" "0 2 0 0"
 }
 
@@ -67,8 +66,7 @@ shows() {
 		eventually grep -qa MODIFY events
 		[ "$n" -lt 3 ] || exec 5<&-
 	done
-	kill "$watcher"
-	wait "$watcher" || true
+	stop "$watcher"
 }
 
 @test "a watch on a directory hears of every change, whoever looks at the file meanwhile" {
@@ -86,8 +84,7 @@ shows() {
 			[ -s "$dir/transcript.md" ]
 			eventually grep -q "MODIFY transcript.md" events
 		done
-		kill "$watcher"
-		wait "$watcher" || true
+		stop "$watcher"
 		rm started
 	done
 }
@@ -102,8 +99,7 @@ shows() {
 	eventually grep -q established started
 	claude_say live m2 m1 assistant "the last word"
 	eventually grep -q "last word" followed
-	kill "$watcher"
-	wait "$watcher" || true
+	stop "$watcher"
 	exec 5<&-
 }
 
@@ -111,7 +107,7 @@ shows() {
 	mount_sesfs
 	new_session s one
 	exec 5<"$MNT/all/s/transcript.md"
-	run timeout 60 python3 - "$MNT/all/s/transcript.md" <<'END'
+	run -0 timeout 60 python3 - "$MNT/all/s/transcript.md" <<'END'
 import fcntl, os, sys
 
 path = sys.argv[1]
@@ -147,10 +143,8 @@ END
 	flock 5
 	claude_say live m2 m1 user two
 	eventually shows two
-	run timeout 30 flock -E 75 -n "$file" true
-	equal "$status" 75
-	run timeout 30 flock -E 75 -w 0.1 "$file" true
-	equal "$status" 75
+	run -75 timeout 30 flock -E 75 -n "$file" true
+	run -75 timeout 30 flock -E 75 -w 0.1 "$file" true
 	timeout 30 flock -s "$file" touch granted 3>&- 5<&- &
 	local waiter=$!
 	flock -s 5

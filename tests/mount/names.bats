@@ -17,10 +17,10 @@ named() {
 	mount_sesfs
 	new_session s one
 	for word in last latest; do
-		contains "$(fails mkdir "$MNT/all/$word" 2>&1)" "Invalid argument"
+		fails_saying "Invalid argument" mkdir "$MNT/all/$word"
 		fails mv "$MNT/all/s" "$MNT/all/$word"
 		fails mv "$MNT/all/s" "$MNT/.trash/$word"
-		contains "$(fails sesfs fork s "$word" --session 2>&1)" "which means the newest"
+		fails_saying "which means the newest" sesfs fork s "$word" --session
 	done
 	equal "$(names "$MNT/all")" s
 	mkdir "$MNT/all/s/branches/last"
@@ -33,15 +33,15 @@ named() {
 	mount_sesfs
 	new_session other newest
 	for word in last latest; do
-		contains "$(fails sesfs purge "$word" --yes 2>&1)" "Write all/$word for the one"
-		contains "$(fails sesfs append "$word/transcript.md" text 2>&1)" "two sessions"
+		fails_saying "Write all/$word for the one" sesfs purge "$word" --yes
+		fails_saying "two sessions" sesfs append "$word/transcript.md" text
 	done
-	contains "$(cd "$MNT/all" && fails sesfs purge last --yes 2>&1)" "two sessions"
+	(cd "$MNT/all" && fails_saying "two sessions" sesfs purge last --yes)
 	equal "$(names "$MNT/all")" "last latest other"
 	equal "$(said "$MNT/all/last")" mine
 
 	rmdir "$MNT/all/last"
-	contains "$(fails sesfs purge last --yes 2>&1)" "Write .trash/last for the one"
+	fails_saying "Write .trash/last for the one" sesfs purge last --yes
 	mv "$MNT/.trash/last" "$MNT/all/"
 	mv "$MNT/all/latest" "$MNT/all/renamed"
 	sesfs purge all/last --yes
@@ -55,7 +55,7 @@ named() {
 	local id
 	id=$(jq -r .id "$MNT/all/s/meta.json")
 	new_session "$id" two
-	contains "$(fails sesfs purge "$id" --yes 2>&1)" "by-id/$id for the other"
+	fails_saying "by-id/$id for the other" sesfs purge "$id" --yes
 	contains "$(sesfs cat "by-id/$id")" one
 	contains "$(sesfs cat "all/$id")" two
 }
@@ -67,7 +67,7 @@ named() {
 	echo "{\"type\": \"tag\", \"tag\": \"agent-$longest\"}" >>"$(claude_file abcd)"
 	mount_sesfs
 	jq ".tags += [\"y$longest\"]" "$meta" >saved
-	contains "$(fails cp saved "$meta" 2>&1)" "File name too long"
+	fails_saying "File name too long" cp saved "$meta"
 	jq ".tags += [\"$longest\"]" "$meta" >saved
 	cp saved "$meta"
 	equal "$(jq -c '.tags | map(length)' "$meta")" "[206,200]"
@@ -82,7 +82,7 @@ named() {
 		mkdir "$ref"
 		for file in notes.txt .hidden messages/n append/n @1/n "@$(cat "$ref/tip")/messages/n"; do
 			echo mine >"$ref/$file"
-			contains "$(fails rmdir "$ref" 2>&1)" "Directory not empty"
+			fails_saying "Directory not empty" rmdir "$ref"
 			contains "$(tail -n 1 "$MNT/errors.log")" "$ref/$file"
 			equal "$(cat "$ref/$file")" mine
 			mv "$ref/$file" rescued

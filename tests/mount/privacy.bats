@@ -18,7 +18,9 @@ two_users() {
 	mount --bind /home/fuse /dev/fuse
 	printf 'root:x:0:0::/:/bin/sh\nowner:x:%s:%s::/home/owner:/bin/sh\n' "$OWNER" "$OWNER" >/home/passwd
 	mount --bind /home/passwd /etc/passwd
-	export HOME=/home/owner PATH=/home/bin:/usr/bin:/bin ASAN_OPTIONS='' UBSAN_OPTIONS=''
+	export HOME=/home/owner PATH=/home/bin:/usr/bin:/bin
+	mkdir -m 777 /home/reports
+	sanitizers_report_in /home/reports
 	cd "$HOME" || return
 	umask 0
 	claude_session abcd 'a secret' 'kept'
@@ -26,17 +28,17 @@ two_users() {
 	chmod 700 .claude
 
 	as "$OWNER" sesfs mount
-	trap 'as "$OWNER" sesfs unmount' EXIT
+	trap 'as "$OWNER" sesfs unmount; prints_nothing find /home/reports -type f -exec cat {} + || exit 1' EXIT
 	as "$OWNER" sh -ec 'cd sessions; mkdir all/s; echo a secret >>all/s/transcript.md
 		echo a secret >>by-id/abcd/transcript.md; echo a secret >all/s/.swp
 		echo a secret | dd of=all/s/meta.json 2>&1 | grep -q Invalid
 		sesfs search secret; sesfs history'
 	contains "$(as "$OWNER" grep -r secret sessions/all)" "a secret"
 	for place in sessions .local/share/sesfs .cache/sesfs; do
-		contains "$(fails as "$OTHER" ls "$place/" 2>&1)" "Permission denied"
+		fails_saying "Permission denied" -2 as "$OTHER" ls "$place/"
 	done
-	equal "$(as "$OTHER" grep -rls secret .)" ""
-	equal "$(find .local/share/sesfs .cache/sesfs -path '*/scratch/*' -prune -o -perm /077 -print)" ""
+	prints_nothing fails -2 as "$OTHER" grep -rls secret .
+	prints_nothing find .local/share/sesfs .cache/sesfs -path '*/scratch/*' -prune -o -perm /077 -print
 
 	# An unprivileged user recovers from a kill through fusermount3.
 	kill -KILL "$(as "$OWNER" jq .pid sessions/status.json)"
@@ -83,13 +85,13 @@ hostile_sources() {
 		sesfs status
 		sesfs check
 		sesfs history
-		sesfs resume last --print || true
+		sesfs resume last --print
 		cat "$session"/{transcript.md,context.md,meta.json,tree.txt,log.txt} "$MNT"/{errors.log,status.json}
 		find "$MNT" "$session"/{bookmarks,branches,attachments}/ "$STORE" -printf '%p %l\n'
 	} >shown 2>&1
 	contains "$(cat shown)" needle
 	contains "$(names "$session/bookmarks")" escaped
 	fails grep -naP '[\x00-\x08\x0b-\x1f\x7f-\x9f]' shown
-	equal "$(find "$BATS_TEST_TMPDIR" -path "$MNT" -prune -o \( -name 'escaped*' -o -name ran \) -print)" ""
+	prints_nothing find "$BATS_TEST_TMPDIR" -path "$MNT" -prune -o \( -name 'escaped*' -o -name ran \) -print
 	equal "$(find "$STORE/sessions" -name journal.jsonl -printf '%d')" 2
 }

@@ -5,27 +5,45 @@ load remotes
 
 MARKER=zqxmarkerphrase
 
-# The files below these directories that hold the marker, as they are or once unpacked.
+# name_if_marked PATH COMMAND...: prints PATH if the command prints the marker.
+name_if_marked() {
+	"${@:2}" >"$BATS_TEST_TMPDIR/unpacked" || return
+	if grep -qai "$MARKER" "$BATS_TEST_TMPDIR/unpacked"; then echo "$1"; else [ $? -eq 1 ]; fi
+}
+
+# The files below these directories that hold the marker, as they are or once unpacked. Fails if one cannot be read.
 holders() {
-	local path
-	grep -rlai "$MARKER" "$@" || true
-	find "$@" -iname "*$MARKER*"
-	find "$@" -name '*.zst' | while read -r path; do
-		[ "$(zstd -dc "$path" | grep -ci "$MARKER")" = 0 ] || echo "$path"
-	done
-	find "$@" -type d -name '*.git' | while read -r path; do
-		[ "$(git -C "$path" cat-file --batch-all-objects --batch | grep -aci "$MARKER")" = 0 ] || echo "$path"
-	done
-	# git does not look into a pack without an index.
-	find "$@" -path '*/objects/pack/*' -type f ! -name '*.idx' ! -name '*.rev' ! -name '*.bitmap' | while read -r path; do
-		[ -e "${path%.pack}.idx" ] || echo "$path"
-	done
+	local path packed
+	grep -rlai "$MARKER" "$@" || [ $? -eq 1 ] || return
+	find "$@" -iname "*$MARKER*" || return
+	packed=$(find "$@" -name '*.zst' -o -type d -name '*.git' -o -type f -path '*/objects/pack/*') || return
+	while read -r path; do
+		case $path in
+		*.zst) name_if_marked "$path" zstd -dc "$path" ;;
+		*.git) name_if_marked "$path" git --git-dir="$path" cat-file --batch-all-objects --batch ;;
+		'' | *.idx | *.rev | *.bitmap) ;;
+		*) [ -e "${path%.pack}.idx" ] || echo "$path" ;; # git does not look into a pack without an index
+		esac || return
+	done <<<"$packed"
 }
 
 # The store and the cache of a machine, or of HOME.
 own_holders() {
 	local home=${1:+$BATS_TEST_TMPDIR/$1}
 	holders "${home:-$HOME}/.local/share/sesfs" "${home:-$HOME}/.cache/sesfs"
+}
+
+@test "the search for the marker fails on what it cannot read" {
+	need_program zstd
+	mkdir place
+	prints_nothing holders place
+	zstd <<<"$MARKER $MARKER" >place/whole.zst
+	contains "$(holders place)" place/whole.zst
+	fails holders absent
+	truncate -s 10 place/whole.zst
+	fails holders place
+	mkdir -p other/broken.git
+	fails -128 holders other
 }
 
 @test "after a purge beside a mount, the marker is in no file of the store or the cache" {
@@ -59,17 +77,15 @@ own_holders() {
 		contains "$found" "$place"
 	done
 
-	run sesfs purge doomed </dev/null
-	equal "$status" 1
+	run -1 sesfs purge doomed </dev/null
 	[ -d "$MNT/by-id/doomed" ]
-	run sesfs purge --yes doomed
-	equal "$status" 0
+	run -0 sesfs purge --yes doomed
 	contains "$output" "$(claude_file doomed)"
 	contains "$output" "$REMOTE"
 	contains "$output" "all/aside"
 	sesfs purge --yes aside
-	equal "$(own_holders)" ""
-	eventually fails test -e "$MNT/by-id/doomed"
+	prints_nothing own_holders
+	eventually is_absent "$MNT/by-id/doomed"
 	fails grep -r "$MARKER" "$MNT"
 	equal "$(said "$MNT/by-id/spared")" "another matter"
 	grep -q another-matter "$STORE/errors.log"
@@ -81,15 +97,15 @@ own_holders() {
 	sesfs keep --all
 	sesfs index
 	sesfs unmount
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 	rm -r "$HOME/.cache/sesfs"
 	sesfs index
 	sesfs history
 	sesfs stats
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 	git -C "$STORE/history.git" fsck --strict
 	git -C "$BARE" gc -q --prune=now
-	equal "$(holders "$BARE")" ""
+	prints_nothing holders "$BARE"
 }
 
 @test "a tombstone that arrives purges, and beats what was written meanwhile" {
@@ -109,7 +125,8 @@ own_holders() {
 	say b spared more
 	contains "$(on b sesfs sync)" "received 1 purge"
 	on a sesfs sync
-	equal "$(own_holders a)$(own_holders b)" ""
+	prints_nothing own_holders a
+	prints_nothing own_holders b
 	fails on b sesfs cat doomed
 	equal "$(heard a spared)" "fine|more"
 	equal "$(on b sesfs sync | paste -sd,)" "received nothing,sent nothing"
@@ -136,18 +153,19 @@ subagent_of() {
 	on a sesfs sync
 	equal "$(on b sesfs sync | paste -sd,)" "received 1 purge,sent 1 purge"
 	on a sesfs sync
-	equal "$(own_holders a)$(own_holders b)" ""
+	prints_nothing own_holders a
+	prints_nothing own_holders b
 
 	on b subagent_of doomed late
 	on b sesfs keep --all
 	equal "$(on b sesfs sync | paste -sd,)" "received nothing,sent 1 purge"
-	equal "$(own_holders b)" ""
-	equal "$(git -C remote.git cat-file --batch-all-objects --batch | grep -ac "$MARKER")" 0
+	prints_nothing own_holders b
+	never_prints "$MARKER" git -C remote.git cat-file --batch-all-objects --batch
 
 	on b subagent_of doomed last
 	on b sesfs keep --all
-	fails contains "$(on b sesfs purge --yes doomed)" fork
-	equal "$(own_holders b)" ""
+	never_prints fork on b sesfs purge --yes doomed
+	prints_nothing own_holders b
 }
 
 @test "a subagent that arrives after its parent's purge is purged on both sides" {
@@ -161,29 +179,30 @@ subagent_of() {
 	on b sesfs sync
 	on a sesfs purge --yes doomed
 	contains "$(on a sesfs sync)" "sent 2 purges"
-	equal "$(own_holders a)" ""
+	prints_nothing own_holders a
 	contains "$(on b sesfs sync)" "received 2 purges"
-	equal "$(own_holders b)" ""
+	prints_nothing own_holders b
 	git -C remote.git gc -q --prune=now
-	equal "$(git -C remote.git ls-tree -r --name-only refs/sesfs/store sessions | grep -vc '/purged$')" 0
-	equal "$(holders remote.git)" ""
+	run -0 git -C remote.git ls-tree -r --name-only refs/sesfs/store sessions
+	fails grep -v '/purged$' <<<"$output"
+	prints_nothing holders remote.git
 }
 
 @test "a session without a journal, or in the trash, can be purged, and a part of one cannot" {
 	claude_session doomed "$MARKER"
 	sesfs cat doomed
-	run sesfs purge --yes doomed/messages/00001-user.md
+	run -1 sesfs purge --yes doomed/messages/00001-user.md
 	contains "$output" "only a whole one"
 	sesfs purge --yes doomed
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 
 	mount_sesfs
 	new_session binned "$MARKER"
 	mv "$MNT/all/binned" "$MNT/.trash/"
 	sesfs purge --yes binned
-	eventually fails test -e "$MNT/.trash/binned"
+	eventually is_absent "$MNT/.trash/binned"
 	sesfs unmount
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 }
 
 @test "a purge that was cut off after its tombstone is finished by the id" {
@@ -192,7 +211,7 @@ subagent_of() {
 	mkdir -p "$STORE/refused/doomed" "$STORE/sessions/doomed/attachments"
 	echo "$MARKER" | tee "$STORE/refused/doomed/x" "$STORE/sessions/doomed/attachments/x" "$HOME/.cache/sesfs/.sesfs-1.tmp"
 	sesfs purge --yes doomed
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 }
 
 @test "a purged TARS session's title is in no other's kept copy" {
@@ -202,7 +221,7 @@ subagent_of() {
 	jq -n --arg title "$MARKER" '{aaaa: {title: $title}, bbbb: {title: "Spared"}}' >"$dir/sessions.json"
 	sesfs keep --all
 	sesfs purge --yes aaaa
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 	sesfs keep bbbb --restore back
 	equal "$(jq -c . back/sessions/sessions.json)" '{"bbbb":{"title":"Spared"}}'
 }
@@ -212,11 +231,11 @@ subagent_of() {
 	sesfs purge --yes doomed
 	printf '%s %2000s\n' "$MARKER" "" >>"$STORE/sessions/doomed/journal.jsonl"
 	sesfs purge --yes doomed
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 }
 
 fill_disk() {
-	fails dd if=/dev/zero of="$(mktemp -p small)" bs=4k status=none 2>/dev/null
+	fails_saying "No space left on device" dd if=/dev/zero of="$(mktemp -p small)" bs=4k
 }
 
 purge_on_full_disk() {
@@ -244,7 +263,7 @@ purge_on_full_disk() {
 	fails sh -c "echo '{x}' >>'$MNT/all/$MARKER/messages.jsonl'" 2>/dev/null
 	fill_disk
 	sesfs purge --yes "$MARKER"
-	eventually fails test -e "$MNT/all/$MARKER"
+	eventually is_absent "$MNT/all/$MARKER"
 	sesfs unmount
 	rm small/tmp.*
 	sesfs history
@@ -256,7 +275,7 @@ purge_on_full_disk() {
 		rm small/tmp.*
 		fails sesfs cat "$name"
 	done
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 	grep -q another-matter "$STORE/errors.log"
 	equal "$(sesfs cat spared/files/shared)" shared
 	sesfs check
@@ -285,5 +304,5 @@ purge_on_full_disk() {
 		exec 4<&-
 		wait "$purge"
 	done
-	equal "$(own_holders)" ""
+	prints_nothing own_holders
 }

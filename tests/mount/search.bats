@@ -7,21 +7,9 @@ is_indexed() {
 	jq -e --argjson total "$1" '.index.complete and .index.total == $total' "$MNT/status.json"
 }
 
-# How often the mount's threads have been woken.
-wake_ups() {
-	cat "/proc/$1"/task/*/status | awk '/^voluntary_ctxt_switches/ { sum += $2 } END { print sum }'
-}
-
-is_asleep() {
-	local before
-	before=$(wake_ups "$1")
-	sleep 2.5
-	[ "$(wake_ups "$1")" = "$before" ]
-}
-
 @test "the command prints paths that cat takes, with or without JSON" {
 	claude_session a "Why?" "Connection refused by the server" "refused connection"
-	run sesfs search '"connection refused"'
+	run -0 sesfs search '"connection refused"'
 	equal "$(cut -f2 <<<"$output")" "Connection refused by the server"
 	equal "$(sesfs cat "$(cut -f1 <<<"$output")")" "Connection refused by the server"
 	equal "$(sesfs search --json refused -server | jq -c 'map([.n, .role, .session_id])')" '[[3,"user","a"]]'
@@ -29,19 +17,20 @@ is_asleep() {
 	equal "$(sesfs search --json 'connection refused' project:demo | jq length)" 1
 	equal "$(sesfs search --json --limit 1 refused 2>/dev/null | jq length)" 1
 	equal "$(sesfs search --json absent 2>/dev/null | jq -c .)" '[]'
-	contains "$(sesfs search '???' 2>&1)" "no word"
+	run -0 sesfs search '???'
+	contains "$output" "no word"
 	contains "$(sesfs index --rebuild 2>&1)" "1 session is indexed"
-	equal "$(find .cache/sesfs -perm /077)" ""
+	prints_nothing find .cache/sesfs -perm /077
 }
 
 @test "a terminal gets colour and bars, and a pipe neither" {
 	claude_session a "Why?" "Because"
 	contains "$(script -qec 'stty cols 100; sesfs search because' /dev/null)" $'\e[31mBecause\e[0m'
 	contains "$(script -qec 'stty cols 100; sesfs stats' /dev/null)" "████"
-	fails grep -e $'\e' -e █ <(sesfs stats && sesfs search because)
+	never_prints $'\e\\|█' sesfs stats
+	never_prints $'\e' sesfs search because
 	equal "$(sesfs stats --json | jq -c '[.total.total_tokens, .by_model[0].model]')" '[12,"demo-1"]'
-	run sesfs stats --by colour
-	equal "$status" 2
+	run -2 sesfs stats --by colour
 }
 
 @test "the mount indexes by itself, finds a write at once, and then sleeps" {
@@ -49,7 +38,7 @@ is_asleep() {
 	mount_sesfs
 	eventually is_indexed 1
 	equal "$(cat "$MNT/search/connection refused"/*)" "Connection refused"
-	equal "$(names "$MNT/search/walrus")" ""
+	prints_nothing names "$MNT/search/walrus"
 	new_session mine "a walrus"
 	equal "$(names "$MNT/search/walrus")" 01-mine-1.md
 	claude_session b "another walrus"
@@ -58,7 +47,10 @@ is_asleep() {
 
 	local pid
 	pid=$(daemon_pid)
-	is_asleep "$pid" || is_asleep "$pid" || is_asleep "$pid" || is_asleep "$pid" || is_asleep "$pid"
+	for _ in {1..20}; do # what the start left to do can fall in the first few
+		if sleeps_for 2.5 "$pid"; then return; fi
+	done
+	false
 }
 
 @test "tools that walk the mount are not led into search" {

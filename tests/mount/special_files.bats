@@ -17,9 +17,9 @@ with_pipe_at() {
 # shows TEXT OPTION...: the session that says TEXT is still there.
 shows() {
 	rm -rf "$HOME/.cache" "$STORE"
-	local status=0
-	timeout 20 sesfs keep --all "${@:2}" || status=$?
-	[ "$status" -le 1 ] && contains "$(timeout 20 sesfs list "${@:2}")" "$1"
+	local listed
+	timeout 20 sesfs keep --all "${@:2}" || equal $? 1 || return # a session may be lost with the file
+	listed=$(timeout 20 sesfs list "${@:2}") && contains "$listed" "$1"
 }
 
 make_database() {
@@ -63,7 +63,7 @@ make_database() {
 	done
 	ln -s /dev/zero .claude/projects/-srv-demo/device.jsonl
 	shows bystander
-	run timeout 20 sesfs status
+	run -0 timeout 20 sesfs status
 	for file in pipe.jsonl device.jsonl opencode.db; do
 		contains "$output" "$file: not a regular file"
 	done

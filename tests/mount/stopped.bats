@@ -9,7 +9,7 @@ teardown() {
 }
 
 is_stopped() {
-	! grep -L '^State:.T' "/proc/$1"/task/*/status | grep -q .
+	fails grep '^State:.[^T]' "/proc/$1"/task/*/status
 }
 
 stop_daemon() {
@@ -69,13 +69,11 @@ start() {
 	rm -r .cache/sesfs
 	exec 7<"$journal"
 	flock 7
-	run timeout -s KILL 60 sesfs status 7<&-
+	run -1 timeout -s KILL 60 sesfs status 7<&-
 	exec 7<&-
-	equal "$status" 1
 	contains "$output" "is not answering, and $journal is locked"
 
-	run timeout -s KILL 60 sesfs unmount
-	equal "$status" 0
+	run -0 timeout -s KILL 60 sesfs unmount
 	contains "$output" "is not answering"
 	fails grep -F " $MNT " /proc/mounts
 	kill -CONT "$DAEMON"

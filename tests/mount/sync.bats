@@ -9,15 +9,14 @@ load remotes
 	start_sshd
 	trust a b
 	adopt a abcd one
-	run on a sesfs sync "$REMOTE"
-	equal "$status" 0
+	run -0 on a sesfs sync "$REMOTE"
 	contains "$output" "may hold secrets"
 	on b sesfs sync "$REMOTE"
 	equal "$(heard b abcd)" one
 
 	say a abcd "from a"
 	say b abcd "from b"
-	run on a sesfs sync
+	run -0 on a sesfs sync
 	contains "$output" "sent 1 session, 1 entry"
 	fails contains "$output" secrets
 	on b sesfs sync
@@ -36,7 +35,7 @@ load remotes
 	adopt b bbbb "of b"
 	echo "rm '$SSH/before-push'; HOME='$BATS_TEST_TMPDIR/b' '$SESFS_BUILD/sesfs' sync '$BARE'" >"$SSH/before-push"
 	on a sesfs sync "$REMOTE"
-	[ ! -e "$SSH/before-push" ]
+	is_absent "$SSH/before-push"
 	equal "$(heard a bbbb)" "of b"
 	on b sesfs sync
 	equal "$(heard b aaaa)" "of a"
@@ -44,8 +43,7 @@ load remotes
 	say a aaaa more
 	printf '#!/bin/sh\nexit 1\n' >"$BARE/hooks/pre-receive"
 	chmod +x "$BARE/hooks/pre-receive"
-	run on a sesfs sync
-	equal "$status" 1
+	run -1 on a sesfs sync
 	contains "$output" "the server refused"
 	rm "$BARE/hooks/pre-receive"
 	contains "$(on a sesfs sync)" "1 entry"
@@ -56,13 +54,14 @@ load remotes
 	trust a
 	adopt a abcd one
 	local hook
+	local -A statuses=([pre-receive]=1 [post-receive]=0)
 	for hook in pre-receive post-receive; do
 		say a abcd "$hook"
 		# shellcheck disable=SC2016 # the hook's parent is the server's side of this push
 		printf '#!/bin/sh\nrm "$0"\nkill -9 $PPID\n' >"$BARE/hooks/$hook"
 		chmod +x "$BARE/hooks/$hook"
-		on a sesfs sync "$REMOTE" || true
-		[ ! -e "$BARE/hooks/$hook" ]
+		run "-${statuses[$hook]}" on a sesfs sync "$REMOTE"
+		is_absent "$BARE/hooks/$hook"
 		on a sesfs sync
 	done
 	on b sesfs sync "$BARE"
@@ -82,11 +81,12 @@ load remotes
 			say a abcd "a $call $nth"
 			on a sesfs sync >/dev/null
 			printf 'b %s %s' "$call" "$nth" | on b sesfs append abcd >/dev/null
-			ASAN_OPTIONS=detect_leaks=0 on b strace -o /dev/null -e "trace=?$call,?${call}at" \
+			ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 on b strace -o /dev/null -e "trace=?$call,?${call}at" \
 				-e "inject=?$call,?${call}at:signal=KILL:when=$nth" sesfs sync >/dev/null && break
+			equal $? 137
 			kills=$((kills + 1))
 			on b sesfs sync >/dev/null
-		done 2>/dev/null
+		done
 	done
 	[ "$kills" -ge 5 ]
 	on a sesfs sync
@@ -168,7 +168,7 @@ load remotes
 	local remote=$BATS_TEST_TMPDIR/remote
 	mkdir "$remote"
 	on a claude_session abcd one two
-	run on a sesfs sync "$remote"
+	run -0 on a sesfs sync "$remote"
 	contains "$output" "not sent: 1 of"
 	on a sesfs keep abcd
 	on a sesfs sync
@@ -264,7 +264,7 @@ largest_object() {
 	commit=$(on a sesfs checkpoint abcd/branches/work)
 	on a sesfs sync remote --checkpoints
 	git -C remote update-ref "refs/checkpoints/abcd/${commit//?/1}" "$commit"
-	run on b sesfs sync remote --checkpoints
+	run -0 on b sesfs sync remote --checkpoints
 	contains "$output" "it is not the commit that it is named after"
 	equal "$(git -C "$(store_of b)/checkpoints.git" for-each-ref --format='%(refname:lstrip=3)')" "$commit"
 }

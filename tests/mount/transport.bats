@@ -46,8 +46,7 @@ last_login() {
 	local ssh=$BATS_TEST_TMPDIR/a/.ssh known
 	known=$(cat "$ssh/known_hosts")
 	refused() {
-		run on a sesfs sync "$REMOTE"
-		equal "$status" 1
+		run -1 on a sesfs sync "$REMOTE"
 		contains "$output" "$1"
 		contains "$output" "cannot fetch from $REMOTE"
 	}
@@ -60,7 +59,7 @@ last_login() {
 	echo "$known" >"$ssh/known_hosts"
 	cp "$SSH/host" "$ssh/id_ed25519"
 	refused "Permission denied"
-	equal "$(git -C "$BARE" for-each-ref)" ""
+	prints_nothing git -C "$BARE" for-each-ref
 }
 
 @test "sync.ssh_key is text, comes before the agent, and gives way to it when refused" {
@@ -77,7 +76,7 @@ last_login() {
 	set_sync a ssh_key "$(jq -n --arg key "$key" '$key')"
 	on a sesfs sync "$REMOTE"
 	contains "$(last_login)" "$(fingerprint chosen)"
-	[ ! -e ran ]
+	is_absent ran
 
 	# The user's own command is kept: only it knows the port.
 	on a git config --global core.sshCommand "ssh -p $PORT"
@@ -86,24 +85,22 @@ last_login() {
 
 	cp "$SSH/host" "$key"
 	equal "$(on a sesfs sync 2>&1 | paste -sd,)" "received nothing,sent nothing"
-	fails contains "$(last_login)" "$(fingerprint chosen)"
+	contains "$(last_login)" "$(fingerprint "$SSH/key")"
 }
 
 @test "HTTPS wants a trusted certificate and the right password, and never shows it" {
 	start_https
 	adopt a abcd one
-	run on a sesfs sync "https://me:secret@$PLACE"
-	equal "$status" 1
+	run -1 on a sesfs sync "https://me:secret@$PLACE"
 	contains "$output" certificate
 	fails contains "$output" me:secret
 
 	export SSL_CERT_FILE=$HOME/cert.pem
-	run on a sesfs sync "https://$PLACE" </dev/null
+	run -1 on a sesfs sync "https://$PLACE" </dev/null
 	contains "$output" SESFS_SYNC_PASSWORD
-	SESFS_SYNC_PASSWORD=wrong run on a sesfs sync "https://me@$PLACE"
+	SESFS_SYNC_PASSWORD=wrong run -1 on a sesfs sync "https://me@$PLACE"
 	contains "$output" "was refused"
-	GIT_ASKPASS=false run on a sesfs sync "https://t0ken@$PLACE" </dev/null
-	equal "$status" 1
+	GIT_ASKPASS=false run -1 on a sesfs sync "https://t0ken@$PLACE" </dev/null
 	fails contains "$output" t0ken
 
 	# git's trace has the arguments of every program that it runs.
@@ -120,14 +117,14 @@ last_login() {
 	adopt a abcd one
 	on a git config --global credential.helper "store --file $HOME/credentials"
 	SESFS_SYNC_PASSWORD=secret on a sesfs sync "https://me@$PLACE"
-	[ ! -e credentials ]
+	is_absent credentials
 
 	local first=${PLACE%/*}
 	mkdir second
 	cd second
 	HOME=$PWD start_https
 	cat cert.pem >>"$SSL_CERT_FILE"
-	SESFS_SYNC_USER=me SESFS_SYNC_PASSWORD=secret run on a sesfs sync "https://$first/moved/$PLACE" </dev/null
+	SESFS_SYNC_USER=me SESFS_SYNC_PASSWORD=secret run -1 on a sesfs sync "https://$first/moved/$PLACE" </dev/null
 	contains "$output" "wants a user name"
 	echo "https://me:secret@${PLACE%/*}" >"$HOME/credentials"
 	contains "$(on a sesfs sync "https://$first/moved/$PLACE")" "sent 1 session"
@@ -144,7 +141,7 @@ last_login() {
 	on a git config --global core.hooksPath "$HOME/hooks"
 	on a git config --global push.gpgSign true
 	GIT_DIR=$HOME/other.git GIT_OBJECT_DIRECTORY=$HOME/other.git/objects on a sesfs sync rewritten://remote.git
-	equal "$(find other.git/objects -type f)" ""
+	prints_nothing find other.git/objects -type f
 	on b sesfs sync remote.git
 	equal "$(heard b abcd)" one
 }
@@ -161,7 +158,7 @@ last_login() {
 	touch "$mirror"/{refs/{fetched,sesfs}/store.lock,objects/pack/tmp_pack_x}
 	on a sesfs sync
 	equal "$(heard a abcd)" one
-	equal "$(find "$mirror" -name '*.lock' -o -name 'tmp_*')" ""
+	prints_nothing find "$mirror" -name '*.lock' -o -name 'tmp_*'
 }
 
 @test "a stalled remote ends in a message, and nothing is left waiting for it" {
@@ -170,8 +167,7 @@ last_login() {
 	set_sync a timeout_seconds 1
 	local scheme
 	for scheme in ssh https; do
-		run on a sesfs sync "$scheme://127.0.0.1:$PORT/x.git"
-		equal "$status" 1
+		run -1 on a sesfs sync "$scheme://127.0.0.1:$PORT/x.git"
 		contains "$output" "no answer for 1 s"
 	done
 	all_closed() {
@@ -182,13 +178,12 @@ last_login() {
 
 @test "an address that starts with a dash is no option, and a missing git is named" {
 	SSH=$BATS_TEST_TMPDIR/ssh confine_ssh
-	run sesfs sync -- "--upload-pack=touch ran;:x"
+	run -1 sesfs sync -- "--upload-pack=touch ran;:x"
 	contains "$output" "cannot start with a dash"
-	run sesfs sync "ssh://-oProxyCommand=touch%20ran/x"
-	equal "$status" 1
+	run -1 sesfs sync "ssh://-oProxyCommand=touch%20ran/x"
 	contains "$output" "strange hostname"
-	[ ! -e ran ]
-	run env PATH="$SESFS_BUILD" sesfs sync ssh://127.0.0.1/x.git
+	is_absent ran
+	run -1 env PATH="$SESFS_BUILD" sesfs sync ssh://127.0.0.1/x.git
 	contains "$output" "git is not installed"
 }
 
@@ -208,13 +203,11 @@ contents() {
 		git config -f "$name.git/config" "extensions.$name" true
 	done
 	before=$(contents sha256.git && contents unknown.git)
-	run on a sesfs sync sha256.git
+	run -1 on a sesfs sync sha256.git
 	contains "$output" "does not use SHA-1"
-	run on a sesfs sync rewritten://sha256.git
-	equal "$status" 1
+	run -1 on a sesfs sync rewritten://sha256.git
 	contains "$output" algorithm
-	run on a sesfs sync unknown.git
-	equal "$status" 1
+	run -1 on a sesfs sync unknown.git
 	contains "$output" "extension found: unknown"
 	equal "$(contents sha256.git && contents unknown.git)" "$before"
 
@@ -236,8 +229,7 @@ contents() {
 		git config -f "$machine.git/config" "extensions.${setting%=*}" "$machine"
 		before=$(contents "$machine.git")
 		adopt "$machine" efgh unsent
-		run on "$machine" sesfs sync "$machine.git"
-		equal "$status" 1
+		run -1 on "$machine" sesfs sync "$machine.git"
 		contains "$output" "sync with a new remote"
 		equal "$(heard "$machine" abcd)" one
 		equal "$(contents "$machine.git")" "$before"

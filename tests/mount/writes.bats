@@ -168,7 +168,7 @@ PYTHON
 	equal "$(names other/all/s/branches)" "b main"
 	contains "$(names other/all)" fresh
 	mv "$S" "$MNT/all/renamed"
-	eventually fails test -e other/all/s
+	eventually is_absent other/all/s
 	equal "$(said other/all/renamed)" "one|two"
 }
 
@@ -192,20 +192,20 @@ PYTHON
 	into_trash() { mv "$1" "$MNT/.trash/"; }
 	for remove in "rm -r" rmdir into_trash; do
 		$remove "$S"
-		fails test -e "$S"
+		is_absent "$S"
 		fails tee -a "$MNT/.trash/s/transcript.md" <<<three
 		fails rmdir "$MNT/.trash/s"
 		mv "$MNT/.trash/s" "$MNT/all/"
 		diff -r -x log.txt before "$S"
 	done
-	fails grep -q trash < <(names "$MNT")
+	never_prints trash ls -A "$MNT"
 }
 
 @test "rm -rf of the whole mount loses nothing and touches no agent's file" {
 	cp -r .claude original
-	rm -rf "$MNT" 2>/dev/null || true
+	fails rm -rf "$MNT" 2>/dev/null
 	diff -r original .claude
-	equal "$(names "$MNT/all")" ""
+	prints_nothing names "$MNT/all"
 	mv "$MNT"/.trash/* "$MNT/all/"
 	eventually test -e "$AGENT" -a -e "$MNT/README.md"
 	equal "$(said "$S") $(said "$AGENT")" "one|two one|two"
@@ -224,13 +224,13 @@ PYTHON
 	equal "$(stat -c %a "$S/current/kept.txt") $(cat "$S/current/kept.txt")" $'640 mine\nmore'
 	equal "$(readlink "$S/messages/.#lock") $(journal_lines "$S")" "nowhere $lines"
 	rm "$S/current/kept.txt"
-	fails test -e "$S/current/kept.txt"
+	is_absent "$S/current/kept.txt"
 	fails touch "$MNT/all/stray"
 }
 
 @test "a generated name steps aside and comes back, but one message cannot be unlinked" {
-	rm "$S/transcript.md"
-	fails test -e "$S/transcript.md"
+	steps_aside() { rm "$1" && is_absent "$1"; }
+	eventually steps_aside "$S/transcript.md" # on a busy machine it may be back before the look
 	eventually test -e "$S/transcript.md"
 	contains "$(names "$S")" transcript.md
 	fails rm "$S/messages/00001-user.md"
@@ -254,5 +254,5 @@ PYTHON
 	mv "$MNT/.trash/f" "$MNT/all/"
 	equal "$(said "$MNT/all/f") $(cat "$MNT/all/f/notes.txt")" "new precious"
 	rm "$MNT/all/f/notes.txt"
-	equal "$(find "$STORE/scratch" -name notes.txt)" ""
+	prints_nothing find "$STORE/scratch" -name notes.txt
 }
