@@ -2,7 +2,6 @@
 
 #include "core/actions/retention.h"
 #include "core/base/error.h"
-#include "core/catalog/cache.h"
 #include "core/session/commands.h"
 
 static int trash(struct sfs_card *card)

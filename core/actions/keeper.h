@@ -17,9 +17,7 @@ void sfs_keep_result_release(struct sfs_keep_result *result);
 void sfs_catalog_keep(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 		      const struct sfs_strings *ids, sfs_progress_fn progress, void *context);
 
-/*
- * Keeps what a mount would have kept by now. Returns how many of the agents' sessions that leaves.
- */
+/* Keeps what a mount would have by now. Returns how many of the agents' sessions stay unkept. */
 size_t sfs_catalog_keep_up(struct sfs_keep_result *out, struct sfs_catalog *catalog,
 			   sfs_progress_fn progress, void *context);
 

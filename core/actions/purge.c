@@ -16,12 +16,8 @@ void sfs_purge_add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalo
 	struct sfs_rows rows = { 0 };
 
 	/* Reading a session brings to light those inside its file. */
-	SFS_EACH (id, ids) {
-		struct sfs_state *state;
-
-		if (!sfs_card_state(&state, sfs_catalog_card(catalog, *id)))
-			sfs_state_drop(state);
-	}
+	SFS_EACH (id, ids)
+		sfs_card_refresh(sfs_catalog_card(catalog, *id));
 	sfs_catalog_rescan(catalog);
 	sfs_catalog_rows(&rows, catalog);
 	for (size_t i = 0; i < ids->count; i++) {
@@ -78,7 +74,7 @@ static int scrub_log(const char *store, const char *name, const struct sfs_strin
 {
 	char *path = sfs_path_join(store, name);
 	struct sfs_buf old = { 0 };
-	struct sfs_buf kept = { 0 };
+	struct sfs_buf remaining = { 0 };
 	bool changed = false;
 	int err = sfs_is_file(path) ? sfs_file_read(&old, path, SFS_RECORD_MAX) : 0;
 
@@ -86,13 +82,13 @@ static int scrub_log(const char *store, const char *name, const struct sfs_strin
 		if (mentions(line, names)) {
 			changed = true;
 		} else {
-			sfs_buf_add_str(&kept, line);
-			sfs_buf_putc(&kept, '\n');
+			sfs_buf_add_str(&remaining, line);
+			sfs_buf_putc(&remaining, '\n');
 		}
 	}
 	if (!err && changed)
-		err = sfs_file_shrink(path, sfs_buf_str(&kept));
-	sfs_buf_release(&kept);
+		err = sfs_file_shrink(path, sfs_buf_str(&remaining));
+	sfs_buf_release(&remaining);
 	sfs_buf_release(&old);
 	free(path);
 	return err;

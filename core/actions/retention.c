@@ -58,22 +58,18 @@ static sfs_time last_use(const struct sfs_config *config, const struct sfs_meta 
 /* Follows no link. */
 static void each_file(const char *path, file_fn visit, void *context)
 {
-	struct sfs_strings names = { 0 };
+	struct sfs_strings children = { 0 };
 	struct stat st;
 
 	if (lstat(path, &st) < 0)
 		return;
 	if (S_ISDIR(st.st_mode))
-		sfs_list_dir(&names, path);
+		sfs_list_matching(&children, path, "*");
 	else
 		visit(context, path, &st);
-	SFS_EACH (name, &names) {
-		char *child = sfs_path_join(path, *name);
-
-		each_file(child, visit, context);
-		free(child);
-	}
-	sfs_strings_release(&names);
+	SFS_EACH (child, &children)
+		each_file(*child, visit, context);
+	sfs_strings_release(&children);
 }
 
 static void add_size(void *total, SFS_UNUSED const char *path, const struct stat *st)

@@ -9,7 +9,7 @@ int sfs_note_resumed(const struct sfs_config *config, const char *id);
 
 struct sfs_expired {
 	const struct sfs_row *row;
-	const char *setting; /* the one that it runs afoul of */
+	const char *setting; /* the one whose limit it has passed */
 };
 
 struct sfs_expiry {

@@ -226,19 +226,26 @@ int sfs_list_dir(struct sfs_strings *out, const char *path)
 	return 0;
 }
 
-int sfs_remove_matching(const char *dir, const char *pattern)
+int sfs_list_matching(struct sfs_strings *out, const char *dir, const char *pattern)
 {
 	struct sfs_strings names = { 0 };
-	int err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
+	const int err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
 
-	SFS_EACH (name, &names) {
-		char *path = sfs_path_join(dir, *name);
-
-		if (!err && !fnmatch(pattern, *name, 0))
-			err = sfs_remove_tree(path);
-		free(path);
-	}
+	SFS_EACH (name, &names)
+		if (!fnmatch(pattern, *name, 0))
+			sfs_strings_adopt(out, sfs_path_join(dir, *name));
 	sfs_strings_release(&names);
+	return err;
+}
+
+int sfs_remove_matching(const char *dir, const char *pattern)
+{
+	struct sfs_strings paths = { 0 };
+	int err = sfs_list_matching(&paths, dir, pattern);
+
+	for (size_t i = 0; !err && i < paths.count; i++)
+		err = sfs_remove_tree(paths.items[i]);
+	sfs_strings_release(&paths);
 	return err;
 }
 

@@ -59,6 +59,9 @@ int sfs_remove_matching(const char *dir, const char *pattern);
 /* Adds the names in a directory to `out`, which is then sorted. */
 int sfs_list_dir(struct sfs_strings *out, const char *path);
 
+/* Adds the path of each name that fits a shell pattern. A missing directory is an empty one. */
+int sfs_list_matching(struct sfs_strings *out, const char *dir, const char *pattern);
+
 bool sfs_is_dir(const char *path);
 bool sfs_is_file(const char *path);
 

@@ -1,13 +1,12 @@
 /*
- * Any file here may be removed at any time: a process that is using it has it open. Other
- * processes, with other sources, share the directory, so a file unknown to this one gets some time.
+ * The cache's directory. Any file there may be removed at any time: a process that is using it has
+ * it open. Other processes, with other sources, share the directory, so a file unknown to this one
+ * gets some time.
  */
-#include "core/catalog/cache.h"
+#include "core/catalog/private.h"
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/catalog/parsed.h"
-#include "core/catalog/private.h"
 
 enum {
 	DEFAULT_LIMIT_MIB = 4096,
@@ -48,17 +47,7 @@ static void judge_stray(struct sweep *sweep, const char *path, const struct stat
 		sweep->size += (uint64_t)st->st_size;
 }
 
-static void judge_top(struct sweep *sweep, const char *path, const struct stat *st)
-{
-	const struct sfs_str name = sfs_str(sfs_path_name(path));
-
-	if (sfs_str_is(name, "catalog"))
-		sweep->size += (uint64_t)st->st_size;
-	else if (sfs_str_ends(name, ".tmp"))
-		judge_stray(sweep, path, st);
-}
-
-static void judge_search(struct sweep *sweep, SFS_UNUSED const char *path, const struct stat *st)
+static void judge_needed(struct sweep *sweep, SFS_UNUSED const char *path, const struct stat *st)
 {
 	sweep->size += (uint64_t)st->st_size;
 }
@@ -80,21 +69,18 @@ static void judge_parsed(struct sweep *sweep, const char *path, const struct sta
 		 ((struct cached){ sfs_strdup(path), (uint64_t)st->st_size, used }));
 }
 
-static void judge_all(struct sweep *sweep, const char *cache, const char *inside, judge_fn judge)
+static void judge_all(struct sweep *sweep, const char *cache, const char *inside,
+		      const char *pattern, judge_fn judge)
 {
 	char *dir = sfs_path_join(cache, inside);
-	struct sfs_strings names = { 0 };
+	struct sfs_strings paths = { 0 };
+	struct stat st;
 
-	sfs_list_dir(&names, dir);
-	SFS_EACH (name, &names) {
-		char *path = sfs_path_join(dir, *name);
-		struct stat st;
-
-		if (!lstat(path, &st))
-			judge(sweep, path, &st);
-		free(path);
-	}
-	sfs_strings_release(&names);
+	sfs_list_matching(&paths, dir, pattern);
+	SFS_EACH (path, &paths)
+		if (!lstat(*path, &st))
+			judge(sweep, *path, &st);
+	sfs_strings_release(&paths);
 	free(dir);
 }
 
@@ -121,10 +107,11 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 			sfs_map_mark(&sweep.wanted, sfs_parted_key(card));
 	}
 	pthread_mutex_unlock(&catalog->lock);
-	judge_all(&sweep, config->cache, ".", judge_top);
-	judge_all(&sweep, config->cache, "search", judge_search);
-	judge_all(&sweep, config->cache, "unpacked", judge_stray);
-	judge_all(&sweep, config->cache, "parsed", judge_parsed);
+	judge_all(&sweep, config->cache, ".", "catalog", judge_needed);
+	judge_all(&sweep, config->cache, ".", "*.tmp", judge_stray);
+	judge_all(&sweep, config->cache, "search", "*", judge_needed);
+	judge_all(&sweep, config->cache, "unpacked", "*", judge_stray);
+	judge_all(&sweep, config->cache, "parsed", "*", judge_parsed);
 	SFS_SORT(&sweep.parsed, compare_use);
 	SFS_EACH (file, &sweep.parsed) {
 		if (sweep.size > limit_of(config)) {
@@ -137,18 +124,27 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 	sfs_map_release(&sweep.wanted);
 }
 
-void sfs_cache_grew(struct sfs_catalog *catalog, uint64_t size)
+int sfs_cache_get(struct sfs_conversation **out, struct sfs_catalog *catalog, sfs_parse_fn parse,
+		  const void *context, uint64_t key, uint64_t stamp)
 {
-	const uint64_t step = SFS_MAX(limit_of(catalog->config) / SWEEPS_PER_LIMIT, SFS_MIB);
+	*out = sfs_parsed_load(catalog->config, key, stamp);
+	if (*out)
+		return 0;
 
+	const uint64_t step = SFS_MAX(limit_of(catalog->config) / SWEEPS_PER_LIMIT, SFS_MIB);
+	const int err = sfs_parsed_make(out, catalog->config, parse, context, key, stamp);
+
+	if (err)
+		return err;
 	pthread_mutex_lock(&catalog->lock);
-	catalog->cache_growth += size;
+	catalog->cache_growth += (*out)->spool.written;
 
 	const bool is_due = catalog->cache_growth > step;
 
 	pthread_mutex_unlock(&catalog->lock);
 	if (is_due)
 		sfs_cache_sweep(catalog);
+	return 0;
 }
 
 void sfs_cache_tidy(struct sfs_catalog *catalog)

@@ -2,7 +2,6 @@
 #include "core/catalog/private.h"
 
 #include "core/base/error.h"
-#include "core/catalog/parsed.h"
 #include "core/session/kept_damage.h"
 #include "core/views/measure.h"
 
@@ -77,25 +76,25 @@ static bool is_warm(const struct sfs_card *card, const struct sfs_conversation *
 	return card->published || sfs_now() - conversation->meta.updated < STILL_WARM;
 }
 
+static int parse_source(struct sfs_conversation *conversation, const void *source)
+{
+	return sfs_agent_read(conversation, source);
+}
+
 /* After a failure the session stays as it was last read, by this process or another. */
 static int read_source(struct sfs_card *card, bool same_source)
 {
-	const struct sfs_config *config = card->catalog->config;
 	struct sfs_conversation *conversation = card->conversation;
 	const bool extensible = conversation && conversation->feed && same_source;
-	int err = 0;
 
 	if (extensible && !sfs_agent_read(conversation, &card->source)) {
 		set_conversation(card, conversation);
 		return 0;
 	}
-	conversation = sfs_parsed_load(config, card->source_key, card->source_stamp);
-	if (!conversation) {
-		err = sfs_parsed_make(&conversation, config, &card->source, card->source_key,
-				      card->source_stamp);
-		if (!err)
-			sfs_cache_grew(card->catalog, conversation->spool.written);
-	}
+
+	const int err = sfs_cache_get(&conversation, card->catalog, parse_source, &card->source,
+				      card->source_key, card->source_stamp);
+
 	card->saved_stamp = card->source_stamp;
 	if (conversation && !is_warm(card, conversation))
 		sfs_conversation_freeze(conversation);
@@ -104,7 +103,7 @@ static int read_source(struct sfs_card *card, bool same_source)
 	if (err) {
 		char *cause = sfs_strdup(sfs_error_text(err));
 
-		conversation = sfs_parsed_load(config, card->source_key, 0);
+		conversation = sfs_parsed_load(card->catalog->config, card->source_key, 0);
 		sfs_error_set(-err, "%s", cause);
 		free(cause);
 	}
@@ -363,6 +362,21 @@ void sfs_card_forget(struct sfs_card *card)
 	drop_parsed(card);
 	sfs_card_unload(card);
 	pthread_mutex_unlock(&card->lock);
+}
+
+int sfs_card_read(struct sfs_card *card, sfs_state_fn use, void *context)
+{
+	for (bool is_retry = false;; is_retry = true) {
+		struct sfs_state *state;
+		int err = sfs_card_state(&state, card);
+
+		if (!err)
+			err = use(context, state);
+		sfs_state_drop(state);
+		if (err != -EIO || is_retry)
+			return err;
+		sfs_card_forget(card);
+	}
 }
 
 int sfs_card_try(struct sfs_card *card, int (*attempt)(void *context), void *context)

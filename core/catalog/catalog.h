@@ -126,12 +126,10 @@ void sfs_card_row(struct sfs_row *out, struct sfs_card *card);
 void sfs_row_release(struct sfs_row *row);
 const char *sfs_collection_name(enum sfs_collection collection); /* its directory in the tree */
 
-/*
- * Gives the session, up to date, to this thread alone until sfs_card_unlock(). Hold one at a
- * time.
- */
+/* Gives the session, up to date, to this thread alone until it unlocks. Hold one at a time. */
 int sfs_card_lock(struct sfs_session **out, struct sfs_card *card);
 void sfs_card_unlock(struct sfs_card *card);
+void sfs_card_refresh(struct sfs_card *card); /* does both, only to bring it up to date */
 
 /* The session as it is now, for the caller to drop. -ENOENT if it is gone. */
 int sfs_card_state(struct sfs_state **out, struct sfs_card *card);
@@ -145,8 +143,9 @@ uint64_t sfs_card_check(struct sfs_card *card);
 /* Forgets what is in memory and in the cache, so that the session is read anew. */
 void sfs_card_forget(struct sfs_card *card);
 
-/* Runs `attempt`, and if that meets a damaged cache (-EIO), forgets the session and runs it again.
- */
+/* These call a function. If it meets a damaged cache (-EIO), they forget the session and retry. */
+typedef int (*sfs_state_fn)(void *context, const struct sfs_state *state);
+int sfs_card_read(struct sfs_card *card, sfs_state_fn use, void *context);
 int sfs_card_try(struct sfs_card *card, int (*attempt)(void *context), void *context);
 
 /*
@@ -154,6 +153,13 @@ int sfs_card_try(struct sfs_card *card, int (*attempt)(void *context), void *con
  * among the catalog's problems until the next try. `replaced` is NULL, or as in session/keep.h.
  */
 int sfs_card_keep(uint64_t *stamp, struct sfs_problems *replaced, struct sfs_card *card);
+
+/*
+ * Removes from the cache what belongs to deleted sessions and what a crash left behind, and then
+ * the sessions least recently read until the cache is within its limit. The catalog calls it as the
+ * cache grows.
+ */
+void sfs_cache_sweep(struct sfs_catalog *catalog);
 
 /* Takes these sessions, which have tombstones, out of the summaries and the parsed sessions. */
 int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids);
@@ -183,9 +189,7 @@ struct sfs_report {
 void sfs_catalog_report(struct sfs_report *out, struct sfs_catalog *catalog);
 void sfs_report_release(struct sfs_report *report);
 
-/*
- * Calls `visit` for each damaged record or unreadable file known so far. It must not call back in.
- */
+/* Visits each damaged record or unreadable file known so far. `visit` must not call back in. */
 void sfs_catalog_problems(struct sfs_catalog *catalog,
 			  void (*visit)(void *context, const struct sfs_problem *problem),
 			  void *context);

@@ -6,7 +6,6 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/catalog/parsed.h"
 
 enum entry_type {
 	HOLDING = 1,
@@ -189,9 +188,8 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 
 	if (!err)
 		err = sfs_remove_matching(catalog->config->cache, SFS_TEMPORARY_PATTERN);
-	if (!err)
-		err = sfs_remove_tree(
-			unpacked); /* what a crash has left of kept copies being read */
+	if (!err) /* what a crash has left of kept copies being read */
+		err = sfs_remove_tree(unpacked);
 	if (!err)
 		err = sfs_parsed_remove(catalog->config, ids);
 	pthread_mutex_lock(&catalog->lock);

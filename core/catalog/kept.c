@@ -2,7 +2,6 @@
 #include "core/catalog/private.h"
 
 #include "core/base/error.h"
-#include "core/catalog/parsed.h"
 #include "core/session/keep.h"
 #include "core/session/snapshots.h"
 #include "core/session/strays.h"
@@ -31,16 +30,10 @@ static int load_or_parse(struct sfs_conversation **out, struct sfs_catalog *cata
 			 sfs_parse_fn parse, const struct sfs_snapshot_choice *choice, uint64_t key,
 			 uint64_t stamp)
 {
-	*out = sfs_parsed_load(catalog->config, key, stamp);
+	const int err = sfs_cache_get(out, catalog, parse, choice, key, stamp);
+
 	if (*out)
-		return 0;
-
-	const int err = sfs_parsed_make_with(out, catalog->config, parse, choice, key, stamp);
-
-	if (*out) {
-		sfs_cache_grew(catalog, (*out)->spool.written);
 		sfs_conversation_freeze(*out);
-	}
 	return err;
 }
 

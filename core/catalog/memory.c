@@ -73,10 +73,7 @@ static struct sfs_card *just_passed(const struct sfs_catalog *catalog)
 	return card;
 }
 
-/*
- * The next three give a card, locked, or NULL. They need the catalog's lock, so they only try the
- * card's.
- */
+/* The next three give a locked card, or NULL. Under the catalog's lock, they only try a card's. */
 static struct sfs_card *pick_idle(struct sfs_catalog *catalog)
 {
 	struct sfs_card *card = just_passed(catalog);

@@ -171,8 +171,8 @@ static int parse_into(struct sfs_conversation **out, int fd, sfs_parse_fn parse,
 	return err;
 }
 
-int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config *config,
-			 sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp)
+int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
+		    sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp)
 {
 	char *path = path_of(config, key);
 	char *temporary = sfs_sprintf("%s.%s", path, sfs_hex(sfs_random(), 8).text);
@@ -194,17 +194,6 @@ int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config 
 	return err;
 }
 
-static int parse_source(struct sfs_conversation *conversation, const void *source)
-{
-	return sfs_agent_read(conversation, source);
-}
-
-int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
-		    const struct sfs_source *source, uint64_t key, uint64_t stamp)
-{
-	return sfs_parsed_make_with(out, config, parse_source, source, key, stamp);
-}
-
 static bool is_of_another(const struct sfs_config *config, const char *name,
 			  const struct sfs_strings *ids)
 {
@@ -220,17 +209,13 @@ static bool is_of_another(const struct sfs_config *config, const char *name,
 int sfs_parsed_remove(const struct sfs_config *config, const struct sfs_strings *ids)
 {
 	char *dir = sfs_path_join(config->cache, "parsed");
-	struct sfs_strings names = { 0 };
-	int err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
+	struct sfs_strings paths = { 0 };
+	int err = sfs_list_matching(&paths, dir, "*");
 
-	SFS_EACH (name, &names) {
-		char *path = sfs_path_join(dir, *name);
-
-		if (!err && !is_of_another(config, *name, ids))
-			err = sfs_remove_tree(path);
-		free(path);
-	}
-	sfs_strings_release(&names);
+	SFS_EACH (path, &paths)
+		if (!err && !is_of_another(config, sfs_path_name(*path), ids))
+			err = sfs_remove_tree(*path);
+	sfs_strings_release(&paths);
 	free(dir);
 	return err;
 }

@@ -1,6 +1,7 @@
 /*
- * The cache of parsed sessions: for each, a file of the spool followed by its table. Only the
- * process that made a file adds to it; any other finds a whole table at its end, or parses anew.
+ * The cache of parsed sessions: for each, a file that holds its messages (the spool) and then a
+ * table of their items. Only the process that made a file adds to it; any other finds a whole table
+ * at its end, or parses anew.
  */
 #ifndef SFS_CATALOG_PARSED_H
 #define SFS_CATALOG_PARSED_H
@@ -8,7 +9,7 @@
 #include "core/agents/agent.h"
 #include "core/base/config.h"
 
-/* Tells what this build parses and renders from what any other has. */
+/* A hash of how this build parses and renders. A cached file with another is not used. */
 uint64_t sfs_cache_version(void);
 
 void sfs_parsed_drop(const struct sfs_config *config, uint64_t key);
@@ -17,14 +18,12 @@ void sfs_parsed_drop(const struct sfs_config *config, uint64_t key);
 struct sfs_conversation *sfs_parsed_load(const struct sfs_config *config, uint64_t key,
 					 uint64_t stamp);
 
-/* Parses `source` into the cache, or into memory if the cache cannot be written. */
-int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
-		    const struct sfs_source *source, uint64_t key, uint64_t stamp);
-
-/* The same for a conversation that `parse` fills and settles. It may be called twice. */
+/* Fills and settles a conversation. It may be called twice. */
 typedef int (*sfs_parse_fn)(struct sfs_conversation *conversation, const void *context);
-int sfs_parsed_make_with(struct sfs_conversation **out, const struct sfs_config *config,
-			 sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp);
+
+/* Parses into the cache, or into memory if the cache cannot be written. */
+int sfs_parsed_make(struct sfs_conversation **out, const struct sfs_config *config,
+		    sfs_parse_fn parse, const void *context, uint64_t key, uint64_t stamp);
 
 /* Adds a new table, after a conversation from sfs_parsed_make() has been extended. */
 int sfs_parsed_update(struct sfs_conversation *conversation, uint64_t stamp);

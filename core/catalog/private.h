@@ -12,9 +12,11 @@
 #include <pthread.h>
 
 #include "core/catalog/live.h"
+#include "core/catalog/parsed.h"
 
 /* A root lives as long as the catalog. */
 struct sfs_root {
+	struct sfs_catalog *catalog;
 	const struct sfs_agent *agent;
 	char *given;
 	bool chosen;
@@ -72,7 +74,7 @@ struct sfs_card {
 	struct sfs_card *older, *newer; /* among those in memory; see memory.c */
 	size_t weight;			/* 0 unless it is in memory */
 	bool is_cheap;			/* to load again: it is all in the cache */
-	bool may_rest;
+	bool may_rest; /* it is sound and quiet, so its published state is enough */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_session *session;
@@ -81,7 +83,7 @@ struct sfs_card {
 	struct sfs_kept_reading kept;
 	struct sfs_source source;
 	uint64_t source_key, source_stamp, saved_stamp;
-	struct sfs_state *published; /* held */
+	struct sfs_state *published; /* held; what readers and the summary last got */
 	uint64_t published_version;
 };
 
@@ -113,9 +115,7 @@ struct sfs_catalog {
 	struct sfs_watch *watch; /* set while no other thread runs */
 };
 
-/*
- * A database can fail for a moment, while its owner opens or closes it, with no change to follow.
- */
+/* A database can fail for a moment, as its agent opens or closes it, with no change to follow. */
 static inline bool sfs_holding_may_recover(const struct sfs_holding *holding)
 {
 	return holding && holding->failure.cause && holding->source.version;
@@ -148,7 +148,6 @@ void sfs_end_subscriptions(struct sfs_catalog *catalog);
 /* card.c */
 void sfs_note_reading(struct sfs_catalog *catalog, uint64_t key, uint64_t stamp,
 		      const struct sfs_conversation *conversation, int err);
-void sfs_card_refresh(struct sfs_card *card); /* locks and unlocks it, to bring it up to date */
 
 /* With the card's lock: goes back to the agent's file, if a kept copy stands in for it. */
 void sfs_card_follow_own(struct sfs_card *card);
@@ -192,8 +191,9 @@ void sfs_catalog_load(struct sfs_catalog *catalog);
 void sfs_catalog_save(struct sfs_catalog *catalog);	      /* hold no lock */
 void sfs_catalog_forget_deleted(struct sfs_catalog *catalog); /* once, after the first scan */
 
-/* cache.c */
-void sfs_cache_grew(struct sfs_catalog *catalog, uint64_t size);
+/* cache.c. The first loads a parsed session, or else parses it and may sweep the cache. */
+int sfs_cache_get(struct sfs_conversation **out, struct sfs_catalog *catalog, sfs_parse_fn parse,
+		  const void *context, uint64_t key, uint64_t stamp);
 void sfs_cache_tidy(struct sfs_catalog *catalog); /* costs nothing unless something has changed */
 
 /* watch.c. `root` is NULL for the store. These take a NULL `watch`. */

@@ -1,6 +1,4 @@
-/*
- * Which of the agents' directories to look in: those named, those in the settings, and the usual.
- */
+/* Which of the agents' directories to look in: those named, those in the settings, the usual. */
 #include "core/catalog/private.h"
 
 #include "core/base/error.h"
@@ -20,7 +18,8 @@ static void add_root(struct sfs_catalog *catalog, const struct sfs_agent *agent,
 	if (!known) {
 		struct sfs_root *root = sfs_alloc(sizeof(*root));
 
-		*root = (struct sfs_root){ .agent = agent,
+		*root = (struct sfs_root){ .catalog = catalog,
+					   .agent = agent,
 					   .given = sfs_strdup(given),
 					   .chosen = chosen,
 					   .dir = sfs_strdup(given),

@@ -14,11 +14,6 @@ struct rereads {
 	struct sfs_cards cards;
 };
 
-struct watcher {
-	struct sfs_catalog *catalog;
-	struct sfs_root *root;
-};
-
 static void peek(void *context, size_t index)
 {
 	const struct rereads *rereads = context;
@@ -164,19 +159,18 @@ static void drop_vanished(struct sfs_catalog *catalog, const struct sfs_root *ro
 
 static void watch_dir(void *context, const char *dir)
 {
-	const struct watcher *watcher = context;
+	struct sfs_root *root = context;
 
-	sfs_watch_dir(watcher->catalog->watch, watcher->root, dir);
+	sfs_watch_dir(root->catalog->watch, root, dir);
 }
 
 static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 {
-	struct watcher watcher = { catalog, root };
-	struct sfs_scan scan = { .agent = root->agent, .watch = watch_dir, .watcher = &watcher };
+	struct sfs_scan scan = { .agent = root->agent, .watch = watch_dir, .watcher = root };
 	const bool is_outside = !sfs_scan_passes_over(&scan, root->given);
 
 	if (is_outside)
-		watch_dir(&watcher, root->given);
+		watch_dir(root, root->given);
 
 	const bool exists = is_outside && sfs_is_root(root->given);
 	char *dir = exists && root->chosen ? sfs_agent_locate(root->agent, root->given)

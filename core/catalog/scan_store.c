@@ -25,9 +25,8 @@ static struct sfs_card *changed_journal(struct sfs_catalog *catalog, const char 
 
 	if (is_first_look)
 		card->journal_stamp = stamp;
-	if (!stamp)
-		catalog->store_stamp =
-			0; /* it is being made, which will not touch the store's directory */
+	if (!stamp) /* the journal is being made, which will not touch the store's directory */
+		catalog->store_stamp = 0;
 	pthread_mutex_unlock(&catalog->lock);
 	free(path);
 	free(dir);

@@ -103,7 +103,7 @@ static bool has_better_claim(const struct sfs_card *a, const struct sfs_card *b)
 }
 
 /*
- * Of two sessions with one name the older keeps it, in whichever order they are found. In the trash
+ * Of two sessions with one name the older has it, in whichever order they are found. In the trash
  * the younger does, since it is the one that was just removed.
  */
 static void claim_name(struct sfs_card *card)

@@ -14,8 +14,8 @@ enum {
 	GATHER_MS = 10, /* lets a burst of events end */
 	POLL_MS = 3000, /* between scans when inotify has run out */
 	SAVE_MS = 5000, /* of quiet before the summaries are saved */
-	ECHO_FIRST_MS = 50,
-	ECHO_LAST_MS = 3200,
+	RECHECK_FIRST_MS = 50,
+	RECHECK_LAST_MS = 3200,
 	EVENT_BYTES = 64 * 1024,
 	NAME_EVENTS = IN_CREATE | IN_MOVED_TO | IN_MOVE_SELF,
 	ALL_EVENTS = NAME_EVENTS | IN_DELETE | IN_MOVED_FROM | IN_MODIFY | IN_DELETE_SELF,
@@ -253,11 +253,11 @@ static void release_news(struct news *news)
 	sfs_map_release(&news->seen);
 }
 
-/* When the watcher has something to do without an event, in ticks; 0 for never. */
+/* When, without an event, to scan, save, and look at databases again; in ticks, or 0 for never. */
 struct agenda {
-	int64_t poll, save, echo;
-	int64_t echo_delay;
-	struct sfs_map echoing; /* roots, by their address */
+	int64_t poll, save, recheck;
+	int64_t recheck_delay;
+	struct sfs_map rechecked; /* roots, by their address */
 };
 
 static bool is_due(int64_t time)
@@ -267,7 +267,7 @@ static bool is_due(int64_t time)
 
 static int time_to_wait(const struct agenda *agenda)
 {
-	const int64_t times[] = { agenda->poll, agenda->save, agenda->echo };
+	const int64_t times[] = { agenda->poll, agenda->save, agenda->recheck };
 	int64_t first = 0;
 
 	for (size_t i = 0; i < SFS_COUNT(times); i++)
@@ -280,24 +280,25 @@ static int time_to_wait(const struct agenda *agenda)
  * SQLite writes its log, flushes it, and only then shows the commit, through shared memory and
  * with no event. So a write to a log is looked into again, at growing intervals.
  */
-static void echo_log_writes(struct agenda *agenda, struct news *news)
+static void recheck_databases(struct agenda *agenda, struct news *news)
 {
 	bool is_fresh = false;
 
 	SFS_EACH (file, &news->files) {
 		if (sfs_str_ends(sfs_str(file->path), "-wal")) {
-			sfs_map_put(&agenda->echoing, (uintptr_t)file->root, file->root);
+			sfs_map_put(&agenda->rechecked, (uintptr_t)file->root, file->root);
 			is_fresh = true;
 		}
 	}
-	if (!is_fresh && !is_due(agenda->echo))
+	if (!is_fresh && !is_due(agenda->recheck))
 		return;
-	SFS_MAP_EACH (slot, &agenda->echoing)
+	SFS_MAP_EACH (slot, &agenda->rechecked)
 		note_file(news, slot->pointer, sfs_strdup(""));
-	agenda->echo_delay = is_fresh ? ECHO_FIRST_MS : agenda->echo_delay * 2;
-	agenda->echo = agenda->echo_delay <= ECHO_LAST_MS ? sfs_ticks() + agenda->echo_delay : 0;
-	if (!agenda->echo)
-		sfs_map_release(&agenda->echoing);
+	agenda->recheck_delay = is_fresh ? RECHECK_FIRST_MS : agenda->recheck_delay * 2;
+	agenda->recheck =
+		agenda->recheck_delay <= RECHECK_LAST_MS ? sfs_ticks() + agenda->recheck_delay : 0;
+	if (!agenda->recheck)
+		sfs_map_release(&agenda->rechecked);
 }
 
 static void *run_watcher(void *context)
@@ -319,7 +320,7 @@ static void *run_watcher(void *context)
 			eventfd_read(watch->wake, &ignored);
 			gather(&news, watch);
 		}
-		echo_log_writes(&agenda, &news);
+		recheck_databases(&agenda, &news);
 		if (news.everything) {
 			atomic_store(&watch->polling, false); /* until a watch fails again */
 			sfs_catalog_rescan(watch->catalog);
@@ -335,7 +336,7 @@ static void *run_watcher(void *context)
 		}
 		release_news(&news);
 	}
-	sfs_map_release(&agenda.echoing);
+	sfs_map_release(&agenda.rechecked);
 	return NULL;
 }
 

@@ -30,8 +30,8 @@ struct sfs_capture {
 struct sfs_successor {
 	git_tree *tree;
 	enum sfs_checkpoint_kind kind;
-	struct sfs_map wanted,
-		left; /* sets of paths; `wanted` has the directories above each too */
+	struct sfs_map wanted; /* its paths, and the directories above them */
+	struct sfs_map left;   /* the paths that it left out */
 };
 
 /* What to capture. Everything is borrowed. */

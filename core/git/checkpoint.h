@@ -48,8 +48,8 @@ int sfs_checkpoint_named(git_oid *out, struct sfs_repo *repo, const struct sfs_s
 
 /*
  * Makes `tree` a checkpoint, on disk when this returns. It becomes that of the site's message,
- * unless it is a way back: a restore must not change what a position restores. The
- * site's nearest checkpoint serves again if it has the same tree and notes.
+ * unless it is a *way back*, which a restore makes first: a restore must not change what a position
+ * restores. The site's nearest checkpoint serves again if it has the same tree and notes.
  */
 int sfs_checkpoint_save(git_oid *out, struct sfs_repo *repo, const struct sfs_site *site,
 			const git_oid *tree, const struct sfs_notes *notes);

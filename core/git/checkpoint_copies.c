@@ -1,6 +1,6 @@
 /*
  * Agents' files and sync remotes in checkpoints. A checkpoint does not say which directory it is
- * of, so both the places of its session's directory and the names in it are gone by.
+ * of, so they are sought both by name and by their place in the session's directory.
  */
 #include "core/git/checkpoint.h"
 
@@ -28,7 +28,7 @@ static bool has_id(const char *name, const char *id)
 	return false;
 }
 
-static bool is_telling(const struct search *search, const char *name)
+static bool suggests_copy(const struct search *search, const char *name)
 {
 	SFS_EACH (id, search->ids)
 		if (has_id(name, *id))
@@ -37,7 +37,7 @@ static bool is_telling(const struct search *search, const char *name)
 }
 
 /*
- * The first path in a tree that has a telling name or is a sync remote, "" if the tree itself is
+ * The first path in a tree that has a suggestive name or is a sync remote, "" if the tree itself is
  * one, or NULL. Checkpoints share most of their trees.
  */
 static const char *find_by_name(struct search *search, const git_oid *oid, unsigned depth)
@@ -56,7 +56,7 @@ static const char *find_by_name(struct search *search, const git_oid *oid, unsig
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
 		const char *name = git_tree_entry_name(entry);
 
-		if (is_telling(search, name)) {
+		if (suggests_copy(search, name)) {
 			found = sfs_strdup(name);
 		} else if (git_tree_entry_type(entry) == GIT_OBJECT_TREE) {
 			const char *below =

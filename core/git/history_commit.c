@@ -1,7 +1,7 @@
 /*
  * Message 12,345 is the file 001/23/12345-user.md, so a commit rewrites three small trees however
  * long the conversation is. Each commit has a header of sesfs's own, "sesfs N PATH PROMPT", which
- * says what it stands for; so there is no table beside the repository to keep in step with it.
+ * says what it stands for; so there is no table beside the repository that could fall out of step.
  *
  * A commit depends on the session's id and the messages up to it, and on nothing else.
  */
@@ -92,7 +92,7 @@ static void add_oid(struct sfs_buf *tree, const git_oid *oid)
 	sfs_buf_add(tree, oid->id, GIT_OID_RAWSZ);
 }
 
-/* Names rise with the numbers, so adding at the end keeps a tree in git's order. */
+/* Names rise with the numbers, so adding at the end leaves a tree in git's order. */
 static void add_dir(struct sfs_buf *tree, uint32_t n, size_t level, const git_oid *oid)
 {
 	sfs_buf_printf(tree, "40000 %0*" PRIu32, level ? 2 : 3, dir_number(n, level));
@@ -127,8 +127,7 @@ static int read_trees(struct trees *out, struct sfs_repo *repo, const struct sfs
 
 		if (result)
 			return sfs_git_check(result, repo->path);
-		sfs_buf_add(&out->levels[level], git_odb_object_data(tree),
-			    git_odb_object_size(tree));
+		sfs_buf_add_str(&out->levels[level], sfs_object_str(tree));
 		git_odb_object_free(tree);
 		if (level < LEVELS - 1 && !take_last_dir(out, turn->n, level))
 			return sfs_fail(EIO, "%s: a tree is damaged", repo->path);

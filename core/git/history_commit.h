@@ -5,7 +5,7 @@
 #include "core/git/repo.h"
 #include "core/session/graph.h"
 
-/* A commit of the history, with all that the next is built from. Zeroed, it is the empty path. */
+/* A *turn*: one commit, with all that the next is built from. Zeroed, it is the empty path. */
 struct sfs_turn {
 	git_oid commit, parent, tree;
 	git_oid prompt; /* the commit of the last prompt before it, or zero */

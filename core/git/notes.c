@@ -1,6 +1,6 @@
 #include "core/git/notes.h"
 
-#include "core/base/hash.h"
+#include "core/git/repo.h"
 
 static const char *const kind_lines[] = {
 	[SFS_CHECKPOINT_OF_POSITION] = "Kind: position",
@@ -52,7 +52,6 @@ void sfs_notes_write(struct sfs_buf *out, const struct sfs_notes *notes)
 
 static void read_note(struct sfs_notes *out, enum sfs_note_kind kind, struct sfs_str text)
 {
-	struct sfs_buf path = { 0 };
 	struct sfs_str digits = { 0 };
 	mode_t permissions = 0;
 
@@ -60,17 +59,11 @@ static void read_note(struct sfs_notes *out, enum sfs_note_kind kind, struct sfs
 		sfs_str_split(&text, ' ', &digits);
 	for (size_t i = 0; i < digits.len; i++)
 		permissions = permissions << 3 | (digits.data[i] & 7);
-	while (text.len) {
-		uint64_t byte = (unsigned char)text.data[0];
-		const bool is_escaped =
-			byte == '%' &&
-			sfs_hex_parse(sfs_str_head(sfs_str_skip(text, 1), 2), 2, &byte);
 
-		sfs_buf_putc(&path, (char)byte);
-		text = sfs_str_skip(text, is_escaped ? 3 : 1);
-	}
-	sfs_notes_add(out, kind, sfs_buf_str(&path).data, permissions);
-	sfs_buf_release(&path);
+	char *path = sfs_percent_decoded(text);
+
+	sfs_notes_add(out, kind, path, permissions);
+	free(path);
 }
 
 void sfs_notes_read(struct sfs_notes *out, struct sfs_str message)

@@ -24,16 +24,12 @@ static char *path_for(const struct sfs_config *config, const char *remote, const
 			   ending);
 }
 
-static void list_paths(struct sfs_strings *out, const struct sfs_config *config, const char *ending)
+static void list_paths(struct sfs_strings *out, const struct sfs_config *config,
+		       const char *pattern)
 {
-	char *dir = path_in(config, "");
-	struct sfs_strings names = { 0 };
+	char *dir = sfs_sprintf("%s/sync", config->store);
 
-	sfs_list_dir(&names, dir);
-	SFS_EACH (name, &names)
-		if (sfs_str_ends(sfs_str(*name), ending))
-			sfs_strings_adopt(out, path_in(config, *name));
-	sfs_strings_release(&names);
+	sfs_list_matching(out, dir, pattern);
 	free(dir);
 }
 
@@ -136,7 +132,7 @@ void sfs_sync_remotes(struct sfs_strings *out, const struct sfs_config *config)
 {
 	struct sfs_strings paths = { 0 };
 
-	list_paths(&paths, config, ".marks");
+	list_paths(&paths, config, "*.marks");
 	SFS_EACH (path, &paths) {
 		struct sfs_buf bytes = { 0 };
 		struct sfs_unpacker in = read_marks(&bytes, *path);
@@ -219,7 +215,7 @@ int sfs_remove_mirrors(const struct sfs_config *config, const char *but)
 	int err = sfs_remove_tree(aside);
 
 	/* Each is moved aside first, so that half of one is never taken for a repository. */
-	list_paths(&paths, config, ".git");
+	list_paths(&paths, config, "*.git");
 	SFS_EACH (path, &paths) {
 		if (err || sfs_same(*path, but))
 			continue;

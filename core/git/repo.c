@@ -41,9 +41,7 @@ bool sfs_is_bare_repository(const char *path)
 	return found;
 }
 
-/*
- * libgit2 would copy templates, obey the umask and sync nothing. HEAD comes last and completes it.
- */
+/* libgit2 would copy templates, obey the umask and sync nothing. HEAD, last, completes it. */
 static int create(const char *path)
 {
 	static const struct {
@@ -342,6 +340,25 @@ void sfs_add_ref_part(struct sfs_buf *out, const char *text)
 		else
 			sfs_buf_putc(out, *at);
 	}
+}
+
+char *sfs_percent_decoded(struct sfs_str text)
+{
+	struct sfs_buf out = { 0 };
+
+	for (size_t i = 0; i < text.len; i++) {
+		char digits[3] = "";
+
+		if (i + 2 < text.len)
+			memcpy(digits, text.data + i + 1, 2);
+
+		const bool is_escape =
+			text.data[i] == '%' && strspn(digits, "0123456789abcdefABCDEF") == 2;
+
+		sfs_buf_putc(&out, (char)(is_escape ? strtol(digits, NULL, 16) : text.data[i]));
+		i += is_escape ? 2 : 0;
+	}
+	return sfs_buf_detach(&out);
 }
 
 char *sfs_ref_prefix(const char *root, const char *id)

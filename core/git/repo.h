@@ -91,12 +91,20 @@ int sfs_repo_remove_sessions(const char *store, const char *name, const char *co
 /* Adds any text as one part of a ref's name, with %XX for each byte that git would refuse there. */
 void sfs_add_ref_part(struct sfs_buf *out, const char *text);
 
+/* Turns each %XX back into its byte. The caller frees it. */
+char *sfs_percent_decoded(struct sfs_str text);
+
 /* ROOT, a session's id and a slash, such as refs/heads/ID/. The caller frees it. */
 char *sfs_ref_prefix(const char *root, const char *id);
 
 /* Reads exactly one id in hex. */
 bool sfs_oid_parse(git_oid *out, struct sfs_str text);
 struct sfs_word sfs_oid_text(const git_oid *oid);
+
+static inline struct sfs_str sfs_object_str(git_odb_object *object)
+{
+	return (struct sfs_str){ git_odb_object_data(object), git_odb_object_size(object) };
+}
 
 /* For a sfs_map. */
 static inline uint64_t sfs_oid_key(const git_oid *oid)

@@ -50,16 +50,7 @@ static void release_set(struct object_set *set)
 static int list_files(struct sfs_strings *out, const struct sfs_repo *repo, const char *dir)
 {
 	char *path = sfs_path_join(repo->path, dir);
-	const int err = sfs_list_dir(out, path);
-
-	free(path);
-	return err == -ENOENT ? 0 : err;
-}
-
-static int remove_file(const struct sfs_repo *repo, const char *dir, const char *name)
-{
-	char *path = sfs_sprintf("%s/%s/%s", repo->path, dir, name);
-	const int err = sfs_remove_tree(path);
+	const int err = sfs_list_matching(out, path, "*");
 
 	free(path);
 	return err;
@@ -67,13 +58,13 @@ static int remove_file(const struct sfs_repo *repo, const char *dir, const char 
 
 int sfs_repo_remove_files(const struct sfs_repo *repo, const char *dir, const char *prefix)
 {
-	struct sfs_strings names = { 0 };
-	int err = list_files(&names, repo, dir);
+	struct sfs_strings paths = { 0 };
+	int err = list_files(&paths, repo, dir);
 
-	SFS_EACH (name, &names)
-		if (!err && sfs_str_starts(sfs_str(*name), prefix))
-			err = remove_file(repo, dir, *name);
-	sfs_strings_release(&names);
+	SFS_EACH (path, &paths)
+		if (!err && sfs_str_starts(sfs_str(sfs_path_name(*path)), prefix))
+			err = sfs_remove_tree(*path);
+	sfs_strings_release(&paths);
 	return err;
 }
 
@@ -124,9 +115,9 @@ int sfs_repo_write_pack(struct sfs_word *name, struct sfs_repo *repo,
 	return sfs_git_check(result, repo->path);
 }
 
-static char *pack_path(const struct sfs_repo *repo, const struct pack *pack, const char *extension)
+static char *index_path(const struct sfs_repo *repo, const struct pack *pack)
 {
-	return sfs_sprintf("%s/" PACK_DIR "/pack-%s.%s", repo->path, pack->name.text, extension);
+	return sfs_sprintf("%s/" PACK_DIR "/pack-%s.idx", repo->path, pack->name.text);
 }
 
 static int remove_pack(const struct sfs_repo *repo, const struct pack *pack)
@@ -141,11 +132,11 @@ static int remove_pack(const struct sfs_repo *repo, const struct pack *pack)
 /* Lists the packs that have their index. With `sweep`, removes the others, which a kill left. */
 static int list_packs(struct packs *out, const struct sfs_repo *repo, bool sweep)
 {
-	struct sfs_strings names = { 0 };
-	int err = list_files(&names, repo, PACK_DIR);
+	struct sfs_strings paths = { 0 };
+	int err = list_files(&paths, repo, PACK_DIR);
 
-	SFS_EACH (file, &names) {
-		struct sfs_str name = sfs_str(*file);
+	SFS_EACH (file, &paths) {
+		struct sfs_str name = sfs_str(sfs_path_name(*file));
 		struct pack pack = { 0 };
 		struct stat st;
 
@@ -153,25 +144,23 @@ static int list_packs(struct packs *out, const struct sfs_repo *repo, bool sweep
 			continue;
 		snprintf(pack.name.text, sizeof(pack.name.text), "%.*s", SFS_STR_ARG(name));
 
-		char *data = pack_path(repo, &pack, "pack");
-		char *index = pack_path(repo, &pack, "idx");
+		char *index = index_path(repo, &pack);
 
-		if (sfs_is_file(index) && !stat(data, &st)) {
+		if (sfs_is_file(index) && !stat(*file, &st)) {
 			pack.size = (uint64_t)st.st_size;
 			SFS_PUSH(out, pack);
 		} else if (sweep) {
 			err = remove_pack(repo, &pack);
 		}
-		free(data);
 		free(index);
 	}
-	sfs_strings_release(&names);
+	sfs_strings_release(&paths);
 	return err;
 }
 
 static int read_pack(struct object_set *out, const struct sfs_repo *repo, const struct pack *pack)
 {
-	char *index = pack_path(repo, pack, "idx");
+	char *index = index_path(repo, pack);
 	git_odb_backend *backend = NULL;
 	int result = git_odb_backend_one_pack(&backend, index);
 
@@ -202,7 +191,7 @@ static int by_size(const void *a, const void *b)
 	return SFS_COMPARE(((const struct pack *)a)->size, ((const struct pack *)b)->size);
 }
 
-/* Keeps in `packs` those to join: all that are small, but for any that outweighs all below it. */
+/* Leaves in `packs` those to join: all that are small, but for any that outweighs all below it. */
 static void choose_packs(struct packs *packs)
 {
 	uint64_t total = 0;
@@ -282,37 +271,25 @@ static int find_reachable(struct object_set *out, struct sfs_repo *repo)
 	return sfs_git_check(result, repo->path);
 }
 
-/* Removes the pack if nothing in it is reachable, and adds it to `mixed` if only a part is. */
-static int sort_out_pack(struct packs *mixed, struct sfs_repo *repo, const struct pack *pack,
-			 const struct sfs_map *reachable)
+/* Rewrites a pack without what is unreachable. With `put_off`, it is added there instead. */
+static int prune_pack(struct packs *put_off, struct sfs_repo *repo, struct pack *pack,
+		      const struct sfs_map *reachable)
 {
 	struct object_set objects = { 0 };
-	size_t kept = 0;
-	int err = read_pack(&objects, repo, pack);
-
-	SFS_EACH (oid, &objects.list)
-		kept += sfs_map_find(reachable, sfs_oid_key(oid)) != NULL;
-	if (!err && !kept)
-		err = remove_pack(repo, pack);
-	else if (!err && kept < objects.list.count)
-		SFS_PUSH(mixed, *pack);
-	release_set(&objects);
-	return err;
-}
-
-static int prune_pack(struct sfs_repo *repo, struct pack *pack, const struct sfs_map *reachable)
-{
-	struct object_set objects = { 0 };
-	struct sfs_oids kept = { 0 };
+	struct sfs_oids wanted = { 0 };
 	int err = read_pack(&objects, repo, pack);
 
 	SFS_EACH (oid, &objects.list)
 		if (sfs_map_find(reachable, sfs_oid_key(oid)))
-			SFS_PUSH(&kept, *oid);
-	if (!err)
-		err = replace_packs(repo, &(struct packs){ pack, 1, 1 }, &kept);
+			SFS_PUSH(&wanted, *oid);
+	if (!err && !wanted.count)
+		err = remove_pack(repo, pack);
+	else if (!err && !put_off)
+		err = replace_packs(repo, &(struct packs){ pack, 1, 1 }, &wanted);
+	else if (!err && wanted.count < objects.list.count)
+		SFS_PUSH(put_off, *pack);
 	release_set(&objects);
-	free(kept.items);
+	free(wanted.items);
 	return err;
 }
 
@@ -320,19 +297,19 @@ static int prune_pack(struct sfs_repo *repo, struct pack *pack, const struct sfs
 static int prune_loose(struct sfs_repo *repo, const char *start, const struct sfs_map *reachable)
 {
 	char *dir = sfs_path_join("objects", start);
-	struct sfs_strings names = { 0 };
-	int err = list_files(&names, repo, dir);
+	struct sfs_strings paths = { 0 };
+	int err = list_files(&paths, repo, dir);
 
-	SFS_EACH (name, &names) {
-		char *hex = sfs_sprintf("%s%s", start, *name);
+	SFS_EACH (path, &paths) {
+		char *hex = sfs_sprintf("%s%s", start, sfs_path_name(*path));
 		git_oid oid;
 
 		if (!err && (!sfs_oid_parse(&oid, sfs_str(hex)) ||
 			     !sfs_map_find(reachable, sfs_oid_key(&oid))))
-			err = remove_file(repo, dir, *name);
+			err = sfs_remove_tree(*path);
 		free(hex);
 	}
-	sfs_strings_release(&names);
+	sfs_strings_release(&paths);
 	free(dir);
 	return err;
 }
@@ -357,14 +334,14 @@ int sfs_repo_prune(struct sfs_repo *repo)
 		err = list_packs(&packs, repo, true);
 	SFS_EACH (pack, &packs)
 		if (!err)
-			err = sort_out_pack(&mixed, repo, pack, &reachable.seen);
+			err = prune_pack(&mixed, repo, pack, &reachable.seen);
 	for (unsigned start = 0; !err && start <= UINT8_MAX; start++)
 		err = prune_loose(repo, sfs_hex(start, 2).text, &reachable.seen);
 
 	/* Rewriting comes last, since on a full disk it needs the room that the rest has freed. */
 	SFS_EACH (pack, &mixed)
 		if (!err)
-			err = prune_pack(repo, pack, &reachable.seen);
+			err = prune_pack(NULL, repo, pack, &reachable.seen);
 	release_set(&reachable);
 	free(mixed.items);
 	free(packs.items);

@@ -8,9 +8,7 @@
 int sfs_repo_write_pack(struct sfs_word *name, struct sfs_repo *repo,
 			const struct sfs_oids *objects);
 
-/*
- * Removes whatever in the directory `dir` of the repository has a name that starts with `prefix`.
- */
+/* Removes each name that starts with `prefix` from the repository's directory `dir`. */
 int sfs_repo_remove_files(const struct sfs_repo *repo, const char *dir, const char *prefix);
 
 #endif

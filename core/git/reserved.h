@@ -32,8 +32,7 @@ struct sfs_reserved {
 void sfs_reserved_find(struct sfs_reserved *out, struct sfs_catalog *catalog, const char *dir);
 void sfs_reserved_release(struct sfs_reserved *reserved);
 
-/* Adds the sync remote that a directory or a checkpoint has at `path` within the real path `dir`.
- */
+/* Adds a sync remote found at `path` within the real path `dir`, on disk or in a checkpoint. */
 void sfs_reserved_add_remote(struct sfs_reserved *reserved, const char *dir, const char *path);
 
 /* Fails, saying why, if the real path `dir` is no place for a checkpoint. */

@@ -53,6 +53,7 @@ sqlite3_stmt *sfs_db_prepare(struct sfs_db *db, const char *sql)
 
 	if (!db->err)
 		check(db, sqlite3_prepare_v2(db->sql, sql, -1, &statement, NULL));
+	SFS_PUSH(&db->statements, statement);
 	return statement;
 }
 
@@ -76,7 +77,7 @@ int64_t sfs_db_number(struct sfs_db *db, const char *sql)
 	sqlite3_stmt *statement = sfs_db_prepare(db, sql);
 	const int64_t number = sfs_db_step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
 
-	sqlite3_finalize(statement);
+	sqlite3_reset(statement);
 	return number;
 }
 
@@ -107,17 +108,13 @@ static int tokenize(SFS_UNUSED Fts5Tokenizer *tokenizer, void *context, SFS_UNUS
 static void add_tokenizer(struct sfs_db *db)
 {
 	fts5_tokenizer tokenizer = { make_tokenizer, free_tokenizer, tokenize };
-	sqlite3_stmt *statement = NULL;
+	sqlite3_stmt *statement = sfs_db_prepare(db, "SELECT fts5(?1)");
 	fts5_api *api = NULL;
 
-	if (db->err)
-		return;
-	check(db, sqlite3_prepare_v2(db->sql, "SELECT fts5(?1)", -1, &statement, NULL));
-	if (statement) {
+	if (statement)
 		sqlite3_bind_pointer(statement, 1, (void *)&api, "fts5_api_ptr", NULL);
-		sfs_db_step(db, statement);
-	}
-	sqlite3_finalize(statement);
+	sfs_db_step(db, statement);
+	sqlite3_reset(statement);
 	if (api)
 		check(db, api->xCreateTokenizer(api, "sesfs", db->sql, &tokenizer, NULL));
 }
@@ -134,6 +131,14 @@ static void open_file(struct sfs_db *db)
 	add_tokenizer(db);
 }
 
+static void close_file(struct sfs_db *db)
+{
+	while (db->statements.count)
+		sqlite3_finalize(db->statements.items[--db->statements.count]);
+	sqlite3_close(db->sql);
+	db->sql = NULL;
+}
+
 static void remove_files(const struct sfs_db *db)
 {
 	char *journal = sfs_sprintf("%s-journal", db->path);
@@ -147,8 +152,7 @@ void sfs_db_clear(struct sfs_db *db)
 {
 	char *finish = sfs_sprintf("PRAGMA user_version = %" PRId64 "; COMMIT", wanted_version());
 
-	sqlite3_close(db->sql);
-	db->sql = NULL;
+	close_file(db);
 	db->err = 0;
 	if (db->lock >= 0) {
 		remove_files(db);
@@ -212,7 +216,8 @@ void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_d
 
 int sfs_db_close(struct sfs_db *db)
 {
-	sqlite3_close(db->sql);
+	close_file(db);
+	free(db->statements.items);
 	if (db->err == -EBADMSG && db->lock >= 0)
 		remove_files(db);
 	sfs_close(db->lock);

@@ -16,6 +16,7 @@ struct sfs_db {
 	int lock; /* -1 for a temporary index, where the cache cannot hold one */
 	int err;
 	char *path;
+	SFS_ARRAY(sqlite3_stmt *) statements;
 };
 
 enum sfs_db_mode {
@@ -37,7 +38,7 @@ void sfs_db_clear(struct sfs_db *db);
 void sfs_db_run(struct sfs_db *db, const char *sql);
 int64_t sfs_db_number(struct sfs_db *db, const char *sql);
 
-/* The caller finalises it. NULL after a failure, which the next two accept. */
+/* Lasts until the index is closed or cleared. NULL after a failure, which the next two accept. */
 sqlite3_stmt *sfs_db_prepare(struct sfs_db *db, const char *sql);
 void sfs_db_bind(sqlite3_stmt *statement, const uint64_t *numbers, size_t count);
 bool sfs_db_step(struct sfs_db *db, sqlite3_stmt *statement); /* whether there is a row */
@@ -46,6 +47,10 @@ bool sfs_db_step(struct sfs_db *db, sqlite3_stmt *statement); /* whether there i
 #define SFS_DB_BIND(statement, ...)                               \
 	sfs_db_bind(statement, (const uint64_t[]){ __VA_ARGS__ }, \
 		    sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t))
+
+/* The same, and runs a statement that gives no rows. */
+#define SFS_DB_RUN(db, statement, ...) \
+	(SFS_DB_BIND(statement, __VA_ARGS__), sfs_db_step(db, statement))
 
 static inline uint64_t sfs_db_column(sqlite3_stmt *statement, int column)
 {

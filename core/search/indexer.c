@@ -3,8 +3,6 @@
 
 #include <poll.h>
 
-#include "core/catalog/cache.h"
-
 enum {
 	GATHER_MS = 1500, /* an agent at work revises its last message several times a second */
 	HANDOVER_MS = 2,

@@ -86,7 +86,6 @@ static void select_hits(struct sfs_hits *out, struct sfs_db *db, const struct sf
 	out->has_more = out->count > limit;
 	out->count -= out->has_more;
 	out->unsearched = pass->waiting + pass->unreadable;
-	sqlite3_finalize(select);
 	sfs_buf_release(&match);
 	sfs_map_release(&allowed);
 }

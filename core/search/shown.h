@@ -1,7 +1,4 @@
-/*
- * The messages that a session shows: those on any branch or bookmark, a copy counting as its
- * origin.
- */
+/* The messages that a session shows: those on any branch or bookmark. A copy counts only once. */
 #ifndef SFS_SEARCH_SHOWN_H
 #define SFS_SEARCH_SHOWN_H
 
@@ -11,8 +8,7 @@
 /* Adds each once, those of the current branch first. */
 void sfs_shown_messages(struct sfs_nodes *out, const struct sfs_state *state);
 
-/* Finds one by its sfs_node_wording(), and the ref that leads to it: the current branch if that
- * does. Or NULL. */
+/* Finds one by its sfs_node_wording(), or NULL, and a ref to it: the current one if possible. */
 const struct sfs_node *sfs_shown_find(const struct sfs_ref **ref, const struct sfs_state *state,
 				      uint64_t key);
 

@@ -76,12 +76,21 @@ static void take_final_usage(struct shares *shares)
 	sfs_map_release(&finals);
 }
 
-static int read_state(struct shares *out, const struct sfs_state *state)
+static void clear_shares(struct shares *shares)
 {
+	SFS_EACH (share, shares)
+		free(share->model);
+	shares->count = 0;
+}
+
+static int read_state(void *context, const struct sfs_state *state)
+{
+	struct shares *out = context;
 	struct sfs_nodes nodes = { 0 };
 	struct sfs_usage sum = { 0 };
 	int err = 0;
 
+	clear_shares(out);
 	sfs_shown_messages(&nodes, state);
 	for (size_t i = 0; !err && i < nodes.count; i++) {
 		const struct sfs_item *item = &nodes.items[i]->item;
@@ -98,31 +107,6 @@ static int read_state(struct shares *out, const struct sfs_state *state)
 	take_final_usage(out);
 	add_remainder(out, &state->meta, &sum);
 	free(nodes.items);
-	return err;
-}
-
-static void clear_shares(struct shares *shares)
-{
-	SFS_EACH (share, shares)
-		free(share->model);
-	shares->count = 0;
-}
-
-struct reading {
-	struct sfs_card *card;
-	struct shares *shares;
-};
-
-static int read_card(void *context)
-{
-	const struct reading *reading = context;
-	struct sfs_state *state;
-	int err = sfs_card_state(&state, reading->card);
-
-	clear_shares(reading->shares);
-	if (!err)
-		err = read_state(reading->shares, state);
-	sfs_state_drop(state);
 	return err;
 }
 
@@ -264,7 +248,7 @@ static int compare_tokens(const void *a, const void *b)
 static void count_row(struct gathering *gathering, const struct sfs_row *row)
 {
 	struct shares shares = { 0 };
-	const int err = sfs_card_try(row->card, read_card, &(struct reading){ row->card, &shares });
+	const int err = sfs_card_read(row->card, read_state, &shares);
 
 	gathering->stats->unreadable += err && err != -ENOENT;
 	for (size_t i = 0; !err && i < shares.count; i++)

@@ -27,9 +27,8 @@ struct sfs_tallies {
 
 struct sfs_stats {
 	struct sfs_tally total;
-	struct sfs_tallies
-		groups[SFS_GROUPINGS]; /* days in order; the rest by tokens, most first */
-	size_t unreadable;	       /* sessions */
+	struct sfs_tallies groups[SFS_GROUPINGS]; /* days in order, the rest by most tokens */
+	size_t unreadable;			  /* sessions */
 };
 
 /* Leaves out the trash. `progress` may be NULL. */

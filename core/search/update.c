@@ -24,6 +24,7 @@ struct survey {
 struct batch {
 	struct sfs_db *db;
 	sqlite3_stmt *select, *add_message, *add_words, *remove_message, *set_version;
+	uint64_t session; /* the key of the one being added */
 	uint64_t added, removed;
 	int64_t duration, deadline;
 	struct sfs_buf text;
@@ -100,7 +101,6 @@ static void take_survey(struct survey *out, struct sfs_pass *pass, struct sfs_db
 	while (sfs_db_step(db, select))
 		sfs_map_insert(&versions, sfs_db_column(select, 0))->number =
 			sfs_db_column(select, 1);
-	sqlite3_finalize(select);
 	pass->unreadable = 0;
 	SFS_EACH (row, &pass->rows) {
 		const uint64_t key = sfs_session_key(row->card);
@@ -137,12 +137,6 @@ void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db)
 	release_survey(&survey);
 }
 
-static void set_version(struct batch *batch, uint64_t session, uint64_t version)
-{
-	SFS_DB_BIND(batch->set_version, session, version);
-	sfs_db_step(batch->db, batch->set_version);
-}
-
 /* Removes the session's messages that are not `wanted`, and takes the others out of `wanted`. */
 static void remove_unwanted(struct batch *batch, uint64_t session, struct sfs_map *wanted)
 {
@@ -155,15 +149,13 @@ static void remove_unwanted(struct batch *batch, uint64_t session, struct sfs_ma
 		else
 			SFS_PUSH(&numbers, sfs_db_column(batch->select, 0));
 	}
-	SFS_EACH (number, &numbers) {
-		SFS_DB_BIND(batch->remove_message, *number);
-		sfs_db_step(batch->db, batch->remove_message);
-	}
+	SFS_EACH (number, &numbers)
+		SFS_DB_RUN(batch->db, batch->remove_message, *number);
 	batch->removed += numbers.count;
 	free(numbers.items);
 }
 
-static int add_message(struct batch *batch, uint64_t session, const struct sfs_state *state,
+static int add_message(struct batch *batch, const struct sfs_state *state,
 		       const struct sfs_node *node)
 {
 	sfs_buf_clear(&batch->text);
@@ -176,9 +168,9 @@ static int add_message(struct batch *batch, uint64_t session, const struct sfs_s
 
 	const uint64_t number = ++batch->added;
 
-	SFS_DB_BIND(batch->add_message, number, session, sfs_node_wording(node), node->item.role,
-		    (uint64_t)(node->item.time ? node->item.time : state->meta.created));
-	sfs_db_step(batch->db, batch->add_message);
+	SFS_DB_RUN(batch->db, batch->add_message, number, batch->session, sfs_node_wording(node),
+		   node->item.role,
+		   (uint64_t)(node->item.time ? node->item.time : state->meta.created));
 	SFS_DB_BIND(batch->add_words, number);
 	sqlite3_bind_text(batch->add_words, 2, text.data, (int)text.len, SQLITE_STATIC);
 	sfs_db_step(batch->db, batch->add_words);
@@ -186,8 +178,9 @@ static int add_message(struct batch *batch, uint64_t session, const struct sfs_s
 }
 
 /* -ETIME if the batch ends first. However long it takes to load, a session gets a batch's time. */
-static int add_state(struct batch *batch, uint64_t session, const struct sfs_state *state)
+static int add_state(void *context, const struct sfs_state *state)
 {
+	struct batch *batch = context;
 	struct sfs_nodes nodes = { 0 };
 	struct sfs_map wanted = { 0 };
 	int err = 0;
@@ -195,14 +188,14 @@ static int add_state(struct batch *batch, uint64_t session, const struct sfs_sta
 	sfs_shown_messages(&nodes, state);
 	SFS_EACH (node, &nodes)
 		sfs_map_mark(&wanted, sfs_node_wording(*node));
-	remove_unwanted(batch, session, &wanted);
+	remove_unwanted(batch, batch->session, &wanted);
 
 	const int64_t deadline = sfs_ticks() + batch->duration;
 
 	for (size_t i = 0; !err && !batch->db->err && i < nodes.count; i++) {
 		if (!sfs_map_find(&wanted, sfs_node_wording(nodes.items[i])))
 			continue;
-		err = add_message(batch, session, state, nodes.items[i]);
+		err = add_message(batch, state, nodes.items[i]);
 		if (!err && i + 1 < nodes.count && sfs_ticks() > deadline)
 			err = -ETIME;
 	}
@@ -211,32 +204,16 @@ static int add_state(struct batch *batch, uint64_t session, const struct sfs_sta
 	return err;
 }
 
-struct addition {
-	struct batch *batch;
-	struct sfs_card *card;
-};
-
-static int add_card(void *context)
-{
-	const struct addition *addition = context;
-	struct sfs_state *state;
-	int err = sfs_card_state(&state, addition->card);
-
-	if (!err)
-		err = add_state(addition->batch, sfs_session_key(addition->card), state);
-	sfs_state_drop(state);
-	return err;
-}
-
 /* The row is older than what is read, so a change in between only makes it be read again. */
 static void add_session(struct batch *batch, struct sfs_pass *pass, const struct sfs_row *row)
 {
-	const uint64_t session = sfs_session_key(row->card);
-	const int err = sfs_card_try(row->card, add_card, &(struct addition){ batch, row->card });
+	batch->session = sfs_session_key(row->card);
 
-	set_version(batch, session, err ? 0 : row->version);
+	const int err = sfs_card_read(row->card, add_state, batch);
+
+	SFS_DB_RUN(batch->db, batch->set_version, batch->session, err ? 0 : row->version);
 	if (err != -ETIME && !batch->db->err)
-		sfs_map_insert(&pass->tried, session)->number = err ? 0 : row->version;
+		sfs_map_insert(&pass->tried, batch->session)->number = err ? 0 : row->version;
 }
 
 static void begin_batch(struct batch *out, struct sfs_db *db, int64_t duration)
@@ -255,17 +232,8 @@ static void begin_batch(struct batch *out, struct sfs_db *db, int64_t duration)
 static void end_batch(struct batch *batch)
 {
 	sqlite3_stmt *count = sfs_db_prepare(batch->db, "UPDATE counts SET added = ?, removed = ?");
-	sqlite3_stmt *const statements[] = { count,
-					     batch->select,
-					     batch->add_message,
-					     batch->add_words,
-					     batch->remove_message,
-					     batch->set_version };
 
-	SFS_DB_BIND(count, batch->added, batch->removed);
-	sfs_db_step(batch->db, count);
-	for (size_t i = 0; i < SFS_COUNT(statements); i++)
-		sqlite3_finalize(statements[i]);
+	SFS_DB_RUN(batch->db, count, batch->added, batch->removed);
 	sfs_db_run(batch->db, "COMMIT");
 	sfs_buf_release(&batch->text);
 }
@@ -277,10 +245,8 @@ static void remove_deleted(struct batch *batch, const struct survey *survey)
 
 	SFS_EACH (session, &survey->deleted) {
 		remove_unwanted(batch, *session, &none);
-		SFS_DB_BIND(remove, *session);
-		sfs_db_step(batch->db, remove);
+		SFS_DB_RUN(batch->db, remove, *session);
 	}
-	sqlite3_finalize(remove);
 }
 
 static int compare_activity(const void *a, const void *b)

@@ -36,8 +36,7 @@ static void find_living(struct swap *swap)
 	free(dir);
 }
 
-/* The commit that a checkpoint's ref is named after. A remote's ref may point at a rewritten copy.
- */
+/* The commit that a ref is named after. On a remote, the ref may point at a rewritten copy. */
 static bool named_commit(git_oid *out, const struct sfs_git_entry *ref)
 {
 	return sfs_oid_parse(out, sfs_str(sfs_path_name(ref->path)));

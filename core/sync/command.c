@@ -29,10 +29,10 @@ static const char *const repository_variables[] = {
 
 static const char *const fixed_settings[] = {
 	"core.hooksPath=/dev/null",    /* the user's hooks are meant for code */
-	"core.logAllRefUpdates=false", /* a log would keep purged text reachable */
+	"core.logAllRefUpdates=false", /* a log would leave purged text reachable */
 	"core.fsync=all",
 	"core.bigFileThreshold=16k", /* chunks have no lines in common, so seek no deltas */
-	"fetch.unpackLimit=1",	     /* only a fetch that keeps its pack reports progress */
+	"fetch.unpackLimit=1",	     /* only a fetch that stores its pack reports progress */
 	"color.remote=false",
 	"color.transport=false",
 };
@@ -80,25 +80,6 @@ char *sfs_sync_shown(const char *remote)
 	return join_url(&url, !is_http(&url) && !url.password.data);
 }
 
-static char *percent_decoded(struct sfs_str text)
-{
-	struct sfs_buf out = { 0 };
-
-	for (size_t i = 0; i < text.len; i++) {
-		char digits[3] = "";
-
-		if (i + 2 < text.len)
-			memcpy(digits, text.data + i + 1, 2);
-
-		const bool is_escape =
-			text.data[i] == '%' && strspn(digits, "0123456789abcdefABCDEF") == 2;
-
-		sfs_buf_putc(&out, (char)(is_escape ? strtol(digits, NULL, 16) : text.data[i]));
-		i += is_escape ? 2 : 0;
-	}
-	return sfs_buf_detach(&out);
-}
-
 static void set_variable(struct sfs_git_command *command, const char *name, const char *value)
 {
 	sfs_strings_adopt(&command->environment, sfs_sprintf("%s=%s", name, value));
@@ -117,9 +98,9 @@ static int add_login(struct sfs_git_command *command, const struct url *url)
 {
 	char *scope = sfs_sprintf("credential.%.*s%.*s", SFS_STR_ARG(url->scheme),
 				  (int)strcspn(url->place.data, "/"), url->place.data);
-	char *user =
-		url->user.len ? percent_decoded(url->user) : sfs_strdup(sfs_env("SESFS_SYNC_USER"));
-	char *password = url->password.data ? percent_decoded(url->password)
+	char *user = url->user.len ? sfs_percent_decoded(url->user)
+				   : sfs_strdup(sfs_env("SESFS_SYNC_USER"));
+	char *password = url->password.data ? sfs_percent_decoded(url->password)
 					    : sfs_strdup(sfs_env("SESFS_SYNC_PASSWORD"));
 	const bool fits =
 		!(user && strpbrk(user, "\r\n")) && !(password && strpbrk(password, "\r\n"));

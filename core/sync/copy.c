@@ -34,18 +34,19 @@ static bool find_copy(const struct sfs_copier *copier, struct sfs_git_entry *ent
 	return copy || git_odb_exists(copier->to->odb, &entry->oid);
 }
 
-static int copy_file(struct sfs_copier *copier, struct sfs_git_entry *entry)
+/* Copies a file, or a tree whose entries have been copied as they are. */
+static int copy_object(struct sfs_copier *copier, struct sfs_git_entry *entry, git_object_t type)
 {
-	git_odb_object *blob = NULL;
-	int err = sfs_git_check(git_odb_read(&blob, copier->from->odb, &entry->oid), CANNOT_READ);
+	git_odb_object *object = NULL;
+	int err = sfs_git_check(git_odb_read(&object, copier->from->odb, &entry->oid), CANNOT_READ);
 
-	if (!err && git_odb_object_type(blob) != GIT_OBJECT_BLOB)
+	if (!err && git_odb_object_type(object) != type)
 		err = sfs_fail(EBADMSG, CANNOT_READ ": one of its files is no blob");
 	if (!err)
-		err = copier->splits ? sfs_git_entry_write(entry, copier->to, sfs_object_str(blob))
-				     : sfs_repo_put(&entry->oid, copier->to, GIT_OBJECT_BLOB,
-						    sfs_object_str(blob));
-	git_odb_object_free(blob);
+		err = copier->splits && type == GIT_OBJECT_BLOB
+			      ? sfs_git_entry_write(entry, copier->to, sfs_object_str(object))
+			      : sfs_repo_put(&entry->oid, copier->to, type, sfs_object_str(object));
+	git_odb_object_free(object);
 	return err;
 }
 
@@ -62,28 +63,16 @@ static int join_file(struct sfs_copier *copier, struct sfs_git_entry *entry, git
 	return put;
 }
 
-static int copy_tree_as_it_is(struct sfs_copier *copier, const git_oid *oid)
-{
-	git_odb_object *tree = NULL;
-	git_oid copy;
-	int err = sfs_git_check(git_odb_read(&tree, copier->from->odb, oid), CANNOT_READ);
-
-	if (!err)
-		err = sfs_repo_put(&copy, copier->to, GIT_OBJECT_TREE, sfs_object_str(tree));
-	git_odb_object_free(tree);
-	return err;
-}
-
 static int copy_entry(struct sfs_copier *copier, struct sfs_git_entry *entry, unsigned depth);
 
-static int copy_tree(struct sfs_copier *copier, git_oid *oid, unsigned depth)
+static int copy_tree(struct sfs_copier *copier, struct sfs_git_entry *tree, unsigned depth)
 {
 	struct sfs_git_entries entries = { 0 };
 	bool is_rewritten = false;
 	int err = depth > DEPTH_MAX
 			  ? sfs_fail(ELOOP, "a checkpoint is more than %d directories deep",
 				     DEPTH_MAX)
-			  : sfs_git_entries_read(&entries, copier->from, oid);
+			  : sfs_git_entries_read(&entries, copier->from, &tree->oid);
 
 	for (size_t i = 0; !err && i < entries.count; i++) {
 		const git_oid original = entries.items[i].oid;
@@ -93,8 +82,8 @@ static int copy_tree(struct sfs_copier *copier, git_oid *oid, unsigned depth)
 		is_rewritten |= !git_oid_equal(&original, &entries.items[i].oid);
 	}
 	if (!err)
-		err = is_rewritten ? sfs_git_entries_write(oid, copier->to, &entries)
-				   : copy_tree_as_it_is(copier, oid);
+		err = is_rewritten ? sfs_git_entries_write(&tree->oid, copier->to, &entries)
+				   : copy_object(copier, tree, GIT_OBJECT_TREE);
 	sfs_git_entries_release(&entries);
 	return err;
 }
@@ -110,8 +99,8 @@ static int copy_entry(struct sfs_copier *copier, struct sfs_git_entry *entry, un
 	const git_filemode_t mode =
 		copier->joins ? sfs_git_entry_joined_mode(copier->from, entry) : entry->mode;
 	const int err = mode != entry->mode	    ? join_file(copier, entry, mode)
-			: mode == GIT_FILEMODE_TREE ? copy_tree(copier, &entry->oid, depth)
-						    : copy_file(copier, entry);
+			: mode == GIT_FILEMODE_TREE ? copy_tree(copier, entry, depth)
+						    : copy_object(copier, entry, GIT_OBJECT_BLOB);
 
 	if (!err && !git_oid_equal(&original.oid, &entry->oid))
 		note_copy(copier, &original, entry);

@@ -45,17 +45,13 @@ int sfs_list_synced_files(struct sfs_strings *out, const char *session_dir)
 
 	for (size_t i = 0; !err && i < SFS_COUNT(folders); i++) {
 		char *dir = sfs_path_join(session_dir, folders[i]);
-		struct sfs_strings names = { 0 };
+		struct sfs_strings paths = { 0 };
 
-		err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
-		SFS_EACH (name, &names) {
-			char *path = sfs_path_join(folders[i], *name);
-
-			if (form_of(path))
-				sfs_strings_add(out, path);
-			free(path);
-		}
-		sfs_strings_release(&names);
+		err = sfs_list_matching(&paths, dir, "*");
+		SFS_EACH (path, &paths)
+			if (form_of(sfs_path_within(*path, session_dir)))
+				sfs_strings_add(out, sfs_path_within(*path, session_dir));
+		sfs_strings_release(&paths);
 		free(dir);
 	}
 	return err;

@@ -12,11 +12,6 @@ int sfs_git_entries_list(struct sfs_git_entries *out, struct sfs_repo *repo, con
 int sfs_git_entries_apply(git_oid *out, struct sfs_repo *repo, const git_oid *base,
 			  struct sfs_git_entries *edits);
 
-static inline struct sfs_str sfs_object_str(git_odb_object *object)
-{
-	return (struct sfs_str){ git_odb_object_data(object), git_odb_object_size(object) };
-}
-
 /* parts.c: files as entries. A long file is a tree of parts. Each `out` starts empty. */
 #define SFS_SENT_OBJECT_MAX 99000000 /* bytes; under 100 MB even if compression adds some */
 

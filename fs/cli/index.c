@@ -1,6 +1,5 @@
 #include "fs/cli/cli.h"
 
-#include "core/catalog/cache.h"
 #include "core/search/search.h"
 
 static int run(struct sfs_cli *cli)

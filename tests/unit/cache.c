@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/catalog/cache.h"
 #include "core/catalog/private.h"
 #include "core/search/search.h"
 #include "tests/support/history.h"
