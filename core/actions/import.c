@@ -1,6 +1,6 @@
 #include "core/actions/import.h"
 
-#include "core/agents/sniff.h"
+#include "core/agents/marks.h"
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/base/utf8.h"
@@ -8,7 +8,6 @@
 #include "core/session/archive.h"
 #include "core/session/foreign.h"
 #include "core/session/keep.h"
-#include "core/session/snapshots.h"
 #include "core/views/markdown.h"
 #include "core/views/measure.h"
 #include "core/views/parse.h"
@@ -19,7 +18,7 @@ struct contents {
 	struct sfs_conversation *conversation;
 	json_object *ending;
 	struct sfs_source source;
-	char *staged; /* a directory to remove afterwards, or NULL */
+	struct sfs_str bytes;
 };
 
 static bool has_heading(struct sfs_str text)
@@ -50,53 +49,85 @@ static int read_request(struct sfs_messages *out, struct sfs_str text)
 	return err;
 }
 
-/* `first` is the JSON value that the text starts with, or NULL. */
-static int read_messages(struct sfs_messages *out, struct sfs_str text, const json_object *first)
+static int read_lines(struct sfs_messages *out, struct sfs_str text)
+{
+	return sfs_parse_jsonl(out, text, 1);
+}
+
+/* The formats that are a list of messages. An archive is the one other that is no agent's. */
+static const struct list_format {
+	const char *name;
+	int (*read)(struct sfs_messages *out, struct sfs_str text);
+} list_formats[] = {
+	{ SFS_PLAIN_FORMAT, read_lines },
+	{ "markdown", read_markdown },
+	{ "openai", read_request },
+	{ "anthropic", read_request },
+};
+
+#define ARCHIVE_FORMAT "sesfs"
+
+void sfs_import_formats(struct sfs_strings *out)
+{
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		if ((*agent)->marks->path)
+			sfs_strings_add(out, (*agent)->name);
+	for (size_t i = 0; i < SFS_COUNT(list_formats); i++)
+		sfs_strings_add(out, list_formats[i].name);
+	sfs_strings_add(out, ARCHIVE_FORMAT);
+}
+
+/* For a file that is no agent's. `first` is the JSON value that the text starts with, or NULL. */
+static const char *guess_format(struct sfs_str text, const json_object *first)
 {
 	const struct sfs_str start = sfs_str_trim(text);
 	const bool looks_like_json = sfs_str_starts(start, "{") || sfs_str_starts(start, "[");
 
+	if (sfs_json_get(first, SFS_ARCHIVE_KEY))
+		return ARCHIVE_FORMAT;
 	if (sfs_json_get(first, "role"))
-		return sfs_parse_jsonl(out, text, 1);
+		return SFS_PLAIN_FORMAT;
 	if (has_heading(text))
-		return read_markdown(out, text);
-	if (sfs_json_is_array(first) || sfs_json_get(first, "messages") ||
-	    (looks_like_json && !first))
-		return read_request(out, text);
-	return sfs_fail(EINVAL,
-			"this is no session that sesfs knows: not an agent's file, a list "
-			"of messages, an archive, or Markdown with headings such as \"## user\"");
+		return "markdown";
+	return sfs_json_is_array(first) || sfs_json_get(first, "messages") ||
+			       (looks_like_json && !first)
+		       ? "openai"
+		       : NULL;
 }
 
-/* A file on its own is first put where the agent's reader expects it. */
-static int read_agents_file(struct contents *contents, const struct sfs_config *config,
-			    const struct sfs_agent_file *file, const char *path,
-			    struct sfs_str bytes)
+/* A file on its own is shown to the agent's reader under the name that it expects. */
+static int read_agents_file(struct contents *contents, const struct sfs_agent_file *file,
+			    const char *path)
 {
-	int err = 0;
-
-	if (!sfs_find_in_place(&contents->source, file, path)) {
-		contents->staged = sfs_unpacking_dir(config);
+	if (!sfs_find_in_place(&contents->source, file, path))
 		contents->source = (struct sfs_source){
 			.agent = file->agent,
-			.root = sfs_strdup(contents->staged),
-			.path = sfs_path_join(contents->staged, file->usual_path),
+			.files = sfs_bundle_of_bytes(path, file->usual_path, &contents->bytes),
+			.root = sfs_strdup(path),
+			.path = sfs_path_join(path, file->usual_path),
 		};
-		err = sfs_file_write(contents->source.path, bytes, 0);
-	}
-	if (!err)
-		err = sfs_foreign_read(&contents->conversation, &contents->source, sfs_measure);
+
+	const int err = sfs_foreign_read(&contents->conversation, &contents->source, sfs_measure);
+
 	if (!err)
 		sfs_set_string(&contents->conversation->meta.source, path);
 	return err;
 }
 
-static int read_document(struct contents *contents, struct sfs_str text, const json_object *first)
+static int read_document(struct contents *contents, struct sfs_str text, const char *format)
 {
 	int err = sfs_check_text(text, 1);
 
-	if (err || !sfs_json_get(first, SFS_ARCHIVE_KEY))
-		return err ? err : read_messages(&contents->messages, text, first);
+	if (err)
+		return err;
+	for (size_t i = 0; i < SFS_COUNT(list_formats); i++)
+		if (sfs_same(format, list_formats[i].name))
+			return list_formats[i].read(&contents->messages, text);
+	if (!sfs_same(format, ARCHIVE_FORMAT))
+		return sfs_fail(
+			EINVAL,
+			"this is no session that sesfs knows: not an agent's file, a list "
+			"of messages, an archive, or Markdown with headings such as \"## user\"");
 	err = sfs_foreign_new(&contents->conversation, sfs_measure);
 	if (!err)
 		err = sfs_archive_read(contents->conversation, &contents->ending, text);
@@ -105,24 +136,29 @@ static int read_document(struct contents *contents, struct sfs_str text, const j
 	return err;
 }
 
-static int read_contents(struct contents *contents, const struct sfs_config *config,
-			 const char *path, struct sfs_str bytes)
+static int read_contents(struct contents *contents, const char *path, const char *format)
 {
-	struct sfs_agent_file file = { 0 };
+	struct sfs_agent_file file = { sfs_agent_find(sfs_str(format)) };
 	json_object *first = NULL;
 	struct sfs_buf text = { 0 };
+	int err = 0;
 
-	sfs_utf8_from_file(&text, bytes);
+	sfs_utf8_from_file(&text, contents->bytes);
 
 	struct sfs_str rest = sfs_buf_str(&text);
 
 	sfs_json_take(&first, &rest);
-	if (!sfs_json_get(first, SFS_ARCHIVE_KEY) && !sfs_json_get(first, "n"))
-		file = sfs_sniff(bytes, sfs_buf_str(&text));
 
-	int err = file.agent ? read_agents_file(contents, config, &file, path, bytes)
-			     : read_document(contents, sfs_buf_str(&text), first);
+	/* An archive, or a copy of messages.jsonl, can have any members. */
+	const bool is_ours = sfs_json_get(first, SFS_ARCHIVE_KEY) || sfs_json_get(first, "n");
 
+	if (format ? file.agent != NULL : !is_ours)
+		err = sfs_recognise_file(&file, contents->bytes, sfs_buf_str(&text));
+	if (!err && file.agent)
+		err = read_agents_file(contents, &file, path);
+	else if (!err)
+		err = read_document(contents, sfs_buf_str(&text),
+				    format ? format : guess_format(sfs_buf_str(&text), first));
 	if (!err && !contents->ending &&
 	    !(contents->conversation ? contents->conversation->items.count
 				     : contents->messages.count))
@@ -169,7 +205,7 @@ static int keep_agents_file(struct sfs_session *session, const struct contents *
 	return err;
 }
 
-static int unload(struct sfs_session *session, struct contents *contents)
+static int add_contents(struct sfs_session *session, struct contents *contents)
 {
 	struct sfs_change change;
 
@@ -187,7 +223,8 @@ static int unload(struct sfs_session *session, struct contents *contents)
 	return sfs_change_end(&change, err);
 }
 
-static int deliver(struct sfs_import *out, struct sfs_catalog *catalog, struct contents *contents)
+static int add_to_session(struct sfs_import *out, struct sfs_catalog *catalog,
+			  struct contents *contents)
 {
 	char *id = id_of(contents);
 	struct sfs_session *session;
@@ -202,28 +239,25 @@ static int deliver(struct sfs_import *out, struct sfs_catalog *catalog, struct c
 
 	const uint64_t entries = session->journal.entries;
 
-	err = unload(session, contents);
+	err = add_contents(session, contents);
 	out->has_added = session->journal.entries != entries;
 	sfs_card_unlock(out->card);
 	return err;
 }
 
 int sfs_import(struct sfs_import *out, struct sfs_catalog *catalog, const char *path,
-	       struct sfs_str bytes)
+	       struct sfs_str bytes, const char *format)
 {
-	struct contents contents = { 0 };
-	int err = read_contents(&contents, sfs_catalog_config(catalog), path, bytes);
+	struct contents contents = { .bytes = bytes };
+	int err = read_contents(&contents, path, format);
 
 	if (!err)
-		err = deliver(out, catalog, &contents);
+		err = add_to_session(out, catalog, &contents);
 	if (!err && contents.conversation)
 		sfs_problems_add_all(&out->problems, &contents.conversation->problems);
 	sfs_messages_release(&contents.messages);
 	sfs_conversation_free(contents.conversation);
 	json_object_put(contents.ending);
 	sfs_source_release(&contents.source);
-	if (contents.staged)
-		sfs_remove_tree(contents.staged);
-	free(contents.staged);
 	return err ? sfs_fail_within(err, "%s", path) : 0;
 }

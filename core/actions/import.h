@@ -11,8 +11,12 @@ struct sfs_import {
 	struct sfs_problems problems; /* damaged records of an agent's file, which became gaps */
 };
 
-/* `path` is absolute, and `bytes` its content. */
+/* Adds the name of each format that a file can be imported from. */
+void sfs_import_formats(struct sfs_strings *out);
+
+/* `path` is absolute, and `bytes` its content. `format` is one of those, or NULL to go by `bytes`.
+ */
 int sfs_import(struct sfs_import *out, struct sfs_catalog *catalog, const char *path,
-	       struct sfs_str bytes);
+	       struct sfs_str bytes, const char *format);
 
 #endif

@@ -2,22 +2,26 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/reader/zip.h"
 
-#include "core/agents/claude_code/claude_code.h"
-#include "core/agents/codex/codex.h"
-#include "core/agents/gemini_cli/gemini_cli.h"
-#include "core/agents/logician/logician.h"
-#include "core/agents/nanocoder/nanocoder.h"
-#include "core/agents/opencode/opencode.h"
-#include "core/agents/pi/pi.h"
-#include "core/agents/tars/tars.h"
-#include "core/agents/vibe/vibe.h"
-#include "core/agents/vlinder/vlinder.h"
+/* The table: a row for each descriptor. */
+#define AGENTS(ROW)          \
+	ROW(sfs_claude_code) \
+	ROW(sfs_codex)       \
+	ROW(sfs_pi)          \
+	ROW(sfs_gemini_cli)  \
+	ROW(sfs_opencode)    \
+	ROW(sfs_vibe)        \
+	ROW(sfs_tars)        \
+	ROW(sfs_nanocoder)   \
+	ROW(sfs_logician)    \
+	ROW(sfs_vlinder)
 
-const struct sfs_agent *const sfs_agents[] = {
-	&sfs_claude_code, &sfs_codex,	  &sfs_pi,	 &sfs_gemini_cli, &sfs_opencode, &sfs_vibe,
-	&sfs_tars,	  &sfs_nanocoder, &sfs_logician, &sfs_vlinder,	  NULL,
-};
+#define DECLARE(agent) extern const struct sfs_agent agent;
+#define ADDRESS(agent) &(agent),
+
+AGENTS(DECLARE)
+const struct sfs_agent *const sfs_agents[] = { AGENTS(ADDRESS) NULL };
 
 const struct sfs_agent *sfs_agent_find(struct sfs_str name)
 {
@@ -45,43 +49,17 @@ int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name)
 
 void sfs_agent_dirs(struct sfs_strings *out, const struct sfs_agent *agent)
 {
-	agent->discover(out);
+	sfs_layout_dirs(out, &agent->layout);
 }
 
 bool sfs_is_root(const char *path)
 {
-	return sfs_is_dir(path);
+	return sfs_is_dir(path) || sfs_is_zip(path);
 }
 
 void sfs_agent_scan(struct sfs_scan *scan)
 {
-	scan->agent->scan(scan);
-}
-
-char *sfs_agent_locate(const struct sfs_agent *agent, const char *dir)
-{
-	struct sfs_strings names = { 0 };
-
-	if (agent->recognise(dir))
-		return sfs_strdup(dir);
-
-	char *found = sfs_path_parent(dir);
-
-	sfs_list_dir(&names, dir);
-	SFS_EACH (name, &names) {
-		char *child = sfs_path_join(dir, *name);
-
-		if (agent->recognise(child)) {
-			free(found);
-			found = child;
-			break;
-		}
-		free(child);
-	}
-	sfs_strings_release(&names);
-	if (!agent->recognise(found))
-		sfs_set_string(&found, dir);
-	return found;
+	sfs_layout_scan(&scan->agent->layout, scan);
 }
 
 /* Makes an id that a reader copied from the agent's records fit to be used as a name. */
@@ -99,8 +77,12 @@ int sfs_agent_read(struct sfs_conversation *conversation, const struct sfs_sourc
 {
 	struct sfs_meta *meta = &conversation->meta;
 	struct stat st;
+
+	conversation->files = source->files;
+
 	int err = source->agent->read(conversation, source);
 
+	conversation->files = NULL;
 	if (!err)
 		err = sfs_conversation_settle(conversation);
 	if (err)
@@ -112,9 +94,34 @@ int sfs_agent_read(struct sfs_conversation *conversation, const struct sfs_sourc
 	tame_id(&meta->root);
 	sfs_set_string(&meta->agent, source->agent->name);
 	sfs_set_string(&meta->source, source->path);
-	if (!meta->updated && !stat(source->path, &st))
+	if (!meta->updated && sfs_files_stat(&st, source->files, source->path))
 		meta->updated = sfs_time_from_timespec(st.st_mtim);
 	if (!meta->created)
 		meta->created = meta->updated;
 	return 0;
+}
+
+int sfs_export_run(const struct sfs_agent *agent, struct sfs_export *export)
+{
+	if (!agent->export)
+		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", agent->title);
+
+	int err = sfs_export_prepare(export, agent->name, agent->title);
+
+	if (!err)
+		err = agent->export(export);
+	if (!err && export->thinking_level && !export->holds_thinking_level)
+		sfs_export_warn(export, "the thinking level was left out");
+	return err;
+}
+
+int sfs_launch_plan(const struct sfs_agent *agent, struct sfs_launch *launch)
+{
+	if (!agent->program)
+		return sfs_fail(ENOTSUP, "sesfs cannot start %s on a session", agent->title);
+	if (*launch->id == '-')
+		return sfs_fail(ENOTSUP, "%s would take this session's id for an option",
+				agent->title);
+	sfs_strings_add(&launch->argv, agent->program);
+	return sfs_launch_complete(launch, &agent->resume, agent->layout.dirs);
 }

@@ -1,38 +1,41 @@
-/* The table of agents. A new agent is one folder of its own and one row in format.c. */
+/*
+ * The descriptor, which holds all that is particular to an agent, and the table of them. A new
+ * agent is a file in this folder and a row in agent.c; docs/architecture.md has an example.
+ */
 #ifndef SFS_AGENTS_AGENT_H
 #define SFS_AGENTS_AGENT_H
 
 #include "core/export/export.h"
+#include "core/export/launch.h"
+#include "core/message/tool.h"
 #include "core/reader/conversation.h"
-#include "core/reader/scan.h"
+
+/* What tells one kind of the agent's files from any other, wherever the file lies. */
+struct sfs_file_mark {
+	const char *path; /* where the reader expects it, from the agent's directory; % is an id */
+
+	/* Members that one record has together: NAME, OUTER/INNER or NAME=VALUE. */
+	const char *members[3];
+	const char *id_member; /* the one that holds the id, if any does */
+	const char *magic;     /* in place of members: the bytes that the file starts with */
+
+	/*
+	 * Where a plain list of messages can have those members too: a pattern for the names of all
+	 * that the agent writes. A file with others may be such a list, so the user has to say.
+	 */
+	const char *all_members;
+};
 
 struct sfs_agent {
-	const char *name;  /* as in --source NAME=DIR */
+	const char *name;  /* of its format, as in --source FORMAT=DIR */
 	const char *title; /* as people call the agent */
 
-	/*
-	 * Adds the agent's usual directories, existing or not, honouring its variables and
-	 * settings.
-	 */
-	void (*discover)(struct sfs_strings *dirs);
-
-	/* Its files and directories in the home directory, with or without sessions in them. */
-	const char *in_home[3];
-
-	/* For an agent that keeps a store in each project: its name there. Otherwise NULL. */
-	const char *project_store;
-
-	/* Whether `dir` is at the level that scan() takes. */
-	bool (*recognise)(const char *dir);
-
-	/*
-	 * Reports each session under `scan->root`. It runs on every change to the directories that
-	 * it lists, so it opens no transcript.
-	 */
-	void (*scan)(struct sfs_scan *scan);
-
-	/* Optional. A change to a file with this in its name calls for no scan. */
-	const char *noise;
+	struct sfs_layout layout;
+	const char *in_home[3];	   /* all that it has in the home directory, sessions or not */
+	const char *project_store; /* if it has a directory in each project: its name there */
+	const char *noise;	   /* a change to a file with this in its name calls for no scan */
+	const char *retention; /* if it deletes history: when, and which setting prevents that */
+	struct sfs_file_mark marks[4]; /* the first that fits counts */
 
 	/*
 	 * Reads one session. A damaged record is a gap, not a failure. After a failure, the session
@@ -40,22 +43,21 @@ struct sfs_agent {
 	 */
 	int (*read)(struct sfs_conversation *conversation, const struct sfs_source *source);
 
-	/* Optional. Puts the `index_entry` of restored files into the agent's index, if it lacks
-	 * one. */
+	/* Each list ends with a zeroed row, or is NULL. */
+	const struct sfs_wrapper *wrappers;
+	const struct sfs_tool *tools;
+
+	/* Its own compaction counts a call and its result as one message, of the result's size. */
+	bool compacts_calls_with_results;
+
+	/* The rest is optional. */
+
+	/* Puts the `index_entry` of restored files into the agent's index, if it lacks one. */
 	int (*restore_entry)(const struct sfs_source *source);
 
-	/* Optional. Writes a new session; call it through sfs_export_run(). */
-	int (*export)(struct sfs_export *export);
-
-	/*
-	 * Optional, together. resume() adds what follows `program` in `launch->argv`, and whatever
-	 * else the launch needs; call it through sfs_launch_plan().
-	 */
+	int (*export)(struct sfs_export *export); /* for sfs_export_run() */
 	const char *program;
-	int (*resume)(struct sfs_launch *launch);
-
-	/* If the agent deletes history: a sentence on when, and which setting prevents it. */
-	const char *retention;
+	struct sfs_resume resume;
 };
 
 /* Ends with NULL. */
@@ -67,19 +69,22 @@ int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name); /* the e
 /* Adds the agent's usual directories, existing or not, honouring its variables and settings. */
 void sfs_agent_dirs(struct sfs_strings *out, const struct sfs_agent *agent);
 
-/* Whether `path` is something that sfs_agent_scan() can look into. */
+/* Whether `path` is something that sfs_agent_scan() can look into: a directory or a zip. */
 bool sfs_is_root(const char *path);
 
 /* Finds the sessions of `scan->agent` under `scan->root`. */
 void sfs_agent_scan(struct sfs_scan *scan);
-
-/* `dir`, or what the user meant if it is a level too high or too low. The caller frees it. */
-char *sfs_agent_locate(const struct sfs_agent *agent, const char *dir);
 
 /*
  * Reads `source` into a new conversation, or reads on into one that can be extended. In the second
  * case, -ESTALE means that the file was rewritten; after any failure, start with a new one.
  */
 int sfs_agent_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+
+/* Writes a new session. -ENOTSUP if the agent has no exporter, -ENODATA if there is no message. */
+int sfs_export_run(const struct sfs_agent *agent, struct sfs_export *export);
+
+/* Fills in `launch`. Fails with -ENOTSUP if the agent cannot be started on this session. */
+int sfs_launch_plan(const struct sfs_agent *agent, struct sfs_launch *launch);
 
 #endif

@@ -11,10 +11,11 @@ static int read_more(struct sfs_lines *lines, uint64_t dropped)
 {
 	sfs_buf_drop_front(&lines->window, lines->start);
 	lines->start = 0;
-	if (lines->decode)
-		return lines->decode(lines->decoder, &lines->window);
-	return sfs_read_some(&lines->window, lines->fd, lines->offset + dropped + lines->window.len,
-			     READ_SIZE);
+
+	const uint64_t offset = lines->offset + dropped + lines->window.len;
+
+	return lines->read ? lines->read(lines->file, &lines->window, offset, READ_SIZE)
+			   : sfs_read_some(&lines->window, lines->fd, offset, READ_SIZE);
 }
 
 int sfs_lines_next(struct sfs_lines *lines, struct sfs_line *out)

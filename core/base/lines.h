@@ -14,11 +14,11 @@ struct sfs_line {
 /* Set the first two fields and zero the rest. The descriptor stays the caller's. */
 struct sfs_lines {
 	int fd;
-	uint64_t offset; /* of the next line; in the decoded bytes, if there is a decoder */
+	uint64_t offset; /* of the next line */
 
-	/* Optional: adds the next decoded bytes to `out`, and none at the end. */
-	int (*decode)(void *decoder, struct sfs_buf *out);
-	void *decoder;
+	/* Optional, in place of `fd`: adds bytes from `offset` to `out`, and none at the end. */
+	int (*read)(void *file, struct sfs_buf *out, uint64_t offset, size_t len);
+	void *file;
 
 	struct sfs_buf window;
 	size_t start;

@@ -1,5 +1,6 @@
 #include "core/base/utf8.h"
 
+#include <iconv.h>
 #include <utf8proc.h>
 
 enum {
@@ -10,13 +11,6 @@ enum {
 };
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-/* Where Windows-1252 differs from Latin-1: the bytes 0x80 to 0x9f. */
-static const uint16_t windows_1252[32] = {
-	0x20ac, 0xfffd, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-	0x2039, 0x0152, 0xfffd, 0x017d, 0xfffd, 0xfffd, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-	0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178,
-};
 
 int32_t sfs_utf8_take(struct sfs_str *text)
 {
@@ -85,10 +79,7 @@ void sfs_utf8_repair(struct sfs_buf *out, struct sfs_str text)
 		sfs_buf_add(out, text.data, valid);
 		if (valid == text.len)
 			return;
-
-		const unsigned char stray = (unsigned char)text.data[valid];
-
-		sfs_utf8_add(out, stray < 0xa0 ? windows_1252[stray & 0x1f] : stray);
+		sfs_utf8_add(out, REPLACEMENT);
 		text = sfs_str_skip(text, valid + 1);
 	}
 }
@@ -98,26 +89,35 @@ bool sfs_is_utf16(struct sfs_str bytes)
 	return sfs_str_starts(bytes, "\xff\xfe") || sfs_str_starts(bytes, "\xfe\xff");
 }
 
+static void convert_utf16(struct sfs_buf *out, struct sfs_str bytes)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	char *from = (char *)bytes.data;
+
+	if ((intptr_t)converter == -1)
+		sfs_out_of_memory();
+	while (bytes.len > 1) {
+		size_t room = bytes.len * 2;
+		char *to = sfs_buf_reserve(out, room);
+		const bool stopped = iconv(converter, &from, &bytes.len, &to, &room) == (size_t)-1;
+
+		sfs_buf_set_len(out, (size_t)(to - out->data));
+		if (stopped && bytes.len > 1) { /* at half a surrogate pair */
+			sfs_utf8_add(out, REPLACEMENT);
+			from += 2;
+			bytes.len -= 2;
+		}
+	}
+	iconv_close(converter);
+}
+
 void sfs_utf8_from_file(struct sfs_buf *out, struct sfs_str bytes)
 {
-	if (!sfs_is_utf16(bytes)) {
+	if (sfs_is_utf16(bytes)) {
+		convert_utf16(out, bytes);
+	} else {
 		sfs_str_take(&bytes, SFS_UTF8_BOM);
 		sfs_buf_add_str(out, bytes);
-		return;
-	}
-
-	const unsigned char *data = (const unsigned char *)bytes.data;
-	const size_t high = data[0] == 0xff;
-
-	for (size_t i = 2; i + 1 < bytes.len; i += 2) {
-		int32_t unit = data[i + high] << 8 | data[i + !high];
-
-		if (unit >> 10 == 0x36 && i + 3 < bytes.len && data[i + 2 + high] >> 2 == 0x37) {
-			i += 2;
-			unit = 0x10000 +
-			       ((unit & 0x3ff) << 10 | (data[i + high] & 3) << 8 | data[i + !high]);
-		}
-		sfs_utf8_add(out, unit);
 	}
 }
 

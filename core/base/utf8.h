@@ -20,7 +20,7 @@ size_t sfs_unquoted_len(struct sfs_str text);
 /* The longest start of `text` within `max` bytes that cuts no character in half. */
 struct sfs_str sfs_utf8_clip(struct sfs_str text, size_t max);
 
-/* Adds `text`, reading each stray byte as Windows-1252. */
+/* Adds `text`, with U+FFFD for each byte that is not UTF-8. */
 void sfs_utf8_repair(struct sfs_buf *out, struct sfs_str text);
 
 /* Whether `bytes` start as UTF-16 does, with a byte-order mark. */

@@ -173,7 +173,7 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 		watch_dir(root, root->given);
 
 	const bool exists = is_outside && sfs_is_root(root->given);
-	char *dir = exists && root->chosen ? sfs_agent_locate(root->agent, root->given)
+	char *dir = exists && root->chosen ? sfs_layout_locate(&root->agent->layout, root->given)
 					   : sfs_strdup(root->given);
 	struct sfs_scan parts = { .agent = root->agent, .root = dir };
 

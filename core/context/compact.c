@@ -19,8 +19,8 @@ static int apply_cut(struct sfs_material *material, size_t cut)
 	return err;
 }
 
-/* TARS has one line for a call and its result, and counts the result's text alone. */
-static size_t cut_as_tars_would(const struct sfs_nodes *messages, struct sfs_retain retain)
+/* Counts a call and its result as one message, which is as large as the result alone. */
+static size_t cut_by_pairs(const struct sfs_nodes *messages, struct sfs_retain retain)
 {
 	struct sfs_nodes lines = { 0 };
 	size_t cut = 0;
@@ -50,14 +50,15 @@ int sfs_compaction_prepare(struct sfs_material *out, const struct sfs_state *sta
 			   const struct sfs_node *tip, struct sfs_retain retain)
 {
 	struct sfs_context context;
+	const struct sfs_agent *agent = sfs_agent_find(sfs_str(state->meta.agent));
 	const int err = sfs_context_find(&context, state->graph, tip);
 
 	gather(out, state->graph, &context);
 	sfs_context_release(&context);
 	if (err)
 		return err;
-	return apply_cut(out, sfs_same(state->meta.agent, "tars")
-				      ? cut_as_tars_would(&out->messages, retain)
+	return apply_cut(out, agent && agent->compacts_calls_with_results
+				      ? cut_by_pairs(&out->messages, retain)
 				      : sfs_cut_retaining(&out->messages, retain));
 }
 

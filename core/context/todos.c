@@ -1,5 +1,7 @@
 #include "core/context/todos.h"
 
+#include "core/agents/agent.h"
+
 static const char *title_of(const json_object *todo)
 {
 	static const char *const keys[] = { "content", "step", "subject", "title", "description" };
@@ -54,25 +56,13 @@ static void update_task(json_object *tasks, const json_object *update)
 	}
 }
 
-static const struct tool {
-	const char *name;
-	const char *list; /* the argument that holds the whole list; or else: */
-	void (*amend)(json_object *tasks, const json_object *arguments);
-} tools[] = {
-	{ "TodoWrite", "todos" },		/* Claude Code */
-	{ "TaskCreate", .amend = create_task }, /* Claude Code */
-	{ "TaskUpdate", .amend = update_task }, /* Claude Code */
-	{ "update_plan", "plan" },		/* Codex */
-	{ "write_todos", "todos" },		/* Gemini CLI */
-	{ "todowrite", "todos" },		/* OpenCode */
-	{ "todo", "todos" },			/* Vibe */
-};
-
-static const struct tool *find_tool(const char *name)
+/* Any agent's, since a call has its name still when the session has gone on in another agent. */
+static const struct sfs_tool *find_tool(const char *name)
 {
-	for (size_t i = 0; i < SFS_COUNT(tools); i++)
-		if (sfs_same(tools[i].name, name))
-			return &tools[i];
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		for (const struct sfs_tool *tool = (*agent)->tools; tool && tool->name; tool++)
+			if (tool->use >= SFS_TOOL_LISTS_TODOS && sfs_same(tool->name, name))
+				return tool;
 	return NULL;
 }
 
@@ -87,20 +77,21 @@ static void replace_tasks(json_object *tasks, const json_object *todos)
 /* With NULL for `tasks`, it only tells. */
 static enum sfs_todo_effect take_call(json_object *tasks, const struct sfs_call *call)
 {
-	const struct tool *tool = find_tool(call->name);
+	const struct sfs_tool *tool = find_tool(call->name);
 	enum sfs_todo_effect effect = SFS_TODO_NONE;
 	json_object *arguments;
 
 	if (!tool || sfs_json_parse(&arguments, sfs_str(call->arguments)))
 		return effect;
-	if (tool->amend && sfs_json_is_object(arguments)) {
+	if (tool->use != SFS_TOOL_LISTS_TODOS && sfs_json_is_object(arguments)) {
 		effect = SFS_TODO_AMENDS;
 		if (tasks)
-			tool->amend(tasks, arguments);
-	} else if (tool->list && sfs_json_is_array(sfs_json_get(arguments, tool->list))) {
+			(tool->use == SFS_TOOL_ADDS_TODO ? create_task : update_task)(tasks,
+										      arguments);
+	} else if (tool->text && sfs_json_is_array(sfs_json_get(arguments, tool->text))) {
 		effect = SFS_TODO_REPLACES;
 		if (tasks)
-			replace_tasks(tasks, sfs_json_get(arguments, tool->list));
+			replace_tasks(tasks, sfs_json_get(arguments, tool->text));
 	}
 	json_object_put(arguments);
 	return effect;

@@ -1,8 +1,8 @@
 #include "core/export/export.h"
 
-#include "core/agents/agent.h"
 #include "core/base/base64.h"
 #include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/export/normalise.h"
 #include "core/message/message_json.h"
@@ -46,31 +46,18 @@ static void note_tip(struct sfs_export *export)
 	}
 }
 
-int sfs_export_prepare(const struct sfs_agent *agent, struct sfs_export *export)
+int sfs_export_prepare(struct sfs_export *export, const char *name, const char *title)
 {
 	const char *cwd = export->cwd ? export->cwd : export->meta->cwd;
 
-	export->agent = agent;
+	export->target_name = name;
+	export->target_title = title;
 	export->now = sfs_now();
 	export->directory = cwd ? sfs_strdup(cwd) : sfs_path_absolute(".");
 	export->cwd = export->directory;
 	note_tip(export);
 	sfs_export_normalise(export);
 	return export->messages->count ? 0 : sfs_fail(ENODATA, "there are no messages to export");
-}
-
-int sfs_export_run(const struct sfs_agent *agent, struct sfs_export *export)
-{
-	if (!agent->export)
-		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", agent->title);
-
-	int err = sfs_export_prepare(agent, export);
-
-	if (!err)
-		err = agent->export(export);
-	if (!err && export->thinking_level && !export->holds_thinking_level)
-		sfs_export_warn(export, "the thinking level was left out");
-	return err;
 }
 
 void sfs_export_release(struct sfs_export *export)
@@ -99,7 +86,7 @@ void sfs_export_warn(struct sfs_export *export, const char *format, ...)
 
 void sfs_export_cannot_hold(struct sfs_export *export, const char *what)
 {
-	sfs_export_warn(export, "%s cannot hold %s", export->agent->title, what);
+	sfs_export_warn(export, "%s cannot hold %s", export->target_title, what);
 }
 
 void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
@@ -108,7 +95,7 @@ void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *m
 	const char *type = message->attachments.items[index].media_type;
 
 	sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
-			export->agent->title, type, sfs_role_name(message->role));
+			export->target_title, type, sfs_role_name(message->role));
 	sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
 		       message->content.len ? "\n\n" : "", type);
 	sfs_message_drop_attachment(message, index);
@@ -168,7 +155,7 @@ const char *sfs_export_stand_in(const struct sfs_export *export)
 
 bool sfs_export_is_native(const struct sfs_export *export)
 {
-	return sfs_same(export->meta->agent, export->agent->name);
+	return sfs_same(export->meta->agent, export->target_name);
 }
 
 /* JSON allows these raw, but a loader that uses Node's readline can end a record there. */
@@ -277,51 +264,4 @@ void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *argu
 	sfs_json_put_text(out, "name", call->name);
 	sfs_export_put_raw(out, arguments_key, call->arguments);
 	sfs_buf_putc(out, '}');
-}
-
-int sfs_launch_plan(const struct sfs_agent *agent, struct sfs_launch *launch)
-{
-	if (!agent->resume)
-		return sfs_fail(ENOTSUP, "sesfs cannot start %s on a session", agent->title);
-	if (*launch->id == '-')
-		return sfs_fail(ENOTSUP, "%s would take this session's id for an option",
-				agent->title);
-	sfs_strings_add(&launch->argv, agent->program);
-	return agent->resume(launch);
-}
-
-void sfs_launch_release(struct sfs_launch *launch)
-{
-	sfs_strings_release(&launch->prepare);
-	sfs_strings_release(&launch->argv);
-	sfs_strings_release(&launch->environment);
-}
-
-bool sfs_launch_root_is_usual(const struct sfs_agent *agent, const struct sfs_launch *launch)
-{
-	struct sfs_strings usual = { 0 };
-	char *root = sfs_path_absolute(launch->root);
-
-	agent->discover(&usual);
-
-	const bool is_usual = sfs_strings_have(&usual, root);
-
-	sfs_strings_release(&usual);
-	free(root);
-	return is_usual;
-}
-
-void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value)
-{
-	sfs_strings_adopt(&launch->environment, sfs_sprintf("%s=%s", variable, value));
-}
-
-void sfs_launch_name_root(const struct sfs_agent *agent, struct sfs_launch *launch,
-			  const char *variable)
-{
-	char *root = sfs_path_absolute(launch->root);
-
-	if (!sfs_launch_root_is_usual(agent, launch))
-		sfs_launch_set(launch, variable, root);
-	free(root);
 }

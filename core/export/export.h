@@ -1,10 +1,8 @@
-/* Writing a path of messages as a new session of an agent's, and starting the agent on one. */
+/* Writing a path of messages as a new session of an agent's. */
 #ifndef SFS_EXPORT_EXPORT_H
 #define SFS_EXPORT_EXPORT_H
 
 #include "core/message/meta.h"
-
-struct sfs_agent;
 
 /* Set the first four fields, which stay the caller's, and zero the rest. */
 struct sfs_export {
@@ -26,7 +24,7 @@ struct sfs_export {
 	const char *cwd;  /* absolute; NULL for the session's own, or else the current one */
 
 	/* sfs_export_run() sets these for the exporter. The last three may be NULL. */
-	const struct sfs_agent *agent;
+	const char *target_name, *target_title; /* of the agent */
 	sfs_time now;
 	sfs_id tip;	 /* the last message of the path, in the session that it came from */
 	char *directory; /* what `cwd` then points to */
@@ -39,14 +37,12 @@ struct sfs_export {
 	bool holds_thinking_level;
 };
 
-/* Fails with -ENOTSUP if the format has no exporter, and -ENODATA if there is nothing to write. */
-int sfs_export_run(const struct sfs_agent *agent, struct sfs_export *export);
 void sfs_export_release(struct sfs_export *export);
 
 /* The rest is for exporters. */
 
-/* All that sfs_export_run() does before it calls the exporter. */
-int sfs_export_prepare(const struct sfs_agent *agent, struct sfs_export *export);
+/* All that sfs_export_run() does before it calls the exporter. -ENODATA if nothing is left. */
+int sfs_export_prepare(struct sfs_export *export, const char *name, const char *title);
 
 /* Adds a sentence to the warnings, unless it is there. */
 void sfs_export_warn(struct sfs_export *export, const char *format, ...) SFS_PRINTF(2, 3);
@@ -105,28 +101,5 @@ void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *argu
 
 /* Adds one member whose value is already JSON text. */
 void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json);
-
-/* How to continue a session. Set the first three fields, which stay the caller's; zero the rest. */
-struct sfs_launch {
-	const char *id, *path; /* the agent's own id, and the main file */
-	const char *root;
-
-	/* Each is for exec, in the session's directory, and never for a shell. */
-	struct sfs_strings prepare; /* if not empty, a command that must succeed first */
-	struct sfs_strings argv;
-	struct sfs_strings environment; /* NAME=VALUE, for both */
-};
-
-/* Fills in `launch`. Fails with -ENOTSUP if the agent cannot be started on this session. */
-int sfs_launch_plan(const struct sfs_agent *agent, struct sfs_launch *launch);
-void sfs_launch_release(struct sfs_launch *launch);
-
-/* For a format's resume(): whether the agent finds `launch->root` without being told. */
-bool sfs_launch_root_is_usual(const struct sfs_agent *agent, const struct sfs_launch *launch);
-void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value);
-
-/* Sets `variable` to the root, unless that is the usual one. */
-void sfs_launch_name_root(const struct sfs_agent *agent, struct sfs_launch *launch,
-			  const char *variable);
 
 #endif

@@ -1,12 +1,8 @@
 #include "core/export/request.h"
 
-#include "core/agents/flat.h"
 #include "core/base/error.h"
+#include "core/export/flat.h"
 #include "core/message/message_json.h"
-
-static const struct sfs_agent openai = { .name = "openai", .title = "a request to OpenAI" };
-static const struct sfs_agent anthropic = { .name = "anthropic",
-					    .title = "a request to Anthropic" };
 
 static bool is_pdf(const struct sfs_attachment *attachment)
 {
@@ -25,16 +21,16 @@ bool sfs_request_accepts(const struct sfs_attachment *attachment)
 }
 
 /* Leaves what a model would be sent now, less what the service would refuse. */
-static int prepare(const struct sfs_agent *agent, struct sfs_export *export)
+static int prepare(struct sfs_export *export, const char *title, bool results_take_media)
 {
-	const int err = sfs_export_prepare(agent, export);
+	const int err = sfs_export_prepare(export, "request", title);
 
 	if (err)
 		return err;
 	sfs_export_cut_to_context(export);
 	SFS_EACH (message, export->messages) {
 		const bool takes_media = message->role == SFS_USER ||
-					 (message->role == SFS_TOOL && agent == &anthropic);
+					 (message->role == SFS_TOOL && results_take_media);
 
 		if (message->reasoning.len)
 			sfs_export_cannot_hold(export, "reasoning");
@@ -108,7 +104,7 @@ static void put_openai_message(struct sfs_buf *out, const struct sfs_message *me
 
 int sfs_openai_write(struct sfs_buf *out, struct sfs_export *export)
 {
-	const int err = prepare(&openai, export);
+	const int err = prepare(export, "a request to OpenAI", false);
 
 	if (err)
 		return err;
@@ -176,7 +172,7 @@ static size_t put_anthropic_system(struct sfs_buf *out, const struct sfs_message
 int sfs_anthropic_write(struct sfs_buf *out, struct sfs_export *export)
 {
 	const struct sfs_messages *list = export->messages;
-	const int err = prepare(&anthropic, export);
+	const int err = prepare(export, "a request to Anthropic", true);
 
 	if (err)
 		return err;

@@ -1,5 +1,7 @@
 #include "core/message/problem.h"
 
+#include "core/base/error.h"
+
 enum {
 	MOST = 100
 };
@@ -24,6 +26,15 @@ static void add(struct sfs_problems *list, const char *path, uint64_t line, cons
 void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line, const char *cause)
 {
 	add(list, path, line, cause, sfs_now());
+}
+
+const char *sfs_problem_cause(int err, const char *path)
+{
+	struct sfs_str cause = sfs_str(sfs_error_text(err));
+
+	if (sfs_str_take(&cause, path))
+		sfs_str_take(&cause, ": ");
+	return cause.data;
 }
 
 void sfs_problems_add_all(struct sfs_problems *list, const struct sfs_problems *more)

@@ -24,6 +24,9 @@ void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line
 void sfs_problems_add_all(struct sfs_problems *list, const struct sfs_problems *more);
 void sfs_problems_pack(struct sfs_buf *out, const struct sfs_problems *list);
 void sfs_problems_unpack(struct sfs_problems *out, struct sfs_unpacker *in);
+/* The text of the error, less any `path` at its start, which a problem names by itself. */
+const char *sfs_problem_cause(int err, const char *path);
+
 void sfs_problems_release(struct sfs_problems *list);
 
 #endif

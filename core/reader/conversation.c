@@ -1,5 +1,6 @@
 #include "core/reader/conversation.h"
 
+#include "core/base/error.h"
 #include "core/base/utf8.h"
 #include "core/reader/records.h"
 
@@ -64,6 +65,7 @@ void sfs_conversation_restart(struct sfs_conversation *conversation)
 {
 	release_all_but_spool(conversation);
 	*conversation = (struct sfs_conversation){
+		.files = conversation->files,
 		.peek = conversation->peek,
 		.spool = conversation->spool,
 		.measure = conversation->measure,
@@ -78,6 +80,17 @@ void sfs_conversation_free(struct sfs_conversation *conversation)
 	release_all_but_spool(conversation);
 	sfs_spool_release(&conversation->spool);
 	free(conversation);
+}
+
+bool sfs_is_wrapped(struct sfs_str text, const struct sfs_wrapper *wrappers)
+{
+	text = sfs_str_trim(text);
+	for (const struct sfs_wrapper *wrapper = wrappers; wrapper->opens; wrapper++)
+		if (sfs_str_starts(text, wrapper->opens) &&
+		    (!wrapper->closes || sfs_str_ends(text, wrapper->closes)) &&
+		    (!wrapper->holds || sfs_str_contains(text, wrapper->holds)))
+			return true;
+	return false;
 }
 
 sfs_id sfs_native_id(struct sfs_str native, unsigned index)
@@ -105,23 +118,54 @@ const struct sfs_item *sfs_conversation_find(const struct sfs_conversation *conv
 	return find(conversation, id);
 }
 
-static void repair_buf(struct sfs_buf *text)
+bool sfs_conversation_check_text(struct sfs_conversation *conversation, struct sfs_str text)
+{
+	const bool is_valid = sfs_utf8_valid_len(text) == text.len;
+
+	if (!is_valid)
+		sfs_conversation_warn(conversation, "bytes that are not UTF-8 are shown as U+FFFD");
+	return is_valid;
+}
+
+int sfs_conversation_parse(json_object **out, struct sfs_conversation *conversation,
+			   struct sfs_str bytes)
+{
+	if (!sfs_is_utf16(bytes))
+		sfs_conversation_check_text(conversation, bytes);
+	return sfs_json_parse_file(out, bytes);
+}
+
+int sfs_conversation_load(json_object **out, struct sfs_conversation *conversation,
+			  const char *path)
+{
+	struct sfs_buf bytes = { 0 };
+	int err = sfs_files_read(&bytes, conversation->files, path);
+
+	*out = NULL;
+	sfs_conversation_at(conversation, path, 0);
+	if (!err && (err = sfs_conversation_parse(out, conversation, sfs_buf_str(&bytes))))
+		sfs_fail_within(err, "%s", path);
+	sfs_buf_release(&bytes);
+	return err;
+}
+
+static void repair_buf(struct sfs_conversation *conversation, struct sfs_buf *text)
 {
 	struct sfs_buf repaired = { 0 };
 
-	if (sfs_utf8_valid_len(sfs_buf_str(text)) == text->len)
+	if (sfs_conversation_check_text(conversation, sfs_buf_str(text)))
 		return;
 	sfs_utf8_repair(&repaired, sfs_buf_str(text));
 	sfs_buf_release(text);
 	*text = repaired;
 }
 
-static void repair_string(char **text)
+static void repair_string(struct sfs_conversation *conversation, char **text)
 {
 	const struct sfs_str bytes = sfs_str(*text);
 	struct sfs_buf repaired = { 0 };
 
-	if (sfs_utf8_valid_len(bytes) == bytes.len)
+	if (sfs_conversation_check_text(conversation, bytes))
 		return;
 	sfs_utf8_repair(&repaired, bytes);
 	free(*text);
@@ -129,18 +173,18 @@ static void repair_string(char **text)
 }
 
 /* Text from a database or a repository has not been through the checks that files get. */
-static void repair(struct sfs_message *message)
+static void repair(struct sfs_conversation *conversation, struct sfs_message *message)
 {
-	repair_buf(&message->content);
-	repair_buf(&message->reasoning);
-	repair_string(&message->model);
-	repair_string(&message->tool_call_id);
-	repair_string(&message->tool_name);
-	repair_string(&message->extra);
+	repair_buf(conversation, &message->content);
+	repair_buf(conversation, &message->reasoning);
+	repair_string(conversation, &message->model);
+	repair_string(conversation, &message->tool_call_id);
+	repair_string(conversation, &message->tool_name);
+	repair_string(conversation, &message->extra);
 	SFS_EACH (call, &message->calls) {
-		repair_string(&call->id);
-		repair_string(&call->name);
-		repair_string(&call->arguments);
+		repair_string(conversation, &call->id);
+		repair_string(conversation, &call->name);
+		repair_string(conversation, &call->arguments);
 	}
 }
 
@@ -220,7 +264,7 @@ sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_me
 	if (building->gap_due)
 		message->parent = insert_gap(conversation, message->parent);
 	building->gap_due = false;
-	repair(message);
+	repair(conversation, message);
 	pair_calls(building, message);
 	return insert(conversation, message);
 }
@@ -305,7 +349,7 @@ void sfs_conversation_revise(struct sfs_conversation *conversation, struct sfs_m
 	sfs_usage_subtract(&conversation->meta.usage, &old.usage);
 	message->parent = old.parent;
 	sfs_message_release(&old);
-	repair(message);
+	repair(conversation, message);
 	pair_calls(conversation->building, message);
 	store(conversation, find(conversation, message->id), message);
 }
@@ -379,7 +423,7 @@ static void set_label(struct sfs_conversation *conversation, struct sfs_label wa
 			  wanted.is_branch ? sfs_key(name) : wanted.id))
 		remove_label(conversation, wanted, name);
 	sfs_set_string(&wanted.name, name);
-	repair_string(&wanted.name);
+	repair_string(conversation, &wanted.name);
 	if (wanted.name)
 		SFS_PUSH(&conversation->labels, wanted);
 }
@@ -418,7 +462,7 @@ void sfs_conversation_damage(struct sfs_conversation *conversation, const char *
 
 int sfs_conversation_settle(struct sfs_conversation *conversation)
 {
-	repair_string(&conversation->meta.title);
+	repair_string(conversation, &conversation->meta.title);
 	/* The gap stays due: the next message to arrive will hang from this same one. */
 	conversation->shown_tip = conversation->building->gap_due && conversation->tip
 					  ? insert_gap(conversation, conversation->tip)

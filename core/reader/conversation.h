@@ -9,6 +9,7 @@
 #include "core/base/map.h"
 #include "core/message/meta.h"
 #include "core/message/problem.h"
+#include "core/reader/files.h"
 #include "core/reader/spool.h"
 
 /* A name that the agent gave to a message or to a path. */
@@ -24,6 +25,8 @@ struct sfs_conversation {
 	sfs_id tip;	      /* the end of the active path */
 	struct sfs_strings parts; /* sessions inside this one's file: each is a source's `part` */
 	struct sfs_strings borrowed; /* other sessions' files that hold the start of this one */
+
+	const struct sfs_files *files; /* where its files are, while it is being read */
 
 	/* Only the session's id, place and first prompt are wanted, so a reader may stop early. */
 	bool peek;
@@ -47,6 +50,15 @@ void sfs_conversation_free(struct sfs_conversation *conversation);
 /* Forgets what has been read, for a reader that has to start again. */
 void sfs_conversation_restart(struct sfs_conversation *conversation);
 
+/* What a program puts around text that it sends as the user's. The last two may be NULL. */
+struct sfs_wrapper {
+	const char *opens, *closes;
+	const char *holds; /* anywhere */
+};
+
+/* Whether `text`, less its outer blanks, is in one of `wrappers`, which end with a zeroed one. */
+bool sfs_is_wrapped(struct sfs_str text, const struct sfs_wrapper *wrappers);
+
 /* A message's id from the agent's own. `index` tells apart the messages made from one record. */
 sfs_id sfs_native_id(struct sfs_str native, unsigned index);
 
@@ -57,7 +69,7 @@ uint64_t sfs_usage_key_at(sfs_time time, const struct sfs_usage *usage);
  * Adds `message` under `message->parent`, releases it, and returns its id.
  * An id of 0 is derived from the parent and the content, so the same message put twice is one.
  * An id that is taken is derived anew likewise, so a repeated id loses nothing and makes no cycle.
- * A result without a `tool_name` gets that of its call. Text that is not UTF-8 is repaired.
+ * A result without a `tool_name` gets that of its call. Bytes that are not UTF-8 become U+FFFD.
  */
 sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_message *message);
 
@@ -109,6 +121,15 @@ void sfs_conversation_at(struct sfs_conversation *conversation, const char *path
 /* Notes a problem for errors.log. The second also puts a gap before the next message. */
 void sfs_conversation_warn(struct sfs_conversation *conversation, const char *cause);
 void sfs_conversation_damage(struct sfs_conversation *conversation, const char *cause);
+
+/* Whether `text` is UTF-8. If it is not, that is noted as a problem. */
+bool sfs_conversation_check_text(struct sfs_conversation *conversation, struct sfs_str text);
+
+/* sfs_json_parse_file() and sfs_json_load() with that check. Loading says where the reading is. */
+int sfs_conversation_parse(json_object **out, struct sfs_conversation *conversation,
+			   struct sfs_str bytes);
+int sfs_conversation_load(json_object **out, struct sfs_conversation *conversation,
+			  const char *path);
 
 /* Ends one round of reading; sfs_agent_read() calls it. */
 int sfs_conversation_settle(struct sfs_conversation *conversation);

@@ -1,11 +1,15 @@
-/* Lets lines.h read a file that is compressed with zstd or written as UTF-16. */
+/* Reading a file that is compressed with zstd, or written as UTF-16, as the text in it. */
 #ifndef SFS_READER_DECODER_H
 #define SFS_READER_DECODER_H
 
-#include "core/base/lines.h"
+#include "core/reader/files.h"
 
-/* Gives `lines` a decoder if its file needs one, which sfs_decoder_detach() frees. */
-int sfs_decoder_attach(struct sfs_lines *lines);
-void sfs_decoder_detach(struct sfs_lines *lines);
+#define SFS_ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+
+/*
+ * Returns 1 if `input` needs decoding, and makes it give the text: from the start, in order, and
+ * in pieces of any size. Damage is then -EBADMSG. Returns 0 for any other file, or an error.
+ */
+int sfs_input_decode(struct sfs_input *input);
 
 #endif

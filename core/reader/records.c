@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/lines.h"
 #include "core/base/utf8.h"
 #include "core/reader/decoder.h"
 
@@ -79,7 +80,7 @@ static void read_line(struct sfs_conversation *conversation, const struct sfs_fe
 {
 	struct sfs_buf repaired = { 0 };
 
-	if (sfs_utf8_valid_len(text) != text.len) {
+	if (!sfs_conversation_check_text(conversation, text)) {
 		sfs_utf8_repair(&repaired, text);
 		text = sfs_buf_str(&repaired);
 	}
@@ -109,13 +110,14 @@ static bool has_seen_enough(const struct sfs_conversation *conversation,
 }
 
 /* Stands in for the time of the last message until the whole file has been read. */
-static void peek_at_tail(struct sfs_conversation *conversation, int fd, const struct stat *file)
+static void peek_at_tail(struct sfs_conversation *conversation, const struct sfs_input *file)
 {
 	static const char key[] = "\"timestamp\":";
 	struct sfs_buf tail = { 0 };
 	sfs_time latest = 0;
 
-	sfs_read_some(&tail, fd, (uint64_t)SFS_MAX(file->st_size - TAIL_SIZE, 0), TAIL_SIZE);
+	file->read(file->state, &tail, (uint64_t)SFS_MAX(file->st.st_size - TAIL_SIZE, 0),
+		   TAIL_SIZE);
 	for (struct sfs_str rest = sfs_buf_str(&tail), value;;) {
 		const char *at = memmem(rest.data, rest.len, key, strlen(key));
 
@@ -128,7 +130,8 @@ static void peek_at_tail(struct sfs_conversation *conversation, int fd, const st
 		if (sfs_str_split(&rest, end, &value))
 			latest = SFS_MAX(latest, sfs_time_parse(value));
 	}
-	conversation->meta.updated = latest ? latest : sfs_time_from_timespec(file->st_mtim);
+	if (latest)
+		conversation->meta.updated = latest;
 	sfs_buf_release(&tail);
 }
 
@@ -139,14 +142,16 @@ static uint64_t hash_line(uint64_t hash, const struct sfs_line *line)
 }
 
 static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *feed,
-		      const char *path, int fd, uint64_t end)
+		      const char *path, struct sfs_input *file, uint64_t end)
 {
-	struct sfs_lines lines = { .fd = fd, .offset = feed->offset };
+	int result = feed->started ? 0 : sfs_input_decode(file);
+	struct sfs_lines lines = { .offset = feed->offset,
+				   .read = file->read,
+				   .file = file->state };
 	struct sfs_line line;
-	int result = feed->started ? 0 : sfs_decoder_attach(&lines);
 
 	feed->started = true;
-	feed->decoded = lines.decoder != NULL;
+	feed->decoded = result > 0;
 	while (result >= 0 && (result = sfs_lines_next(&lines, &line)) > 0 && line.offset < end) {
 		if (!line.terminated && (line.too_long || !is_finished(line.text)))
 			break;
@@ -172,16 +177,18 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 	if (feed->reader->pause)
 		feed->reader->pause(feed->state, conversation);
 	if (conversation->partial)
-		peek_at_tail(conversation, fd, &feed->file);
-	sfs_decoder_detach(&lines);
+		conversation->meta.updated = sfs_time_from_timespec(file->st.st_mtim);
+	if (conversation->partial && !feed->decoded && !conversation->files)
+		peek_at_tail(conversation, file);
 	sfs_lines_release(&lines);
 	return result < 0 ? sfs_fail_within(result, "%s", path) : 0;
 }
 
 /* A rewrite in place looks like an append from outside, so every byte read before is checked. */
-static bool has_only_grown(const struct sfs_feed *feed, int fd, const struct stat *now)
+static bool has_only_grown(const struct sfs_feed *feed, const struct sfs_input *file)
 {
-	struct sfs_lines lines = { .fd = fd };
+	const struct stat *now = &file->st;
+	struct sfs_lines lines = { .read = file->read, .file = file->state };
 	struct sfs_line line;
 	uint64_t hash = 0;
 
@@ -217,41 +224,36 @@ bool sfs_records_resumed(const struct sfs_conversation *conversation)
 int sfs_records_follow(struct sfs_conversation *conversation, const char *path,
 		       const struct sfs_record_reader *reader)
 {
-	struct stat now;
-	const int fd = sfs_file_open(path, &now);
-	int err = 0;
+	struct sfs_input file;
+	int err = sfs_files_open(&file, conversation->files, path);
 
-	if (fd < 0)
-		return fd;
 	sfs_records_state(conversation, reader);
 
 	struct sfs_feed *feed = conversation->feed;
-	const bool untouched =
-		feed->started && sfs_hash_stat(0, &now) == sfs_hash_stat(0, &feed->file);
 
-	if (feed->started && !untouched && !has_only_grown(feed, fd, &now)) {
+	if (err || (feed->started && sfs_hash_stat(0, &file.st) == sfs_hash_stat(0, &feed->file))) {
+		/* There is nothing new to read. */
+	} else if (feed->started && !has_only_grown(feed, &file)) {
 		err = -ESTALE;
-	} else if (!untouched) {
-		feed->file = now;
-		err = read_lines(conversation, feed, path, fd, UINT64_MAX);
+	} else {
+		feed->file = file.st;
+		err = read_lines(conversation, feed, path, &file, UINT64_MAX);
 	}
-	sfs_close(fd);
+	sfs_input_close(&file);
 	return err;
 }
 
 int sfs_records_read(struct sfs_conversation *conversation, const char *path, uint64_t end,
 		     const struct sfs_record_reader *reader, void *state)
 {
+	/* The feed knows no size, so a peek does not stop it. */
 	struct sfs_feed feed = { .reader = reader, .state = state };
-	const int fd = sfs_file_open(path, &feed.file);
+	struct sfs_input file;
+	int err = sfs_files_open(&file, conversation->files, path);
 
-	if (fd < 0)
-		return fd;
-	feed.file.st_size = 0; /* so that a peek does not stop it */
-
-	const int err = read_lines(conversation, &feed, path, fd, end);
-
-	sfs_close(fd);
+	if (!err)
+		err = read_lines(conversation, &feed, path, &file, end);
+	sfs_input_close(&file);
 	return err;
 }
 

@@ -1,6 +1,6 @@
 /*
  * Files of JSON records, one a line, as they really arrive: with a byte-order mark, CRLF, blank
- * lines, runs of NUL, two records on a line, a Windows code page, UTF-16, or compressed with zstd.
+ * lines, runs of NUL, two records on a line, UTF-16, or compressed with zstd.
  * A last line that is cut short is still being written, and is left for later.
  */
 #ifndef SFS_READER_RECORDS_H
@@ -29,7 +29,7 @@ bool sfs_records_resumed(const struct sfs_conversation *conversation);
 
 /*
  * Reads what `path` has gained since the last call. This is what lets a conversation be extended:
- * the format's read() is then called again on it whenever the source changes.
+ * the agent's read() is then called again on it whenever the source changes.
  * -ESTALE means that the file was rewritten or replaced. When peeking, it stops after the first
  * prompt.
  */

@@ -1,38 +1,13 @@
-/* Finding the sessions in an agent's directory, without reading them. */
+/*
+ * Finding the sessions in an agent's directory, without reading them. A pattern is a relative path
+ * whose names are matched by fnmatch(3), with the extended forms such as @(a|b). The name `**`
+ * stands for any number of directories, and a pattern that ends in a slash matches a directory.
+ */
 #ifndef SFS_READER_SCAN_H
 #define SFS_READER_SCAN_H
 
-#include "core/base/file.h"
 #include "core/message/problem.h"
-
-struct sfs_agent;
-
-/* Where one session lies. Owns its fields. */
-struct sfs_source {
-	const struct sfs_agent *agent;
-	char *root; /* the agent's directory */
-	char *path; /* the main file, whose disappearance ends the session */
-	char *part; /* which session, where `path` holds several; else NULL */
-	struct sfs_strings
-		side_files; /* other files that reading it looks at; they need not exist */
-
-	/*
-	 * For a session in a database or a repository: a value that changes when the session does.
-	 * If it is 0, sesfs goes by the files' sizes and times.
-	 */
-	uint64_t version;
-
-	/*
-	 * What an index that sessions share says of this one, or NULL. The scan reads the index
-	 * once for all, and only this much of it joins the stamp and is kept.
-	 */
-	char *index_entry;
-};
-
-struct sfs_sources {
-	struct sfs_source *items;
-	size_t count, capacity;
-};
+#include "core/reader/source.h"
 
 /* Set the first two fields, and the next two to be told of directories; zero the rest. */
 struct sfs_scan {
@@ -41,57 +16,51 @@ struct sfs_scan {
 	void (*watch)(void *watcher, const char *dir);
 	void *watcher;
 
-	void *notes; /* for the format's own use while it scans */
+	struct sfs_files *files; /* held: what `root` is in */
+	const char *shunned;	 /* a pattern for the names of directories not to enter, or NULL */
 	struct sfs_sources found;
 	struct sfs_problems skipped;
 	struct sfs_problems damaged; /* files that are no one session's, for errors.log */
 };
 
-enum {
-	SFS_SCAN_DEPTH_MAX = 8
-};
-
 /* Adds a session. The result is valid until the next is added. */
 SFS_NONNULL struct sfs_source *sfs_scan_add(struct sfs_scan *scan, const char *path);
 
-/* Says that a change in `dir` calls for another scan. sfs_scan_dir() does so by itself. */
+/* Says that a change in `dir` calls for another scan. A walk does so by itself. */
 void sfs_scan_watch(struct sfs_scan *scan, const char *dir);
 
-/* Whether `path` leads into a mount, which is then noted. sfs_scan_dir() asks by itself. */
+/* Whether `path` leads into a mount, which is then noted. A walk asks by itself. */
 bool sfs_scan_passes_over(struct sfs_scan *scan, const char *path);
+
+void sfs_scan_release(struct sfs_scan *scan);
 
 /* Whether `path` is a pipe or a device, which a library that opens it by name may wait on. */
 bool sfs_is_special_file(const char *path);
 
 #define SFS_NOT_REGULAR "not a regular file"
 
-struct sfs_scan_entry {
-	const char *path, *name;
-	bool is_dir;
-	unsigned depth; /* 0 in the directory that the walk began in */
+enum {
+	SFS_PATTERNS_MAX = 8
+};
+
+struct sfs_walk {
+	const char *patterns[SFS_PATTERNS_MAX];
+
+	/* Is given each path that matches, in order, with the first pattern that it does. */
+	void (*visit)(void *context, const char *path, size_t pattern);
+	void *context;
 };
 
 /*
- * Calls `visit` for each file and directory in `dir`, and enters those for which it returns true.
- * A pipe or a device is noted as skipped, with the cause SFS_NOT_REGULAR.
+ * Lists `dir`, and only those directories below it that can hold a match. A pipe or a device that
+ * matches is noted as skipped, with the cause SFS_NOT_REGULAR.
  */
-void sfs_scan_dir(struct sfs_scan *scan, const char *dir,
-		  bool (*visit)(struct sfs_scan *scan, const struct sfs_scan_entry *entry));
+void sfs_scan_walk(struct sfs_scan *scan, const char *dir, const struct sfs_walk *walk);
 
-void sfs_scan_release(struct sfs_scan *scan);
-
-/*
- * `rest` within the directory that `variable` names, or else within `usual`. The caller frees it.
- */
-char *sfs_agent_path(const char *variable, const char *usual, const char *rest);
-
-/* Whether `dir` holds a directory, or a file, at the relative path `name`. */
-bool sfs_holds_dir(const char *dir, const char *name);
-bool sfs_holds_file(const char *dir, const char *name);
-
-/* Changes whenever reading the source could give another result. 0 if it is gone. */
-uint64_t sfs_source_stamp(const struct sfs_source *source);
-void sfs_source_copy(struct sfs_source *out, const struct sfs_source *source);
-void sfs_source_release(struct sfs_source *source);
+/* Each adds the paths in `dir` that match one pattern. The second is for use outside a scan. */
+void sfs_scan_match(struct sfs_strings *out, struct sfs_scan *scan, const char *dir,
+		    const char *pattern);
+void sfs_files_match(struct sfs_strings *out, const struct sfs_files *files, const char *dir,
+		     const char *pattern);
 
 #endif

@@ -45,6 +45,9 @@ struct sfs_kept_copy {
 	struct sfs_map stamps;		       /* of this snapshot and all before it */
 	struct sfs_strings
 		rewritten; /* manifests before it whose next snapshot did not just grow */
+
+	int err; /* the first failure to read a segment for a reader */
+	char *cause;
 };
 
 /* The manifest that the one called `name` follows. Empty if it is the first. */
@@ -62,9 +65,12 @@ const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snaps
 /* Whether every segment that it needs is there and whole. */
 bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot);
 
+/* Reads the session into the empty `out`, straight from the segments. */
+int sfs_kept_copy_read(struct sfs_conversation *out, struct sfs_kept_copy *snapshot);
+
 /*
  * Writes the files under `root`, byte for byte and never over others, and fills in the empty `out`
- * for reading them there.
+ * to say where they are.
  */
 int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *snapshot,
 			 const char *root);
@@ -93,6 +99,10 @@ enum {
 	SFS_KEPT_VERSION = 1,
 	SFS_SEGMENT_MAX = 64 << 20
 };
+
+/* Adds to `file` the pieces that make up a range of `base`. */
+void sfs_kept_file_add_range(struct sfs_kept_file *file, const struct sfs_kept_file *base,
+			     uint64_t offset, uint64_t length);
 
 /* Reads pieces, holding the segment last used. Set `dir` and zero the rest; release `bytes`. */
 struct sfs_piece_reader {

@@ -1,12 +1,9 @@
 #include "core/session/kept.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <zstd.h>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/base/os.h"
 #include "core/base/path.h"
 
 enum {
@@ -107,8 +104,8 @@ static void add_piece(struct sfs_kept_file *file, struct sfs_piece piece)
 	file->size += piece.length;
 }
 
-static void add_range(struct sfs_kept_file *file, const struct sfs_kept_file *base, uint64_t offset,
-		      uint64_t length)
+void sfs_kept_file_add_range(struct sfs_kept_file *file, const struct sfs_kept_file *base,
+			     uint64_t offset, uint64_t length)
 {
 	SFS_EACH (piece, &base->pieces) {
 		const uint64_t skipped = SFS_MIN(offset, piece->length);
@@ -138,7 +135,7 @@ static bool apply_file(struct sfs_kept_copy *snapshot, const json_object *entry)
 		if (take_digest(&piece.segment, sfs_json_str(given, "segment")))
 			add_piece(&file, piece);
 		else if (base && !sfs_json_get(given, "segment"))
-			add_range(&file, base, piece.offset, piece.length);
+			sfs_kept_file_add_range(&file, base, piece.offset, piece.length);
 	}
 	is_sound &= file.size == sfs_json_amount(entry, "size");
 	SFS_EACH (old, &snapshot->files) {
@@ -315,6 +312,7 @@ void sfs_kept_copy_release(struct sfs_kept_copy *snapshot)
 	free(snapshot->files.items);
 	free(snapshot->path);
 	free(snapshot->index_entry);
+	free(snapshot->cause);
 	sfs_strings_release(&snapshot->side_files);
 	sfs_strings_release(&snapshot->borrowed);
 	sfs_strings_release(&snapshot->rewritten);
@@ -333,97 +331,4 @@ bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot)
 			is_sound = is_sound && !sfs_piece_read(&bytes, &reader, piece);
 	sfs_buf_release(&reader.bytes);
 	return is_sound;
-}
-
-static int write_pieces(int fd, const char *dir, const struct sfs_kept_file *file)
-{
-	const struct timespec time = { file->modified / SFS_SECOND,
-				       file->modified % SFS_SECOND * 1000000 };
-	struct sfs_piece_reader reader = { .dir = dir };
-	uint64_t at = 0;
-	int err = 0;
-
-	for (size_t i = 0; i < file->pieces.count && !err; i++) {
-		struct sfs_str bytes;
-
-		err = sfs_piece_read(&bytes, &reader, &file->pieces.items[i]);
-		if (!err)
-			err = sfs_write_at(fd, at, bytes);
-		at += bytes.len;
-	}
-	sfs_buf_release(&reader.bytes);
-	if (!err && futimens(fd, (const struct timespec[]){ time, time }) < 0)
-		err = sfs_fail_errno("cannot set the time");
-	return err;
-}
-
-static int unpack_file(const struct sfs_kept_copy *snapshot, const char *name, const char *root)
-{
-	char *path = sfs_path_join(root, name);
-	char *dir = sfs_path_parent(path);
-	char *temporary = sfs_temporary_path(dir);
-	int err = sfs_make_dirs(dir, false);
-	const int fd = err ? -1 : sfs_os.open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0600);
-
-	if (!err)
-		err = fd < 0 ? sfs_fail_errno("cannot create")
-			     : write_pieces(fd, snapshot->dir, sfs_kept_copy_file(snapshot, name));
-	sfs_close(fd);
-	if (!err)
-		err = sfs_move_into_place(temporary, path, true);
-	if (err) {
-		sfs_os.unlink(temporary);
-		sfs_fail_within(err, "%s", path);
-	}
-	free(temporary);
-	free(dir);
-	free(path);
-	return err;
-}
-
-/* Sessions share some of these, so one that is there already is left as it is. */
-static int unpack_others(const struct sfs_kept_copy *snapshot, const struct sfs_strings *names,
-			 const char *root)
-{
-	int err = 0;
-
-	SFS_EACH (name, names)
-		if (!err && !sfs_holds_file(root, *name))
-			err = unpack_file(snapshot, *name, root);
-	return err;
-}
-
-int sfs_kept_copy_unpack(struct sfs_source *out, const struct sfs_kept_copy *snapshot,
-			 const char *root)
-{
-	out->agent = snapshot->agent;
-	out->root = sfs_strdup(root);
-	out->path = sfs_path_join(root, snapshot->path);
-	out->index_entry = sfs_strdup(snapshot->index_entry);
-	SFS_EACH (name, &snapshot->side_files)
-		sfs_strings_adopt(&out->side_files, sfs_path_join(root, *name));
-	if (sfs_is_file(out->path))
-		return sfs_fail(EEXIST, "%s exists already", out->path);
-
-	int err = unpack_others(snapshot, &snapshot->side_files, root);
-
-	if (!err)
-		err = unpack_others(snapshot, &snapshot->borrowed, root);
-	return err ? err : unpack_file(snapshot, snapshot->path, root);
-}
-
-int sfs_kept_copy_unpack_companions(const struct sfs_kept_copy *snapshot, const char *root)
-{
-	int err = 0;
-
-	SFS_EACH (file, &snapshot->files) {
-		const int failure = file->is_companion && !sfs_holds_file(root, file->path)
-					    ? unpack_file(snapshot, file->path, root)
-					    : 0;
-
-		if (failure && failure != -EIO && failure != -ENOENT)
-			return failure;
-		err = failure ? failure : err;
-	}
-	return err;
 }

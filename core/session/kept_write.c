@@ -15,7 +15,7 @@ enum {
 
 struct taker {
 	const struct sfs_kept_copy *previous;
-	const char *root;
+	const struct sfs_source *source;
 	struct sfs_piece_reader reader;
 	json_object *files;
 	struct sfs_strings present;
@@ -26,7 +26,7 @@ struct taker {
 /* One file on its way in. */
 struct intake {
 	struct taker *taker;
-	int fd;
+	const struct sfs_input *file;
 	uint64_t size;
 	json_object *pieces;
 };
@@ -81,8 +81,8 @@ static int take_rest(struct intake *intake, uint64_t offset)
 		struct sfs_word name = { "" };
 
 		sfs_buf_clear(&bytes);
-		err = sfs_read_exactly(&bytes, intake->fd, offset,
-				       SFS_MIN(intake->size - offset, SEGMENT_BYTES));
+		err = sfs_input_read_exactly(&bytes, intake->file, offset,
+					     SFS_MIN(intake->size - offset, SEGMENT_BYTES));
 		if (!err)
 			err = store_segment(&name, intake->taker->reader.dir, sfs_buf_str(&bytes));
 		add_piece(intake->pieces, name.text, 0, bytes.len);
@@ -103,7 +103,7 @@ static bool has_only_grown(struct intake *intake, const struct sfs_kept_file *ba
 		struct sfs_str kept;
 
 		sfs_buf_clear(&bytes);
-		same = !sfs_read_exactly(&bytes, intake->fd, offset, piece->length) &&
+		same = !sfs_input_read_exactly(&bytes, intake->file, offset, piece->length) &&
 		       ((!piece->offset &&
 			 sfs_same(sfs_digest(sfs_buf_str(&bytes)).text, piece->segment.text)) ||
 			(!sfs_piece_read(&kept, &intake->taker->reader, piece) &&
@@ -219,7 +219,7 @@ static int take_rewritten(struct intake *intake, const struct sfs_kept_file *bas
 	struct sfs_buf new = { 0 };
 	const bool can_compare = SFS_MAX(base->size, intake->size) <= SFS_SEGMENT_MAX &&
 				 load_earlier(&old, intake->taker, base);
-	int err = can_compare ? sfs_read_exactly(&new, intake->fd, 0, intake->size)
+	int err = can_compare ? sfs_input_read_exactly(&new, intake->file, 0, intake->size)
 			      : take_rest(intake, 0);
 
 	if (!err && can_compare)
@@ -230,12 +230,12 @@ static int take_rewritten(struct intake *intake, const struct sfs_kept_file *bas
 }
 
 /* `was` is the name of its earlier version. */
-static int take_open_file(struct taker *taker, int fd, const struct stat *st, const char *name,
+static int take_open_file(struct taker *taker, const struct sfs_input *file, const char *name,
 			  const char *was)
 {
 	const struct sfs_kept_file *base = sfs_kept_copy_file(taker->previous, was);
-	const sfs_time modified = sfs_time_from_timespec(st->st_mtim);
-	struct intake intake = { taker, fd, (uint64_t)st->st_size };
+	const sfs_time modified = sfs_time_from_timespec(file->st.st_mtim);
+	struct intake intake = { taker, file, (uint64_t)file->st.st_size };
 	const bool has_grown = !base || has_only_grown(&intake, base);
 
 	if (base && has_grown && base->size == intake.size && base->modified == modified &&
@@ -261,39 +261,37 @@ static int take_open_file(struct taker *taker, int fd, const struct stat *st, co
 
 static int take_file(struct taker *taker, const char *path, const char *was)
 {
-	const char *name = sfs_path_within(path, taker->root);
-	struct stat st;
+	const char *name = sfs_path_within(path, taker->source->root);
+	struct sfs_input file;
 
 	if (!name)
-		return sfs_fail(EINVAL, "%s lies outside %s", path, taker->root);
+		return sfs_fail(EINVAL, "%s lies outside %s", path, taker->source->root);
 	if (sfs_strings_have(&taker->present, name))
 		return 0;
 
-	const int fd = sfs_file_open(path, &st);
+	int err = sfs_files_open(&file, taker->source->files, path);
 
-	if (fd < 0)
-		return fd;
-
-	const int err = take_open_file(taker, fd, &st, name, was ? was : name);
-
-	taker->last_size = (uint64_t)st.st_size;
-	sfs_close(fd);
+	if (!err && (err = take_open_file(taker, &file, name, was ? was : name)))
+		sfs_fail_within(err, "%s", path);
+	taker->last_size = (uint64_t)file.st.st_size;
+	sfs_input_close(&file);
 	sfs_strings_add(&taker->present, name);
-	return err ? sfs_fail_within(err, "%s", path) : 0;
+	return err;
 }
 
 /* A link that leads out of the agent's directory is no part of a session. */
-static bool is_own_file(const char *path, const char *root)
+static bool is_own_file(const struct sfs_source *source, const char *path)
 {
 	struct stat st;
 
-	if (!sfs_path_within(path, root) || !sfs_is_file(path) || lstat(path, &st) < 0)
+	if (!sfs_path_within(path, source->root) || !sfs_files_have(source->files, path))
 		return false;
+	if (source->files || (!lstat(path, &st) && !S_ISLNK(st.st_mode)))
+		return true;
 
 	char *real = realpath(path, NULL);
-	char *real_root = realpath(root, NULL);
-	const bool is_own =
-		!S_ISLNK(st.st_mode) || (real && real_root && sfs_path_within(real, real_root));
+	char *real_root = realpath(source->root, NULL);
+	const bool is_own = real && real_root && sfs_path_within(real, real_root);
 
 	free(real);
 	free(real_root);
@@ -308,10 +306,10 @@ static int take_list(struct taker *taker, json_object *manifest, const char *key
 	int err = 0;
 
 	SFS_EACH (path, paths) {
-		if (err || !is_own_file(*path, taker->root))
+		if (err || !is_own_file(taker->source, *path))
 			continue;
 		err = take_file(taker, *path, NULL);
-		sfs_strings_add(&names, sfs_path_within(*path, taker->root));
+		sfs_strings_add(&names, sfs_path_within(*path, taker->source->root));
 	}
 
 	bool same = names.count == before->count;
@@ -347,7 +345,7 @@ int sfs_kept_copy_take(struct sfs_taken *out, const struct sfs_kept_copy *previo
 	const char *name = sfs_path_within(source->path, source->root);
 	json_object *manifest = json_object_new_object();
 	struct taker taker = { .previous = previous,
-			       .root = source->root,
+			       .source = source,
 			       .reader = { .dir = previous->dir },
 			       .files = json_object_new_array() };
 

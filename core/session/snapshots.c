@@ -10,11 +10,6 @@ char *sfs_kept_dir(const struct sfs_session *session)
 	return sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
 }
 
-char *sfs_unpacking_dir(const struct sfs_config *config)
-{
-	return sfs_sprintf("%s/unpacked/%s", config->cache, sfs_hex(sfs_random(), 16).text);
-}
-
 void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session *session,
 			       const char *shown)
 {
@@ -62,28 +57,6 @@ void sfs_snapshots_rewritten(struct sfs_strings *out, const struct sfs_session *
 	free(dir);
 }
 
-/* The files are unpacked only for as long as parsing takes. */
-static int parse(struct sfs_conversation *out, const struct sfs_config *config,
-		 const struct sfs_kept_copy *snapshot)
-{
-	char *root = sfs_unpacking_dir(config);
-	struct sfs_source unpacked = { 0 };
-	int err = sfs_kept_copy_unpack(&unpacked, snapshot, root);
-
-	if (!err)
-		err = sfs_agent_read(out, &unpacked);
-
-	char *cause = err ? sfs_strdup(sfs_error_text(err)) : NULL;
-
-	sfs_source_release(&unpacked);
-	sfs_remove_tree(root);
-	if (err)
-		sfs_error_set(-err, "%s", cause);
-	free(cause);
-	free(root);
-	return err;
-}
-
 static int load(struct sfs_kept_copy *snapshot, const char *manifest)
 {
 	return manifest && *manifest ? sfs_kept_copy_load(snapshot, manifest)
@@ -98,7 +71,7 @@ static int parse_named(struct sfs_conversation *out, const struct sfs_session *s
 	int err = load(&snapshot, manifest);
 
 	if (!err)
-		err = parse(out, session->config, &snapshot);
+		err = sfs_kept_copy_read(out, &snapshot);
 	sfs_kept_copy_release(&snapshot);
 	free(dir);
 	return err;
@@ -166,8 +139,8 @@ static int join(struct sfs_conversation *joined, const struct sfs_conversation *
 }
 
 /* Reads the snapshot without its lost side files, or else the newest before it that can be read. */
-static int salvage(struct sfs_conversation **out, const struct sfs_config *config,
-		   struct sfs_kept_copy *snapshot, const char *manifest)
+static int salvage(struct sfs_conversation **out, struct sfs_kept_copy *snapshot,
+		   const char *manifest)
 {
 	int err = load(snapshot, manifest);
 
@@ -179,7 +152,7 @@ static int salvage(struct sfs_conversation **out, const struct sfs_config *confi
 			sfs_conversation_free(*out);
 			err = sfs_foreign_new(out, NULL);
 			if (*out)
-				err = parse(*out, config, snapshot);
+				err = sfs_kept_copy_read(*out, snapshot);
 			if (!*lost.text || !sfs_is_unreadable_snapshot(err))
 				break;
 		}
@@ -205,7 +178,7 @@ static int join_damaged(struct sfs_conversation *joined, const struct sfs_sessio
 	if (!joined->problems.count)
 		sfs_problems_add(&joined->problems, dir, 0, cause);
 
-	int err = salvage(&rest, session->config, &snapshot, manifest);
+	int err = salvage(&rest, &snapshot, manifest);
 
 	if (sfs_is_unreadable_snapshot(err))
 		err = 0;

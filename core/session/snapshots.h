@@ -13,9 +13,6 @@
 
 char *sfs_kept_dir(const struct sfs_session *session); /* the caller frees it */
 
-/* A new place in the cache to unpack to. The caller removes the tree, and frees the path. */
-char *sfs_unpacking_dir(const struct sfs_config *config);
-
 /* Adds the manifests of the ends, oldest first, but not `shown`, which may be NULL. */
 void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session *session,
 			       const char *shown);

@@ -49,7 +49,7 @@ static int report(const struct sfs_import *import, const char *given)
 	return err;
 }
 
-static int import_file(struct sfs_catalog *catalog, const char *given)
+static int import_file(struct sfs_catalog *catalog, const char *given, const char *format)
 {
 	char *path = sfs_path_absolute(sfs_same(given, "-") ? "/dev/stdin" : given);
 	struct sfs_import import = { 0 };
@@ -57,7 +57,7 @@ static int import_file(struct sfs_catalog *catalog, const char *given)
 	int err = read_all(&bytes, given);
 
 	if (!err)
-		err = sfs_import(&import, catalog, path, sfs_buf_str(&bytes));
+		err = sfs_import(&import, catalog, path, sfs_buf_str(&bytes), format);
 	if (!err)
 		err = report(&import, given);
 	sfs_problems_release(&import.problems);
@@ -66,14 +66,35 @@ static int import_file(struct sfs_catalog *catalog, const char *given)
 	return err;
 }
 
+static int check_format(struct sfs_cli *cli, const char *format)
+{
+	struct sfs_strings known = { 0 };
+	struct sfs_buf names = { 0 };
+
+	sfs_import_formats(&known);
+	SFS_EACH (name, &known)
+		sfs_buf_printf(&names, "%s%s", names.len ? ", " : "", *name);
+
+	const int result = !format || sfs_strings_have(&known, format)
+				   ? 0
+				   : sfs_cli_misuse(cli, "--format must be one of %s", names.data);
+
+	sfs_strings_release(&known);
+	sfs_buf_release(&names);
+	return result;
+}
+
 static int run(struct sfs_cli *cli)
 {
-	int result = sfs_cli_open(cli);
+	const char *format = sfs_cli_option(cli, "format");
+	int result = check_format(cli, format);
 
+	if (!result)
+		result = sfs_cli_open(cli);
 	if (result)
 		return result;
 	SFS_EACH (given, &cli->operands) {
-		const int err = import_file(cli->catalog, *given);
+		const int err = import_file(cli->catalog, *given, format);
 
 		if (err) {
 			sfs_say("%s", sfs_error_text(err));
@@ -83,10 +104,16 @@ static int run(struct sfs_cli *cli)
 	return result;
 }
 
+static const struct sfs_option options[] = {
+	{ "format", 0, "FORMAT", "read it as this, if more than one format could have written it" },
+	{ 0 },
+};
+
 const struct sfs_command sfs_import_command = {
 	.name = "import",
 	.operands = { "FILE...", 1, SFS_ANY_NUMBER },
 	.summary = "add the session in each file, of any format, and print its path",
 	.example = "sesfs import chat.openai.json",
+	.options = options,
 	.run = run,
 };

@@ -9,7 +9,7 @@ const char *discovered(const char *agent)
 	struct sfs_strings dirs = { 0 };
 	struct sfs_buf text = { 0 };
 
-	sfs_agent_find(sfs_str(agent))->discover(&dirs);
+	sfs_agent_dirs(&dirs, sfs_agent_find(sfs_str(agent)));
 	SFS_EACH (dir, &dirs) {
 		const char *rest = sfs_path_within(*dir, sfs_env("HOME"));
 
@@ -37,7 +37,7 @@ static struct reading read_all(struct sfs_strings *ids, const char *agent, const
 	struct reading found = { 0 };
 
 	assert_non_null(scan.agent);
-	scan.agent->scan(&scan);
+	sfs_agent_scan(&scan);
 	for (size_t i = 0; i < scan.found.count; i++) {
 		struct reading reading = read_source(&scan.found.items[i]);
 
@@ -92,7 +92,7 @@ static void renew_index_entry(struct sfs_source *source)
 {
 	struct sfs_scan scan = { .agent = source->agent, .root = source->root };
 
-	source->agent->scan(&scan);
+	sfs_agent_scan(&scan);
 	SFS_EACH (found, &scan.found)
 		if (sfs_same(found->path, source->path))
 			sfs_set_string(&source->index_entry, found->index_entry);

@@ -118,10 +118,10 @@ int main(int argc, char **argv)
 		return 2;
 	}
 
-	char *root = sfs_agent_locate(agent, argv[2]);
+	char *root = sfs_layout_locate(&agent->layout, argv[2]);
 	struct sfs_scan scan = { .agent = agent, .root = root };
 
-	agent->scan(&scan);
+	sfs_agent_scan(&scan);
 	print_problems(&scan.skipped);
 	for (size_t i = 0; i < scan.found.count; i++)
 		failed |= dump(&scan, i) != 0;

@@ -150,8 +150,10 @@ TEST(text_is_repaired_and_made_harmless)
 
 	sfs_utf8_repair(&out, SFS_STR("caf\xe9 \x93é\x94 "));
 	sfs_utf8_from_file(&out, SFS_STR("\xff\xfeh\0\x3d\xd8\x00\xde"));
+	/* Halves of surrogate pairs, in the middle and at the end, and then an odd byte. */
+	sfs_utf8_from_file(&out, SFS_STR("\xfe\xff\xdc\0\0i\xd8\x3d\0"));
 	assert_int_equal(sfs_utf8_add_line(&out, SFS_STR(" \033[1m\n\n日本語です"), 10), 10);
-	assert_string_equal(out.data, "café “é” h😀␛[1m 日本…");
+	assert_string_equal(out.data, "caf\ufffd \ufffdé\ufffd h😀\ufffdi\ufffd␛[1m 日本…");
 	sfs_buf_release(&out);
 }
 

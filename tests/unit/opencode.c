@@ -2,7 +2,8 @@
 
 #include <sqlite3.h>
 
-#include "core/agents/opencode/connection.h"
+#include "core/agents/opencode/opencode.h"
+#include "core/reader/connection.h"
 
 static void run(sqlite3 *db, const char *sql)
 {
@@ -113,12 +114,15 @@ TEST(no_other_table_can_be_read)
 
 	run(db, "CREATE TABLE account(token)");
 	sqlite3_close(db);
-	assert_int_equal(sfs_opencode_with_database(path, query, (char[]){ "part" }), SQLITE_OK);
-	assert_int_equal(sfs_opencode_with_database(path, query, (char[]){ "account" }),
-			 SQLITE_AUTH);
+	assert_int_equal(
+		sfs_database_visit(&sfs_opencode_database, path, query, (char[]){ "part" }),
+		SQLITE_OK);
+	assert_int_equal(
+		sfs_database_visit(&sfs_opencode_database, path, query, (char[]){ "account" }),
+		SQLITE_AUTH);
 }
 
-TEST(text_in_a_windows_code_page_is_repaired)
+TEST(bytes_that_are_not_utf8_are_marked)
 {
 	sqlite3 *db = make_database();
 
@@ -128,8 +132,9 @@ TEST(text_in_a_windows_code_page_is_repaired)
 
 	struct reading reading = read_session("opencode", "o?c", "s");
 
-	assert_string_equal(reading.conversation->meta.title, "café");
-	assert_string_equal(active_path(&reading), "user: thé | assistant: a");
+	assert_string_equal(reading.conversation->meta.title, "caf\ufffd");
+	assert_string_equal(active_path(&reading), "user: th\ufffd | assistant: a");
+	assert_contains(problems_of(&reading), "not UTF-8");
 	reading_release(&reading);
 }
 
@@ -190,7 +195,7 @@ int main(void)
 		TEST_ENTRY(the_second_schema_wins),
 		TEST_ENTRY(an_idle_database_that_changes_under_the_reader_is_read_again),
 		TEST_ENTRY(no_other_table_can_be_read),
-		TEST_ENTRY(text_in_a_windows_code_page_is_repaired),
+		TEST_ENTRY(bytes_that_are_not_utf8_are_marked),
 		TEST_ENTRY(a_peek_stops_after_the_first_prompt),
 		TEST_ENTRY(each_layout_is_read_and_the_newest_copy_wins),
 		TEST_ENTRY(usage_counts_once_and_a_running_tool_has_no_result_yet),

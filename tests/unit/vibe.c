@@ -35,7 +35,7 @@ TEST(a_folder_gives_its_details_and_the_system_prompt_once)
 			    json("state/settings: {'provider':'p','model':'m'} | system/injected: "
 				 "rules | user: go on | "
 				 "assistant: (hm) {ls {}} | tool!: <tool_error>no | user/injected: "
-				 "a\u2028b\ncafé"));
+				 "a\u2028b\ncaf\ufffd"));
 	reading_release(&reading);
 }
 

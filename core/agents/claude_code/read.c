@@ -8,6 +8,7 @@
 
 #include "core/base/path.h"
 #include "core/message/message_json.h"
+#include "core/reader/flat.h"
 #include "core/reader/records.h"
 
 struct reader {
@@ -36,23 +37,7 @@ struct reader {
 
 static bool is_injected(struct sfs_str text)
 {
-	static const char *const starts[] = {
-		"<command-",
-		"<local-command-",
-		"<bash-",
-		"<system-reminder>",
-		"<ide_",
-		"<task-notification>",
-		"<user-prompt-submit-hook>",
-		"[Request interrupted by user",
-		"Caveat: The messages below",
-	};
-
-	text = sfs_str_trim(text);
-	for (size_t i = 0; i < SFS_COUNT(starts); i++)
-		if (sfs_str_starts(text, starts[i]))
-			return true;
-	return false;
+	return sfs_is_wrapped(text, sfs_claude_code.wrappers);
 }
 
 static uint64_t number_at(const struct sfs_map *map, uint64_t key)
@@ -510,15 +495,14 @@ static const struct sfs_record_reader records = {
 	.release = release_reader,
 };
 
-static void read_subagent_details(struct sfs_meta *meta, const char *path)
+static void read_subagent_details(struct sfs_conversation *conversation, const char *path)
 {
-	json_object *details;
+	json_object *details = sfs_flat_load_details(conversation, path, "%.meta.json");
 
-	if (sfs_json_load(&details, path))
-		return;
-	sfs_set_string(&meta->title, sfs_json_text(details, "description"));
+	if (details)
+		sfs_set_string(&conversation->meta.title, sfs_json_text(details, "description"));
 	if (sfs_json_str(details, "parentAgentId").len)
-		sfs_set_string(&meta->parent, sfs_json_text(details, "parentAgentId"));
+		sfs_set_string(&conversation->meta.parent, sfs_json_text(details, "parentAgentId"));
 	json_object_put(details);
 }
 
@@ -536,8 +520,7 @@ int sfs_claude_code_read(struct sfs_conversation *conversation, const struct sfs
 		meta->id = source->part ? sfs_strdup(source->part) : sfs_strndup(id.data, id.len);
 	if (source->part && !meta->parent)
 		meta->parent = sfs_strndup(id.data, id.len);
-	SFS_EACH (path, &source->side_files)
-		if (reader->is_subagent_file)
-			read_subagent_details(meta, *path);
+	if (reader->is_subagent_file)
+		read_subagent_details(conversation, source->path);
 	return sfs_records_follow(conversation, source->path, &records);
 }

@@ -73,12 +73,13 @@ static void take_header(void *state, SFS_UNUSED struct sfs_conversation *convers
 }
 
 /* Only a file's first header is its own. NULL if it has none; the caller releases it. */
-static json_object *load_header(const char *path)
+static json_object *load_header(const struct sfs_files *files, const char *path)
 {
 	static const struct sfs_record_reader headers = { .record = take_header };
 	struct sfs_conversation *ignored = sfs_conversation_new(NULL, NULL);
 	json_object *header = NULL;
 
+	ignored->files = files;
 	sfs_records_read(ignored, path, HEADER_START_MAX, &headers, &header);
 	sfs_conversation_free(ignored);
 	return header;
@@ -86,7 +87,7 @@ static json_object *load_header(const char *path)
 
 bool sfs_codex_is_bare(const char *path)
 {
-	json_object *header = load_header(path);
+	json_object *header = load_header(NULL, path);
 	const bool is_bare = header && !sfs_json_get(header, "cwd");
 
 	json_object_put(header);
@@ -118,7 +119,7 @@ static void describe(struct sfs_meta *meta, const json_object *header)
 
 /* Reads the history that `header` takes from other files, the oldest first. */
 static void read_bases(struct reader *reader, struct sfs_conversation *conversation,
-		       const char *root, json_object *header)
+		       const struct sfs_source *source, json_object *header)
 {
 	SFS_ARRAY(struct base) bases = { 0 };
 	struct sfs_map met = { 0 };
@@ -127,14 +128,15 @@ static void read_bases(struct reader *reader, struct sfs_conversation *conversat
 		const json_object *link = sfs_json_get(header, "history_base");
 		const char *rollout = sfs_json_as_text(sfs_json_get(link, "thread_id"));
 		const struct base base = {
-			sfs_map_mark(&met, sfs_key(rollout)) ? sfs_codex_find_rollout(root, rollout)
-							     : NULL,
+			sfs_map_mark(&met, sfs_key(rollout))
+				? sfs_codex_find_rollout(source, rollout)
+				: NULL,
 			sfs_json_amount(link, "end_byte_offset"),
 			sfs_json_amount(link, "end_ordinal_exclusive"),
 		};
 
 		json_object_put(header);
-		header = base.path ? load_header(base.path) : NULL;
+		header = base.path ? load_header(source->files, base.path) : NULL;
 		if (base.path)
 			SFS_PUSH(&bases, base);
 		else
@@ -162,22 +164,23 @@ static void read_bases(struct reader *reader, struct sfs_conversation *conversat
 }
 
 static void begin_rollout(struct reader *reader, struct sfs_conversation *conversation,
-			  const char *root, const char *path, json_object *header)
+			  const struct sfs_source *source, const char *path, json_object *header)
 {
 	conversation->tip = 0;
 	sfs_conversation_at(conversation, path, 1);
 	reader->stream.first_ordinal = sfs_json_amount(header, "subagent_history_start_ordinal");
 	if (!reader->stream.first_ordinal)
-		read_bases(reader, conversation, root, header);
+		read_bases(reader, conversation, source, header);
 }
 
 /* What it shares with the live rollout gets the same ids, so the rest becomes a branch. */
-static void read_reverted(struct sfs_conversation *conversation, const char *root, const char *path)
+static void read_reverted(struct sfs_conversation *conversation, const struct sfs_source *source,
+			  const char *path)
 {
 	struct reader reader = { 0 };
-	json_object *header = load_header(path);
+	json_object *header = load_header(source->files, path);
 
-	begin_rollout(&reader, conversation, root, path, header);
+	begin_rollout(&reader, conversation, source, path, header);
 
 	const int err = sfs_records_read(conversation, path, UINT64_MAX, &records, &reader);
 
@@ -191,11 +194,10 @@ static int read_first_generation(struct sfs_conversation *conversation, const ch
 {
 	struct reader reader = { 0 };
 	json_object *document;
-	const int err = sfs_json_load(&document, path);
+	const int err = sfs_conversation_load(&document, conversation, path);
 
 	if (err)
 		return err;
-	sfs_conversation_at(conversation, path, 0);
 	describe(&conversation->meta, sfs_json_get(document, "session"));
 	if (!sfs_json_is_array(sfs_json_get(document, "items")))
 		sfs_conversation_warn(conversation, "the session has no \"items\"");
@@ -213,12 +215,12 @@ static int read_rollouts(struct sfs_conversation *conversation, const struct sfs
 
 	/* A file can be met before its header is whole. */
 	if (!sfs_records_resumed(conversation) || !conversation->items.count) {
-		json_object *header = load_header(source->path);
+		json_object *header = load_header(source->files, source->path);
 
 		describe(&conversation->meta, header);
 		for (size_t i = source->side_files.count; i-- && !conversation->peek;)
-			read_reverted(conversation, source->root, source->side_files.items[i]);
-		begin_rollout(reader, conversation, source->root, source->path, header);
+			read_reverted(conversation, source, source->side_files.items[i]);
+		begin_rollout(reader, conversation, source, source->path, header);
 		json_object_put(header);
 	}
 	return sfs_records_follow(conversation, source->path, &records);
@@ -226,12 +228,10 @@ static int read_rollouts(struct sfs_conversation *conversation, const struct sfs
 
 int sfs_codex_read(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
-	struct sfs_codex_name name = { .thread = SFS_STR("rollout") };
+	const struct sfs_str thread = sfs_codex_thread_of(source->path);
 
-	if (!conversation->meta.id) {
-		sfs_codex_parse_name(&name, source->path);
-		conversation->meta.id = sfs_strndup(name.thread.data, name.thread.len);
-	}
+	if (!conversation->meta.id)
+		conversation->meta.id = sfs_strndup(thread.data, thread.len);
 
 	const int err = sfs_str_ends(sfs_str(source->path), ".json")
 				? read_first_generation(conversation, source->path)

@@ -1,5 +1,6 @@
 #include "core/agents/codex/stream.h"
 
+#include "core/agents/codex/codex.h"
 #include "core/message/message_json.h"
 
 /*
@@ -127,14 +128,6 @@ static void add_content(struct sfs_message *message, const json_object *content)
 			sfs_message_add_blocks(message, block, NULL);
 }
 
-static bool is_injected(struct sfs_str text)
-{
-	text = sfs_str_trim(text);
-	return sfs_str_starts(text, "# AGENTS.md instructions") ||
-	       (sfs_str_starts(text, "<") && sfs_str_ends(text, ">") &&
-		sfs_str_contains(text, "</"));
-}
-
 static bool is_image_frame(struct sfs_str text)
 {
 	return sfs_str_is(text, "</image>") || sfs_str_is(text, "<image>") ||
@@ -162,7 +155,8 @@ static void read_user(struct sfs_codex_stream *stream, const json_object *conten
 		add_content(&typed, content);
 	SFS_JSON_EACH (block, content) {
 		const struct sfs_str text = sfs_json_str(block, "text");
-		const bool is_theirs = is_injected(text) && sfs_hash(0, text) != stream->typed;
+		const bool is_theirs = sfs_is_wrapped(text, sfs_codex.wrappers) &&
+				       sfs_hash(0, text) != stream->typed;
 
 		note_directory(&stream->conversation->meta, text);
 		if (!is_image_frame(text))

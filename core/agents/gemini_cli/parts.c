@@ -1,5 +1,6 @@
 #include "core/agents/gemini_cli/parts.h"
 
+#include "core/agents/gemini_cli/gemini_cli.h"
 #include "core/message/message_json.h"
 
 static void add_media(struct sfs_message *message, const json_object *part)
@@ -107,14 +108,6 @@ static void convert_reply(struct sfs_messages *out, const json_object *record,
 	out->items[0] = reply;
 }
 
-static bool is_injected(struct sfs_str text)
-{
-	return sfs_str_starts(text, "<session_context>") ||
-	       sfs_str_starts(text, "<hook_context>") ||
-	       sfs_str_starts(text, "I ran the following shell command:") ||
-	       sfs_str_is(text, "System: Please continue.");
-}
-
 static void convert_prompt(struct sfs_messages *out, const json_object *record,
 			   const json_object *content)
 {
@@ -140,7 +133,7 @@ static void convert_prompt(struct sfs_messages *out, const json_object *record,
 		else if (!text.len || !sfs_str_contains(sfs_buf_str(&prompt.content), text.data))
 			add_part(&expansion, part);
 	}
-	if (is_injected(sfs_buf_str(&prompt.content)))
+	if (sfs_is_wrapped(sfs_buf_str(&prompt.content), sfs_gemini_cli.wrappers))
 		prompt.kind = SFS_INJECTED;
 	out->items[0] = prompt;
 	if (!sfs_message_is_empty(&expansion))

@@ -287,7 +287,7 @@ static int read_document(struct sfs_conversation *conversation, const char *path
 {
 	struct reader reader = { 0 };
 	json_object *document;
-	const int err = sfs_json_load(&document, path);
+	const int err = sfs_conversation_load(&document, conversation, path);
 
 	if (err)
 		return err;
@@ -295,7 +295,6 @@ static int read_document(struct sfs_conversation *conversation, const char *path
 	const json_object *history =
 		sfs_json_is_array(document) ? document : sfs_json_get(document, "history");
 
-	sfs_conversation_at(conversation, path, 0);
 	if (!history && !sfs_json_is_array(sfs_json_get(document, "messages")))
 		sfs_conversation_warn(conversation, "the session has no \"messages\"");
 	name_checkpoint(&conversation->meta, path);
@@ -308,23 +307,20 @@ static int read_document(struct sfs_conversation *conversation, const char *path
 }
 
 /* Gemini CLI also takes one indented object under the name of a log. */
-static bool is_document(const char *path)
+static bool is_document(const struct sfs_source *source)
 {
 	struct sfs_buf start = { 0 };
-	struct stat st;
+	struct sfs_input file;
 
-	if (sfs_str_ends(sfs_str(path), ".json"))
+	if (sfs_str_ends(sfs_str(source->path), ".json"))
 		return true;
-
-	const int fd = sfs_file_open(path, &st);
-
-	if (fd >= 0)
-		sfs_read_some(&start, fd, 0, 2);
+	if (!sfs_files_open(&file, source->files, source->path))
+		file.read(file.state, &start, 0, 2);
 
 	const bool is_indented =
 		sfs_str_is(sfs_buf_str(&start), "{\n") || sfs_str_is(sfs_buf_str(&start), "{\r");
 
-	sfs_close(fd);
+	sfs_input_close(&file);
 	sfs_buf_release(&start);
 	return is_indented;
 }
@@ -340,7 +336,7 @@ int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_
 	if (!meta->cwd)
 		meta->cwd = sfs_gemini_cli_directory(source);
 
-	const int err = !sfs_records_resumed(conversation) && is_document(source->path)
+	const int err = !sfs_records_resumed(conversation) && is_document(source)
 				? read_document(conversation, source->path)
 				: sfs_records_follow(conversation, source->path, &records);
 

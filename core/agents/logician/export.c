@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-#include "core/agents/flat.h"
 #include "core/base/path.h"
+#include "core/export/flat.h"
 
 struct writer {
 	struct sfs_export *export;

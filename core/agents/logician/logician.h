@@ -10,8 +10,6 @@ enum {
 	SFS_LOGICIAN_VERSION = 3
 };
 
-extern const struct sfs_agent sfs_logician;
-
 /* What is remembered of the `tui_turn` entries. Empty when zeroed. */
 struct sfs_logician_turns {
 	struct sfs_map starts; /* hash of a turn's id and prompt to the message before it */
@@ -25,7 +23,6 @@ void sfs_logician_merge_turn(struct sfs_logician_turns *turns,
 			     struct sfs_conversation *conversation, const json_object *entry);
 void sfs_logician_turns_release(struct sfs_logician_turns *turns);
 
-int sfs_logician_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_logician_export(struct sfs_export *export);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "core/agents/flat.h"
 #include "core/base/path.h"
+#include "core/export/flat.h"
 #include "core/export/index_file.h"
 
 enum {

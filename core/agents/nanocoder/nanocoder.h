@@ -7,15 +7,12 @@
 #define SFS_NANOCODER_INDEX "sessions.json"
 #define SFS_NANOCODER_SUMMARY "<conversation-summary>\n"
 
-extern const struct sfs_agent sfs_nanocoder;
-
 /* The user's `nanocoder.sessions` settings, or NULL. The caller releases them. */
 json_object *sfs_nanocoder_settings(void);
 
 /* Whether Nanocoder takes a tool's result for a failure. */
 bool sfs_nanocoder_is_failure(struct sfs_str result);
 
-int sfs_nanocoder_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_nanocoder_export(struct sfs_export *export);
 
 #endif

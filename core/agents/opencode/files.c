@@ -26,47 +26,29 @@ static char *folder_of(const char *session_path, const char *kind, const char *o
 	return path;
 }
 
-static void list_json(struct sfs_strings *paths, const char *dir)
-{
-	struct sfs_strings names = { 0 };
-
-	sfs_list_dir(&names, dir);
-	SFS_EACH (name, &names)
-		if (sfs_str_ends(sfs_str(*name), ".json"))
-			sfs_strings_adopt(paths, sfs_path_join(dir, *name));
-	sfs_strings_release(&names);
-}
-
-static char *stem_of(const char *path)
-{
-	const char *name = sfs_path_name(path);
-
-	return sfs_strndup(name, strlen(name) - strlen(".json"));
-}
-
-/* Adds a file's size and time to `version`, and says whether it changed in the last day. */
-static bool note_file(uint64_t *version, const char *path)
+/* Adds a file's size and time to the session's version, and says whether it changed in the last
+ * day. */
+static bool note_file(struct sfs_source *source, const char *path)
 {
 	struct stat st;
 
-	if (stat(path, &st))
+	if (!sfs_files_stat(&st, source->files, path))
 		return false;
-	*version = sfs_hash_stat(*version, &st);
+	source->version = sfs_hash_stat(source->version, &st);
 	return sfs_time_from_timespec(st.st_mtim) > sfs_now() - SFS_DAY;
 }
 
 static void note_parts(struct sfs_scan *scan, struct sfs_source *source, const char *message)
 {
-	char *id = stem_of(message);
+	char *id = sfs_path_stem(message);
 	char *dir = folder_of(source->path, "part", id);
 	char *above = sfs_path_parent(dir);
 	struct sfs_strings parts = { 0 };
 
 	sfs_scan_watch(scan, above);
-	sfs_scan_watch(scan, dir);
-	list_json(&parts, dir);
+	sfs_scan_match(&parts, scan, dir, "*.json");
 	SFS_EACH (part, &parts)
-		note_file(&source->version, *part);
+		note_file(source, *part);
 	sfs_strings_release(&parts);
 	free(above);
 	free(dir);
@@ -74,69 +56,19 @@ static void note_parts(struct sfs_scan *scan, struct sfs_source *source, const c
 }
 
 /* A store has far too many files to look at each, so only sessions in use get that. */
-static void set_version(struct sfs_scan *scan, struct sfs_source *source, const char *id)
+void sfs_opencode_set_version(struct sfs_scan *scan, struct sfs_source *source, const char *id)
 {
 	char *dir = folder_of(source->path, "message", id);
 	struct sfs_strings messages = { 0 };
-	const bool is_recent = note_file(&source->version, source->path);
+	const bool is_recent = note_file(source, source->path);
 
-	if (note_file(&source->version, dir) || is_recent) {
-		sfs_scan_watch(scan, dir);
-		list_json(&messages, dir);
-	}
+	if (note_file(source, dir) || is_recent)
+		sfs_scan_match(&messages, scan, dir, "*.json");
 	SFS_EACH (message, &messages)
-		if (note_file(&source->version, *message))
+		if (note_file(source, *message))
 			note_parts(scan, source, *message);
 	sfs_strings_release(&messages);
 	free(dir);
-}
-
-static void scan_folder(struct sfs_scan *scan, struct sfs_map *seen, const char *dir, bool is_tree)
-{
-	struct sfs_strings paths = { 0 };
-
-	sfs_scan_watch(scan, dir);
-	list_json(&paths, dir);
-	SFS_EACH (path, &paths) {
-		char *id = stem_of(*path);
-
-		if (sfs_map_mark(seen, sfs_key(id))) {
-			struct sfs_source *source = sfs_scan_add(scan, *path);
-
-			if (is_tree)
-				set_version(scan, source, id);
-		}
-		free(id);
-	}
-	sfs_strings_release(&paths);
-}
-
-static void scan_projects(struct sfs_scan *scan, struct sfs_map *seen, const char *above,
-			  const char *below)
-{
-	char *dir = sfs_path_join(scan->root, above);
-	struct sfs_strings projects = { 0 };
-
-	sfs_scan_watch(scan, dir);
-	sfs_list_dir(&projects, dir);
-	SFS_EACH (project, &projects) {
-		char *folder = sfs_sprintf("%s/%s%s", dir, *project, below);
-
-		scan_folder(scan, seen, folder, true);
-		free(folder);
-	}
-	sfs_strings_release(&projects);
-	free(dir);
-}
-
-void sfs_opencode_scan_files(struct sfs_scan *scan, struct sfs_map *seen)
-{
-	char *exports = sfs_path_join(scan->root, "exports");
-
-	scan_projects(scan, seen, "storage/session", "");
-	scan_projects(scan, seen, "project", "/storage/session/info");
-	scan_folder(scan, seen, exports, false);
-	free(exports);
 }
 
 /* The objects in a folder, by name. The caller releases the array. */
@@ -147,12 +79,11 @@ static json_object *load_folder(struct sfs_conversation *conversation, const cha
 	json_object *objects = json_object_new_array();
 	struct sfs_strings paths = { 0 };
 
-	list_json(&paths, dir);
+	sfs_files_match(&paths, conversation->files, dir, "*.json");
 	SFS_EACH (path, &paths) {
 		json_object *object;
-		const int err = sfs_json_load(&object, *path);
+		const int err = sfs_conversation_load(&object, conversation, *path);
 
-		sfs_conversation_at(conversation, *path, 0);
 		if (err)
 			sfs_conversation_damage(conversation, sfs_error_text(err));
 		else if (object)
@@ -204,7 +135,7 @@ int sfs_opencode_read_files(struct sfs_conversation *conversation, const struct 
 {
 	struct sfs_opencode_reader reader = { .conversation = conversation };
 	json_object *document;
-	int err = sfs_json_load(&document, source->path);
+	int err = sfs_conversation_load(&document, conversation, source->path);
 
 	if (err)
 		return err;

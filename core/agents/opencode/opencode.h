@@ -3,16 +3,15 @@
 #define SFS_AGENTS_OPENCODE_OPENCODE_H
 
 #include "core/agents/agent.h"
+#include "core/reader/database.h"
 
 extern const struct sfs_agent sfs_opencode;
+extern const struct sfs_database sfs_opencode_database;
 
 int sfs_opencode_export(struct sfs_export *export);
 
-/* The scans add the sessions whose ids are not yet in `seen`, and put them there. */
-void sfs_opencode_scan_database(struct sfs_scan *scan, struct sfs_map *seen, const char *path);
-void sfs_opencode_scan_files(struct sfs_scan *scan, struct sfs_map *seen);
-int sfs_opencode_read_database(struct sfs_conversation *conversation,
-			       const struct sfs_source *source);
+/* Gives a session in a tree of files a version, and watches its folders if it is in use. */
+void sfs_opencode_set_version(struct sfs_scan *scan, struct sfs_source *source, const char *id);
 int sfs_opencode_read_files(struct sfs_conversation *conversation, const struct sfs_source *source);
 
 /* Turns objects into messages, wherever they were stored. Set the first field; zero the rest. */

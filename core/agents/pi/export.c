@@ -154,6 +154,19 @@ static void add_dashed(struct sfs_buf *out, struct sfs_str text, const char *unw
 		sfs_buf_add(out, strchr(unwanted, text.data[i]) ? "-" : &text.data[i], 1);
 }
 
+/* Whether `dir` holds sessions directly, as pi's `sessionDir` setting makes it. */
+static bool is_flat(const char *dir)
+{
+	struct sfs_strings found = { 0 };
+
+	sfs_files_match(&found, NULL, dir, "sessions/");
+
+	const bool has_folder = found.count;
+
+	sfs_strings_release(&found);
+	return !has_folder && sfs_layout_fits(&sfs_pi.layout, NULL, dir);
+}
+
 static char *new_path(const struct sfs_export *export)
 {
 	enum {
@@ -163,7 +176,7 @@ static char *new_path(const struct sfs_export *export)
 	struct sfs_buf path = { 0 };
 
 	sfs_buf_printf(&path, "%s/", export->root);
-	if (!sfs_pi_is_flat(export->root)) {
+	if (!is_flat(export->root)) {
 		sfs_str_take(&cwd, "/");
 		sfs_buf_puts(&path, "sessions/--");
 		add_dashed(&path, sfs_utf8_clip(cwd, FOLDER_MAX), "/\\:");

@@ -6,10 +6,6 @@
 
 extern const struct sfs_agent sfs_pi;
 
-int sfs_pi_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_pi_export(struct sfs_export *export);
-
-/* Whether `dir` holds sessions directly, as pi's `sessionDir` setting makes it. */
-bool sfs_pi_is_flat(const char *dir);
 
 #endif

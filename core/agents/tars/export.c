@@ -1,8 +1,8 @@
 #include "core/agents/tars/tars.h"
 
-#include "core/agents/flat.h"
 #include "core/base/path.h"
 #include "core/base/utf8.h"
+#include "core/export/flat.h"
 #include "core/export/index_file.h"
 
 /* One line of 65536 bytes fails a whole transcript. These two leave room for the other fields. */

@@ -1,8 +1,6 @@
 #include "core/agents/tars/tars.h"
 
-#include <errno.h>
-
-#include "core/agents/flat.h"
+#include "core/reader/flat.h"
 #include "core/reader/records.h"
 
 struct reader {
@@ -138,10 +136,11 @@ static void read_row(struct sfs_meta *meta, const json_object *row)
  * Puts the settings and the plan first. If they have changed since, the reading must start again.
  */
 static int read_state(struct reader *reader, struct sfs_conversation *conversation,
-		      const json_object *row, const char *tasks_path)
+		      const json_object *row, const char *path)
 {
 	json_object *settings = settings_of(row);
-	json_object *plan = sfs_flat_load_details(conversation, tasks_path);
+	json_object *plan = sfs_flat_load_details(conversation, path, SFS_TARS_PLAN);
+	char *plan_path = sfs_path_beside(path, SFS_TARS_PLAN);
 	int err = 0;
 
 	if (!sfs_records_resumed(conversation)) {
@@ -150,11 +149,13 @@ static int read_state(struct reader *reader, struct sfs_conversation *conversati
 		sfs_flat_append_state(conversation, SFS_SETTINGS, json_object_get(settings));
 		sfs_flat_append_state(conversation, SFS_PLAN, json_object_get(plan));
 	} else if ((row && !sfs_json_equal(settings, reader->settings)) ||
-		   ((plan || !sfs_is_file(tasks_path)) && !sfs_json_equal(plan, reader->plan))) {
+		   ((plan || !sfs_files_have(conversation->files, plan_path)) &&
+		    !sfs_json_equal(plan, reader->plan))) {
 		err = -ESTALE;
 	}
 	json_object_put(settings);
 	json_object_put(plan);
+	free(plan_path);
 	return err;
 }
 
@@ -162,20 +163,15 @@ int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source
 {
 	struct reader *reader = sfs_records_state(conversation, &records);
 	struct sfs_meta *meta = &conversation->meta;
-	struct sfs_str stem = sfs_str(source->path);
-
-	sfs_str_take_end(&stem, ".jsonl");
-
-	char *tasks_path = sfs_sprintf("%.*s.tasks.json", SFS_STR_ARG(stem));
 	json_object *row = NULL;
 
 	if (source->index_entry)
 		sfs_json_parse(&row, sfs_str(source->index_entry));
 
-	int err = read_state(reader, conversation, row, tasks_path);
+	int err = read_state(reader, conversation, row, source->path);
 
 	if (!meta->id)
-		meta->id = sfs_tars_id(source->path);
+		meta->id = sfs_path_stem(source->path);
 	if (row)
 		read_lineage(reader, meta, row);
 	if (!err)
@@ -183,6 +179,5 @@ int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source
 	if (row)
 		read_row(meta, row);
 	json_object_put(row);
-	free(tasks_path);
 	return err;
 }

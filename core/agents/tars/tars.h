@@ -5,14 +5,10 @@
 #include "core/agents/agent.h"
 
 #define SFS_TARS_INDEX "sessions/sessions.json"
+#define SFS_TARS_PLAN "%.tasks.json"
 #define SFS_TARS_SUMMARY "[COMPACTION SUMMARY]"
-
-extern const struct sfs_agent sfs_tars;
 
 int sfs_tars_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_tars_export(struct sfs_export *export);
-
-/* The id of the session whose transcript is at `path`. The caller frees it. */
-char *sfs_tars_id(const char *path);
 
 #endif

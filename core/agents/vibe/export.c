@@ -1,8 +1,8 @@
 /* Writes the folder format, which the unified engine imports when it resumes. */
 #include "core/agents/vibe/vibe.h"
 
-#include "core/agents/flat.h"
 #include "core/base/path.h"
+#include "core/export/flat.h"
 
 static void put_call(struct sfs_buf *out, const struct sfs_call *call, size_t index)
 {

@@ -1,8 +1,7 @@
 #include "core/agents/vibe/vibe.h"
 
-#include "core/agents/flat.h"
-#include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/reader/flat.h"
 #include "core/reader/records.h"
 
 #define PROMPT_ID SFS_STR("system_prompt")
@@ -31,8 +30,9 @@ static bool attach_file(struct sfs_message *message, const struct sfs_source *so
 	char *dir = sfs_path_parent(source->path);
 	char *own = sfs_sprintf("%s/attachments/%s", dir, sfs_path_name(path));
 	struct sfs_buf data = { 0 };
-	const bool found = !sfs_vibe_read_within(&data, source->root, own) ||
-			   (path[0] == '/' && !sfs_vibe_read_within(&data, source->root, path));
+	const bool found = !sfs_files_read_within(&data, source->files, source->root, own) ||
+			   (path[0] == '/' &&
+			    !sfs_files_read_within(&data, source->files, source->root, path));
 
 	if (found)
 		sfs_message_attach(message, type, sfs_buf_str(&data));
@@ -188,15 +188,11 @@ static int read_single_file(struct sfs_conversation *conversation, const struct 
 {
 	struct reader reader = { .source = source };
 	json_object *file;
-	int err = sfs_json_load(&file, source->path);
-	const json_object *messages = sfs_json_get(file, "messages");
+	const int err = sfs_flat_load_session(&file, conversation, source->path);
 
-	if (!err && !sfs_json_is_array(messages))
-		err = sfs_fail(EINVAL, "%s: it has no list of messages", source->path);
 	if (!err) {
-		sfs_conversation_at(conversation, source->path, 0);
 		read_head(&reader, conversation, sfs_json_get(file, "metadata"));
-		SFS_JSON_EACH (record, messages)
+		SFS_JSON_EACH (record, sfs_json_get(file, "messages"))
 			read_record(&reader, conversation, record);
 		read_details(&reader, &conversation->meta, sfs_json_get(file, "metadata"));
 	}
@@ -208,30 +204,29 @@ static int read_single_file(struct sfs_conversation *conversation, const struct 
 static void find_owner(struct sfs_conversation *conversation, const char *dir)
 {
 	char *agents = sfs_path_parent(dir);
-	char *owner = sfs_path_parent(agents);
-	char *details_path = sfs_path_join(owner, "meta.json");
+	char *details_path = sfs_path_beside(agents, "meta.json");
 	json_object *details = NULL;
 
-	conversation->meta.subagent =
-		sfs_same(sfs_path_name(agents), "agents") && sfs_is_file(details_path);
+	conversation->meta.subagent = sfs_same(sfs_path_name(agents), "agents") &&
+				      sfs_files_have(conversation->files, details_path);
 	if (conversation->meta.subagent && !conversation->meta.parent &&
-	    !sfs_json_load(&details, details_path))
+	    !sfs_files_load(&details, conversation->files, details_path))
 		sfs_set_string(&conversation->meta.parent, sfs_json_text(details, "session_id"));
 	json_object_put(details);
 	free(details_path);
-	free(owner);
 	free(agents);
 }
 
 /* A fork does not say where it left its parent, but it copies the ids up to there. */
 static void note_last_shared(struct sfs_conversation *conversation, const struct sfs_source *source,
-			     const char *siblings, const char *parent_name)
+			     const char *parent_dir)
 {
 	struct sfs_conversation *parent = sfs_conversation_new(NULL, NULL);
-	char *log = sfs_sprintf("%s/%s/" SFS_VIBE_LOG, siblings, parent_name);
+	char *log = sfs_path_join(parent_dir, SFS_VIBE_LOG);
 	struct reader reader = { .source = source };
 	const struct sfs_item *item = sfs_conversation_find(conversation, conversation->tip);
 
+	parent->files = source->files;
 	sfs_records_read(parent, log, UINT64_MAX, &records, &reader);
 	while (item && !sfs_conversation_find(parent, item->id))
 		item = sfs_conversation_find(conversation, item->parent);
@@ -246,13 +241,13 @@ static void find_fork_point(struct sfs_conversation *conversation, const struct 
 {
 	char *siblings = sfs_path_parent(dir);
 	char *suffix = sfs_sprintf("_%.*s", SHORT_ID_LEN, conversation->meta.parent);
-	struct sfs_strings names = { 0 };
+	struct sfs_strings dirs = { 0 };
 
-	sfs_list_dir(&names, siblings);
-	SFS_EACH (name, &names)
-		if (sfs_str_ends(sfs_str(*name), suffix))
-			note_last_shared(conversation, source, siblings, *name);
-	sfs_strings_release(&names);
+	sfs_files_match(&dirs, source->files, siblings, "*/");
+	SFS_EACH (sibling, &dirs)
+		if (sfs_str_ends(sfs_str(*sibling), suffix))
+			note_last_shared(conversation, source, *sibling);
+	sfs_strings_release(&dirs);
 	free(suffix);
 	free(siblings);
 }
@@ -264,8 +259,7 @@ static int read_folder(struct reader *reader, struct sfs_conversation *conversat
 	struct sfs_meta *meta = &conversation->meta;
 	const bool resumed = sfs_records_resumed(conversation);
 	char *dir = sfs_path_parent(source->path);
-	char *details_path = sfs_path_join(dir, "meta.json");
-	json_object *details = sfs_flat_load_details(conversation, details_path);
+	json_object *details = sfs_flat_load_details(conversation, source->path, "meta.json");
 	int err = details ? read_head(reader, conversation, details) : 0;
 
 	if (!err)
@@ -281,7 +275,6 @@ static int read_folder(struct reader *reader, struct sfs_conversation *conversat
 			find_fork_point(conversation, source, dir);
 	}
 	json_object_put(details);
-	free(details_path);
 	free(dir);
 	return err;
 }

@@ -44,17 +44,19 @@ static int gunzip(struct sfs_buf *bytes)
 }
 
 /* Loads a document of the session in `dir`, and frees `path`. */
-static int load(json_object **out, const char *dir, char *path)
+static int load(json_object **out, struct sfs_conversation *conversation, const char *dir,
+		char *path)
 {
 	struct sfs_buf bytes = { 0 };
-	int err = sfs_vibe_read_within(&bytes, dir, path);
+	int err = sfs_files_read_within(&bytes, conversation->files, dir, path);
 
 	*out = NULL;
+	sfs_conversation_at(conversation, path, 0);
 	if (!err) {
 		if (sfs_str_starts(sfs_buf_str(&bytes), "\x1f\x8b"))
 			err = gunzip(&bytes);
 		if (!err)
-			err = sfs_json_parse_file(out, sfs_buf_str(&bytes));
+			err = sfs_conversation_parse(out, conversation, sfs_buf_str(&bytes));
 		if (err)
 			sfs_fail_within(err, "%s", path);
 	}
@@ -81,15 +83,17 @@ static const json_object *snapshot_entries(const json_object *holder)
 	return sfs_json_get(sfs_json_get(sfs_json_get(holder, "snapshot"), "history"), "entries");
 }
 
-static int add_chunk(struct history *history, const char *dir, const json_object *chunk)
+static int add_chunk(struct history *history, struct sfs_conversation *conversation,
+		     const char *dir, const json_object *chunk)
 {
 	const char *name =
 		sfs_json_as_text(sfs_json_is_object(chunk) ? sfs_json_get(chunk, "sha256") : chunk);
 	json_object *entries;
-	int err = load(&entries, dir, sfs_sprintf("%s/chunks/%s.json", dir, name));
+	int err = load(&entries, conversation, dir, sfs_sprintf("%s/chunks/%s.json", dir, name));
 
 	if (err == -ENOENT)
-		err = load(&entries, dir, sfs_sprintf("%s/chunks/%s.json.gz", dir, name));
+		err = load(&entries, conversation, dir,
+			   sfs_sprintf("%s/chunks/%s.json.gz", dir, name));
 	add_entries(history, entries);
 	json_object_put(entries);
 	return err;
@@ -143,7 +147,7 @@ static int replay_journal(struct history *history, struct sfs_conversation *conv
 	int err = 0;
 
 	history->first_sequence = sfs_json_amount(segment, "first_sequence");
-	if (sfs_is_file(path))
+	if (sfs_files_have(conversation->files, path))
 		err = sfs_records_read(conversation, path, UINT64_MAX, &journal, history);
 	free(path);
 	return err;
@@ -154,18 +158,18 @@ static int load_generation(struct history *history, struct sfs_conversation *con
 {
 	json_object *manifest;
 	json_object *snapshot = NULL;
-	int err = load(&manifest, dir,
+	int err = load(&manifest, conversation, dir,
 		       sfs_sprintf("%s/generations/%s/manifest.json", dir, generation));
 	const json_object *projection = sfs_json_get(manifest, "projection_state");
 	const json_object *chunks = sfs_json_get(projection, "chunks");
 
 	if (!err && !sfs_json_count(chunks))
-		err = load(&snapshot, dir,
+		err = load(&snapshot, conversation, dir,
 			   sfs_sprintf("%s/generations/%s/%s", dir, generation,
 				       sfs_json_as_text(sfs_json_get(projection, "path"))));
 	set_entries(history, snapshot_entries(snapshot));
 	SFS_JSON_EACH (chunk, chunks)
-		err = err ? err : add_chunk(history, dir, chunk);
+		err = err ? err : add_chunk(history, conversation, dir, chunk);
 	if (!err)
 		err = replay_journal(history, conversation, dir,
 				     sfs_json_get(manifest, "recovery_journal_segment"));
@@ -179,7 +183,7 @@ static int load_current(struct history *history, struct sfs_conversation *conver
 {
 	char *dir = sfs_path_parent(path);
 	json_object *current;
-	int err = sfs_json_load(&current, path);
+	int err = sfs_conversation_load(&current, conversation, path);
 
 	if (!err && !(sfs_json_is(current, "store_format", STORE_FORMAT) &&
 		      sfs_json_text(current, "generation")))

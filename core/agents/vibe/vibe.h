@@ -8,13 +8,8 @@
 #define SFS_VIBE_CURRENT "CURRENT"
 #define SFS_VIBE_SUMMARY "<compaction_summary>"
 
-extern const struct sfs_agent sfs_vibe;
-
 /* A key of `[session_logging]` in the user's settings, or NULL. The caller frees it. */
 char *sfs_vibe_setting(const char *key);
-
-/* Adds a file that a record names, unless its path or a link leads out of `root`. */
-int sfs_vibe_read_within(struct sfs_buf *out, const char *root, const char *path);
 
 /* Attaches the image, or else names it in the text. */
 void sfs_vibe_add_image(struct sfs_message *message, const struct sfs_source *source,

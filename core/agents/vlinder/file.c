@@ -1,7 +1,7 @@
 /* The first layout: the text is in one JSON file, and each message's commit has its trailers. */
 #include "core/agents/vlinder/vlinder.h"
 
-#include "core/agents/flat.h"
+#include "core/reader/flat.h"
 
 /* What only the commits know. */
 struct trailers {
@@ -100,7 +100,7 @@ int sfs_vlinder_read_file(const struct sfs_vlinder_copy *copy)
 				"cannot read it");
 
 	if (!err)
-		err = sfs_json_parse_file(&file, sfs_vlinder_bytes(blob));
+		err = sfs_conversation_parse(&file, copy->conversation, sfs_vlinder_bytes(blob));
 
 	const json_object *history = sfs_json_get(file, "history");
 

@@ -248,7 +248,7 @@ static void release_reader(void *state)
 	sfs_map_release(&((struct reader *)state)->starts);
 }
 
-int sfs_pi_read(struct sfs_conversation *conversation, const struct sfs_source *source)
+static int read_session(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
 	static const struct sfs_record_reader records = { .state_size = sizeof(struct reader),
 							  .record = read_record,
@@ -258,3 +258,48 @@ int sfs_pi_read(struct sfs_conversation *conversation, const struct sfs_source *
 		conversation->meta.id = id_in_path(source->path);
 	return sfs_records_follow(conversation, source->path, &records);
 }
+
+/* A relative `sessionDir` is a different directory in each project. */
+static char *configured_dir(void)
+{
+	char *agent = sfs_usual_dir_path(sfs_pi.layout.dirs);
+	char *path = sfs_path_join(agent, "settings.json");
+	json_object *settings;
+
+	sfs_json_load(&settings, path);
+
+	const char *setting = sfs_json_as_text(sfs_json_get(settings, "sessionDir"));
+	char *dir = *setting == '/' || *setting == '~' ? sfs_strdup(setting) : NULL;
+
+	json_object_put(settings);
+	free(path);
+	free(agent);
+	return dir;
+}
+
+static const struct sfs_tool tools[] = {
+	{ "read", SFS_TOOL_READS, "path" },
+	{ "write", SFS_TOOL_WRITES, "path", "content" },
+	{ "edit", SFS_TOOL_EDITS, "path", "newText", "oldText", .edits = "edits" },
+	{ "edit", SFS_TOOL_EDITS, "path", "newText", "oldText" },
+	{ "bash", SFS_TOOL_RUNS, .text = "command" },
+	{ "powershell", SFS_TOOL_RUNS, .text = "command" },
+	{ 0 },
+};
+
+const struct sfs_agent sfs_pi = {
+	.name = "pi",
+	.title = "pi",
+	.layout.dirs = { { "PI_CODING_AGENT_DIR", "~/.pi/agent" },
+			 { "PI_CODING_AGENT_SESSION_DIR" },
+			 { .configured = configured_dir } },
+	.layout.markers = { "sessions/", "*.jsonl" },
+	.layout.sessions = { { "sessions/**/*.jsonl" }, { "*.jsonl", .unless = "sessions" } },
+	.in_home = { ".pi" },
+	.marks = { { "sessions/-/%.jsonl", { "type=session", "id" } } },
+	.read = read_session,
+	.tools = tools,
+	.export = sfs_pi_export,
+	.program = "pi",
+	.resume = { { "--session", "{path}" } },
+};

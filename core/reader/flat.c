@@ -1,12 +1,9 @@
-#include "core/agents/flat.h"
-
-#include <unistd.h>
+#include "core/reader/flat.h"
 
 #include "core/base/error.h"
-#include "core/base/os.h"
-#include "core/base/path.h"
 #include "core/base/utf8.h"
 #include "core/message/message_json.h"
+#include "core/reader/layout.h"
 #include "core/reader/records.h"
 
 bool sfs_flat_read(struct sfs_message *out, struct sfs_conversation *conversation,
@@ -32,64 +29,31 @@ bool sfs_flat_read(struct sfs_message *out, struct sfs_conversation *conversatio
 	return true;
 }
 
-void sfs_flat_open(struct sfs_buf *out, const struct sfs_message *message)
+int sfs_flat_load_session(json_object **out, struct sfs_conversation *conversation,
+			  const char *path)
 {
-	sfs_buf_putc(out, '{');
-	sfs_json_put_text(out, "role", sfs_role_name(message->role));
-	sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
-	sfs_json_put_text(out, "tool_call_id", message->tool_call_id);
-	sfs_json_put_text(out, "name", message->tool_name);
+	const int err = sfs_conversation_load(out, conversation, path);
+
+	return err || sfs_json_is_array(sfs_json_get(*out, "messages"))
+		       ? err
+		       : sfs_fail(EINVAL, "%s: it has no list of messages", path);
 }
 
-void sfs_flat_put_calls(struct sfs_buf *out, const struct sfs_message *message,
-			void (*put)(struct sfs_buf *out, const struct sfs_call *call, size_t index))
+json_object *sfs_flat_load_details(struct sfs_conversation *conversation, const char *path,
+				   const char *side_file)
 {
-	if (!message->calls.count)
-		return;
-	sfs_json_add_key(out, "tool_calls");
-	sfs_buf_putc(out, '[');
-	for (size_t i = 0; i < message->calls.count; i++) {
-		sfs_json_add_comma(out);
-		sfs_buf_putc(out, '{');
-		sfs_json_put_text(out, "id", message->calls.items[i].id);
-		put(out, &message->calls.items[i], i);
-		sfs_buf_putc(out, '}');
-	}
-	sfs_buf_putc(out, ']');
-}
-
-void sfs_flat_wrap(struct sfs_message *message, const char *before, const char *after)
-{
-	struct sfs_buf text = { 0 };
-
-	if (sfs_str_contains(sfs_buf_str(&message->content), before))
-		return;
-	sfs_buf_puts(&text, before);
-	sfs_buf_add_str(&text, sfs_buf_str(&message->content));
-	sfs_buf_puts(&text, after);
-	sfs_buf_release(&message->content);
-	message->content = text;
-}
-
-json_object *sfs_flat_load_details(struct sfs_conversation *conversation, const char *path)
-{
+	char *beside = sfs_path_beside(path, side_file);
 	json_object *details;
-	int err = sfs_json_load(&details, path);
+	int err = sfs_conversation_load(&details, conversation, beside);
 
 	if (!err && !sfs_json_is_object(details))
 		err = sfs_fail(EINVAL, "it is not a JSON object");
-	if (!err)
-		return details;
-	json_object_put(details);
-	if (err != -ENOENT && !sfs_records_resumed(conversation)) {
-		struct sfs_str cause = sfs_str(sfs_error_text(err));
-
-		if (sfs_str_take(&cause, path))
-			sfs_str_take(&cause, ": ");
-		sfs_conversation_at(conversation, path, 0);
-		sfs_conversation_warn(conversation, cause.data);
-	}
-	return NULL;
+	if (err && err != -ENOENT && !sfs_records_resumed(conversation))
+		sfs_conversation_warn(conversation, sfs_problem_cause(err, beside));
+	if (err)
+		json_object_put(details);
+	free(beside);
+	return err ? NULL : details;
 }
 
 void sfs_flat_append_state(struct sfs_conversation *conversation, enum sfs_kind kind,
@@ -136,19 +100,4 @@ void sfs_flat_note_times(struct sfs_meta *meta, sfs_time created, sfs_time updat
 	if (created)
 		meta->created = created;
 	meta->updated = SFS_MAX(meta->updated, updated);
-}
-
-int sfs_flat_write_folder(struct sfs_export *export, const char *dir, struct sfs_str details,
-			  struct sfs_str log)
-{
-	char *details_path = sfs_path_join(dir, "meta.json");
-	int err = sfs_file_write(details_path, details, SFS_WRITE_DURABLE | SFS_WRITE_NEW);
-
-	if (!err) {
-		err = sfs_export_write(export, sfs_path_join(dir, "messages.jsonl"), log);
-		if (err && !sfs_os.unlink(details_path))
-			rmdir(dir);
-	}
-	free(details_path);
-	return err;
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "core/agents/flat.h"
 #include "core/base/path.h"
+#include "core/reader/flat.h"
 #include "core/reader/records.h"
 
 struct reader {
@@ -227,12 +227,11 @@ static void read_details(const struct reader *reader, struct sfs_conversation *c
 					&conversation->tip);
 }
 
-int sfs_logician_read(struct sfs_conversation *conversation, const struct sfs_source *source)
+static int read_session(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
 	struct reader *reader = sfs_records_state(conversation, &records);
 	char *dir = sfs_path_parent(source->path);
-	char *details_path = sfs_path_join(dir, "meta.json");
-	json_object *details = sfs_flat_load_details(conversation, details_path);
+	json_object *details = sfs_flat_load_details(conversation, source->path, "meta.json");
 	const int err = sfs_records_follow(conversation, source->path, &records);
 
 	if (details) {
@@ -241,7 +240,31 @@ int sfs_logician_read(struct sfs_conversation *conversation, const struct sfs_so
 	}
 	sfs_set_string(&conversation->meta.id, sfs_path_name(dir));
 	read_details(reader, conversation);
-	free(details_path);
 	free(dir);
 	return err;
 }
+
+static const struct sfs_tool tools[] = {
+	{ "read_file", SFS_TOOL_READS, "path" },
+	{ "write_file", SFS_TOOL_WRITES, "path", "content" },
+	{ "edit_file", SFS_TOOL_EDITS, "path", "newText", "oldText", "replaceAll", "edits" },
+	{ "edit_file", SFS_TOOL_EDITS, "path", "newText", "oldText", "replaceAll" },
+	{ "bash", SFS_TOOL_RUNS, .text = "command" },
+	{ "sandbox", SFS_TOOL_RUNS, .text = "command" },
+	{ 0 },
+};
+
+/* The home directory is the one project that every user has. */
+const struct sfs_agent sfs_logician = {
+	.name = "logician",
+	.title = "Logician",
+	.layout.dirs = { { .usual = "~/.logician" } },
+	.layout.markers = { SFS_LOGICIAN_SESSIONS "/" },
+	.layout.sessions = { { SFS_LOGICIAN_SESSIONS "/*/messages.jsonl", { "meta.json" } } },
+	.project_store = ".logician",
+	.marks = { { SFS_LOGICIAN_SESSIONS "/%/messages.jsonl", { "type=message", "message" } },
+		   { SFS_LOGICIAN_SESSIONS "/%/messages.jsonl", { "type=tui_turn" } } },
+	.read = read_session,
+	.tools = tools,
+	.export = sfs_logician_export,
+};

@@ -83,17 +83,6 @@ static void close_repository(struct repository *repository)
 	git_repository_free(repository->git);
 }
 
-static void discover(struct sfs_strings *dirs)
-{
-	sfs_strings_adopt(dirs, sfs_agent_path("VLINDER_DIR", "~/.vlinder", "conversations"));
-}
-
-static bool recognise(const char *dir)
-{
-	return sfs_holds_dir(dir, ".git") ||
-	       (sfs_holds_file(dir, "HEAD") && sfs_holds_dir(dir, "objects"));
-}
-
 struct finder {
 	struct sfs_scan *scan;
 	const struct branch *branch;
@@ -144,36 +133,28 @@ static int visit_entry(const char *dir, const git_tree_entry *entry, void *paylo
 	return SKIP;
 }
 
-static bool enter_all(SFS_UNUSED struct sfs_scan *scan,
-		      SFS_UNUSED const struct sfs_scan_entry *entry)
+/*
+ * Watches the branches, and says whether libgit2 may open the repository. It would wait on a pipe
+ * in place of any of its files.
+ */
+static bool survey(struct sfs_scan *scan)
 {
-	return true;
-}
+	char *inner = sfs_path_join(scan->root, ".git");
+	const char *git_dir = sfs_is_dir(inner) ? inner : scan->root;
+	struct sfs_scan unwatched = { 0 };
+	struct sfs_strings files = { 0 };
+	bool is_safe = true;
 
-static void watch_branches(struct sfs_scan *scan, const char *git_dir)
-{
-	char *heads = sfs_path_join(git_dir, "refs/heads");
-	struct sfs_scan watching = { .watch = scan->watch, .watcher = scan->watcher };
-
-	sfs_scan_watch(scan, git_dir);
-	sfs_scan_dir(&watching, heads, enter_all);
-	sfs_scan_release(&watching);
-	free(heads);
-}
-
-/* libgit2 would wait on a pipe in place of any of its files, so one rules the repository out. */
-static bool holds_special_file(struct sfs_scan *scan, const char *git_dir)
-{
-	struct sfs_scan survey = { 0 };
-	bool holds = false;
-
-	sfs_scan_dir(&survey, git_dir, enter_all);
-	SFS_EACH (problem, &survey.skipped) {
+	sfs_scan_match(&files, scan, git_dir, "refs/heads/**/*/");
+	sfs_scan_match(&files, &unwatched, git_dir, "**/*");
+	SFS_EACH (problem, &unwatched.skipped) {
 		sfs_problems_add(&scan->skipped, problem->path, 0, problem->cause);
-		holds |= sfs_same(problem->cause, SFS_NOT_REGULAR);
+		is_safe &= !sfs_same(problem->cause, SFS_NOT_REGULAR);
 	}
-	sfs_scan_release(&survey);
-	return holds;
+	sfs_scan_release(&unwatched);
+	sfs_strings_release(&files);
+	free(inner);
+	return is_safe;
 }
 
 static void scan_branches(struct sfs_scan *scan)
@@ -181,18 +162,10 @@ static void scan_branches(struct sfs_scan *scan)
 	struct repository repository = { 0 };
 	struct finder finder = { .scan = scan };
 
-	sfs_scan_watch(scan, scan->root);
-	if (!recognise(scan->root))
-		return;
-
-	char *git_dir = sfs_path_join(scan->root, sfs_holds_dir(scan->root, ".git") ? ".git" : "");
-
-	watch_branches(scan, git_dir);
-
-	const bool is_unsafe = holds_special_file(scan, git_dir);
-
-	free(git_dir);
-	if (is_unsafe)
+	if (scan->files)
+		sfs_problems_add(&scan->skipped, scan->root, 0,
+				 "a repository must be taken out of its zip");
+	if (scan->files || !sfs_layout_fits(&sfs_vlinder.layout, NULL, scan->root) || !survey(scan))
 		return;
 
 	int err = open_repository(&repository, scan->root, &scan->skipped);
@@ -276,9 +249,9 @@ static int read_session(struct sfs_conversation *conversation, const struct sfs_
 const struct sfs_agent sfs_vlinder = {
 	.name = "vlinder",
 	.title = "Vlinder",
-	.discover = discover,
+	.layout.dirs = { { "VLINDER_DIR", "~/.vlinder", "conversations" } },
+	.layout.markers = { ".git/", "objects/" },
+	.layout.amend = scan_branches,
 	.in_home = { ".vlinder" },
-	.recognise = recognise,
-	.scan = scan_branches,
 	.read = read_session,
 };

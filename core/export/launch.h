@@ -1,0 +1,36 @@
+/* The command that starts an agent on one of its sessions. */
+#ifndef SFS_EXPORT_LAUNCH_H
+#define SFS_EXPORT_LAUNCH_H
+
+#include "core/reader/layout.h"
+
+/* Set the first three fields, which stay the caller's, and zero the rest. */
+struct sfs_launch {
+	const char *id, *path; /* the agent's own id, and the main file */
+	const char *root;
+
+	bool is_usual_root; /* the agent finds `root` without being told */
+
+	/* Each is for exec, in the session's directory, and never for a shell. */
+	struct sfs_strings prepare; /* if not empty, a command that must succeed first */
+	struct sfs_strings argv;
+	struct sfs_strings environment; /* NAME=VALUE, for both */
+};
+
+/* How a descriptor declares that command. */
+struct sfs_resume {
+	const char *arguments[3]; /* in which {id} and {path} stand for the session's */
+	bool names_root; /* an unusual one, in the variable of the agent's first usual directory */
+	const char *root_setting; /* what can name a root for which that variable will not do */
+
+	/* For the odd case: changes the launch, or refuses it with -ENOTSUP. */
+	int (*amend)(struct sfs_launch *launch);
+};
+
+/* Adds what follows the program's name in `argv`, and the rest; for sfs_launch_plan(). */
+int sfs_launch_complete(struct sfs_launch *launch, const struct sfs_resume *resume,
+			const struct sfs_usual_dir *usual_dir);
+void sfs_launch_set(struct sfs_launch *launch, const char *variable, const char *value);
+void sfs_launch_release(struct sfs_launch *launch);
+
+#endif

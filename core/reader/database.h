@@ -1,0 +1,58 @@
+/*
+ * Sessions in an agent's SQLite database. It is opened so that no file is made or changed, and only
+ * the listed tables can be read: the same file may hold logins.
+ */
+#ifndef SFS_READER_DATABASE_H
+#define SFS_READER_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "core/reader/conversation.h"
+#include "core/reader/scan.h"
+
+/* The tables of one generation of the agent. A database that lacks the first is of another. */
+struct sfs_schema {
+	const char *sessions;	  /* the table with a row for each session */
+	const char *id, *updated; /* its columns for these */
+	const char *details[6];	  /* others that read() looks at, but can do without */
+
+	/*
+	 * Queries by a session's id. A session's version is the hash of its row and of what they
+	 * give. Looking hard at each would read the whole database, so only the latest get `looks`.
+	 */
+	const char *glance, *looks[3];
+
+	/* Adds the messages of the session in `row`. */
+	int (*read)(struct sfs_conversation *conversation, sqlite3_stmt *row);
+};
+
+struct sfs_database {
+	const char *tables[8];
+	struct sfs_schema schemas[2]; /* the newest first, since it wins for a shared id */
+};
+
+/* Adds the sessions whose ids are not in `seen`, and puts them there. Each id is a `part`. */
+void sfs_database_scan(const struct sfs_database *database, struct sfs_scan *scan,
+		       struct sfs_map *seen, const char *path);
+int sfs_database_read(const struct sfs_database *database, struct sfs_conversation *conversation,
+		      const struct sfs_source *source);
+
+/* A query with one parameter. Its first failure sticks, and names a column that has gone. */
+struct sfs_query {
+	sqlite3_stmt *row;
+	int err;
+};
+
+struct sfs_query sfs_query_prepare(sqlite3 *db, const char *sql);
+bool sfs_query_first(struct sfs_query *query, const char *parameter);
+bool sfs_query_next(struct sfs_query *query);
+int sfs_query_finish(struct sfs_query *query);
+
+#define SFS_QUERY_EACH(query, parameter)                                \
+	for (bool has_row = sfs_query_first(query, parameter); has_row; \
+	     has_row = sfs_query_next(query))
+
+/* Empty if there is no such column. Valid until the next row. */
+struct sfs_str sfs_column(sqlite3_stmt *row, const char *name);
+
+#endif

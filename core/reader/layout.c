@@ -1,0 +1,156 @@
+#include "core/reader/layout.h"
+
+#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/reader/zip.h"
+
+char *sfs_usual_dir_path(const struct sfs_usual_dir *usual_dir)
+{
+	const char *value = usual_dir->variable ? sfs_env(usual_dir->variable) : NULL;
+	char *rough = usual_dir->configured ? usual_dir->configured() : NULL;
+
+	/* The XDG specification says to ignore a relative path. */
+	if (!value || (*value != '/' && sfs_str_starts(sfs_str(usual_dir->variable), "XDG_")))
+		value = usual_dir->usual;
+	if (!rough && value)
+		rough = sfs_path_join(value, usual_dir->below ? usual_dir->below : ".");
+
+	char *dir = rough ? sfs_path_absolute(rough) : NULL;
+
+	free(rough);
+	return dir;
+}
+
+void sfs_layout_dirs(struct sfs_strings *out, const struct sfs_layout *layout)
+{
+	for (size_t i = 0; i < SFS_COUNT(layout->dirs); i++) {
+		char *dir = sfs_usual_dir_path(&layout->dirs[i]);
+
+		if (dir)
+			sfs_strings_add_once(out, dir);
+		free(dir);
+	}
+}
+
+bool sfs_layout_fits(const struct sfs_layout *layout, const struct sfs_files *files,
+		     const char *dir)
+{
+	struct sfs_strings found = { 0 };
+
+	for (size_t i = 0; i < SFS_PATTERNS_MAX && layout->markers[i] && !found.count; i++)
+		sfs_files_match(&found, files, dir, layout->markers[i]);
+
+	const bool fits = found.count;
+
+	sfs_strings_release(&found);
+	return fits;
+}
+
+static bool is_marker(const struct sfs_layout *layout, const char *name)
+{
+	for (size_t i = 0; i < SFS_PATTERNS_MAX; i++) {
+		struct sfs_str marker = sfs_str(layout->markers[i]);
+
+		if (sfs_str_take(&marker, name) && sfs_str_is(marker, "/"))
+			return true;
+	}
+	return false;
+}
+
+char *sfs_layout_locate(const struct sfs_layout *layout, const char *dir)
+{
+	struct sfs_strings candidates = { 0 };
+	struct sfs_files *files;
+	char *found = NULL;
+
+	sfs_zip_around(&files, dir); /* the scan reports a damaged one */
+	sfs_strings_add(&candidates, dir);
+	if (!is_marker(layout, sfs_path_name(dir)))
+		sfs_files_match(&candidates, files, dir, "*/");
+	sfs_strings_adopt(&candidates, sfs_path_parent(dir));
+	SFS_EACH (candidate, &candidates)
+		if (!found && sfs_layout_fits(layout, files, *candidate))
+			found = sfs_strdup(*candidate);
+	sfs_strings_release(&candidates);
+	sfs_files_drop(files);
+	return found ? found : sfs_strdup(dir);
+}
+
+char *sfs_path_stem(const char *path)
+{
+	const char *name = sfs_path_name(path);
+	const char *dot = strrchr(name, '.');
+
+	return sfs_strndup(name, dot ? (size_t)(dot - name) : strlen(name));
+}
+
+char *sfs_path_beside(const char *path, const char *side_file)
+{
+	const char *mark = strchrnul(side_file, '%');
+	char *stem = sfs_path_stem(path);
+	char *rough = sfs_sprintf("%s/../%.*s%s%s", path, (int)(mark - side_file), side_file,
+				  *mark ? stem : "", mark + !!*mark);
+	char *beside = sfs_path_absolute(rough);
+
+	free(rough);
+	free(stem);
+	return beside;
+}
+
+struct scanning {
+	const struct sfs_layout *layout;
+	struct sfs_scan *scan;
+};
+
+/* A side file with a fixed name is listed even if it is not there, since it may yet come. */
+static void add_side_files(struct sfs_scan *scan, struct sfs_source *source, const char *side_file)
+{
+	const char *pattern = strchrnul(side_file, '*');
+	char *fixed = sfs_strndup(side_file, (size_t)(pattern - side_file));
+	char *path = sfs_path_beside(source->path, fixed);
+
+	if (!*pattern)
+		sfs_strings_add(&source->side_files, path);
+	else if (scan->files || sfs_is_dir(path))
+		sfs_scan_match(&source->side_files, scan, path, pattern);
+	free(path);
+	free(fixed);
+}
+
+static void add_session(void *context, const char *path, size_t pattern)
+{
+	const struct scanning *scanning = context;
+	const struct sfs_session_files *kind = &scanning->layout->sessions[pattern];
+	char *rival = kind->unless ? sfs_path_beside(path, kind->unless) : NULL;
+	struct stat st;
+
+	if (!rival || !sfs_files_stat(&st, scanning->scan->files, rival)) {
+		struct sfs_source *source = sfs_scan_add(scanning->scan, path);
+
+		for (size_t i = 0; i < SFS_COUNT(kind->side_files) && kind->side_files[i]; i++)
+			add_side_files(scanning->scan, source, kind->side_files[i]);
+	}
+	free(rival);
+}
+
+void sfs_layout_scan(const struct sfs_layout *layout, struct sfs_scan *scan)
+{
+	struct scanning scanning = { layout, scan };
+	struct sfs_walk walk = { .visit = add_session, .context = &scanning };
+	const int err = sfs_zip_around(&scan->files, scan->root);
+
+	if (err)
+		sfs_problems_add(&scan->skipped, scan->root, 0, sfs_error_text(err));
+	if (scan->files && scan->watch) {
+		char *dir = sfs_path_parent(scan->files->root);
+
+		scan->watch(scan->watcher, dir);
+		free(dir);
+	}
+	for (size_t i = 0; i < SFS_PATTERNS_MAX; i++)
+		walk.patterns[i] = layout->sessions[i].pattern;
+	scan->shunned = layout->shunned;
+	sfs_scan_walk(scan, scan->root, &walk);
+	if (layout->amend)
+		layout->amend(scan);
+}
