@@ -13,6 +13,14 @@ foreach(source ${unit_tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
+# The manual's example of an agent is compiled from the page itself, so that it cannot go stale.
+set(page ${PROJECT_SOURCE_DIR}/docs/architecture.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+file(READ ${page} text)
+string(REGEX REPLACE ".*```c\n([^`]*)```.*" "\\1" example "${text}")
+file(CONFIGURE OUTPUT acme.c CONTENT "@example@" @ONLY)
+target_sources(test-descriptor PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/acme.c)
+
 # Small programs that the shell tests run.
 file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
 foreach(source ${tools})

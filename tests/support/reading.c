@@ -1,5 +1,7 @@
 #include "tests/support/reading.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <inttypes.h>
 
 #include "core/base/path.h"
@@ -18,6 +20,25 @@ const char *discovered(const char *agent)
 	}
 	sfs_strings_release(&dirs);
 	return keep(sfs_buf_detach(&text));
+}
+
+void write_zip(const char *relative, const char *const *members)
+{
+	struct archive *zip = archive_write_new();
+
+	archive_write_set_format_zip(zip);
+	assert_int_equal(archive_write_open_filename(zip, scratch(relative)), ARCHIVE_OK);
+	for (; *members; members += 2) {
+		struct archive_entry *entry = archive_entry_new();
+
+		archive_entry_set_pathname(entry, members[0]);
+		archive_entry_set_mode(entry, AE_IFREG | 0600);
+		assert_int_equal(archive_write_header(zip, entry), ARCHIVE_OK);
+		assert_int_equal(archive_write_data(zip, members[1], strlen(members[1])),
+				 strlen(members[1]));
+		archive_entry_free(entry);
+	}
+	assert_int_equal(archive_write_free(zip), ARCHIVE_OK);
 }
 
 static struct reading read_source(const struct sfs_source *source)

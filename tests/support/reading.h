@@ -10,8 +10,11 @@ struct reading {
 	struct sfs_conversation *conversation;
 };
 
-/* The directories that the format discovers, joined by spaces, with ~ for the home. */
+/* The directories that the agent discovers, joined by spaces, with ~ for the home. */
 const char *discovered(const char *agent);
+
+/* Writes a zip. `members` has a name and a text for each, and ends with NULL. */
+void write_zip(const char *relative, const char *const *members);
 
 /* The ids of the sessions under `dir`, sorted and joined by spaces. */
 const char *session_ids(const char *agent, const char *dir);

@@ -1,6 +1,7 @@
 #include "tests/support/reading.h"
 
 #include <sqlite3.h>
+#include <stdio.h>
 
 #include "core/agents/opencode/opencode.h"
 #include "core/reader/connection.h"
@@ -46,6 +47,81 @@ TEST(an_idle_database_is_read_in_order_of_time_and_gains_no_files)
 	expect("user: z | assistant: a", "");
 	assert_false(sfs_is_file(scratch("o?c/opencode.db-wal")));
 	assert_false(sfs_is_file(scratch("o?c/opencode.db-shm")));
+}
+
+TEST(a_log_without_its_index_is_read_and_no_file_is_made_or_changed)
+{
+	sqlite3 *db = make_database();
+	struct sfs_strings names = { 0 };
+	struct stat before;
+	struct stat after;
+
+	sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sqlite3_close(db);
+	assert_int_equal(remove(scratch("o?c/opencode.db-shm")), 0);
+	assert_int_equal(stat(scratch("o?c/opencode.db-wal"), &before), 0);
+	expect("user: z | assistant: a", "");
+	assert_ok(sfs_list_dir(&names, scratch("o?c")));
+	assert_int_equal(names.count, 3);
+	assert_int_equal(stat(scratch("o?c/opencode.db-wal"), &after), 0);
+	assert_int_equal(sfs_hash_stat(0, &after), sfs_hash_stat(0, &before));
+	sfs_strings_release(&names);
+}
+
+/* What a scan, and then reading, say once `sql` has run. */
+static const char *complaints_after(const char *sql)
+{
+	struct sfs_scan scan = { .agent = &sfs_opencode, .root = scratch("o?c") };
+	struct sfs_buf text = { 0 };
+
+	assert_ok(sfs_remove_tree(scan.root));
+
+	sqlite3 *db = make_database();
+
+	run(db, sql);
+	sqlite3_close(db);
+	sfs_agent_scan(&scan);
+	sfs_problems_add_all(&scan.skipped, &scan.damaged);
+	SFS_EACH (problem, &scan.skipped)
+		sfs_buf_printf(&text, "%s\n", problem->cause);
+	SFS_EACH (source, &scan.found) {
+		struct sfs_conversation *conversation = sfs_conversation_new(NULL, NULL);
+		const int err = sfs_agent_read(conversation, source);
+
+		sfs_buf_puts(&text, err ? sfs_error_text(err) : "it reads");
+		sfs_conversation_free(conversation);
+	}
+	sfs_scan_release(&scan);
+	return keep(sfs_buf_detach(&text));
+}
+
+TEST(a_changed_schema_is_named)
+{
+	assert_contains(complaints_after("ALTER TABLE session RENAME id TO x"),
+			"no such column: id");
+	assert_contains(complaints_after("ALTER TABLE session RENAME time_updated TO x"),
+			"no such column: time_updated");
+	assert_contains(complaints_after("ALTER TABLE session RENAME revert TO x"),
+			"without session.revert\nit reads");
+	assert_contains(complaints_after("ALTER TABLE session RENAME TO x"),
+			"no such table: session");
+	assert_contains(complaints_after("ALTER TABLE message RENAME data TO x"),
+			"opencode.db: its schema has changed: no such column: data");
+	assert_contains(complaints_after("ALTER TABLE part RENAME message_id TO x"),
+			"no such column: message_id");
+	assert_contains(complaints_after("ALTER TABLE part RENAME time_updated TO x"),
+			"no such column: time_updated");
+}
+
+TEST(a_change_moves_the_version_of_its_own_session_alone)
+{
+	sqlite3 *db = make_database();
+	const uint64_t version = expect("user: z | assistant: a", "");
+
+	run(db, "INSERT INTO session VALUES('t', NULL, 2);"
+		"INSERT INTO part VALUES('p', 'm', 't', 2, 2, '{}')");
+	assert_int_equal(expect("user: z | assistant: a", ""), version);
+	sqlite3_close(db);
 }
 
 TEST(a_part_changed_in_the_log_is_noticed_and_undo_is_a_branch)
@@ -191,6 +267,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_ENTRY(an_idle_database_is_read_in_order_of_time_and_gains_no_files),
+		TEST_ENTRY(a_log_without_its_index_is_read_and_no_file_is_made_or_changed),
+		TEST_ENTRY(a_changed_schema_is_named),
+		TEST_ENTRY(a_change_moves_the_version_of_its_own_session_alone),
 		TEST_ENTRY(a_part_changed_in_the_log_is_noticed_and_undo_is_a_branch),
 		TEST_ENTRY(the_second_schema_wins),
 		TEST_ENTRY(an_idle_database_that_changes_under_the_reader_is_read_again),

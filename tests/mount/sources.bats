@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# Where a reader's bytes can come from, and which reader gets them.
+
+load common
+
+contents() {
+	sesfs cat "$@" | jq -sj 'map(.content) | join("|")'
+}
+
+@test "a zip of an agent's directory is a source, which can be kept and is never unpacked" {
+	claude_session aaaa one two
+	mkdir -p .claude/projects/-srv-demo/aaaa/tool-results
+	echo long >.claude/projects/-srv-demo/aaaa/tool-results/t.txt
+	zip -qr backup.zip .claude
+	mv .claude was
+	strace -f -qq -o calls -e trace=mkdir,mkdirat,openat -E ASAN_OPTIONS=detect_leaks=0 \
+		sesfs keep aaaa --source claude-code=backup.zip
+	contains "$(cat calls)" backup.zip
+	run grep -E '(mkdir.*projects|aaaa\.jsonl)' calls
+	equal "$status" 1
+	rm backup.zip
+	rm -r .cache
+	strace -f -qq -o calls -e trace=mkdir,mkdirat,openat -E ASAN_OPTIONS=detect_leaks=0 sesfs cat aaaa >shown
+	contains "$(cat shown)" two
+	run grep -E '(mkdir.*projects|aaaa\.jsonl)' calls
+	equal "$status" 1
+	sesfs keep --restore aaaa --to back
+	diff -r was back
+}
+
+@test "a mount follows a zip that is replaced" {
+	claude_session aaaa one two
+	mkdir zips
+	zip -qr zips/backup.zip .claude
+	mount_sesfs --no-discover --source claude-code=zips/backup.zip
+	equal "$(said "$MNT/by-id/aaaa")" "one|two"
+	claude_session bbbb three
+	zip -qr zips/backup.zip .claude
+	eventually test -e "$MNT/by-id/bbbb"
+	equal "$(said "$MNT/by-id/bbbb")" three
+}
+
+@test "a session in a zip is resumed from a new file in the agent's own directory" {
+	claude_session aaaa one two
+	zip -qr backup.zip .claude
+	rm -r .claude
+	sesfs resume aaaa --print --cwd "$HOME" --source claude-code=backup.zip >plan
+	contains "$(cat plan)" "claude --resume"
+	contains "$(cat .claude/projects/*/*.jsonl)" two
+}
+
+@test "an import that two formats fit asks which, and either answer is followed" {
+	cat >in.jsonl <<-'END'
+		{"role":"user","content":"hi","timestamp":"2026-03-01T10:00:00Z"}
+		{"role":"assistant","content":"ho","reasoning":"hm","timestamp":"2026-03-01T10:00:01Z"}
+	END
+	run sesfs import in.jsonl
+	equal "$status" 1
+	contains "$output" "--format tars or --format jsonl"
+	[ ! -e "$STORE/sessions" ]
+	equal "$(sesfs cat "$(sesfs import in.jsonl --format jsonl)/messages.jsonl" | jq -j '.reasoning // ""')" hm
+	equal "$(sesfs cat "$(sesfs import in.jsonl --format tars)/meta.json" | jq -r .agent)" tars
+	run sesfs import in.jsonl --format vlinder
+	equal "$status" 2
+	contains "$output" "logician, jsonl, markdown"
+}
+
+@test "an import that bears the marks of two agents asks which" {
+	echo '{"role":"user","content":"hi","message_id":"m","timestamp":"2026-03-01T10:00:00Z"}' >in.jsonl
+	run sesfs import in.jsonl
+	equal "$status" 1
+	contains "$output" "--format vibe"
+	contains "$output" "--format tars"
+}
+
+@test "bytes that are not UTF-8 are shown as U+FFFD, and errors.log names the line" {
+	claude_session aaaa one PLACE
+	LC_ALL=C sed -i 's/PLACE/a\xcf\xf0z/' "$(claude_file aaaa)"
+	equal "$(contents aaaa/messages.jsonl)" $'one|a\ufffd\ufffdz'
+	contains "$(sesfs cat errors.log)" "aaaa.jsonl:2: bytes that are not UTF-8"
+}
