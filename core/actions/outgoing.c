@@ -71,7 +71,8 @@ char *sfs_chosen_root(struct sfs_catalog *catalog, const struct sfs_agent *agent
 
 	sfs_catalog_report(&report, catalog);
 	SFS_EACH (source, &report.sources)
-		if (!root && source->agent == agent && source->chosen)
+		if (!root && source->agent == agent && source->chosen &&
+		    (!source->exists || sfs_is_dir(source->dir)))
 			root = sfs_strdup(source->dir);
 	sfs_report_release(&report);
 	return root ? root : sfs_usual_root(agent, cwd);

@@ -67,12 +67,18 @@ static bool plan(struct sfs_resumption *self, const char *id, const char *path, 
 	return !sfs_launch_plan(self->agent, &self->launch);
 }
 
+/* Whether the session lies where the agent can open it and write beside it, as a zip is not. */
+static bool is_in_agents_dir(const struct sfs_resumption *self)
+{
+	return self->from.source.agent == self->agent && !self->from.source.files;
+}
+
 static bool plan_in_place(struct sfs_resumption *self)
 {
 	const struct sfs_outgoing *from = &self->from;
 	const struct sfs_node *agents_tip = sfs_state_ref(from->state, SFS_MAIN)->tip;
 
-	return from->source.agent == self->agent &&
+	return is_in_agents_dir(self) &&
 	       (from->tip == agents_tip || from->tip == sfs_path_last(agents_tip)) &&
 	       plan(self, from->state->meta.id, from->source.path, from->source.root);
 }
@@ -100,10 +106,9 @@ static int plan_export(struct sfs_resumption *self)
 {
 	struct sfs_outgoing *from = &self->from;
 
-	self->root =
-		from->source.agent == self->agent
-			? sfs_strdup(from->source.root)
-			: sfs_chosen_root(sfs_card_catalog(from->card), self->agent, self->cwd);
+	self->root = is_in_agents_dir(self) ? sfs_strdup(from->source.root)
+					    : sfs_chosen_root(sfs_card_catalog(from->card),
+							      self->agent, self->cwd);
 
 	/* Some agents cannot be told where to look. */
 	if (!plan(self, "session-", "session-", self->root)) {

@@ -79,6 +79,8 @@ static uint64_t stamp(const char *path, const char *suffix)
 
 	free(companion);
 	free(real);
+	st.st_ctim =
+		(struct timespec){ 0 }; /* run as root, SQLite sets the owner of what it opens */
 	return exists ? sfs_hash_stat(0, &st) : 0;
 }
 

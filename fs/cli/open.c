@@ -109,7 +109,7 @@ int sfs_cli_configure(struct sfs_cli *cli)
 
 		char *absolute = sfs_path_absolute(dir.data);
 
-		if (!sfs_is_dir(absolute))
+		if (!sfs_is_root(absolute))
 			sfs_say("warning: --source %s: %s is no directory yet", agent->name,
 				absolute);
 		sfs_strings_adopt(&cli->config.sources,

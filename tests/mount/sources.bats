@@ -24,7 +24,7 @@ contents() {
 	contains "$(cat shown)" two
 	run grep -E '(mkdir.*projects|aaaa\.jsonl)' calls
 	equal "$status" 1
-	sesfs keep --restore aaaa --to back
+	sesfs keep aaaa --restore back
 	diff -r was back
 }
 
@@ -77,5 +77,5 @@ contents() {
 	claude_session aaaa one PLACE
 	LC_ALL=C sed -i 's/PLACE/a\xcf\xf0z/' "$(claude_file aaaa)"
 	equal "$(contents aaaa/messages.jsonl)" $'one|a\ufffd\ufffdz'
-	contains "$(sesfs cat errors.log)" "aaaa.jsonl:2: bytes that are not UTF-8"
+	contains "$(sesfs cat errors.log)" "aaaa.jsonl: line 2: bytes that are not UTF-8"
 }

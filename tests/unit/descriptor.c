@@ -34,7 +34,7 @@ static void expect_session(const char *given)
 	sfs_source_copy(&reading.source, scan.found.items);
 	sfs_scan_release(&scan);
 	assert_ok(sfs_agent_read(reading.conversation, &reading.source));
-	assert_string_equal(reading.conversation->meta.id, "é");
+	assert_string_equal(sfs_path_name(reading.source.path), "é.jsonl");
 	assert_string_equal(reading.conversation->meta.title, "Greeting");
 	assert_string_equal(active_path(&reading), SHOWN);
 	assert_int_not_equal(sfs_source_stamp(&reading.source), 0);

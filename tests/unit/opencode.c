@@ -64,7 +64,8 @@ TEST(a_log_without_its_index_is_read_and_no_file_is_made_or_changed)
 	assert_ok(sfs_list_dir(&names, scratch("o?c")));
 	assert_int_equal(names.count, 3);
 	assert_int_equal(stat(scratch("o?c/opencode.db-wal"), &after), 0);
-	assert_int_equal(sfs_hash_stat(0, &after), sfs_hash_stat(0, &before));
+	assert_int_equal(after.st_size, before.st_size);
+	assert_memory_equal(&after.st_mtim, &before.st_mtim, sizeof(after.st_mtim));
 	sfs_strings_release(&names);
 }
 
