@@ -32,9 +32,19 @@ pkg_check_modules(CORE REQUIRED IMPORTED_TARGET
                   json-c libgit2 sqlite3 libzstd libxxhash libutf8proc libmd zlib libarchive yaml-0.1)
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
 
+# Any file of core/ may decide what is cached, so the cache's version is a digest of them all.
+file(GLOB_RECURSE digested CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} core/*.c core/*.h)
+add_custom_command(
+  OUTPUT source_digest.c
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${digested}" -DOUTPUT=${PROJECT_BINARY_DIR}/source_digest.c
+          -P core/catalog/source_digest.cmake
+  DEPENDS ${digested} core/catalog/source_digest.cmake
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  VERBATIM)
+
 # Everything but the mount and the command, so that tests can drive it without FUSE.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS core/*.c fs/tree/*.c fs/fuse/policy/*.c)
-add_library(sesfs-core STATIC ${library_sources})
+add_library(sesfs-core STATIC ${library_sources} source_digest.c)
 target_include_directories(sesfs-core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(sesfs-core PUBLIC PkgConfig::CORE Threads::Threads m)
 

@@ -52,6 +52,15 @@ static void judge_needed(struct sweep *sweep, SFS_UNUSED const char *path, const
 	sweep->size += (uint64_t)st->st_size;
 }
 
+static void judge_search(struct sweep *sweep, const char *path, const struct stat *st)
+{
+	if (sfs_str_starts(sfs_str(sfs_path_name(path)),
+			   sfs_hex(sfs_cache_version(), KEY_DIGITS).text))
+		judge_needed(sweep, path, st);
+	else
+		judge_stray(sweep, path, st);
+}
+
 static void judge_parsed(struct sweep *sweep, const char *path, const struct stat *st)
 {
 	const struct sfs_str name = sfs_str(sfs_path_name(path));
@@ -109,7 +118,7 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 	pthread_mutex_unlock(&catalog->lock);
 	judge_all(&sweep, config->cache, ".", "catalog", judge_needed);
 	judge_all(&sweep, config->cache, ".", "*.tmp", judge_stray);
-	judge_all(&sweep, config->cache, "search", "*", judge_needed);
+	judge_all(&sweep, config->cache, "search", "*", judge_search);
 	judge_all(&sweep, config->cache, "unpacked", "*", judge_stray);
 	judge_all(&sweep, config->cache, "parsed", "*", judge_parsed);
 	SFS_SORT(&sweep.parsed, compare_use);

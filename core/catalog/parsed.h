@@ -9,7 +9,10 @@
 #include "core/agents/agent.h"
 #include "core/base/config.h"
 
-/* A hash of how this build parses and renders. A cached file with another is not used. */
+/*
+ * Marks every file in the cache as this build's. It changes with any source file in core/, so a
+ * changed reader or view never meets the results of the old one.
+ */
 uint64_t sfs_cache_version(void);
 
 void sfs_parsed_drop(const struct sfs_config *config, uint64_t key);

@@ -1,7 +1,6 @@
 #include "core/search/db.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/file.h>
 
 #include "core/base/error.h"
@@ -11,10 +10,6 @@
 #include "core/catalog/parsed.h"
 #include "core/search/search.h"
 #include "core/search/words.h"
-
-enum {
-	SCHEMA_VERSION = 1 /* raise it also when words.c or the indexed text changes */
-};
 
 static const char schema[] =
 	"PRAGMA auto_vacuum = FULL;"
@@ -26,7 +21,9 @@ static const char schema[] =
 	"CREATE TABLE counts(added INTEGER, removed INTEGER);"
 	"INSERT INTO counts VALUES (0, 0);"
 	"CREATE VIRTUAL TABLE words USING fts5(text, content = '', tokenize = sesfs);"
-	"INSERT INTO words(words, rank) VALUES ('automerge', 8);";
+	"INSERT INTO words(words, rank) VALUES ('automerge', 8);"
+	"PRAGMA user_version = 1;" /* marks the tables as made */
+	"COMMIT;";
 
 static void check(struct sfs_db *db, int result)
 {
@@ -119,11 +116,6 @@ static void add_tokenizer(struct sfs_db *db)
 		check(db, api->xCreateTokenizer(api, "sesfs", db->sql, &tokenizer, NULL));
 }
 
-static int64_t wanted_version(void)
-{
-	return (int64_t)(sfs_hash_number(sfs_cache_version(), SCHEMA_VERSION) % INT32_MAX) + 1;
-}
-
 static void open_file(struct sfs_db *db)
 {
 	check(db, sqlite3_open_v2(db->path, &db->sql, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
@@ -150,8 +142,6 @@ static void remove_files(const struct sfs_db *db)
 
 void sfs_db_clear(struct sfs_db *db)
 {
-	char *finish = sfs_sprintf("PRAGMA user_version = %" PRId64 "; COMMIT", wanted_version());
-
 	close_file(db);
 	db->err = 0;
 	if (db->lock >= 0) {
@@ -165,8 +155,6 @@ void sfs_db_clear(struct sfs_db *db)
 	}
 	open_file(db);
 	sfs_db_run(db, schema);
-	sfs_db_run(db, finish);
-	free(finish);
 }
 
 int sfs_db_lock(const struct sfs_config *config, int operation)
@@ -199,14 +187,17 @@ void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_d
 		sfs_db_clear(out);
 		return;
 	}
-	out->path = sfs_sprintf("%s/search/%s.db", config->cache,
+	/* Each build has its own index, or two that run at once would keep clearing each other's.
+	 */
+	out->path = sfs_sprintf("%s/search/%s-%s.db", config->cache,
+				sfs_hex(sfs_cache_version(), 16).text,
 				sfs_hex(sfs_key(config->store), 16).text);
 	out->lock = sfs_db_lock(config, locks[mode]);
 	out->err = SFS_MIN(out->lock, 0);
 	if (out->err)
 		return;
 	open_file(out);
-	if (sfs_db_number(out, "PRAGMA user_version") == wanted_version())
+	if (sfs_db_number(out, "PRAGMA user_version") == 1)
 		return;
 	if (mode == SFS_DB_WRITE)
 		sfs_db_clear(out);
