@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "core/base/parallel.h"
+#include "core/base/path.h"
 #include "core/session/change.h"
 
 enum {
@@ -18,6 +19,20 @@ static size_t most_loaded(void)
 	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
 		return LOADED_MIN;
 	return SFS_MAX((size_t)files.rlim_cur / FILES_PER_SESSION, (size_t)LOADED_MIN);
+}
+
+/* A cached holding that no scan found is deleted, or of a root that this process was not given. */
+static bool is_deleted(const struct sfs_holding *holding, const void *context)
+{
+	const struct sfs_catalog *catalog = context;
+	struct stat st;
+
+	if (holding->root)
+		return false;
+	SFS_EACH (root, &catalog->roots)
+		if ((*root)->dir && sfs_path_within(holding->source.path, (*root)->dir))
+			return true;
+	return stat(holding->source.path, &st) < 0;
 }
 
 int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config)
@@ -39,10 +54,10 @@ int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config)
 		sfs_catalog_close(catalog);
 		return err;
 	}
-	sfs_scan_store(catalog);
+	sfs_scan_store(catalog, true);
 	sfs_catalog_load(catalog);
 	sfs_scan_dirty(catalog);
-	sfs_catalog_forget_deleted(catalog);
+	sfs_remove_holdings(catalog, is_deleted, catalog);
 	catalog->is_open = true;
 	return 0;
 }
@@ -111,7 +126,7 @@ void sfs_catalog_find_inner(struct sfs_catalog *catalog)
 
 void sfs_catalog_rescan(struct sfs_catalog *catalog)
 {
-	sfs_scan_store(catalog);
+	sfs_scan_store(catalog, true);
 	pthread_mutex_lock(&catalog->scan_lock);
 	pthread_mutex_lock(&catalog->lock);
 	SFS_EACH (root, &catalog->roots)

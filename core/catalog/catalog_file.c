@@ -90,31 +90,6 @@ void sfs_catalog_load(struct sfs_catalog *catalog)
 	free(path);
 }
 
-/* One that no scan has found is either deleted, or of a source that this process was not given. */
-static bool is_deleted(const struct sfs_catalog *catalog, const struct sfs_holding *holding)
-{
-	struct stat st;
-
-	if (holding->root)
-		return false;
-	SFS_EACH (root, &catalog->roots)
-		if ((*root)->dir && sfs_path_within(holding->source.path, (*root)->dir))
-			return true;
-	return stat(holding->source.path, &st) < 0;
-}
-
-void sfs_catalog_forget_deleted(struct sfs_catalog *catalog)
-{
-	SFS_ARRAY(struct sfs_holding *) gone = { 0 };
-
-	SFS_MAP_EACH (slot, &catalog->holdings)
-		if (is_deleted(catalog, slot->pointer))
-			SFS_PUSH(&gone, slot->pointer);
-	SFS_EACH (holding, &gone)
-		sfs_holding_remove(catalog, *holding);
-	free(gone.items);
-}
-
 static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
 {
 	SFS_MAP_EACH (slot, &catalog->holdings) {

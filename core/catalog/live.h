@@ -25,8 +25,7 @@ struct sfs_subscriber {
 	/* This process has written to an agent's session for the first time, and so has kept it. */
 	void (*kept_by_write)(void *context, struct sfs_card *card);
 
-	/* The last call: no other thread runs, and the catalog still works. It may free `context`.
-	 */
+	/* Comes last: no worker runs, and the catalog still works. It may free `context`. */
 	void (*closing)(void *context);
 };
 

@@ -105,7 +105,8 @@ struct sfs_catalog {
 	SFS_ARRAY(struct sfs_root *) roots;
 	struct sfs_map holdings, cards, names;
 	struct sfs_cards untold; /* changed, which subscribers hear once the lock is free */
-	uint64_t generation, shape, store_stamp;
+	_Atomic uint64_t generation, shape; /* may be read without the lock */
+	uint64_t store_stamp;
 	bool has_suffixes;	/* two sessions have wanted one name */
 	bool unsaved;		/* a summary is not in the cache yet */
 	struct sfs_map deleted; /* keys of holdings that have gone, but may still be in the cache */
@@ -135,7 +136,9 @@ bool sfs_card_is_purged(const struct sfs_card *card);
 void sfs_note_outcome(struct sfs_catalog *catalog, struct sfs_failure *failure, int err);
 void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
 			     struct sfs_summary *summary);
-void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding);
+typedef bool (*sfs_holding_test)(const struct sfs_holding *holding, const void *context);
+void sfs_remove_holdings(struct sfs_catalog *catalog, sfs_holding_test is_gone,
+			 const void *context);
 char *sfs_holding_clash(const struct sfs_holding *holding); /* why it is hidden, or NULL; free it */
 void sfs_holding_destroy(struct sfs_holding *holding);
 
@@ -177,8 +180,8 @@ void sfs_try_project(struct sfs_catalog *catalog, const char *dir);
 void sfs_try_projects(struct sfs_catalog *catalog);
 
 /* scan_store.c */
-void sfs_scan_store(struct sfs_catalog *catalog);
-uint64_t sfs_card_journal_stamp(const struct sfs_card *card); /* as it is on disk */
+void sfs_scan_store(struct sfs_catalog *catalog, bool always); /* or if its stamp has changed */
+uint64_t sfs_card_journal_stamp(const struct sfs_card *card);  /* as it is on disk */
 void sfs_check_journal(struct sfs_catalog *catalog, const char *id);
 
 /* scan.c. These need `scan_lock`. */
@@ -188,8 +191,7 @@ bool sfs_check_file(struct sfs_catalog *catalog, const struct sfs_root *root,
 
 /* catalog_file.c */
 void sfs_catalog_load(struct sfs_catalog *catalog);
-void sfs_catalog_save(struct sfs_catalog *catalog);	      /* hold no lock */
-void sfs_catalog_forget_deleted(struct sfs_catalog *catalog); /* once, after the first scan */
+void sfs_catalog_save(struct sfs_catalog *catalog); /* hold no lock */
 
 /* cache.c. The first loads a parsed session, or else parses it and may sweep the cache. */
 int sfs_cache_get(struct sfs_conversation **out, struct sfs_catalog *catalog, sfs_parse_fn parse,

@@ -26,24 +26,14 @@ struct sfs_catalog *sfs_card_catalog(const struct sfs_card *card)
 	return card->catalog;
 }
 
-static uint64_t read_counter(struct sfs_catalog *catalog, const uint64_t *counter)
-{
-	pthread_mutex_lock(&catalog->lock);
-
-	const uint64_t value = *counter;
-
-	pthread_mutex_unlock(&catalog->lock);
-	return value;
-}
-
 uint64_t sfs_catalog_generation(struct sfs_catalog *catalog)
 {
-	return read_counter(catalog, &catalog->generation);
+	return catalog->generation;
 }
 
 uint64_t sfs_catalog_shape(struct sfs_catalog *catalog)
 {
-	return read_counter(catalog, &catalog->shape);
+	return catalog->shape;
 }
 
 static struct sfs_row row_of(struct sfs_card *card)

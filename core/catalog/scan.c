@@ -131,30 +131,17 @@ static void find_parts(struct sfs_scan *parts, struct sfs_catalog *catalog, stru
 	pthread_mutex_unlock(&catalog->lock);
 }
 
-/* A database that cannot be listed just now has not lost its sessions. */
-static bool is_out_of_reach(const struct sfs_holding *holding, const struct sfs_problems *skipped)
+static bool has_vanished(const struct sfs_holding *holding, const void *context)
 {
-	SFS_EACH (problem, skipped)
+	const struct sfs_root *root = context;
+
+	if (holding->root != root || holding->scan == root->catalog->scans)
+		return false;
+	/* A database that cannot be listed just now has not lost its sessions. */
+	SFS_EACH (problem, &root->skipped)
 		if (holding->source.version && sfs_same(problem->path, holding->source.path))
-			return true;
-	return false;
-}
-
-static void drop_vanished(struct sfs_catalog *catalog, const struct sfs_root *root,
-			  const struct sfs_problems *skipped)
-{
-	SFS_ARRAY(struct sfs_holding *) gone = { 0 };
-
-	SFS_MAP_EACH (slot, &catalog->holdings) {
-		struct sfs_holding *holding = slot->pointer;
-
-		if (holding->root == root && holding->scan != catalog->scans &&
-		    !is_out_of_reach(holding, skipped))
-			SFS_PUSH(&gone, holding);
-	}
-	SFS_EACH (holding, &gone)
-		sfs_holding_remove(catalog, *holding);
-	free(gone.items);
+			return false;
+	return true;
 }
 
 static void watch_dir(void *context, const char *dir)
@@ -186,11 +173,11 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 	note_sources(catalog, root, &parts.found);
 
 	pthread_mutex_lock(&catalog->lock);
-	drop_vanished(catalog, root, &scan.skipped);
 	sfs_set_string(&root->dir, dir);
 	root->exists = exists;
 	sfs_problems_release(&root->skipped);
 	sfs_problems_add_all(&root->skipped, &scan.skipped);
+	sfs_remove_holdings(catalog, has_vanished, root);
 	catalog->generation += root->damaged.count || scan.damaged.count;
 	sfs_problems_release(&root->damaged);
 	sfs_problems_add_all(&root->damaged, &scan.damaged);

@@ -70,13 +70,14 @@ static void refresh(void *cards, size_t index)
 	sfs_card_refresh(((struct sfs_card **)cards)[index]);
 }
 
-static void scan_store(struct sfs_catalog *catalog, bool always)
+void sfs_scan_store(struct sfs_catalog *catalog, bool always)
 {
 	char *dir = sfs_path_join(catalog->config->store, "sessions");
 	struct sfs_cards stale = { 0 };
 	struct sfs_strings ids = { 0 };
 	struct stat st;
 
+	pthread_mutex_lock(&catalog->store_lock);
 	if (always)
 		sfs_watch_dir(catalog->watch, NULL, dir);
 
@@ -106,21 +107,13 @@ static void scan_store(struct sfs_catalog *catalog, bool always)
 			SFS_PUSH(&stale, card);
 	}
 	sfs_parallel(stale.count, refresh, stale.items);
+	pthread_mutex_unlock(&catalog->store_lock);
 	free(stale.items);
 	sfs_strings_release(&ids);
 	free(dir);
 }
 
-void sfs_scan_store(struct sfs_catalog *catalog)
-{
-	pthread_mutex_lock(&catalog->store_lock);
-	scan_store(catalog, true);
-	pthread_mutex_unlock(&catalog->store_lock);
-}
-
 void sfs_catalog_check_store(struct sfs_catalog *catalog)
 {
-	pthread_mutex_lock(&catalog->store_lock);
-	scan_store(catalog, false);
-	pthread_mutex_unlock(&catalog->store_lock);
+	sfs_scan_store(catalog, false);
 }

@@ -324,12 +324,20 @@ void sfs_holding_destroy(struct sfs_holding *holding)
 	free(holding);
 }
 
-void sfs_holding_remove(struct sfs_catalog *catalog, struct sfs_holding *holding)
+void sfs_remove_holdings(struct sfs_catalog *catalog, sfs_holding_test is_gone, const void *context)
 {
-	leave_card(holding);
-	sfs_map_remove(&catalog->holdings, holding->key);
-	sfs_map_mark(&catalog->deleted, holding->key);
-	sfs_holding_destroy(holding);
-	catalog->unsaved = true;
-	catalog->generation++;
+	SFS_ARRAY(struct sfs_holding *) gone = { 0 };
+
+	SFS_MAP_EACH (slot, &catalog->holdings)
+		if (is_gone(slot->pointer, context))
+			SFS_PUSH(&gone, slot->pointer);
+	SFS_EACH (holding, &gone) {
+		leave_card(*holding);
+		sfs_map_remove(&catalog->holdings, (*holding)->key);
+		sfs_map_mark(&catalog->deleted, (*holding)->key);
+		sfs_holding_destroy(*holding);
+		catalog->unsaved = true;
+		catalog->generation++;
+	}
+	free(gone.items);
 }

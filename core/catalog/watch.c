@@ -53,9 +53,8 @@ struct news {
 struct sfs_watch {
 	struct sfs_catalog *catalog;
 	int inotify, wake, read_ahead_done;
-	pthread_t watcher, reader;
+	struct sfs_worker watcher, reader; /* each job runs once */
 	atomic_bool polling;
-	bool is_running;
 
 	pthread_mutex_t lock;
 	struct sfs_map by_descriptor;
@@ -226,7 +225,7 @@ static void gather(struct news *news, struct sfs_watch *watch)
 static void act(struct sfs_catalog *catalog, const struct news *news)
 {
 	if (news->store)
-		sfs_scan_store(catalog);
+		sfs_scan_store(catalog, true);
 	SFS_EACH (id, &news->journals)
 		sfs_check_journal(catalog, *id);
 	pthread_mutex_lock(&catalog->scan_lock);
@@ -301,7 +300,7 @@ static void recheck_databases(struct agenda *agenda, struct news *news)
 		sfs_map_release(&agenda->rechecked);
 }
 
-static void *run_watcher(void *context)
+static void run_watcher(void *context)
 {
 	struct sfs_watch *watch = context;
 	struct pollfd sources[] = { { watch->inotify, POLLIN }, { watch->wake, POLLIN } };
@@ -337,16 +336,14 @@ static void *run_watcher(void *context)
 		release_news(&news);
 	}
 	sfs_map_release(&agenda.rechecked);
-	return NULL;
 }
 
-static void *read_ahead(void *context)
+static void read_ahead(void *context)
 {
 	struct sfs_watch *watch = context;
 
 	sfs_catalog_complete(watch->catalog, NULL, NULL);
 	eventfd_write(watch->read_ahead_done, 1);
-	return NULL;
 }
 
 void sfs_watch_free(struct sfs_watch *watch)
@@ -363,29 +360,16 @@ void sfs_watch_free(struct sfs_watch *watch)
 	free(watch);
 }
 
-static void stop_watcher(struct sfs_watch *watch)
-{
-	atomic_store(&watch->catalog->stopping, true);
-	sfs_watch_wake(watch);
-	pthread_join(watch->watcher, NULL);
-}
-
 int sfs_catalog_go_live(struct sfs_catalog *catalog, int64_t patience)
 {
 	struct sfs_watch *watch = catalog->watch;
-	struct pollfd done = { watch->read_ahead_done, POLLIN };
-	int cause = pthread_create(&watch->watcher, NULL, run_watcher, watch);
+	int err = sfs_worker_start(&watch->watcher);
 
-	if (!cause) {
-		cause = pthread_create(&watch->reader, NULL, read_ahead, watch);
-		if (cause)
-			stop_watcher(watch);
-	}
-	if (cause)
-		return sfs_fail(cause, "cannot start a thread: %s", strerror(cause));
-	watch->is_running = true;
-	poll(&done, 1, (int)patience);
-	return 0;
+	if (!err)
+		err = sfs_worker_start(&watch->reader);
+	if (!err)
+		poll(&(struct pollfd){ watch->read_ahead_done, POLLIN }, 1, (int)patience);
+	return err;
 }
 
 int sfs_watch_open(struct sfs_catalog *catalog)
@@ -394,6 +378,8 @@ int sfs_watch_open(struct sfs_catalog *catalog)
 
 	catalog->watch = watch;
 	watch->catalog = catalog;
+	watch->watcher = (struct sfs_worker){ run_watcher, watch, .is_urgent = true };
+	watch->reader = (struct sfs_worker){ read_ahead, watch, .is_urgent = true };
 	pthread_mutex_init(&watch->lock, NULL);
 	watch->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK); /* without it, sesfs polls */
 	watch->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -405,8 +391,10 @@ int sfs_watch_open(struct sfs_catalog *catalog)
 
 void sfs_watch_stop(struct sfs_watch *watch)
 {
-	if (watch && watch->is_running) {
-		stop_watcher(watch);
-		pthread_join(watch->reader, NULL);
-	}
+	if (!watch || !watch->watcher.running)
+		return;
+	atomic_store(&watch->catalog->stopping, true);
+	sfs_watch_wake(watch);
+	sfs_worker_stop(&watch->watcher);
+	sfs_worker_stop(&watch->reader);
 }

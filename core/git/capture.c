@@ -267,20 +267,12 @@ static int list_entries(struct sfs_git_entries *out, int dir)
 /* Like git, this follows no link. */
 static void add_successor_rules(struct walk *walk)
 {
-	char *path = sfs_sprintf("%s.gitignore", relative(walk));
-	git_tree_entry *entry = NULL;
-	git_blob *blob = NULL;
+	const git_tree *tree = walk->job->successor->tree;
+	struct sfs_buf *bytes = &walk->bytes;
 
-	if (!git_tree_entry_bypath(&entry, walk->job->successor->tree, path) &&
-	    git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK &&
-	    !git_blob_lookup(&blob, walk->repo->git, git_tree_entry_id(entry)))
-		sfs_ignore_add(
-			&walk->scope->successor_rules,
-			(struct sfs_str){ git_blob_rawcontent(blob), git_blob_rawsize(blob) },
-			walk->path.len);
-	git_blob_free(blob);
-	git_tree_entry_free(entry);
-	free(path);
+	sfs_buf_clear(bytes);
+	if (sfs_git_tree_file(bytes, tree, relative(walk), ".gitignore") != GIT_FILEMODE_LINK)
+		sfs_ignore_add(&walk->scope->successor_rules, sfs_buf_str(bytes), walk->path.len);
 }
 
 static int take_entries(git_oid *out, struct walk *walk, int dir, bool ignored)

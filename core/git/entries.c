@@ -91,3 +91,21 @@ int sfs_git_entries_write(git_oid *out, struct sfs_repo *repo, struct sfs_git_en
 	sfs_buf_release(&bytes);
 	return err;
 }
+
+git_filemode_t sfs_git_tree_file(struct sfs_buf *out, const git_tree *tree, const char *dir,
+				 const char *name)
+{
+	char *path = sfs_sprintf("%s%s", dir, name);
+	git_tree_entry *entry = NULL;
+	git_blob *blob = NULL;
+	const bool found = !git_tree_entry_bypath(&entry, tree, path) &&
+			   git_tree_entry_type(entry) == GIT_OBJECT_BLOB;
+	const git_filemode_t mode = found ? git_tree_entry_filemode(entry) : 0;
+
+	if (found && out && !git_blob_lookup(&blob, git_tree_owner(tree), git_tree_entry_id(entry)))
+		sfs_buf_add(out, git_blob_rawcontent(blob), git_blob_rawsize(blob));
+	git_blob_free(blob);
+	git_tree_entry_free(entry);
+	free(path);
+	return mode;
+}

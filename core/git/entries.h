@@ -31,4 +31,8 @@ int sfs_git_entries_read(struct sfs_git_entries *out, struct sfs_repo *repo, con
 /* Adds the tree that has these entries, but for those with a zero id. Reorders `level`. */
 int sfs_git_entries_write(git_oid *out, struct sfs_repo *repo, struct sfs_git_entries *level);
 
+/* Gives the mode of a file in `dir` ("" or "sub/"), or 0. Adds its bytes to `out`, if not NULL. */
+git_filemode_t sfs_git_tree_file(struct sfs_buf *out, const git_tree *tree, const char *dir,
+				 const char *name);
+
 #endif

@@ -115,7 +115,7 @@ void sfs_ignore_drop_catch_alls(struct sfs_ignore *rules, const char *dir,
 				struct sfs_strings *dropped)
 {
 	char *any_entry = sfs_sprintf("%s*", dir);
-	size_t kept = 0;
+	size_t count = 0;
 
 	SFS_EACH (rule, rules) {
 		const struct sfs_ignore alone = { rule, 1, 1, rules->ignores_case };
@@ -124,8 +124,8 @@ void sfs_ignore_drop_catch_alls(struct sfs_ignore *rules, const char *dir,
 		if (!name[strspn(name, "*")] && sfs_is_ignored(&alone, any_entry, true))
 			sfs_strings_adopt(dropped, rule->pattern);
 		else
-			rules->items[kept++] = *rule;
+			rules->items[count++] = *rule;
 	}
-	rules->count = kept;
+	rules->count = count;
 	free(any_entry);
 }

@@ -9,7 +9,7 @@ static const char *const kind_lines[] = {
 
 static const struct {
 	const char *label;
-	mode_t permissions; /* that it can give. Owners are not kept, so no file is set-user-ID */
+	mode_t permissions; /* that it can give. Owners are not noted, so no file is set-user-ID */
 } forms[] = {
 	[SFS_NOTE_LEFT] = { "Left: ", 0 },
 	[SFS_NOTE_ADDED] = { "Added: ", 0 },

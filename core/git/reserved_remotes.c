@@ -7,6 +7,7 @@
 #include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/git/entries.h"
 #include "core/git/remotes.h"
 
 static bool lists_sync_ref(struct sfs_str packed_refs)
@@ -35,35 +36,14 @@ bool sfs_is_sync_remote(const char *dir)
 	return has_ref;
 }
 
-static bool find_file(git_oid *out, const git_tree *tree, const char *dir, const char *name)
-{
-	char *path = sfs_sprintf("%s%s", dir, name);
-	git_tree_entry *entry = NULL;
-	const bool found = !git_tree_entry_bypath(&entry, tree, path) &&
-			   git_tree_entry_type(entry) == GIT_OBJECT_BLOB;
-
-	if (found)
-		*out = *git_tree_entry_id(entry);
-	git_tree_entry_free(entry);
-	free(path);
-	return found;
-}
-
 bool sfs_tree_has_sync_remote(const git_tree *tree, const char *dir)
 {
-	git_blob *refs = NULL;
-	git_oid oid;
+	struct sfs_buf refs = { 0 };
+	const bool found = sfs_git_tree_file(NULL, tree, dir, "HEAD") &&
+			   (sfs_git_tree_file(NULL, tree, dir, SFS_SYNC_REF) ||
+			    (sfs_git_tree_file(&refs, tree, dir, "packed-refs") &&
+			     lists_sync_ref(sfs_buf_str(&refs))));
 
-	if (!find_file(&oid, tree, dir, "HEAD"))
-		return false;
-	if (find_file(&oid, tree, dir, SFS_SYNC_REF))
-		return true;
-
-	const bool is_packed = find_file(&oid, tree, dir, "packed-refs") &&
-			       !git_blob_lookup(&refs, git_tree_owner(tree), &oid) &&
-			       lists_sync_ref((struct sfs_str){ git_blob_rawcontent(refs),
-								git_blob_rawsize(refs) });
-
-	git_blob_free(refs);
-	return is_packed;
+	sfs_buf_release(&refs);
+	return found;
 }

@@ -85,7 +85,7 @@ static void select_hits(struct sfs_hits *out, struct sfs_db *db, const struct sf
 						 sfs_db_column(select, 1) }));
 	out->has_more = out->count > limit;
 	out->count -= out->has_more;
-	out->unsearched = pass->waiting + pass->unreadable;
+	out->unsearched = pass->waiting.count + pass->unreadable;
 	sfs_buf_release(&match);
 	sfs_map_release(&allowed);
 }
@@ -140,7 +140,7 @@ int sfs_search(struct sfs_hits *out, struct sfs_index *index, const struct sfs_q
 	}
 	if (err)
 		err = search_afresh(out, &pass, query, limit, indexing->patience);
-	if (pass.waiting)
+	if (pass.waiting.count)
 		sfs_worker_wake(&index->indexer);
 	sfs_pass_release(&pass);
 	return err;

@@ -14,13 +14,6 @@ enum {
 	REMOVED_SHARE = 3 /* the index starts anew when one message in so many has gone */
 };
 
-/* What the index holds, beside what the catalog does. */
-struct survey {
-	SFS_ARRAY(const struct sfs_row *) waiting;
-	SFS_ARRAY(uint64_t) deleted;
-	bool holds_purged;
-};
-
 struct batch {
 	struct sfs_db *db;
 	sqlite3_stmt *select, *add_message, *add_words, *remove_message, *set_version;
@@ -56,24 +49,14 @@ void sfs_pass_begin(struct sfs_pass *out, struct sfs_index *index)
 {
 	*out = (struct sfs_pass){ .index = index };
 	sfs_catalog_some_rows(&out->rows, index->catalog, is_searched);
-	out->waiting = out->rows.count;
 }
 
 void sfs_pass_release(struct sfs_pass *pass)
 {
 	sfs_rows_release(&pass->rows);
 	sfs_map_release(&pass->tried);
-}
-
-static void find_deleted(struct survey *survey, struct sfs_catalog *catalog,
-			 struct sfs_map *unlisted)
-{
-	sfs_catalog_fates(unlisted, catalog);
-	SFS_MAP_EACH (slot, unlisted) {
-		survey->holds_purged |= slot->number == SFS_PURGED;
-		if (slot->number == SFS_GONE)
-			SFS_PUSH(&survey->deleted, slot->key);
-	}
+	free(pass->waiting.items);
+	free(pass->deleted.items);
 }
 
 static bool is_current(const struct sfs_pass *pass, const struct sfs_row *row, uint64_t version)
@@ -92,16 +75,16 @@ static bool is_current(const struct sfs_pass *pass, const struct sfs_row *row, u
 	return is_newer;
 }
 
-static void take_survey(struct survey *out, struct sfs_pass *pass, struct sfs_db *db)
+void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db)
 {
 	sqlite3_stmt *select = sfs_db_prepare(db, "SELECT session, version FROM sessions");
 	struct sfs_map versions = { 0 };
 
-	*out = (struct survey){ 0 };
 	while (sfs_db_step(db, select))
 		sfs_map_insert(&versions, sfs_db_column(select, 0))->number =
 			sfs_db_column(select, 1);
-	pass->unreadable = 0;
+	pass->unreadable = pass->waiting.count = pass->deleted.count = 0;
+	pass->holds_purged = false;
 	SFS_EACH (row, &pass->rows) {
 		const uint64_t key = sfs_session_key(row->card);
 		const struct sfs_map_slot *indexed = sfs_map_find(&versions, key);
@@ -110,31 +93,21 @@ static void take_survey(struct survey *out, struct sfs_pass *pass, struct sfs_db
 		if (tried && !tried->number)
 			pass->unreadable++;
 		else if (!is_current(pass, row, indexed ? indexed->number : 0))
-			SFS_PUSH(&out->waiting, row);
+			SFS_PUSH(&pass->waiting, row);
 		sfs_map_remove(&versions, key);
 	}
-	if (versions.count)
-		find_deleted(out, pass->index->catalog, &versions);
+	if (versions.count) /* those that are left are not listed, or are in the trash */
+		sfs_catalog_fates(&versions, pass->index->catalog);
+	SFS_MAP_EACH (slot, &versions) {
+		pass->holds_purged |= slot->number == SFS_PURGED;
+		if (slot->number == SFS_GONE)
+			SFS_PUSH(&pass->deleted, slot->key);
+	}
 	sfs_map_release(&versions);
-	pass->waiting = out->waiting.count;
-	pass->needs_writing = out->waiting.count || out->deleted.count || out->holds_purged;
+	pass->needs_writing = pass->waiting.count || pass->deleted.count || pass->holds_purged;
 	if (db->err != -EWOULDBLOCK)
 		atomic_store(&pass->index->indexed,
-			     pass->rows.count - pass->waiting - pass->unreadable);
-}
-
-static void release_survey(struct survey *survey)
-{
-	free(survey->waiting.items);
-	free(survey->deleted.items);
-}
-
-void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db)
-{
-	struct survey survey;
-
-	take_survey(&survey, pass, db);
-	release_survey(&survey);
+			     pass->rows.count - pass->waiting.count - pass->unreadable);
 }
 
 /* Removes the session's messages that are not `wanted`, and takes the others out of `wanted`. */
@@ -238,12 +211,12 @@ static void end_batch(struct batch *batch)
 	sfs_buf_release(&batch->text);
 }
 
-static void remove_deleted(struct batch *batch, const struct survey *survey)
+static void remove_deleted(struct batch *batch, const struct sfs_pass *pass)
 {
 	sqlite3_stmt *remove = sfs_db_prepare(batch->db, "DELETE FROM sessions WHERE session = ?");
 	struct sfs_map none = { 0 };
 
-	SFS_EACH (session, &survey->deleted) {
+	SFS_EACH (session, &pass->deleted) {
 		remove_unwanted(batch, *session, &none);
 		SFS_DB_RUN(batch->db, remove, *session);
 	}
@@ -257,22 +230,20 @@ static int compare_activity(const void *a, const void *b)
 
 void sfs_pass_work(struct sfs_pass *pass, struct sfs_db *db, int64_t duration)
 {
-	struct survey survey;
 	struct batch batch;
 
-	take_survey(&survey, pass, db);
-	SFS_SORT(&survey.waiting, compare_activity);
+	sfs_pass_survey(pass, db);
+	SFS_SORT(&pass->waiting, compare_activity);
 	begin_batch(&batch, db, duration);
-	remove_deleted(&batch, &survey);
-	SFS_EACH (row, &survey.waiting) {
+	remove_deleted(&batch, pass);
+	SFS_EACH (row, &pass->waiting) {
 		add_session(&batch, pass, *row);
 		if (db->err || sfs_ticks() > batch.deadline)
 			break;
 	}
 	end_batch(&batch);
-	if (!db->err && (survey.holds_purged || batch.removed * REMOVED_SHARE > batch.added))
+	if (!db->err && (pass->holds_purged || batch.removed * REMOVED_SHARE > batch.added))
 		sfs_db_clear(db);
-	release_survey(&survey);
 	sfs_pass_survey(pass, db);
 }
 
@@ -291,7 +262,7 @@ int sfs_pass_finish(struct sfs_pass *pass, const struct sfs_indexing *indexing)
 
 		if (indexing->progress)
 			indexing->progress(indexing->context,
-					   pass->rows.count - (err ? 0 : pass->waiting),
+					   pass->rows.count - (err ? 0 : pass->waiting.count),
 					   pass->rows.count);
 		if (err && (err != -EBADMSG || ++rebuilds > REBUILDS_MAX))
 			return err;
@@ -310,7 +281,7 @@ int sfs_index_update(struct sfs_index_progress *out, struct sfs_index *index,
 
 	const int err = sfs_pass_finish(&pass, indexing);
 
-	*out = (struct sfs_index_progress){ pass.rows.count - pass.waiting - pass.unreadable,
+	*out = (struct sfs_index_progress){ pass.rows.count - pass.waiting.count - pass.unreadable,
 					    pass.rows.count };
 	sfs_pass_release(&pass);
 	return err;

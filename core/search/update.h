@@ -20,14 +20,17 @@ struct sfs_pass {
 	struct sfs_index *index;
 	struct sfs_rows rows; /* none of the trash */
 	struct sfs_map tried; /* by session: the version that this pass left in the index, or 0 */
-	size_t waiting, unreadable;
+
+	/* How the index differs from those rows, as the last survey found. */
+	SFS_ARRAY(const struct sfs_row *) waiting; /* to be indexed */
+	SFS_ARRAY(uint64_t) deleted;		   /* sessions to be taken out */
+	size_t unreadable;
+	bool holds_purged;
 	bool needs_writing;
 };
 
 void sfs_pass_begin(struct sfs_pass *out, struct sfs_index *index);
 void sfs_pass_release(struct sfs_pass *pass);
-
-/* Sets the last three fields from what the index holds. */
 void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db);
 
 /* Indexes for about `duration` milliseconds, and surveys. */

@@ -8,7 +8,7 @@ enum {
 	PARTS_MAX = 18 /* the longest that any character decomposes to */
 };
 
-enum class {
+enum kind {
 	SEPARATOR,
 	LETTER,
 	ALONE, /* a word by itself */
@@ -18,7 +18,7 @@ enum class {
 
 struct range {
 	int32_t first, last;
-	enum class class;
+	enum kind kind;
 };
 
 static const struct range marks[] = {
@@ -42,24 +42,24 @@ static const struct range letters[] = {
 
 static const struct range emoji[] = { { 0x2600, 0x27bf, ALONE }, { 0x1f300, 0x1faff, ALONE } };
 
-static enum class class_in(const struct range *ranges, size_t count, int32_t character,
-			   enum class otherwise) {
-	for (size_t i = 0; i < count && character >= ranges[i].first;
-	     i++) if (character <= ranges[i].last) return ranges[i]
-		.class;
-		return otherwise;
+static enum kind kind_in(const struct range *ranges, size_t count, int32_t character,
+			 enum kind otherwise)
+{
+	for (size_t i = 0; i < count && character >= ranges[i].first; i++)
+		if (character <= ranges[i].last)
+			return ranges[i].kind;
+	return otherwise;
 }
 
-static enum class class_of(int32_t character) {
+static enum kind kind_of(int32_t character)
+{
 	const utf8proc_category_t category = utf8proc_category(character);
 
-		if (category >= UTF8PROC_CATEGORY_MN &&
-		    category <= UTF8PROC_CATEGORY_ME) return class_in(marks, SFS_COUNT(marks),
-								      character, MARK);
-		if (category >= UTF8PROC_CATEGORY_LU &&
-		    category <= UTF8PROC_CATEGORY_NO) return class_in(letters, SFS_COUNT(letters),
-								      character, LETTER);
-		return class_in(emoji, SFS_COUNT(emoji), character, SEPARATOR);
+	if (category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME)
+		return kind_in(marks, SFS_COUNT(marks), character, MARK);
+	if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO)
+		return kind_in(letters, SFS_COUNT(letters), character, LETTER);
+	return kind_in(emoji, SFS_COUNT(emoji), character, SEPARATOR);
 }
 
 static void add_character(struct sfs_words *words, int32_t character)
@@ -77,9 +77,9 @@ static void add_folded(struct sfs_words *words, int32_t character)
 		UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD, NULL);
 
 	for (utf8proc_ssize_t i = 0; i < count && i < PARTS_MAX; i++) {
-		const enum class class = class_of(parts[i]);
+		const enum kind kind = kind_of(parts[i]);
 
-		if (class != ACCENT && class != SEPARATOR)
+		if (kind != ACCENT && kind != SEPARATOR)
 			add_character(words, parts[i]);
 	}
 }
@@ -122,14 +122,14 @@ bool sfs_words_next(struct sfs_words *words)
 		}
 
 		const int32_t character = sfs_utf8_take(&rest);
-		const enum class class = character < 0 ? SEPARATOR : class_of(character);
+		const enum kind kind = character < 0 ? SEPARATOR : kind_of(character);
 
 		if (words->len &&
-		    (class == SEPARATOR || class == ALONE || (class == LETTER && is_closed)))
+		    (kind == SEPARATOR || kind == ALONE || (kind == LETTER && is_closed)))
 			break;
-		if (class != SEPARATOR)
+		if (kind != SEPARATOR)
 			add_folded(words, character);
-		is_closed |= class == ALONE;
+		is_closed |= kind == ALONE;
 		words->end = words->text.len - rest.len;
 	}
 	return words->len > 0;

@@ -115,4 +115,7 @@ struct sfs_piece_reader {
 int sfs_piece_read(struct sfs_str *out, struct sfs_piece_reader *reader,
 		   const struct sfs_piece *piece);
 
+/* Fills the empty `out` from the bytes of a segment's file. False if they are damaged. */
+bool sfs_segment_decompress(struct sfs_buf *out, struct sfs_str frame);
+
 #endif

@@ -44,7 +44,7 @@ static int read_stored(struct sfs_buf *out, const char *dir, const char *name, c
 	return err;
 }
 
-static bool decompress(struct sfs_buf *out, struct sfs_str frame)
+bool sfs_segment_decompress(struct sfs_buf *out, struct sfs_str frame)
 {
 	const unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.len);
 
@@ -61,7 +61,7 @@ static int load_segment(struct sfs_piece_reader *reader, const struct sfs_word *
 	int err = read_stored(&frame, reader->dir, name->text, ".zst");
 
 	sfs_buf_clear(&reader->bytes);
-	if (!err && !(decompress(&reader->bytes, sfs_buf_str(&frame)) &&
+	if (!err && !(sfs_segment_decompress(&reader->bytes, sfs_buf_str(&frame)) &&
 		      sfs_same(sfs_digest(sfs_buf_str(&reader->bytes)).text, name->text)))
 		err = damaged(reader->dir, name->text, ".zst");
 	reader->segment = *name;

@@ -172,16 +172,3 @@ int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_transpor
 		add_key(out, key, transport->mirror->path);
 	return is_http(&url) ? add_login(out, &url) : 0;
 }
-
-void sfs_git_command_finish(struct sfs_git_command *command)
-{
-	SFS_PUSH(&command->argv, NULL);
-	SFS_PUSH(&command->environment, NULL);
-}
-
-void sfs_git_command_release(struct sfs_git_command *command)
-{
-	sfs_strings_release(&command->argv);
-	sfs_strings_release(&command->environment);
-	free(command->address);
-}

@@ -1,8 +1,5 @@
 #include "core/sync/private.h"
 
-#include <zstd.h>
-
-#include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/session/kept.h"
 
@@ -70,32 +67,12 @@ uint64_t sfs_stamp_synced_files(uint64_t stamp, const char *session_dir)
 	return stamp;
 }
 
-static bool unpack(struct sfs_buf *out, struct sfs_str frame)
-{
-	ZSTD_DCtx *context = ZSTD_createDCtx();
-	ZSTD_inBuffer in = { frame.data, frame.len, 0 };
-	size_t more = 1;
-
-	if (!context)
-		sfs_out_of_memory();
-	for (bool moved = true;
-	     moved && more && !ZSTD_isError(more) && out->len <= SFS_DRAFT_MAX;) {
-		ZSTD_outBuffer room = { sfs_buf_reserve(out, SFS_MIB), SFS_MIB, 0 };
-
-		more = ZSTD_decompressStream(context, &room, &in);
-		sfs_buf_set_len(out, out->len + room.pos);
-		moved = room.pos || in.pos < in.size;
-	}
-	ZSTD_freeDCtx(context);
-	return !more && in.pos == in.size;
-}
-
 int sfs_check_synced_file(const char *path, struct sfs_str bytes)
 {
 	const struct form *form = form_of(path);
 	struct sfs_buf plain = { 0 };
 	const bool is_sound =
-		form && (!form->is_compressed || unpack(&plain, bytes)) &&
+		form && (!form->is_compressed || sfs_segment_decompress(&plain, bytes)) &&
 		sfs_str_starts(sfs_str(sfs_path_name(path)),
 			       sfs_digest(form->is_compressed ? sfs_buf_str(&plain) : bytes).text);
 

@@ -158,7 +158,8 @@ static int run_git(struct call *call)
 	sfs_strings_add(&command.argv, command.address);
 	for (size_t i = 0; i < call->operand_count; i++)
 		sfs_strings_add(&command.argv, call->operands[i]);
-	sfs_git_command_finish(&command);
+	SFS_PUSH(&command.argv, NULL);
+	SFS_PUSH(&command.environment, NULL);
 	call->offers_key = command.offers_key;
 	sfs_set_string(&call->cause, NULL);
 	sfs_buf_clear(&call->output);
@@ -178,7 +179,9 @@ static int run_git(struct call *call)
 	if (call->transport->options->progress)
 		call->transport->options->progress("", 0, 0);
 	sfs_buf_release(&errors);
-	sfs_git_command_release(&command);
+	sfs_strings_release(&command.argv);
+	sfs_strings_release(&command.environment);
+	free(command.address);
 	return result;
 }
 

@@ -36,11 +36,7 @@ struct sfs_git_command {
 	bool offers_key;		/* that of sync.ssh_key, and none of ssh's own choice */
 };
 
-/* Fills in all that comes before git's subcommand. Release `out` whatever is returned. */
+/* Fills in all that comes before git's subcommand. The caller always frees the fields. */
 int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_transport *transport);
-
-/* Ends both lists with NULL. */
-void sfs_git_command_finish(struct sfs_git_command *command);
-void sfs_git_command_release(struct sfs_git_command *command);
 
 #endif
