@@ -1,14 +1,13 @@
 #include "core/actions/resume.h"
 
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/actions/retention.h"
 #include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/base/process.h"
 
 #define REMARK(self, ...) sfs_strings_adopt(&(self)->remarks, sfs_sprintf(__VA_ARGS__))
 
@@ -152,19 +151,6 @@ static char *const *terminated(struct sfs_strings *words)
 	return words->items;
 }
 
-static int run_first(struct sfs_strings *words, const char *program)
-{
-	pid_t child;
-	int status;
-	const int cause = posix_spawn(&child, program, NULL, NULL, terminated(words), environ);
-
-	if (cause)
-		return sfs_fail(cause, "cannot start %s: %s", program, strerror(cause));
-	if (waitpid(child, &status, 0) < 0)
-		return sfs_fail_errno("cannot wait for %s", program);
-	return status ? sfs_fail(EIO, "`%s %s` failed", words->items[0], words->items[1]) : 0;
-}
-
 int sfs_resumption_exec(struct sfs_resumption *self)
 {
 	struct sfs_launch *launch = &self->launch;
@@ -178,10 +164,12 @@ int sfs_resumption_exec(struct sfs_resumption *self)
 	signal(SIGXFSZ, SIG_DFL);
 	fflush(NULL);
 
-	const int err = launch->prepare.count ? run_first(&launch->prepare, self->program) : 0;
+	const char *const *prepare = (const char *const *)terminated(&launch->prepare);
+	const int status = *prepare ? sfs_process_run(&(struct sfs_process){ prepare }) : 0;
 
-	if (err)
-		return err;
+	if (status)
+		return status < 0 ? status
+				  : sfs_fail(EIO, "`%s %s` failed", prepare[0], prepare[1]);
 	execv(self->program, terminated(&launch->argv));
 	return sfs_fail_errno("cannot start %s", self->program);
 }

@@ -1,7 +1,6 @@
 #include "core/actions/summarise.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <stdio.h>
 
 #include "core/base/error.h"
 #include "core/base/process.h"
@@ -14,33 +13,22 @@
 
 #define SUMMARY_MAX ((size_t)16 << 20)
 
-static int read_to_end(struct sfs_buf *out, int fd)
-{
-	enum {
-		CHUNK = 64 * 1024
-	};
-
-	for (ssize_t len; (len = read(fd, sfs_buf_reserve(out, CHUNK), CHUNK)) != 0;) {
-		if (len < 0 && errno != EINTR)
-			return sfs_fail_errno("cannot read the summary");
-		sfs_buf_set_len(out, out->len + (size_t)SFS_MAX(len, 0));
-		if (out->len > SUMMARY_MAX)
-			return sfs_fail(EFBIG, "the summary is longer than %zu MiB",
-					SUMMARY_MAX >> 20);
-	}
-	return 0;
-}
-
-/* With read(), since it may be a pipe, as from <(command). */
+/* Through stdio, since it may be a pipe, as from <(command). */
 static int read_summary_file(struct sfs_buf *out, const char *path)
 {
-	if (sfs_same(path, "-"))
-		return read_to_end(out, STDIN_FILENO);
+	FILE *file = sfs_same(path, "-") ? stdin : fopen(path, "rbe");
 
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const int err = fd < 0 ? sfs_fail_errno("%s", path) : read_to_end(out, fd);
+	if (!file)
+		return sfs_fail_errno("%s", path);
+	sfs_buf_set_len(out,
+			fread(sfs_buf_reserve(out, SUMMARY_MAX + 1), 1, SUMMARY_MAX + 1, file));
 
-	sfs_close(fd);
+	int err = ferror(file) ? sfs_fail_errno("cannot read the summary") : 0;
+
+	if (out->len > SUMMARY_MAX)
+		err = sfs_fail(EFBIG, "the summary is longer than %zu MiB", SUMMARY_MAX >> 20);
+	if (file != stdin)
+		fclose(file);
 	return err;
 }
 

@@ -14,18 +14,16 @@ struct sfs_change {
 	const char *saved_to;	 /* set while adding the messages of a save: the branch's key */
 	sfs_time now;
 	int err;
-	const struct sfs_head *spared; /* a write that this change has seen, but does not replace */
+	const struct sfs_head *spared; /* another machine's write, which is not to be replaced */
 
 	json_object *writes; /* register to value */
-	struct sfs_buf held; /* the message that will ride on the last line */
-	bool held_revises;
+	struct sfs_buf held; /* the newest message, which shares the commit's line */
+	bool held_revises;   /* that message replaces one in the journal */
 	bool started;
 	struct sfs_map parents; /* of the messages added so far, by id */
 };
 
-/*
- * Locks the journal and brings the session up to date. Call sfs_change_end() whatever it returns.
- */
+/* Locks the journal and refreshes the session. Call sfs_change_end() whatever it returns. */
 int sfs_change_begin(struct sfs_change *change, struct sfs_session *session, const char *what);
 
 /* Commits, unless `err` or an earlier step failed, or there is nothing to write. */
@@ -35,7 +33,7 @@ int sfs_change_end(struct sfs_change *change, int err);
 void sfs_change_set(struct sfs_change *change, const char *group, const char *name,
 		    json_object *value);
 
-/* Makes sure that the journal itself holds the path to `node`, a node of `change->state`. */
+/* Copies into the journal whatever only the agent's file has of the path to `node`. */
 void sfs_change_adopt(struct sfs_change *change, const struct sfs_node *node);
 
 /* Adopts `node` again, if the agent has raised its usage since the journal took it. */

@@ -132,8 +132,7 @@ int sfs_session_rename_ref(struct sfs_session *session, const char *name, const 
 		struct sfs_ref renamed = *ref;
 
 		renamed.name = sfs_strdup(new_name);
-		renamed.via =
-			NULL; /* a branch that has been named is not overwritten by the next save */
+		renamed.via = NULL; /* so that the next save does not overwrite it */
 		pin_survivor(&change, ref);
 		sfs_change_describe_ref(&change, &renamed);
 		free(renamed.name);

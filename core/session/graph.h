@@ -1,6 +1,6 @@
 /*
  * A session's messages as a tree. Nodes never change and live as long as their graph, so the tip
- * of a path is a snapshot of it. One thread at a time adds; everything else is safe from any.
+ * of a path fixes all of it. One thread at a time adds; everything else is safe from any.
  */
 #ifndef SFS_SESSION_GRAPH_H
 #define SFS_SESSION_GRAPH_H
@@ -24,19 +24,20 @@ struct sfs_node {
 	const struct sfs_node *parent;
 	const struct sfs_node *jump; /* a farther ancestor, which makes every search logarithmic */
 
-	/* The nearest of each at or above this node. */
+	/* The nearest node, at or above this one, that is a compaction or sets each of the others.
+	 */
 	const struct sfs_node *compaction, *settings, *prompt, *plan;
 
 	uint64_t totals[SFS_TOTALS];
 	uint64_t text_hash; /* of the path, as far as Markdown shows it */
 	uint32_t details_hash;
 	uint32_t depth; /* nodes on the path, from 1 */
-	uint32_t n;	/* messages on it: the same, less the state */
+	uint32_t n;	/* messages on it, which leaves out nodes of state */
 };
 
 enum {
-	SFS_NUMBER_WIDTH = 5
-}; /* a message's number is padded to this in a file's name */
+	SFS_NUMBER_WIDTH = 5 /* a message's number is padded to this in a file's name */
+};
 
 struct sfs_graph;
 
@@ -82,13 +83,13 @@ static inline sfs_id sfs_node_id(const struct sfs_node *node)
 	return node ? node->item.id : 0;
 }
 
-/* The same for a message and all its copies. */
+/* An id that a message shares with all its copies. */
 static inline sfs_id sfs_node_identity(const struct sfs_node *node)
 {
 	return node->item.origin ? node->item.origin : node->item.id;
 }
 
-/* The same for a message and its copies, until one of them is revised. */
+/* A hash that a message shares with its copies, until one of them is revised. */
 static inline uint64_t sfs_node_wording(const struct sfs_node *node)
 {
 	return sfs_hash_number(node->item.fingerprint, sfs_node_identity(node));

@@ -25,7 +25,7 @@ static const struct sfs_head *latest_head(const struct sfs_ledger *ledger, const
 
 	const struct sfs_head *latest = sfs_register_winner(reg);
 
-	/* A reply that grows keeps its time, so the longer file is the later. */
+	/* A reply grows without a new time, so the longer file is the later. */
 	SFS_EACH (head, &reg->heads)
 		if (head->time > latest->time ||
 		    (head->time == latest->time &&

@@ -1,7 +1,7 @@
 /*
  * Keeping a session, so that it stands without the agent. Its files are copied, as kept.h says.
  * One that shares a database, a repository or a file with others has its messages put in the
- * journal instead. What keeping writes bears the session's own time, so no time changes.
+ * journal instead. A keeping bears the session's own time, so that it does not look like activity.
  */
 #ifndef SFS_SESSION_KEEP_H
 #define SFS_SESSION_KEEP_H
@@ -42,7 +42,7 @@ void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session)
 /* The start of that register's value, for a session whose messages the journal holds. */
 json_object *sfs_kept_totals(const struct sfs_meta *meta);
 
-/* Makes the journal hold all of one of the agent's branches or bookmarks. */
+/* Copies the path of a mirror into the journal, and notes its tip there as seen/KEY. */
 void sfs_change_see(struct sfs_change *change, const struct sfs_ref *mirror);
 
 #endif

@@ -109,13 +109,11 @@ void sfs_landing_choose(struct sfs_landing *out, const struct sfs_change *change
 	out->key = sfs_strdup(out->ref ? out->ref->key : sfs_hex(seed, SFS_ID_DIGITS).text);
 }
 
-/*
- * The last message that moving `ref` back to `kept` takes off it, an earlier save's aside; or NULL.
- */
+/* The last message that moving `ref` back to `base` takes off it, but for a save's; or NULL. */
 static const struct sfs_node *last_left(const struct sfs_change *change, const struct sfs_ref *ref,
-					const struct sfs_node *kept)
+					const struct sfs_node *base)
 {
-	const struct sfs_node *safe = sfs_path_common(ref->tip, kept);
+	const struct sfs_node *safe = sfs_path_common(ref->tip, base);
 
 	for (const struct sfs_node *node = ref->tip; node && node != safe; node = node->parent) {
 		const struct sfs_stored *stored =
@@ -128,7 +126,7 @@ static const struct sfs_node *last_left(const struct sfs_change *change, const s
 	return NULL;
 }
 
-static void keep_stranded(struct sfs_change *change, const struct sfs_ref *ref)
+static void branch_off_stranded(struct sfs_change *change, const struct sfs_ref *ref)
 {
 	char *prefix = sfs_sprintf("%s.", ref->name);
 	const struct sfs_ref spare = { .name = sfs_state_unused_name(change->state, prefix),
@@ -140,19 +138,19 @@ static void keep_stranded(struct sfs_change *change, const struct sfs_ref *ref)
 }
 
 void sfs_landing_finish(const struct sfs_landing *landing, struct sfs_change *change,
-			const struct sfs_node *kept, sfs_id tip)
+			const struct sfs_node *base, sfs_id tip)
 {
 	const struct sfs_ref *origin = landing->origin.ref;
 
 	if (landing->ref) {
-		const struct sfs_node *left = last_left(change, landing->ref, kept);
+		const struct sfs_node *left = last_left(change, landing->ref, base);
 
 		/* The branch that still has them may be rewound on another machine meanwhile. */
 		if (left && sfs_state_has_on_branch(change->state, left, landing->ref))
 			sfs_change_set(change, "left", sfs_id_text(left->item.id).text,
 				       sfs_json_new_str(sfs_str(landing->ref->key)));
 		else if (left)
-			keep_stranded(change, landing->ref);
+			branch_off_stranded(change, landing->ref);
 		sfs_change_set_tip(change, landing->ref, tip);
 	} else {
 		const struct sfs_ref branch = {

@@ -1,19 +1,19 @@
 /*
- * Where a change lands. Writes only lengthen main; the agent's branches, bookmarks and "@"
- * positions take no messages; what one of them cannot take goes to an edit-N, which becomes
- * current.
+ * A landing is the branch that takes a write. Main takes only appends. A mirror, a bookmark or an
+ * "@" position takes nothing. Whatever they cannot take lands on a branch called edit-N, which
+ * becomes current.
  */
 #ifndef SFS_SESSION_LAND_H
 #define SFS_SESSION_LAND_H
 
 #include "core/session/change.h"
 
-/* The branch that a change goes to. The holder calls sfs_landing_release(). */
+/* The holder calls sfs_landing_release(). */
 struct sfs_landing {
 	struct sfs_position origin; /* where it was written */
 	const struct sfs_ref *ref;  /* NULL if the branch is new */
 	const struct sfs_node *tip; /* what the change starts from */
-	char *key, *via;
+	char *key, *via;	    /* as in struct sfs_ref */
 };
 
 /* Finds `position` for a change that needs the session out of the trash. */
@@ -28,11 +28,11 @@ void sfs_landing_choose(struct sfs_landing *out, const struct sfs_change *change
 			uint64_t seed);
 
 /*
- * Moves or makes the branch. `kept` is the last old node on the new path; messages after it that
- * this leaves on no branch become NAME.1.
+ * Moves or makes the branch. `base` is the last old node on the new path; messages after it that
+ * this leaves on no branch get a new one, NAME.1.
  */
 void sfs_landing_finish(const struct sfs_landing *landing, struct sfs_change *change,
-			const struct sfs_node *kept, sfs_id tip);
+			const struct sfs_node *base, sfs_id tip);
 void sfs_landing_release(struct sfs_landing *landing);
 
 /* Writes the registers that say what `ref` is; its tip is not among them. */

@@ -276,8 +276,7 @@ static void resolve_all(struct sfs_state *state, const struct sfs_weave *weave,
 		sfs_ref_table_add(state->ref_table, ref);
 }
 
-/* Adds a ref that the state lacks. False unless it belongs at the end, under the name it asks for.
- */
+/* Adds a ref that the state lacks. False unless it belongs at the end, under its own name. */
 static bool append_ref(struct sfs_state *state, const struct sfs_ledger *ledger, const char *key,
 		       const struct sfs_head *head)
 {

@@ -102,12 +102,12 @@ static void rewrite(struct sfs_change *change, const struct sfs_landing *landing
 {
 	const size_t shared = count_shared(steps, landing->tip);
 	const struct sfs_node *first_changed = sfs_path_message(landing->tip, shared + 1);
-	const struct sfs_node *kept = first_changed ? first_changed->parent : landing->tip;
-	struct builder builder = { .change = change, .seed = seed, .tip = sfs_node_id(kept) };
+	const struct sfs_node *base = first_changed ? first_changed->parent : landing->tip;
+	struct builder builder = { .change = change, .seed = seed, .tip = sfs_node_id(base) };
 
 	if (!first_changed && shared == steps->count)
 		return;
-	sfs_path_nodes(&builder.old, kept, landing->tip);
+	sfs_path_nodes(&builder.old, base, landing->tip);
 	sfs_change_adopt(change, landing->tip);
 	change->saved_to = landing->key;
 	for (size_t i = shared; i < steps->count; i++) {
@@ -116,7 +116,7 @@ static void rewrite(struct sfs_change *change, const struct sfs_landing *landing
 			carry_state_before(&builder, steps->items[i].node->n + 1);
 	}
 	change->saved_to = NULL;
-	sfs_landing_finish(landing, change, kept, builder.tip);
+	sfs_landing_finish(landing, change, base, builder.tip);
 	free(builder.old.items);
 }
 

@@ -48,9 +48,7 @@ void sfs_session_follow_parted(struct sfs_session *session, const struct sfs_con
 	session->weave->source_changed = true;
 }
 
-/*
- * A session is brought back by a message that nobody who trashed it had seen, or by any restoring.
- */
+/* A session comes back with any restoring, or with a message that no trasher of it had seen. */
 static bool is_trashed(const struct sfs_ledger *ledger)
 {
 	const struct sfs_register *reg = sfs_ledger_register(ledger, "session", "trashed");
@@ -72,9 +70,7 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 		sfs_meta_set(meta, (*reg)->key + strlen("meta/"), sfs_register_value(*reg));
 	if (ledger->said.model && (!meta->model || ledger->said.updated >= meta->updated))
 		sfs_set_string(&meta->model, ledger->said.model);
-	/*
-	 * The name comes from it, and a write must not rename an agent's session under the writer.
-	 */
+	/* The name comes from the first prompt, and a write must not rename an agent's session. */
 	if (!meta->first_prompt && (!meta->agent || sfs_same(meta->agent, SFS_OWN_AGENT)))
 		sfs_set_string(&meta->first_prompt, ledger->said.first_prompt);
 	sfs_usage_add(&meta->usage, &ledger->said.usage);

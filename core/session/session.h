@@ -18,7 +18,7 @@ struct sfs_session {
 	struct sfs_ledger ledger;
 	struct sfs_state *state; /* as of the last refresh */
 
-	bool was_kept_by_write;
+	bool was_kept_by_write; /* a change has just made the first kept copy */
 
 	/* Borrowed, or NULL. See sfs_session_follow(). */
 	const struct sfs_conversation *conversation;
@@ -41,7 +41,7 @@ void sfs_session_free(struct sfs_session *session);
 void sfs_session_follow(struct sfs_session *session, const struct sfs_conversation *conversation,
 			const struct sfs_source *source);
 
-/* The same for the messages of the kept snapshots that have parted from that conversation. */
+/* The same for the kept snapshots that are "parted": that conversation does not go on from them. */
 void sfs_session_follow_parted(struct sfs_session *session, const struct sfs_conversation *parted);
 
 /* Brings `state` up to date with the journal and the conversation. */

@@ -8,7 +8,7 @@
 #define SFS_MAIN "main"
 #define SFS_OWN_AGENT "sesfs"
 
-/* A branch or a bookmark. */
+/* A ref is a branch or a bookmark: a name for the path from the first message to `tip`. */
 struct sfs_ref {
 	char *key; /* stays when it is renamed */
 	char *name;
@@ -16,10 +16,10 @@ struct sfs_ref {
 	char *via;  /* for an edit-N: the file whose save made it, if a later save may reuse it */
 	char *note;
 	const struct sfs_node *tip;
-	sfs_time moved, noted;
-	uint64_t clock; /* of its making */
+	sfs_time moved, noted; /* when `tip`, and when `note`, last changed */
+	uint64_t clock;	       /* the journal's, when it was made */
 	bool is_bookmark;
-	bool is_mirror; /* follows the agent's file alone */
+	bool is_mirror; /* the agent's own: only a change to its file moves it */
 };
 
 struct sfs_refs {
@@ -34,7 +34,7 @@ struct sfs_state {
 	struct sfs_refs refs;		 /* main first, then in order of making */
 	struct sfs_ref_table *ref_table; /* held; it owns the text of `refs` */
 	size_t logged;			 /* the lines of the ledger's log that `refs` reflect */
-	bool has_survivors; /* refs that stand for what a merge or a keep took off others */
+	bool has_survivors; /* refs for messages that a sync or a keeping left on no other */
 	const struct sfs_ref *current;
 	sfs_time switched, changed; /* when `current`, and when anything, last changed */
 	sfs_time made;		    /* when this process learned of it */

@@ -1,6 +1,7 @@
 /*
- * Kept messages that are on none of a given set of paths. A message counts as being on a path that
- * has its words under its id or its origin, or that has the reply which it was the start of.
+ * A stray is a kept message that is on no branch, as after the agent has rewritten its file. A
+ * rescue is a branch that is written to the journal to hold strays. A message counts as being on a
+ * path that has the same text under its id or origin, or a reply that it was the start of.
  */
 #ifndef SFS_SESSION_STRAYS_H
 #define SFS_SESSION_STRAYS_H
@@ -8,7 +9,7 @@
 #include "core/journal/ledger.h"
 #include "core/session/state.h"
 
-/* A path that holds such messages. `first` is the first that no path before it has. */
+/* A path that holds strays. `first` is the first that no path before it has. */
 struct sfs_stray {
 	const struct sfs_node *first, *tip;
 	size_t messages;
@@ -28,12 +29,12 @@ void sfs_find_strays(struct sfs_strays *out, struct sfs_graph *graph, const stru
 void sfs_find_kept(struct sfs_nodes *out, struct sfs_graph *graph, const struct sfs_nodes *parted,
 		   const struct sfs_ledger *ledger);
 
-/* The key of a branch that keeping or an import makes at `tip`: two machines make the same. */
+/* The key of the rescue that keeping or an import makes at `tip`, the same on every machine. */
 struct sfs_word sfs_rescue_key(sfs_id tip);
 
 /*
- * Adds where such a branch was made, and where one of the agent's stood when it was discarded.
- * What becomes of those messages is the user's affair.
+ * Adds the tip that each rescue was made with, and that each discarded mirror had. Those messages
+ * are not strays again, whatever the user has done with their branch.
  */
 void sfs_find_rescued(struct sfs_nodes *out, struct sfs_graph *graph,
 		      const struct sfs_ledger *ledger);

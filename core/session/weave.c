@@ -125,9 +125,7 @@ static void add_parted(struct sfs_weave *weave, const struct sfs_conversation *p
 	sfs_map_release(&nodes);
 }
 
-/*
- * Drops the nodes from the first message that the agent has revised, so that they are added anew.
- */
+/* Drops the nodes from the first message that the agent has revised on, to add them anew. */
 static void forget_revised(struct sfs_nodes *nodes, const struct sfs_conversation *conversation)
 {
 	size_t same = 0;

@@ -1,4 +1,4 @@
-/* Private to core/session: joins the journal's messages and the agent's into one graph. */
+/* Private to core/session: the weave joins the journal's messages and the agent's in a graph. */
 #ifndef SFS_SESSION_WEAVE_H
 #define SFS_SESSION_WEAVE_H
 
@@ -7,14 +7,13 @@
 /* Empty when zeroed. */
 struct sfs_weave {
 	struct sfs_graph *graph;
-	struct sfs_refs
-		mirrors; /* the agent's branches and bookmarks; main first, if there are any */
+	struct sfs_refs mirrors; /* the agent's own branches and bookmarks, main first */
 	bool source_changed;
 
 	/* What the graph was made from. It holds these files, so no address can be reused. */
 	const struct sfs_shared_fd *spool, *journal, *parted;
 	uint64_t revisions, digest;
-	size_t stored;
+	size_t stored;		    /* how many of the ledger's messages the graph has */
 	struct sfs_nodes of_source; /* one for each of the conversation's items */
 	struct sfs_nodes of_parted; /* the same for the parted snapshots */
 };
@@ -23,7 +22,7 @@ struct sfs_weave {
 bool sfs_weave_update(struct sfs_weave *weave, const struct sfs_session *session);
 void sfs_weave_release(struct sfs_weave *weave);
 
-/* Lists the paths and labels of `conversation`, whose items became `nodes`. */
+/* Adds a ref for each path and label of `conversation`, whose items became `nodes`. */
 void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conversation,
 		      const struct sfs_nodes *nodes);
 
@@ -34,7 +33,7 @@ void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conve
 void sfs_resolve_refs(struct sfs_state *state, const struct sfs_state *previous,
 		      const struct sfs_weave *weave, const struct sfs_ledger *ledger);
 
-/* Whether a head of a tip's register lost to a concurrent one, and lives on as a ref of its own. */
+/* Whether a move of a tip lost to another machine's, and so survives as a ref of its own. */
 bool sfs_head_survives(const struct sfs_register *reg, const struct sfs_head *head,
 		       struct sfs_graph *graph);
 

@@ -1,25 +1,24 @@
 /*
- * Writing messages. No close of a file is known to be the last, so each commits all that the file
- * has been given so far; a prior write lets it replace what the one before committed, ids kept.
+ * Writing messages. No close of a file is known to be the last, so each close commits all that the
+ * file has been given so far, in place of the commit before it and under the same ids.
  */
 #ifndef SFS_SESSION_WRITE_H
 #define SFS_SESSION_WRITE_H
 
 #include "core/session/land.h"
 
-/* Empty when zeroed. */
+/* What the last commit of one open file did, for the next to replace. Empty when zeroed. */
 struct sfs_prior_write {
 	/* Of an append. */
 	SFS_ARRAY(sfs_id) ids;
-	char *branch;
+	char *branch; /* the key of the one that took the messages */
 
 	/* Of a save. */
 	uint64_t seed;
 	sfs_time time; /* of its first commit */
 	struct sfs_state *before;
-	json_object *
-		undo; /* register to the value it had; for a plan or settings, the file as it was */
-	uint64_t digest; /* of the journal afterwards */
+	json_object *undo; /* each register's old value; for a plan or settings, the old file */
+	uint64_t digest;   /* of the journal afterwards */
 };
 
 void sfs_prior_write_release(struct sfs_prior_write *prior);
@@ -32,9 +31,7 @@ int sfs_session_append(struct sfs_session *session, const char *position,
 int sfs_change_append(struct sfs_change *change, const char *position,
 		      struct sfs_messages *messages);
 
-/*
- * What an append at `origin` would follow: its tip, or that of the edit-N that takes its appends.
- */
+/* The node that an append at `origin` would follow: its tip, or that of its edit-N. */
 const struct sfs_node *sfs_append_tip(const struct sfs_change *change, struct sfs_position origin);
 
 /* One message of a saved file: `node` untouched, `message` new, or `node` edited into `message`. */

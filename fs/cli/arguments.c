@@ -12,31 +12,26 @@ const struct sfs_option sfs_common_options[] = {
 	{ 0 },
 };
 
-int sfs_cli_misuse(const struct sfs_cli *cli, const char *format, ...)
+void sfs_cli_suggest_help(const struct sfs_cli *cli)
 {
-	struct sfs_buf text = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	sfs_buf_vprintf(&text, format, args);
-	va_end(args);
-	sfs_say("%s", text.data);
 	fprintf(stderr, "Try `sesfs %s --help`.\n", cli->command->name);
-	sfs_buf_release(&text);
-	return SFS_EXIT_USAGE;
 }
 
-static const struct sfs_option *find_in(const struct sfs_option *option, struct sfs_str word,
-					const char **near)
+const struct sfs_option *sfs_cli_find_option(const char **near, const struct sfs_cli *cli,
+					     struct sfs_str word)
 {
+	const struct sfs_option *const tables[] = { cli->command->options, sfs_common_options };
 	const bool is_long = sfs_str_take(&word, "--");
 
-	for (; option && option->name; option++) {
-		if (is_long ? sfs_str_is(word, option->name)
-			    : word.len == 2 && word.data[1] == option->letter)
-			return option;
-		if (is_long && sfs_is_near(word.data, option->name))
-			*near = option->name;
+	for (size_t i = 0; i < SFS_COUNT(tables); i++) {
+		for (const struct sfs_option *option = tables[i]; option && option->name;
+		     option++) {
+			if (is_long ? sfs_str_is(word, option->name)
+				    : word.len == 2 && word.data[1] == option->letter)
+				return option;
+			if (is_long && sfs_is_near(word.data, option->name))
+				*near = option->name;
+		}
 	}
 	return NULL;
 }
@@ -49,11 +44,9 @@ static int take_option(struct sfs_cli *cli, char *const **argv)
 	const struct sfs_str name =
 		equals ? (struct sfs_str){ word, (size_t)(equals - word) } : sfs_str(word);
 	const char *near = NULL;
-	struct sfs_given given = { find_in(cli->command->options, name, &near),
+	struct sfs_given given = { sfs_cli_find_option(&near, cli, name),
 				   equals ? equals + 1 : NULL };
 
-	if (!given.option)
-		given.option = find_in(sfs_common_options, name, &near);
 	if (!given.option && word[1] != '-' && cli->command->takes_dashes) {
 		SFS_PUSH(&cli->operands, word);
 		return 0;

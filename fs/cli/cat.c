@@ -1,7 +1,6 @@
 #include "fs/cli/cli.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -82,7 +81,7 @@ static int follow(struct sfs_cli *cli, const struct sfs_file *file, struct sfs_t
 	if (!err)
 		err = sfs_keeper_start(cli->catalog);
 	while (!err) {
-		if (fflush(stdout) == EOF || poll(sources, SFS_COUNT(sources), patience) < 0 ||
+		if (sfs_flush() || poll(sources, SFS_COUNT(sources), patience) < 0 ||
 		    sources[1].revents)
 			err = -EPIPE;
 		else if (!eventfd_read(event, &ignored) || patience >= 0)

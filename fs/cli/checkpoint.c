@@ -1,14 +1,21 @@
 #include "fs/cli/cli.h"
 
+#include <stdio.h>
+
 #include "core/git/checkpoint.h"
 
-static int make(const struct sfs_site *site)
+static int run(struct sfs_cli *cli)
 {
 	struct sfs_capture capture = { 0 };
-	struct sfs_buf out = { 0 };
+	struct sfs_site site = { 0 };
+	struct sfs_file *file;
 	git_oid commit;
-	const int err = sfs_checkpoint_make(&commit, &capture, site);
+	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
 
+	if (!err)
+		err = sfs_site_find(&site, sfs_file_card(file), sfs_file_position(file));
+	if (!err)
+		err = sfs_checkpoint_make(&commit, &capture, &site);
 	if (capture.warning)
 		sfs_say("%s", capture.warning);
 	SFS_EACH (omission, &capture.omissions)
@@ -16,23 +23,10 @@ static int make(const struct sfs_site *site)
 			sfs_say("left out %s: %s", omission->path, omission->cause);
 	if (!err) {
 		sfs_say("saved %zu file%s of %s", capture.files, sfs_plural(capture.files),
-			site->dir);
-		sfs_buf_printf(&out, "%s\n", sfs_oid_text(&commit).text);
+			site.dir);
+		puts(sfs_oid_text(&commit).text);
 	}
 	sfs_capture_release(&capture);
-	return err ? err : sfs_print_buf(&out);
-}
-
-static int run(struct sfs_cli *cli)
-{
-	struct sfs_site site = { 0 };
-	struct sfs_file *file;
-	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
-
-	if (!err)
-		err = sfs_site_find(&site, sfs_file_card(file), sfs_file_position(file));
-	if (!err)
-		err = make(&site);
 	sfs_site_release(&site);
 	return err;
 }

@@ -16,11 +16,10 @@ static int run(struct sfs_cli *cli)
 		sfs_say("no session is trashed, since %s sets no \"retention\"", cli->config.path);
 	if (!err)
 		err = sfs_clean(&done, cli->catalog, sfs_cli_option(cli, "dry-run"));
-
-	const int printing = sfs_print_paths(&done);
-
+	SFS_EACH (line, &done)
+		sfs_print_path(*line);
 	sfs_strings_release(&done);
-	return err ? err : printing;
+	return err;
 }
 
 static const struct sfs_option options[] = {

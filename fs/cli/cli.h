@@ -27,10 +27,7 @@ struct sfs_command {
 	const char *summary, *example;
 	const struct sfs_option *options; /* ending with a zeroed one; or NULL */
 
-	/*
-	 * Returns 0, or an error, which is then printed; or SFS_EXIT_FAILED, having said why
-	 * itself.
-	 */
+	/* Returns 0, an error for main() to print, or an exit status after saying why itself. */
 	int (*run)(struct sfs_cli *cli);
 
 	bool takes_dashes; /* a word such as -x that is no option is an operand */
@@ -78,15 +75,19 @@ int sfs_cli_parse(struct sfs_cli *cli, char *const *argv);
 const char *sfs_cli_operand(const struct sfs_cli *cli, size_t index);	 /* or NULL */
 const char *sfs_cli_option(const struct sfs_cli *cli, const char *name); /* the last, or NULL */
 const char *sfs_cli_path_option(struct sfs_cli *cli, const char *name);	 /* made absolute */
-const char *
-sfs_cli_mount_point(struct sfs_cli *cli); /* the first operand or the default, resolved */
+const char *sfs_cli_mount_point(struct sfs_cli *cli);			 /* given or default */
 int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli, const char *name);
+
+/* The option spelt `word`, as in --limit or -n. If there is none, it may set `*near` to a guess. */
+const struct sfs_option *sfs_cli_find_option(const char **near, const struct sfs_cli *cli,
+					     struct sfs_str word);
 
 /* Gives the place of the option's value among `words`, which end with NULL. */
 int sfs_cli_choice(int *out, const struct sfs_cli *cli, const char *name, const char *const *words);
 
-/* Prints a mistake in the command line, and returns SFS_EXIT_USAGE. */
-int sfs_cli_misuse(const struct sfs_cli *cli, const char *format, ...) SFS_PRINTF(2, 3);
+/* Prints a mistake in the command line, and gives SFS_EXIT_USAGE. */
+#define sfs_cli_misuse(cli, ...) (sfs_say(__VA_ARGS__), sfs_cli_suggest_help(cli), SFS_EXIT_USAGE)
+void sfs_cli_suggest_help(const struct sfs_cli *cli);
 
 /* help.c */
 void sfs_print_overview(void);
@@ -113,6 +114,9 @@ int sfs_cli_find_file(struct sfs_file **out, struct sfs_cli *cli, const char *pa
 /* The same for something in a session, whose card and position are then the file's. */
 int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char *path);
 
+/* Adds the id of each operand's session, once. */
+int sfs_cli_find_ids(struct sfs_strings *out, struct sfs_cli *cli);
+
 /* Asks each mount only once. */
 struct sfs_probe sfs_cli_probe(struct sfs_cli *cli, const char *mount_point);
 
@@ -136,7 +140,7 @@ struct sfs_card *sfs_pick_session(struct sfs_catalog *catalog); /* NULL if the u
 
 int sfs_cli_summarizer(struct sfs_summarizer *out, const struct sfs_cli *cli);
 
-/* terminal.c */
+/* terminal.c. A failure to print is remembered, and fails the run at its end if not before. */
 enum sfs_colour {
 	SFS_NORMAL,
 	SFS_BOLD,
@@ -152,7 +156,7 @@ size_t sfs_terminal_columns(void);		/* 0 unless stdout is a terminal */
 int sfs_print(struct sfs_str text);		/* to stdout */
 int sfs_print_buf(struct sfs_buf *text);	/* and releases it */
 int sfs_print_path(const char *path);		/* as a line, made harmless for a terminal */
-int sfs_print_paths(const struct sfs_strings *paths);
+int sfs_flush(void);
 void sfs_say(const char *format, ...) SFS_PRINTF(1, 2); /* "sesfs: …" to stderr, made harmless */
 void sfs_say_each(const char *prefix, const struct sfs_strings *sentences);
 void sfs_say_waiting(const char *holder); /* for sfs_lock_announce_waits() */
@@ -160,7 +164,7 @@ void sfs_add_cell(struct sfs_buf *out, const char *text, size_t columns); /* cut
 struct sfs_word sfs_age(sfs_time time);					  /* "2 hours ago" */
 
 /* Prints where a session is in the tree, or one of its branches if `branch` is not NULL. */
-int sfs_print_place(struct sfs_card *card, const char *branch);
+void sfs_print_place(struct sfs_card *card, const char *branch);
 
 /* Adds `word` as a shell reads it back, and so that it cannot drive a terminal. */
 void sfs_add_quoted(struct sfs_buf *out, const char *word);

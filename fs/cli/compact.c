@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 static const struct sfs_option options[] = {
 	{ "keep-messages", 0, "N", "keep the last N messages (20; from 5 to 200)" },
@@ -13,7 +14,7 @@ static const struct sfs_option options[] = {
 	{ 0 },
 };
 
-/* To the cut, 0 means that the option was not given. */
+/* In a struct sfs_retain, 0 means that the option was not given. */
 static int refuse_zero(const struct sfs_cli *cli, const char *name, bool is_zero)
 {
 	return is_zero && sfs_cli_option(cli, name)
@@ -48,24 +49,16 @@ static int read_options(struct sfs_retain *retain, const struct sfs_cli *cli)
 	return 0;
 }
 
-static int report(const struct sfs_summarised *done, bool has_cleared)
+static void report(const struct sfs_summarised *done)
 {
-	struct sfs_buf out = { 0 };
-
-	if (has_cleared) {
-		sfs_buf_puts(&out, "Cleared");
-	} else if (done->messages) {
-		sfs_buf_printf(&out, "Compacted %zu messages", done->messages);
-	} else {
-		sfs_say("nothing to compact: every message of the context is to be kept");
-		return 0;
-	}
+	if (done->messages)
+		printf("Compacted %zu messages", done->messages);
+	else
+		printf("Cleared");
 	if (done->branch)
-		sfs_buf_printf(&out,
-			       " on %s; its context went from %" PRIu64 " to %" PRIu64 " tokens",
-			       done->branch, done->tokens_before, done->tokens_after);
-	sfs_buf_puts(&out, ".\n");
-	return sfs_print_buf(&out);
+		printf(" on %s; its context went from %" PRIu64 " to %" PRIu64 " tokens",
+		       done->branch, done->tokens_before, done->tokens_after);
+	puts(".");
 }
 
 static int run(struct sfs_cli *cli)
@@ -84,8 +77,10 @@ static int run(struct sfs_cli *cli)
 	if (!err)
 		err = sfs_compact(&done, sfs_file_card(file), sfs_file_position(file), retain,
 				  clears ? NULL : &by);
-	if (!err)
-		err = report(&done, clears);
+	if (!err && (clears || done.messages))
+		report(&done);
+	else if (!err)
+		sfs_say("nothing to compact: every message of the context is to be kept");
 	free(done.branch);
 	return err;
 }

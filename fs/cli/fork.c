@@ -22,7 +22,9 @@ static int run(struct sfs_cli *cli)
 
 	err = as_session ? sfs_fork_session(&card, card, sfs_file_position(from), name, reason)
 			 : sfs_fork_ref(card, sfs_file_position(from), name, false);
-	return err ? err : sfs_print_place(card, as_session ? NULL : name);
+	if (!err)
+		sfs_print_place(card, as_session ? NULL : name);
+	return err;
 }
 
 static const struct sfs_option options[] = {

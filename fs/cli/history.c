@@ -3,40 +3,6 @@
 #include "core/base/path.h"
 #include "core/git/history.h"
 
-struct cards {
-	struct sfs_card **items;
-	size_t count, capacity;
-};
-
-static void add_once(struct cards *cards, struct sfs_card *card)
-{
-	SFS_EACH (other, cards)
-		if (*other == card)
-			return;
-	SFS_PUSH(cards, card);
-}
-
-static int choose(struct cards *out, struct sfs_cli *cli)
-{
-	struct sfs_rows rows = { 0 };
-	int err = sfs_cli_open(cli);
-
-	for (size_t i = 0; !err && i < cli->operands.count; i++) {
-		struct sfs_file *file = NULL;
-
-		err = sfs_cli_find_session(&file, cli, cli->operands.items[i]);
-		if (!err)
-			add_once(out, sfs_file_card(file));
-	}
-	if (!err && !cli->operands.count)
-		sfs_catalog_rows(&rows, cli->catalog);
-	SFS_EACH (row, &rows)
-		if (row->summary->meta.journaled || sfs_cli_option(cli, "all"))
-			SFS_PUSH(out, row->card);
-	sfs_rows_release(&rows);
-	return err;
-}
-
 static void report(void *failed, struct sfs_card *card, int err)
 {
 	sfs_say("%s: %s", sfs_card_id(card), sfs_error_text(err));
@@ -48,30 +14,46 @@ static void show_progress(SFS_UNUSED void *failed, size_t done, size_t total)
 	sfs_show_progress((void *)"history", done, total);
 }
 
+static int update(struct sfs_cli *cli, const struct sfs_strings *named)
+{
+	SFS_ARRAY(struct sfs_card *) cards = { 0 };
+	struct sfs_rows rows = { 0 };
+	bool failed = false;
+
+	SFS_EACH (id, named)
+		SFS_PUSH(&cards, sfs_catalog_card(cli->catalog, *id));
+	if (!named->count)
+		sfs_catalog_rows(&rows, cli->catalog);
+	SFS_EACH (row, &rows)
+		if (row->summary->meta.journaled || sfs_cli_option(cli, "all"))
+			SFS_PUSH(&cards, row->card);
+	sfs_rows_release(&rows);
+
+	const struct sfs_history_job job = { cards.items, cards.count, report, show_progress,
+					     &failed };
+	const int err = sfs_history_update(cli->config.store, &job);
+	char *path = sfs_path_join(cli->config.store, SFS_HISTORY_NAME);
+
+	if (!err && !cards.count)
+		sfs_say("no session has a journal; name a session, or use --all");
+	if (!err)
+		sfs_print_path(path);
+	free(path);
+	free(cards.items);
+	return !err && failed ? SFS_EXIT_FAILED : err;
+}
+
 static int run(struct sfs_cli *cli)
 {
-	struct cards cards = { 0 };
-	bool failed = false;
-	int err = choose(&cards, cli);
+	struct sfs_strings named = { 0 };
+	int err = sfs_cli_find_ids(&named, cli);
 
 	if (!err && sfs_cli_option(cli, "rebuild"))
 		err = sfs_history_clear(cli->config.store);
 	if (!err)
-		err = sfs_history_update(cli->config.store,
-					 &(struct sfs_history_job){ cards.items, cards.count,
-								    report, show_progress,
-								    &failed });
-	free(cards.items);
-	if (err)
-		return err;
-	if (!cards.count)
-		sfs_say("no session has a journal; name a session, or use --all");
-
-	char *path = sfs_path_join(cli->config.store, SFS_HISTORY_NAME);
-
-	err = sfs_print_path(path);
-	free(path);
-	return !err && failed ? SFS_EXIT_FAILED : err;
+		err = update(cli, &named);
+	sfs_strings_release(&named);
+	return err;
 }
 
 static const struct sfs_option options[] = {

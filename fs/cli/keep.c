@@ -1,24 +1,24 @@
 #include "fs/cli/cli.h"
 
+#include <stdio.h>
+
 #include "core/actions/keeper.h"
 #include "core/actions/restore_kept.h"
 
 static int keep(struct sfs_cli *cli, const struct sfs_strings *ids)
 {
 	struct sfs_keep_result result = { 0 };
-	struct sfs_buf out = { 0 };
 
 	sfs_catalog_keep(&result, cli->catalog, ids, sfs_show_progress, (void *)"Keeping");
 	sfs_say_each("", &result.replaced);
 	sfs_say_each("cannot keep ", &result.failures);
-	sfs_buf_printf(&out, "%zu session%s and %zu subagent%s kept\n", result.sessions,
-		       sfs_plural(result.sessions), result.subagents, sfs_plural(result.subagents));
+	printf("%zu session%s and %zu subagent%s kept\n", result.sessions,
+	       sfs_plural(result.sessions), result.subagents, sfs_plural(result.subagents));
 
-	const int err = sfs_print_buf(&out);
 	const bool failed = result.failures.count;
 
 	sfs_keep_result_release(&result);
-	return failed ? SFS_EXIT_FAILED : err;
+	return failed ? SFS_EXIT_FAILED : 0;
 }
 
 static int restore(struct sfs_cli *cli, const struct sfs_strings *ids)
@@ -27,14 +27,15 @@ static int restore(struct sfs_cli *cli, const struct sfs_strings *ids)
 	struct sfs_strings failures = { 0 };
 
 	sfs_restore_kept(&paths, &failures, cli->catalog, ids, sfs_cli_path_option(cli, "restore"));
+	SFS_EACH (path, &paths)
+		sfs_print_path(*path);
+	sfs_say_each("", &failures);
 
-	const int err = sfs_print_paths(&paths);
 	const bool failed = failures.count;
 
-	sfs_say_each("", &failures);
 	sfs_strings_release(&failures);
 	sfs_strings_release(&paths);
-	return failed ? SFS_EXIT_FAILED : err;
+	return failed ? SFS_EXIT_FAILED : 0;
 }
 
 static int run(struct sfs_cli *cli)
@@ -48,15 +49,8 @@ static int run(struct sfs_cli *cli)
 	if (dir && !*dir)
 		return sfs_cli_misuse(cli, "--restore needs a directory");
 
-	int err = sfs_cli_open(cli);
+	int err = sfs_cli_find_ids(&ids, cli);
 
-	for (size_t i = 0; !err && i < cli->operands.count; i++) {
-		struct sfs_file *file;
-
-		err = sfs_cli_find_session(&file, cli, cli->operands.items[i]);
-		if (!err)
-			sfs_strings_add_once(&ids, sfs_card_id(sfs_file_card(file)));
-	}
 	if (!err)
 		err = (dir ? restore : keep)(cli, all ? NULL : &ids);
 	sfs_strings_release(&ids);

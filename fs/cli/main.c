@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -133,8 +132,8 @@ static int dispatch(struct sfs_cli *cli, char *const *words, size_t count)
 /* Gives the exit status. */
 static int finish(struct sfs_cli *cli, int result)
 {
-	if (!result && fflush(stdout) == EOF)
-		result = sfs_fail_errno("cannot write the result");
+	if (!result)
+		result = sfs_flush();
 	if (result < 0 && result != -EPIPE)
 		sfs_say("%s", sfs_error_text(result));
 	sfs_cli_close(cli);

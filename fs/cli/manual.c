@@ -1,6 +1,4 @@
-/*
- * The commands' part of sesfs(1), from the same tables as --help. The build puts it into the page.
- */
+/* The commands' part of sesfs(1), which the build makes from the same tables as --help. */
 #include "fs/cli/cli.h"
 
 #include <stdio.h>

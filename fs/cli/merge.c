@@ -25,7 +25,7 @@ static int run(struct sfs_cli *cli)
 	if (!err && !done.messages)
 		sfs_say("%s has nothing new, so no summary is added", done.merged);
 	if (!err)
-		err = sfs_print_place(sfs_file_card(file), done.branch);
+		sfs_print_place(sfs_file_card(file), done.branch);
 	free(done.branch);
 	free(done.merged);
 	return err;

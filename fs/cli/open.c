@@ -189,3 +189,17 @@ int sfs_cli_find_session(struct sfs_file **out, struct sfs_cli *cli, const char 
 		return err;
 	return sfs_fail(EINVAL, "%s is not a session, nor inside one", path);
 }
+
+int sfs_cli_find_ids(struct sfs_strings *out, struct sfs_cli *cli)
+{
+	int err = sfs_cli_open(cli);
+
+	for (size_t i = 0; !err && i < cli->operands.count; i++) {
+		struct sfs_file *file;
+
+		err = sfs_cli_find_session(&file, cli, cli->operands.items[i]);
+		if (!err)
+			sfs_strings_add_once(out, sfs_card_id(sfs_file_card(file)));
+	}
+	return err;
+}

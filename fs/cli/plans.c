@@ -82,21 +82,18 @@ static int add_session(struct sfs_buf *out, const struct sfs_cli *cli, const str
 	return err;
 }
 
-static int print(const struct sfs_cli *cli, struct sfs_str lines)
+static void print(const struct sfs_cli *cli, struct sfs_str lines)
 {
+	const bool as_json = sfs_cli_option(cli, "json");
 	struct sfs_buf out = { 0 };
 
-	if (sfs_cli_option(cli, "json")) {
-		sfs_buf_printf(&out, "[%s\n]\n", lines.data);
-		return sfs_print_buf(&out);
-	}
-	if (!lines.len)
+	if (!as_json && !lines.len)
 		sfs_say("no session has %s plan",
 			sfs_cli_option(cli, "active") ? "an active" : "a");
-	else if (sfs_terminal_columns())
+	else if (!as_json && sfs_terminal_columns())
 		add_cells(&out, "SESSION", "STATUS", "DONE", "OPEN", "GOAL");
-	sfs_buf_add_str(&out, lines);
-	return sfs_print_buf(&out);
+	sfs_buf_printf(&out, as_json ? "[%s\n]\n" : "%s", lines.data);
+	sfs_print_buf(&out);
 }
 
 static int run(struct sfs_cli *cli)
@@ -104,7 +101,7 @@ static int run(struct sfs_cli *cli)
 	struct sfs_rows rows = { 0 };
 	struct sfs_buf lines = { 0 };
 	bool missed_any = false;
-	int err = sfs_cli_complete(cli);
+	const int err = sfs_cli_complete(cli);
 
 	if (err)
 		return err;
@@ -112,10 +109,10 @@ static int run(struct sfs_cli *cli)
 	SFS_EACH (row, &rows)
 		if (row->collection == SFS_ALL && add_session(&lines, cli, row))
 			missed_any = true;
-	err = print(cli, sfs_buf_str(&lines));
+	print(cli, sfs_buf_str(&lines));
 	sfs_buf_release(&lines);
 	sfs_rows_release(&rows);
-	return !err && missed_any ? SFS_EXIT_FAILED : err;
+	return missed_any ? SFS_EXIT_FAILED : 0;
 }
 
 static const struct sfs_option options[] = {

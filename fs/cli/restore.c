@@ -1,7 +1,6 @@
 #include "fs/cli/cli.h"
 
 #include <limits.h>
-#include <stdio.h>
 
 #include "core/base/path.h"
 #include "core/base/utf8.h"
@@ -28,7 +27,7 @@ static int print_steps(const struct sfs_restore *restore)
 		sfs_buf_putc(&out, '\n');
 	}
 	/* A closed pipe must not pass for a restore that was done. */
-	return sfs_print_buf(&out) || fflush(stdout)
+	return sfs_print_buf(&out) || sfs_flush()
 		       ? sfs_fail(EIO, "cannot print the list; nothing was changed")
 		       : 0;
 }

@@ -6,10 +6,8 @@
 
 static int ask(struct sfs_outgoing *out, struct sfs_cli *cli)
 {
-	if (!isatty(STDIN_FILENO)) {
-		sfs_cli_misuse(cli, "without a terminal, name a session, such as `last`");
-		return SFS_EXIT_USAGE;
-	}
+	if (!isatty(STDIN_FILENO))
+		return sfs_cli_misuse(cli, "without a terminal, name a session, such as `last`");
 
 	const int err = sfs_cli_complete(cli);
 

@@ -1,7 +1,5 @@
 #include "fs/cli/cli.h"
 
-#include <stdio.h>
-
 #include "core/base/utf8.h"
 #include "core/search/search.h"
 
@@ -12,6 +10,16 @@ enum {
 	INDENT = 4
 };
 
+/* What turns hits into text. */
+struct printer {
+	const struct sfs_query *query;
+	bool as_json;
+	struct sfs_shown_index index;
+	const struct sfs_hit *hit; /* the one in hand */
+	struct sfs_buf *out;
+};
+
+/* A hit's message as it is now. */
 struct result {
 	const struct sfs_query *query;
 	struct sfs_found found;
@@ -81,24 +89,11 @@ static void add_lines(struct sfs_buf *out, const struct result *result)
 	sfs_buf_putc(out, '\n');
 }
 
-/* A hit, and what is printed for it. */
-struct entry {
-	const struct sfs_hit *hit;
-	struct sfs_buf *text;
-};
-
-struct printer {
-	const struct sfs_query *query;
-	bool as_json;
-	struct sfs_shown_index index;
-	const struct entry *entry;
-};
-
-static int render_entry(void *context)
+static int render_hit(void *context)
 {
 	struct printer *printer = context;
 	struct result result = { printer->query };
-	int err = sfs_hit_find_by(&result.found, printer->entry->hit, &printer->index);
+	int err = sfs_hit_find_by(&result.found, printer->hit, &printer->index);
 
 	if (!err)
 		err = sfs_search_add_text(&result.text, result.found.state, result.found.node);
@@ -106,7 +101,7 @@ static int render_entry(void *context)
 		result.path =
 			sfs_sprintf("%s/%s/%s", sfs_collection_name(result.found.row.collection),
 				    result.found.row.name, result.found.path);
-		(printer->as_json ? add_json : add_lines)(printer->entry->text, &result);
+		(printer->as_json ? add_json : add_lines)(printer->out, &result);
 	}
 	free(result.path);
 	sfs_buf_release(&result.text);
@@ -116,35 +111,27 @@ static int render_entry(void *context)
 
 static int compare_sessions(const void *a, const void *b)
 {
-	return strcmp(sfs_card_id(((const struct entry *)a)->hit->card),
-		      sfs_card_id(((const struct entry *)b)->hit->card));
+	return strcmp(sfs_card_id((*(const struct sfs_hit *const *)a)->card),
+		      sfs_card_id((*(const struct sfs_hit *const *)b)->card));
 }
 
-/* Gives each hit its text, session by session, so that each is loaded and walked once. */
-static int render(struct sfs_buf *texts, const struct sfs_hits *hits, struct printer *printer)
-{
-	SFS_ARRAY(struct entry) entries = { 0 };
-	int err = 0;
-
-	for (size_t i = 0; i < hits->count; i++)
-		SFS_PUSH(&entries, ((struct entry){ &hits->items[i], &texts[i] }));
-	SFS_SORT(&entries, compare_sessions);
-	for (size_t i = 0; !err && i < entries.count; i++) {
-		printer->entry = &entries.items[i];
-		err = sfs_card_try(printer->entry->hit->card, render_entry, printer);
-	}
-	printer->entry = NULL;
-	sfs_shown_index_release(&printer->index);
-	free(entries.items);
-	return err;
-}
-
+/* The hits are rendered session by session, so that each session is loaded and walked once. */
 static int print(const struct sfs_hits *hits, const struct sfs_query *query, bool as_json)
 {
 	struct sfs_buf *texts = sfs_alloc((hits->count + 1) * sizeof(*texts));
+	SFS_ARRAY(const struct sfs_hit *) sorted = { 0 };
+	struct printer printer = { query, as_json };
 	struct sfs_buf out = { 0 };
-	int err = render(texts, hits, &(struct printer){ query, as_json });
+	int err = 0;
 
+	SFS_EACH (hit, hits)
+		SFS_PUSH(&sorted, hit);
+	SFS_SORT(&sorted, compare_sessions);
+	for (size_t i = 0; !err && i < sorted.count; i++) {
+		printer.hit = sorted.items[i];
+		printer.out = &texts[printer.hit - hits->items];
+		err = sfs_card_try(printer.hit->card, render_hit, &printer);
+	}
 	sfs_buf_puts(&out, as_json ? "[" : "");
 	for (size_t i = 0; i < hits->count; i++) {
 		if (as_json && texts[i].len && out.len > 1)
@@ -154,11 +141,12 @@ static int print(const struct sfs_hits *hits, const struct sfs_query *query, boo
 	}
 	sfs_buf_puts(&out, as_json ? "\n]\n" : "");
 	if (!err)
-		err = sfs_print(sfs_buf_str(&out));
-	fflush(stdout);
+		sfs_print(sfs_buf_str(&out));
+	sfs_shown_index_release(&printer.index);
 	sfs_buf_release(&out);
+	free(sorted.items);
 	free(texts);
-	return err;
+	return err ? err : sfs_flush();
 }
 
 static void remark(const struct sfs_hits *hits, const struct sfs_query *query)

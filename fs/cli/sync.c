@@ -1,5 +1,6 @@
 #include "fs/cli/cli.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/lock.h"
@@ -23,8 +24,7 @@ static void add_count(struct sfs_buf *out, size_t count, const char *one, const 
 			       count == 1 ? one : many);
 }
 
-static void add_traffic(struct sfs_buf *out, const char *label,
-			const struct sfs_sync_traffic *traffic)
+static void print_traffic(const char *label, const struct sfs_sync_traffic *traffic)
 {
 	struct sfs_buf counts = { 0 };
 
@@ -34,7 +34,7 @@ static void add_traffic(struct sfs_buf *out, const char *label,
 	add_count(&counts, traffic->bytes, "byte", "bytes");
 	add_count(&counts, traffic->checkpoints, "checkpoint", "checkpoints");
 	add_count(&counts, traffic->purges, "purge", "purges");
-	sfs_buf_printf(out, "%s %s\n", label, counts.len ? counts.data : "nothing");
+	printf("%s %s\n", label, counts.len ? counts.data : "nothing");
 	sfs_buf_release(&counts);
 }
 
@@ -60,17 +60,15 @@ static int sync_with(struct sfs_cli *cli, const char *remote)
 		.warn = warn,
 	};
 	struct sfs_sync_report report;
-	struct sfs_buf out = { 0 };
 	int err = sfs_sync_is_known(&cli->config, remote) ? 0 : confirm(cli, remote);
 
 	if (!err)
 		err = sfs_keep_and_sync(&report, &cli->config, &options);
 	if (err)
 		return err;
-	add_traffic(&out, "received", &report.received);
-	add_traffic(&out, "sent", &report.sent);
-	err = sfs_print_buf(&out);
-	return err || !report.failed ? err : SFS_EXIT_FAILED;
+	print_traffic("received", &report.received);
+	print_traffic("sent", &report.sent);
+	return report.failed ? SFS_EXIT_FAILED : 0;
 }
 
 static int run(struct sfs_cli *cli)

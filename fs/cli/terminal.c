@@ -38,11 +38,26 @@ size_t sfs_terminal_columns(void)
 	return size.ws_col ? size.ws_col : DEFAULT_COLUMNS;
 }
 
+static int output_errno; /* of the first write to stdout that failed */
+
+static int output_error(void)
+{
+	errno = output_errno;
+	return output_errno ? sfs_fail_errno("cannot write the result") : 0;
+}
+
 int sfs_print(struct sfs_str text)
 {
-	return text.len && fwrite(text.data, 1, text.len, stdout) != text.len
-		       ? sfs_fail_errno("cannot write the result")
-		       : 0;
+	if (!output_errno && text.len && fwrite(text.data, 1, text.len, stdout) != text.len)
+		output_errno = errno;
+	return output_error();
+}
+
+int sfs_flush(void)
+{
+	if (!output_errno && fflush(stdout) == EOF)
+		output_errno = errno;
+	return output_error();
 }
 
 int sfs_print_buf(struct sfs_buf *text)
@@ -65,25 +80,14 @@ int sfs_print_path(const char *path)
 	return sfs_print_buf(&out);
 }
 
-int sfs_print_paths(const struct sfs_strings *paths)
+void sfs_print_place(struct sfs_card *card, const char *branch)
 {
-	int err = 0;
-
-	for (size_t i = 0; !err && i < paths->count; i++)
-		err = sfs_print_path(paths->items[i]);
-	return err;
-}
-
-int sfs_print_place(struct sfs_card *card, const char *branch)
-{
-	struct sfs_buf out = { 0 };
 	struct sfs_row row;
 
 	sfs_card_row(&row, card);
-	sfs_buf_printf(&out, "%s/%s%s%s\n", sfs_collection_name(row.collection), row.name,
-		       branch ? "/branches/" : "", branch ? branch : "");
+	printf("%s/%s%s%s\n", sfs_collection_name(row.collection), row.name,
+	       branch ? "/branches/" : "", branch ? branch : "");
 	sfs_row_release(&row);
-	return sfs_print_buf(&out);
 }
 
 static bool could_drive_terminal(struct sfs_str word)
@@ -121,7 +125,7 @@ int sfs_confirm(const char *question)
 {
 	char line[DEFAULT_COLUMNS];
 
-	fflush(stdout);
+	sfs_flush();
 	fprintf(stderr, "%s [y/N] ", question);
 
 	const bool has_answer = fgets(line, sizeof(line), stdin);
@@ -182,7 +186,7 @@ struct sfs_word sfs_age(sfs_time time)
 
 		if (count > 0) {
 			snprintf(age.text, sizeof(age.text), "%" PRId64 " %s%s ago", count,
-				 units[i].name, count > 1 ? "s" : "");
+				 units[i].name, sfs_plural((uint64_t)count));
 			break;
 		}
 	}

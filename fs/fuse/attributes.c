@@ -30,7 +30,7 @@ struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const str
 	};
 }
 
-/* Keeps rule 1. In the trash, a name passes to whichever session was put there last. */
+/* See rule 1 in server.h. In the trash, a name passes to whichever session was put there last. */
 static bool is_name_lasting(const struct sfs_file *file, mode_t mode)
 {
 	const struct sfs_file *parent = sfs_file_parent(file);

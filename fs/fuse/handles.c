@@ -270,8 +270,8 @@ void sfs_op_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 		pthread_mutex_lock(&handle->lock);
 		err = sfs_draft_commit(handle->draft);
 		pthread_mutex_unlock(&handle->lock);
-		sfs_inode_invalidate(fuse_req_userdata(req),
-				     id); /* the writes have changed its idea of the size */
+		/* The writes have changed the kernel's idea of the size. */
+		sfs_inode_invalidate(fuse_req_userdata(req), id);
 	}
 	fuse_reply_err(req, -err);
 }

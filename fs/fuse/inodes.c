@@ -212,7 +212,7 @@ static void check_name(const struct sfs_server *server, const struct sfs_file *s
 				     sfs_file_name(session));
 }
 
-/* One that another mount has removed is held open for as long as the kernel keeps its name. */
+/* A scratch file that another mount has removed stays open while the kernel knows its name. */
 static void check_scratch(const struct sfs_server *server, const struct sfs_file *file)
 {
 	const struct sfs_inode *dir =

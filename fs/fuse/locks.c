@@ -1,6 +1,6 @@
 /*
  * flock(2). The kernel would lock an inode, and two opens of a generated file have an inode each.
- * So the locks are kept here, by st_ino.
+ * So the locks are managed here, by st_ino.
  */
 #include "fs/fuse/server.h"
 

@@ -28,7 +28,7 @@ static void op_lookup(fuse_req_t req, fuse_ino_t id, const char *name)
 	struct sfs_file *file = NULL;
 	const int err = sfs_is_own_request(req) ? -EDEADLK : sfs_dir_lookup(&file, dir, name);
 
-	if (err == -ENOENT && sfs_is_probe(name))
+	if (err == -ENOENT && sfs_is_tool_marker(name))
 		fuse_reply_entry(req, &(struct fuse_entry_param){ .entry_timeout = SFS_FOREVER });
 	else
 		sfs_reply_entry(req, file, err);
@@ -99,10 +99,7 @@ static int ask_to_set(fuse_req_t req, fuse_ino_t id)
 	return err;
 }
 
-/*
- * A generated file takes any mode, owner or time and keeps its own, since editors set them after a
- * save.
- */
+/* Editors set mode, owner and time after a save, so a generated file accepts and ignores them. */
 static void op_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int fields,
 		       struct fuse_file_info *info)
 {

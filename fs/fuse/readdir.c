@@ -1,19 +1,20 @@
 /*
  * Directories are never opened, which spares the kernel two requests for each. So an offset says
- * both which listing it belongs to and where in it, and the long listings being read are kept here.
+ * both which listing it belongs to and where in it, and the long listings being read wait here.
  */
 #include "fs/fuse/server.h"
 
 #include <errno.h>
 
 enum {
-	KEPT_MAX = 32,
+	PAUSED_MAX = 32,
 	DOTS = 2,
 	INDEX_BITS = 32,
 	SERIAL_MAX = 1 << 30
 };
 
-struct kept {
+/* A listing that did not fit in one reply. */
+struct paused {
 	uint64_t serial, ino;
 	struct sfs_listing listing;
 };
@@ -21,7 +22,7 @@ struct kept {
 struct sfs_listings {
 	pthread_mutex_t lock;
 	uint64_t serials;
-	struct kept kept[KEPT_MAX];
+	struct paused paused[PAUSED_MAX];
 	size_t next;
 };
 
@@ -47,54 +48,52 @@ struct sfs_listings *sfs_listings_new(void)
 
 void sfs_listings_free(struct sfs_listings *listings)
 {
-	for (size_t i = 0; i < KEPT_MAX; i++)
-		sfs_listing_release(&listings->kept[i].listing);
+	for (size_t i = 0; i < PAUSED_MAX; i++)
+		sfs_listing_release(&listings->paused[i].listing);
 	pthread_mutex_destroy(&listings->lock);
 	free(listings);
 }
 
-/* Takes a kept listing out, or else only gives a new serial. */
-static bool take(struct kept *out, struct sfs_listings *listings, uint64_t serial, uint64_t ino)
+/* Takes a paused listing out, or else only gives a new serial. */
+static bool take(struct paused *out, struct sfs_listings *listings, uint64_t serial, uint64_t ino)
 {
 	bool found = false;
 
 	pthread_mutex_lock(&listings->lock);
-	for (size_t i = 0; serial && !found && i < KEPT_MAX; i++) {
-		found = listings->kept[i].serial == serial && listings->kept[i].ino == ino;
+	for (size_t i = 0; serial && !found && i < PAUSED_MAX; i++) {
+		found = listings->paused[i].serial == serial && listings->paused[i].ino == ino;
 		if (found) {
-			*out = listings->kept[i];
-			listings->kept[i] = (struct kept){ 0 };
+			*out = listings->paused[i];
+			listings->paused[i] = (struct paused){ 0 };
 		}
 	}
 	if (!found)
-		*out = (struct kept){ .serial = listings->serials++ % SERIAL_MAX + 1, .ino = ino };
+		*out = (struct paused){ .serial = listings->serials++ % SERIAL_MAX + 1,
+					.ino = ino };
 	pthread_mutex_unlock(&listings->lock);
 	return found;
 }
 
-/* Swaps `kept` for an empty slot's, or else for the oldest. */
-static void put_back(struct sfs_listings *listings, struct kept *kept)
+/* Swaps `paused` for an empty slot's, or else for the oldest. */
+static void put_back(struct sfs_listings *listings, struct paused *paused)
 {
 	pthread_mutex_lock(&listings->lock);
 
 	size_t slot = 0;
 
-	while (slot < KEPT_MAX && listings->kept[slot].serial)
+	while (slot < PAUSED_MAX && listings->paused[slot].serial)
 		slot++;
-	if (slot == KEPT_MAX)
-		slot = listings->next++ % KEPT_MAX;
+	if (slot == PAUSED_MAX)
+		slot = listings->next++ % PAUSED_MAX;
 
-	const struct kept displaced = listings->kept[slot];
+	const struct paused displaced = listings->paused[slot];
 
-	listings->kept[slot] = *kept;
-	*kept = displaced;
+	listings->paused[slot] = *paused;
+	*paused = displaced;
 	pthread_mutex_unlock(&listings->lock);
 }
 
-/*
- * False if there is no room. Only a session is worth sending attributes for: all else is looked up
- * anew.
- */
+/* False if there is no room. Only a session gets attributes, since all else is looked up anew. */
 static bool add(struct reply *reply, const struct sfs_dirent *dirent, off_t next)
 {
 	struct fuse_entry_param entry = { .attr = { .st_ino = dirent->ino,
@@ -120,20 +119,20 @@ static bool add(struct reply *reply, const struct sfs_dirent *dirent, off_t next
 }
 
 /* Returns whether it reached the end. */
-static bool fill(struct reply *reply, const struct kept *kept, size_t index)
+static bool fill(struct reply *reply, const struct paused *paused, size_t index)
 {
 	const struct sfs_file *parent = sfs_file_parent(reply->dir);
 	char dot[] = ".";
 	char dot_dot[] = "..";
-	const struct sfs_dirent dots[DOTS] = { { dot, S_IFDIR, kept->ino },
+	const struct sfs_dirent dots[DOTS] = { { dot, S_IFDIR, paused->ino },
 					       { dot_dot, S_IFDIR,
-						 parent ? sfs_file_ino(parent) : kept->ino } };
-	const size_t count = DOTS + kept->listing.count;
+						 parent ? sfs_file_ino(parent) : paused->ino } };
+	const size_t count = DOTS + paused->listing.count;
 
 	for (; index < count; index++)
-		if (!add(reply, index < DOTS ? &dots[index] : &kept->listing.items[index - DOTS],
+		if (!add(reply, index < DOTS ? &dots[index] : &paused->listing.items[index - DOTS],
 			 index + 1 == count ? AT_END
-					    : (off_t)(kept->serial << INDEX_BITS | (index + 1))))
+					    : (off_t)(paused->serial << INDEX_BITS | (index + 1))))
 			return false;
 	return true;
 }
@@ -141,31 +140,27 @@ static bool fill(struct reply *reply, const struct kept *kept, size_t index)
 static void read_dir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, bool plus)
 {
 	struct sfs_server *server = fuse_req_userdata(req);
-	const bool is_own = !offset && sfs_is_own_request(req);
 
-	if (offset == AT_END || is_own) {
-		if (is_own)
-			fuse_reply_err(req, EDEADLK);
-		else
-			fuse_reply_buf(req, NULL, 0);
+	if (offset == AT_END || (!offset && sfs_is_own_request(req))) {
+		fuse_reply_err(req, offset ? 0 : EDEADLK); /* an empty reply ends the listing */
 		return;
 	}
 
 	struct reply reply = { req, server, sfs_inode_file(server, id), plus, sfs_alloc(size),
 			       0,   size };
-	struct kept kept;
-	const bool is_kept = take(&kept, server->listings, (uint64_t)offset >> INDEX_BITS,
-				  sfs_file_ino(reply.dir));
-	const int err = is_kept ? 0 : sfs_dir_list(&kept.listing, reply.dir);
+	struct paused paused;
+	const bool was_paused = take(&paused, server->listings, (uint64_t)offset >> INDEX_BITS,
+				     sfs_file_ino(reply.dir));
+	const int err = was_paused ? 0 : sfs_dir_list(&paused.listing, reply.dir);
 
-	if (!err && !fill(&reply, &kept, (uint32_t)offset))
-		put_back(server->listings, &kept);
+	if (!err && !fill(&reply, &paused, (uint32_t)offset))
+		put_back(server->listings, &paused);
 	if (err)
 		fuse_reply_err(req, -err);
 	else if (fuse_reply_buf(req, reply.bytes, reply.len) == -ENOENT)
 		SFS_EACH (looked_up, &reply.looked_up)
 			sfs_inode_drop(server, sfs_inode_at(server, *looked_up), 1);
-	sfs_listing_release(&kept.listing);
+	sfs_listing_release(&paused.listing);
 	sfs_file_drop(reply.dir);
 	free(reply.looked_up.items);
 	free(reply.bytes);

@@ -1,16 +1,16 @@
 /*
- * Private to fs/fuse. How the kernel's caches are kept exact:
+ * Private to fs/fuse. What makes the kernel's caches exact:
  *
- * 1. Only a session's directory outside the trash, its fixtures and those of the root may be
- *    remembered by name. All else is looked up each time, so no handler ever has to wait for a
- *    name to be invalidated.
- *    A symlink's target is remembered too, so one that leads elsewhere gets a new inode.
+ * 1. The kernel may remember only these names: the root's directories, a session's directory
+ *    outside the trash, and its fixtures (see tree.h). So no handler ever waits for a name to be
+ *    invalidated. It remembers targets too, so a symlink that leads elsewhere gets a new inode.
  * 2. Attributes may be remembered, and with its mtime a directory's listing. When a session
  *    changes, those of its directory and open files are invalidated before the change is
  *    acknowledged, which never blocks.
  * 3. A generated file's inode is one version of it, for one reader at a time.
- * 4. It grows only while that reader waits. policy/edition.h explains and keeps these two.
+ * 4. It grows only while that reader waits. policy/edition.h explains and enforces 3 and 4.
  *
+ * A "touch" is an open by the notifier's process, whose only purpose is to raise an inotify event.
  * Locks are taken in this order: a handle's, an inode's, the tree's and catalog's, the server's.
  */
 #ifndef SFS_FUSE_SERVER_H
@@ -30,8 +30,8 @@ struct sfs_inode {
 
 	/* Guarded by the server's lock. */
 	struct sfs_file *file;
-	uint64_t holds; /* the kernel's lookups, and handlers at work */
-	bool is_tracked;
+	uint64_t holds;	   /* the kernel's lookups, and handlers at work */
+	bool is_tracked;   /* it is in the server's `tracked` */
 	bool awaits_touch; /* whoever watches it has yet to hear of a change */
 
 	/* For a generated file; guarded by `lock`. */
@@ -68,8 +68,7 @@ void sfs_inodes_release(struct sfs_server *server);
 struct sfs_inode *sfs_inode_at(const struct sfs_server *server, fuse_ino_t id); /* borrowed */
 fuse_ino_t sfs_inode_id(const struct sfs_server *server, const struct sfs_inode *inode);
 struct sfs_inode *sfs_inode_for(struct sfs_server *server, struct sfs_file *file);
-struct sfs_inode *sfs_inode_unnamed(struct sfs_server *server,
-				    struct sfs_file *file); /* a new one */
+struct sfs_inode *sfs_inode_unnamed(struct sfs_server *server, struct sfs_file *file); /* new */
 struct sfs_inode *sfs_inode_to_touch(struct sfs_server *server,
 				     const struct sfs_file *file); /* or NULL */
 void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_card *card, uint64_t ino);
@@ -97,9 +96,7 @@ void sfs_visit_end(struct sfs_server *server, const struct sfs_visit *visit,
 /* Whether a request comes from this very process, which would wait for itself. */
 bool sfs_is_own_request(fuse_req_t req);
 
-/*
- * notifier.c: tells the kernel, later and from elsewhere, what a handler must not wait to tell it.
- */
+/* notifier.c: tells the kernel, later and on a thread, what a handler must not wait to tell it. */
 struct sfs_notifier *sfs_notifier_new(const char *mount_point); /* forks, so before any thread */
 int sfs_notifier_start(struct sfs_server *server);
 void sfs_notifier_stop(struct sfs_notifier *notifier);
@@ -107,11 +104,10 @@ void sfs_notifier_free(struct sfs_notifier *notifier);
 void sfs_notify_name_gone(struct sfs_notifier *notifier, fuse_ino_t dir, const char *name);
 void sfs_notify_watchers(struct sfs_notifier *notifier, fuse_ino_t id, struct sfs_file *file);
 
-/* Tells the watchers of `file` again after `delay` milliseconds, when there will be more to read.
- */
+/* Tells the watchers of `file` again in `delay` milliseconds, when there is more to read. */
 void sfs_remind_watchers(struct sfs_notifier *notifier, const struct sfs_file *file, int64_t delay);
 
-/* A request for attributes that waits for the kernel's size to be raised to `st`'s. */
+/* A request for attributes that the notifier answers once it has raised the kernel's size. */
 struct sfs_growth {
 	fuse_req_t req;
 	fuse_ino_t id;
@@ -120,11 +116,9 @@ struct sfs_growth {
 	char last_byte;
 };
 
-void sfs_notify_growth(struct sfs_notifier *notifier,
-		       const struct sfs_growth *growth); /* replies */
+void sfs_notify_growth(struct sfs_notifier *notifier, const struct sfs_growth *growth);
 
-/* Whether a request is only there to raise an inotify event. Its open has no handle. */
-bool sfs_is_touch(fuse_req_t req);
+bool sfs_is_touch(fuse_req_t req); /* its open has no handle */
 
 /* readdir.c */
 struct sfs_listings *sfs_listings_new(void);

@@ -9,9 +9,9 @@ struct sfs_watchdog {
 	int socket;
 };
 
-struct sfs_watchdog sfs_watchdog_start(void); /* forks, so from the main thread, before any other */
-void sfs_watchdog_arm(const struct sfs_watchdog *watchdog,
-		      const char *mount_point); /* once mounted */
+/* Starting forks, so it comes before any thread. Arm it once the mount is there. */
+struct sfs_watchdog sfs_watchdog_start(void);
+void sfs_watchdog_arm(const struct sfs_watchdog *watchdog, const char *mount_point);
 void sfs_watchdog_stop(const struct sfs_watchdog *watchdog);
 
 #endif

@@ -1,4 +1,4 @@
-/* The files of a position that an agent keeps its state in. */
+/* The files of a position that hold an agent's context, settings and plan. */
 #include "fs/tree/types.h"
 
 #include "core/base/error.h"

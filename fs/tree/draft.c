@@ -174,10 +174,7 @@ static int take_whole_values(struct sfs_draft *draft, struct sfs_str lines)
 	return err;
 }
 
-/*
- * A shell's `echo` reports a failed write but not a failed close, so whole lines are judged at
- * once.
- */
+/* A shell's `echo` reports a failed write but not a failed close, so lines are judged at once. */
 static int take_whole_lines(struct sfs_draft *draft, size_t written)
 {
 	const struct sfs_str all = sfs_buf_str(&draft->text);

@@ -1,4 +1,4 @@
-/* errors.log: refusals, which the store keeps, and the damage that the catalog knows of. */
+/* errors.log: the refusals that the store has logged, and the damage that the catalog knows of. */
 #include "fs/tree/types.h"
 
 #include <fcntl.h>
@@ -25,7 +25,7 @@ static void add_line(struct sfs_buf *out, sfs_time time, const char *path, const
 }
 
 /* Gives the path of the copy, which the caller frees, or NULL. */
-static char *keep_text(const struct sfs_file *file, struct sfs_str text)
+static char *save_refused(const struct sfs_file *file, struct sfs_str text)
 {
 	char *path = sfs_sprintf("%s/refused/%s/%s-%.8s-%s", file->tree->config->store,
 				 sfs_card_id(file->card), sfs_time_date(sfs_now()).text,
@@ -63,9 +63,9 @@ int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sf
 	char *cause = sfs_strdup(sfs_error_text(err));
 	char *dir = sfs_file_path(file);
 	char *path = !name ? sfs_strdup(dir) : *dir ? sfs_path_join(dir, name) : sfs_strdup(name);
-	char *kept = text.len && file->card ? keep_text(file, text) : NULL;
+	char *copy = text.len && file->card ? save_refused(file, text) : NULL;
 	char *sentence =
-		kept ? sfs_sprintf("%s; your text is kept in %s", cause, kept)
+		copy ? sfs_sprintf("%s; your text is kept in %s", cause, copy)
 		     : sfs_sprintf("%s%s", cause, text.len ? "; your text could not be kept" : "");
 	struct sfs_buf line = { 0 };
 
@@ -80,7 +80,7 @@ int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sf
 	sfs_error_set(-err, "%s", sentence);
 	sfs_buf_release(&line);
 	free(sentence);
-	free(kept);
+	free(copy);
 	free(path);
 	free(dir);
 	free(cause);

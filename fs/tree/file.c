@@ -58,10 +58,7 @@ struct sfs_file *sfs_tree_root(const struct sfs_tree *tree)
 	return tree->root;
 }
 
-/*
- * Kept to 63 bits, since some programs hold inode numbers signed. A session's is that of its id
- * alone.
- */
+/* Only 63 bits, since some programs hold inode numbers signed. A session has no `dir`. */
 uint64_t sfs_child_ino(const struct sfs_file *dir, const char *key)
 {
 	return sfs_hash(dir ? dir->ino : 0, sfs_str(key)) >> 1 | 2;

@@ -15,9 +15,11 @@ struct item {
 
 static const struct sfs_file_type dir_type;
 
-static char *path_in_checkpoint(const struct sfs_file *file, const char *below)
+/* The path from files/ to `file`, or to `name` in it; NULL for files/ itself. The caller frees it.
+ */
+static char *path_in_checkpoint(const struct sfs_file *file, const char *name)
 {
-	char *path = sfs_strdup(below);
+	char *path = sfs_strdup(name);
 
 	for (; file->type != &sfs_files_type; file = file->parent) {
 		char *longer = path ? sfs_path_join(file->name, path) : sfs_strdup(file->name);
@@ -65,7 +67,7 @@ static int find_in_commit(struct item *item, const git_oid *commit, const char *
 	return err;
 }
 
-/* Finds `path`, which it takes over, or the top for NULL, at the position that `file` is in. */
+/* Finds `path`, which it takes over, in the checkpoint of `file`'s position. NULL is its top. */
 static int find_item(struct item *out, const struct sfs_file *file, char *path)
 {
 	struct sfs_site site;

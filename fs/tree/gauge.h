@@ -1,6 +1,7 @@
 /*
- * Tells, while a file is still being written, that one message in it has passed SFS_RECORD_MAX. It
- * counts no more than the journal would hold, and the journal has the last word.
+ * A gauge notices, while a draft is still being written, that one message in it has passed
+ * SFS_RECORD_MAX, so that the write itself can fail. It never counts more bytes than the journal
+ * would store, and the journal checks again.
  */
 #ifndef SFS_TREE_GAUGE_H
 #define SFS_TREE_GAUGE_H

@@ -18,7 +18,7 @@ struct group {
 	struct sfs_map cards; /* by name */
 };
 
-/* Worked out for the whole catalog at once, and kept until its shape changes. */
+/* Worked out for the whole catalog at once, and reused until its shape changes. */
 struct sfs_groups {
 	uint64_t shape;
 	struct sfs_map by_name[GROUPINGS];

@@ -148,7 +148,7 @@ int sfs_dir_symlink(struct sfs_file **out, struct sfs_file *dir, const char *nam
 	return err ? refuse(err, dir, name) : sfs_dir_lookup(out, dir, name);
 }
 
-/* No editor takes both names away, but `rm -r` does, and before it comes to any other file. */
+/* No editor takes both of these away. `rm -r` does, before it comes to any scratch file. */
 static bool is_being_trashed(const struct sfs_file *dir)
 {
 	return sfs_is_aside(dir, sfs_transcript_type.name) && sfs_is_aside(dir, "meta.json");
@@ -177,7 +177,7 @@ int sfs_dir_unlink(struct sfs_file *dir, const char *name)
 		err = sfs_dir_lookup(&file, dir, name);
 	if (!err && file->type->kind == S_IFDIR)
 		err = -EISDIR;
-	else if (!err && (file->type->flags & SFS_KEEPS_NAME))
+	else if (!err && (file->type->flags & SFS_NO_UNLINK))
 		err = sfs_fail(EPERM, "to drop a message, take it out of transcript.md; to discard "
 				      "a branch, use rmdir");
 	else if (!err)

@@ -1,6 +1,4 @@
-/*
- * The directories of a position that show parts of it: messages/, attachments/, slices/, append/.
- */
+/* A position's directories: messages/, attachments/, slices/ and append/. */
 #include "fs/tree/types.h"
 
 #include <inttypes.h>
@@ -9,58 +7,6 @@
 #include "core/views/markdown.h"
 #include "core/views/parse.h"
 #include "core/views/slice.h"
-
-typedef int (*name_fn)(struct sfs_strings *names, const struct sfs_basis *basis,
-		       const struct sfs_node *node);
-
-/*
- * Finds a name that starts with a message's number among those that `name_files` gives that
- * message.
- */
-static int lookup_numbered(struct sfs_file **out, struct sfs_file *dir, const char *name,
-			   const struct sfs_file_type *type, name_fn name_files)
-{
-	struct sfs_str rest = sfs_str(name);
-	struct sfs_strings names = { 0 };
-	struct sfs_basis basis;
-	uint64_t n;
-
-	if (!sfs_str_take_number(&rest, &n))
-		return -ENOENT;
-
-	int err = sfs_basis_open(&basis, dir);
-	const struct sfs_node *node = err ? NULL : sfs_path_message(basis.at.tip, n);
-
-	if (node)
-		err = name_files(&names, &basis, node);
-	if (!err && sfs_strings_have(&names, name)) {
-		*out = sfs_file_new(dir, type, name, name);
-		(*out)->n = (uint32_t)n;
-	}
-	sfs_strings_release(&names);
-	sfs_basis_close(&basis);
-	return err || *out ? err : -ENOENT;
-}
-
-static int list_numbered(struct sfs_listing *out, struct sfs_file *dir, name_fn name_files)
-{
-	struct sfs_nodes path = { 0 };
-	struct sfs_basis basis;
-	int err = sfs_basis_open(&basis, dir);
-
-	sfs_path_messages(&path, NULL, basis.at.tip);
-	for (size_t i = 0; !err && i < path.count; i++) {
-		struct sfs_strings names = { 0 };
-
-		err = name_files(&names, &basis, path.items[i]);
-		SFS_EACH (name, &names)
-			sfs_listing_add(out, dir, S_IFREG, *name, *name);
-		sfs_strings_release(&names);
-	}
-	free(path.items);
-	sfs_basis_close(&basis);
-	return err;
-}
 
 static int load_numbered(struct sfs_message *out, const struct sfs_node **node,
 			 struct sfs_basis *basis)
@@ -91,27 +37,6 @@ static int save_message(const struct sfs_writing *writing)
 	return sfs_save_with(writing, sfs_plan_message);
 }
 
-static int name_message(struct sfs_strings *names, SFS_UNUSED const struct sfs_basis *basis,
-			const struct sfs_node *node)
-{
-	sfs_strings_adopt(names, sfs_sprintf("%0*" PRIu32 "-%s.md", SFS_NUMBER_WIDTH, node->n,
-					     sfs_role_name(node->item.role)));
-	return 0;
-}
-
-static int lookup_message(struct sfs_file **out, struct sfs_file *dir, const char *name)
-{
-	static const struct sfs_file_type type = { NULL, S_IFREG, SFS_KEEPS_NAME,
-						   .render = render_message, .save = save_message };
-
-	return lookup_numbered(out, dir, name, &type, name_message);
-}
-
-static int list_messages(struct sfs_listing *out, struct sfs_file *dir)
-{
-	return list_numbered(out, dir, name_message);
-}
-
 static int render_attachment(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct sfs_message message = { 0 };
@@ -129,29 +54,72 @@ static int render_attachment(struct sfs_text **out, struct sfs_basis *basis)
 	return err || *out ? err : -ENOENT;
 }
 
-static int name_attachments(struct sfs_strings *names, const struct sfs_basis *basis,
-			    const struct sfs_node *node)
+static const struct sfs_file_type message_type = { NULL, S_IFREG, SFS_NO_UNLINK,
+						   .render = render_message, .save = save_message };
+static const struct sfs_file_type attachment_type = { NULL, S_IFREG, .render = render_attachment };
+
+/* Adds the names that one message has in messages/ or attachments/. Each starts with its number. */
+static int name_files(struct sfs_strings *names, const struct sfs_basis *basis,
+		      const struct sfs_node *node)
 {
 	struct sfs_message message = { 0 };
-	const int err =
-		node->item.attachments ? sfs_graph_load(&message, basis->state->graph, node) : 0;
+	int err = 0;
 
+	if (basis->file->type == &sfs_messages_type)
+		sfs_strings_adopt(names, sfs_sprintf("%0*" PRIu32 "-%s.md", SFS_NUMBER_WIDTH,
+						     node->n, sfs_role_name(node->item.role)));
+	else if (node->item.attachments)
+		err = sfs_graph_load(&message, basis->state->graph, node);
 	SFS_EACH (attachment, &message.attachments)
 		sfs_strings_add_once(names, sfs_attachment_name(attachment, node->n).text);
 	sfs_message_release(&message);
 	return err;
 }
 
-static int lookup_attachment(struct sfs_file **out, struct sfs_file *dir, const char *name)
+static int lookup_numbered(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
-	static const struct sfs_file_type type = { NULL, S_IFREG, .render = render_attachment };
+	struct sfs_str rest = sfs_str(name);
+	struct sfs_strings names = { 0 };
+	struct sfs_basis basis;
+	uint64_t n;
 
-	return lookup_numbered(out, dir, name, &type, name_attachments);
+	if (!sfs_str_take_number(&rest, &n))
+		return -ENOENT;
+
+	int err = sfs_basis_open(&basis, dir);
+	const struct sfs_node *node = err ? NULL : sfs_path_message(basis.at.tip, n);
+
+	if (node)
+		err = name_files(&names, &basis, node);
+	if (!err && sfs_strings_have(&names, name)) {
+		*out = sfs_file_new(
+			dir, dir->type == &sfs_messages_type ? &message_type : &attachment_type,
+			name, name);
+		(*out)->n = (uint32_t)n;
+	}
+	sfs_strings_release(&names);
+	sfs_basis_close(&basis);
+	return err || *out ? err : -ENOENT;
 }
 
-static int list_attachments(struct sfs_listing *out, struct sfs_file *dir)
+static int list_numbered(struct sfs_listing *out, struct sfs_file *dir)
 {
-	return list_numbered(out, dir, name_attachments);
+	struct sfs_nodes path = { 0 };
+	struct sfs_basis basis;
+	int err = sfs_basis_open(&basis, dir);
+
+	sfs_path_messages(&path, NULL, basis.at.tip);
+	for (size_t i = 0; !err && i < path.count; i++) {
+		struct sfs_strings names = { 0 };
+
+		err = name_files(&names, &basis, path.items[i]);
+		SFS_EACH (name, &names)
+			sfs_listing_add(out, dir, S_IFREG, *name, *name);
+		sfs_strings_release(&names);
+	}
+	free(path.items);
+	sfs_basis_close(&basis);
+	return err;
 }
 
 static int render_slice(struct sfs_text **out, struct sfs_basis *basis)
@@ -193,12 +161,7 @@ static int append_verbatim(const struct sfs_writing *writing)
 
 	message->role = (enum sfs_role)writing->file->type->detail;
 	sfs_buf_add_str(&message->content, writing->text);
-
-	const int err = sfs_session_append(writing->session, writing->file->position, &messages,
-					   writing->prior);
-
-	sfs_messages_release(&messages);
-	return err;
+	return sfs_append_parsed(writing, &messages, 0);
 }
 
 #define APPENDER(name, role)                                               \
@@ -213,10 +176,10 @@ static const struct sfs_file_type *const appenders[] = {
 };
 
 const struct sfs_file_type sfs_messages_type = { "messages", S_IFDIR, SFS_TAKES_SCRATCH,
-						 .lookup = lookup_message, .list = list_messages };
+						 .lookup = lookup_numbered, .list = list_numbered };
 const struct sfs_file_type sfs_attachments_type = { "attachments", S_IFDIR,
-						    .lookup = lookup_attachment,
-						    .list = list_attachments };
+						    .lookup = lookup_numbered,
+						    .list = list_numbered };
 const struct sfs_file_type sfs_slices_type = { "slices", S_IFDIR, .rows = slice_examples,
 					       .lookup = lookup_slice };
 const struct sfs_file_type sfs_append_type = { "append", S_IFDIR, SFS_TAKES_SCRATCH,

@@ -32,29 +32,30 @@ static int save_path(const struct sfs_writing *writing)
 					      : sfs_plan_transcript);
 }
 
+int sfs_append_parsed(const struct sfs_writing *writing, struct sfs_messages *messages, int err)
+{
+	if (!err && messages->count)
+		err = sfs_session_append(writing->session, writing->file->position, messages,
+					 writing->prior);
+	sfs_messages_release(messages);
+	return err;
+}
+
 static int append_markdown(const struct sfs_writing *writing)
 {
 	struct sfs_messages messages = { 0 };
-	int err = sfs_parse_transcript(&messages, writing->session->state, writing->text);
+	const int err = sfs_parse_transcript(&messages, writing->session->state, writing->text);
 
-	if (!err && messages.count)
-		err = sfs_session_append(writing->session, writing->file->position, &messages,
-					 writing->prior);
-	sfs_messages_release(&messages);
-	return err;
+	return sfs_append_parsed(writing, &messages, err);
 }
 
 static int append_jsonl(const struct sfs_writing *writing)
 {
 	struct sfs_messages messages = { 0 };
-	int err = sfs_parse_jsonl(&messages, writing->text, writing->first_line);
+	const int err = sfs_parse_jsonl(&messages, writing->text, writing->first_line);
 
 	writing->prior->ids.count = 0; /* these lines follow the last ones, and replace none */
-	if (!err && messages.count)
-		err = sfs_session_append(writing->session, writing->file->position, &messages,
-					 writing->prior);
-	sfs_messages_release(&messages);
-	return err;
+	return sfs_append_parsed(writing, &messages, err);
 }
 
 static int render_tip(struct sfs_text **out, struct sfs_basis *basis)

@@ -1,6 +1,7 @@
 /* branches/, bookmarks/, current and the "@" positions. */
 #include "fs/tree/types.h"
 
+#include "core/actions/fork.h"
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/session/commands.h"
@@ -35,8 +36,8 @@ int sfs_lookup_at(struct sfs_file **out, struct sfs_file *dir, const char *name)
 		err = sfs_state_resolve(&node, basis.state, basis.at.tip, sfs_str(name));
 	if (!err && node) {
 		char *position = sfs_sprintf("@%s", sfs_id_text(node->item.id).text);
-		char *key = sfs_sprintf("%s%s", name,
-					position); /* @12 is another directory after a fork */
+		/* After a fork, @12 may be another message, and so is another directory. */
+		char *key = sfs_sprintf("%s%s", name, position);
 
 		*out = new_position(dir, name, key, position);
 		(*out)->moved = node->item.time;
@@ -102,11 +103,7 @@ static int unlock(const struct sfs_file *file, int err)
 static int fork_tip(struct sfs_file *dir, const char *name,
 		    SFS_UNUSED const struct sfs_caller *caller)
 {
-	struct sfs_session *session;
-	const int err = sfs_card_lock(&session, dir->card);
-
-	return err ? err
-		   : unlock(dir, sfs_session_fork(session, SFS_HEAD, name, holds_bookmarks(dir)));
+	return sfs_fork_ref(dir->card, SFS_HEAD, name, holds_bookmarks(dir));
 }
 
 /* A session takes its scratch files into the trash, but those of a ref would have no path left. */

@@ -1,6 +1,6 @@
 /*
  * search/QUERY/. Finding the directory costs nothing, and listing it searches. The last few
- * listings are kept, so that a name stays good while newer messages change the order.
+ * listings are remembered, so that a name stays good while newer messages change the order.
  */
 #include "fs/tree/types.h"
 
@@ -11,7 +11,7 @@
 
 enum {
 	HITS_MAX = 99,
-	KEPT_MAX = 16,
+	RECENT_MAX = 16,
 	PATIENCE_MS = 2000
 };
 
@@ -28,8 +28,8 @@ struct results {
 };
 
 struct sfs_searches {
-	struct results kept[KEPT_MAX];
-	size_t next;
+	struct results recent[RECENT_MAX];
+	size_t next; /* the slot to reuse */
 };
 
 static void release_results(struct results *results)
@@ -41,23 +41,23 @@ static void release_results(struct results *results)
 
 void sfs_searches_free(struct sfs_searches *searches)
 {
-	for (size_t i = 0; searches && i < KEPT_MAX; i++)
-		release_results(&searches->kept[i]);
+	for (size_t i = 0; searches && i < RECENT_MAX; i++)
+		release_results(&searches->recent[i]);
 	free(searches);
 }
 
 /* Needs the tree's lock. */
-static struct results *find_kept(const struct sfs_file *dir)
+static struct results *find_recent(const struct sfs_file *dir)
 {
 	struct sfs_searches *searches = dir->tree->searches;
 
-	for (size_t i = 0; searches && i < KEPT_MAX; i++)
-		if (searches->kept[i].ino == dir->ino)
-			return &searches->kept[i];
+	for (size_t i = 0; searches && i < RECENT_MAX; i++)
+		if (searches->recent[i].ino == dir->ino)
+			return &searches->recent[i];
 	return NULL;
 }
 
-static void keep(const struct sfs_file *dir, const struct results *results)
+static void remember(const struct sfs_file *dir, const struct results *results)
 {
 	struct sfs_tree *tree = dir->tree;
 
@@ -65,10 +65,10 @@ static void keep(const struct sfs_file *dir, const struct results *results)
 	if (!tree->searches)
 		tree->searches = sfs_alloc(sizeof(*tree->searches));
 
-	struct results *slot = find_kept(dir);
+	struct results *slot = find_recent(dir);
 
 	if (!slot)
-		slot = &tree->searches->kept[tree->searches->next++ % KEPT_MAX];
+		slot = &tree->searches->recent[tree->searches->next++ % RECENT_MAX];
 	release_results(slot);
 	*slot = *results;
 	pthread_mutex_unlock(&tree->lock);
@@ -80,7 +80,7 @@ static bool recall(struct sfs_hit *out, const struct sfs_file *dir, const char *
 
 	pthread_mutex_lock(&dir->tree->lock);
 
-	const struct results *results = find_kept(dir);
+	const struct results *results = find_recent(dir);
 
 	for (size_t i = 0; results && !found && i < results->list.count; i++) {
 		found = sfs_same(results->list.items[i].name, name);
@@ -123,7 +123,7 @@ static int list_hits(struct sfs_listing *out, struct sfs_file *dir)
 		name_hits(&results, &hits);
 	SFS_EACH (result, &results.list)
 		sfs_listing_add(out, dir, S_IFLNK, result->name, result->name);
-	keep(dir, &results);
+	remember(dir, &results);
 	free(hits.items);
 	sfs_query_release(&query);
 	return err ? sfs_refuse(err, dir->parent, NULL, SFS_STR("")) : 0;
@@ -168,15 +168,15 @@ static uint64_t always_new(SFS_UNUSED const struct sfs_file *dir)
 	return sfs_random();
 }
 
-bool sfs_is_probe(const char *name)
+bool sfs_is_tool_marker(const char *name)
 {
-	static const char *const probes[] = { ".git",	 ".gitignore", ".gitattributes",
-					      ".hg",	 ".jj",	       ".svn",
-					      ".ignore", ".rgignore",  ".fdignore",
-					      ".hidden", ".envrc",     ".editorconfig" };
+	static const char *const markers[] = { ".git",	  ".gitignore", ".gitattributes",
+					       ".hg",	  ".jj",	".svn",
+					       ".ignore", ".rgignore",	".fdignore",
+					       ".hidden", ".envrc",	".editorconfig" };
 
-	for (size_t i = 0; i < SFS_COUNT(probes); i++)
-		if (sfs_same(name, probes[i]))
+	for (size_t i = 0; i < SFS_COUNT(markers); i++)
+		if (sfs_same(name, markers[i]))
 			return true;
 	return false;
 }
@@ -187,7 +187,7 @@ static int lookup_query(struct sfs_file **out, struct sfs_file *dir, const char 
 		.kind = S_IFDIR, .lookup = lookup_hit, .list = list_hits, .stamp = always_new
 	};
 
-	if (sfs_is_probe(name))
+	if (sfs_is_tool_marker(name))
 		return -ENOENT;
 	*out = sfs_file_new(dir, &query, name, name);
 	return 0;

@@ -1,6 +1,6 @@
 /*
- * The namespace: every path of the mount, without FUSE. A file is a small object that says which
- * one is meant; what it holds is worked out when asked for. Everything is safe from any thread.
+ * Every path of the mount, without FUSE. A struct sfs_file only says which path is meant; its
+ * content is generated when it is read. Everything here is safe from any thread.
  */
 #ifndef SFS_TREE_TREE_H
 #define SFS_TREE_TREE_H
@@ -36,13 +36,13 @@ struct sfs_card *sfs_file_card(const struct sfs_file *file);	     /* NULL outsid
 const char *sfs_file_position(const struct sfs_file *file);	     /* see state.h; or NULL */
 char *sfs_file_path(const struct sfs_file *file); /* from the root; the caller frees it */
 
-bool sfs_file_is_session(const struct sfs_file *file);	  /* its very directory */
+bool sfs_file_is_session(const struct sfs_file *file);	  /* a session's own directory */
 bool sfs_file_is_collection(const struct sfs_file *file); /* all, subagents or .trash */
 bool sfs_file_is_followed(const struct sfs_file *file);	  /* an editor may be watching it */
-bool sfs_file_is_scratch(const struct sfs_file *file);	 /* an ordinary file, such as an editor's */
-bool sfs_file_is_generated(const struct sfs_file *file); /* a regular file that is not */
+bool sfs_file_is_scratch(const struct sfs_file *file);	  /* a real file, such as an editor's */
+bool sfs_file_is_generated(const struct sfs_file *file);  /* any other regular file */
 
-/* A directory or a symlink in a session that is there, and the same, for as long as that is. */
+/* A fixture is a directory or symlink that is there, unchanged, for as long as its session is. */
 bool sfs_file_is_fixture(const struct sfs_file *file);
 
 /*
@@ -54,18 +54,14 @@ uint64_t sfs_file_source_version(const struct sfs_file *file);
 struct sfs_attr {
 	mode_t mode;
 	uint64_t size;
-	struct timespec mtime; /* a directory's differs, by under a millisecond, whenever its
-				  listing does */
-	bool is_steady;	       /* it changes only when subscribers are told of its card */
+	struct timespec mtime; /* a directory's nanoseconds change whenever its listing does */
+	bool is_steady; /* these change only when subscribers are told of the card */
 };
 
 /* Gives a generated file's content too, unless `text` is NULL; for any other, `*text` is NULL. */
 int sfs_file_stat(struct sfs_attr *out, struct sfs_text **text, const struct sfs_file *file);
 
-/*
- * Reads `text`, a version of `file`. If the cache turns out damaged, it is rebuilt and `*text`
- * replaced.
- */
+/* Reads `*text`, a version of `file`. A damaged cache is rebuilt, and `*text` then replaced. */
 int sfs_file_pread(struct sfs_buf *out, const struct sfs_file *file, struct sfs_text **text,
 		   uint64_t offset, size_t len);
 
@@ -83,8 +79,8 @@ struct sfs_listing {
 	size_t count, capacity;
 };
 
-/* A name such as .git, that tools look for in every directory. Once absent, it stays so. */
-bool sfs_is_probe(const char *name);
+/* Whether tools look for `name` in every directory, as for .git. Its absence may be cached. */
+bool sfs_is_tool_marker(const char *name);
 
 int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name);
 int sfs_dir_list(struct sfs_listing *out, struct sfs_file *dir);

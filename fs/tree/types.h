@@ -1,6 +1,4 @@
-/*
- * Private to fs/tree. Every kind of file is one of these tables; a new file is one row in another.
- */
+/* Private to fs/tree. Each kind of file has an sfs_file_type, which is a row of its directory. */
 #ifndef SFS_TREE_TYPES_H
 #define SFS_TREE_TYPES_H
 
@@ -9,7 +7,8 @@
 #include "core/session/write.h"
 #include "fs/tree/tree.h"
 
-/* What a file is made from. `state` is NULL outside a session, and `at` zero outside a position. */
+/* A basis is what a file is rendered from: its session and position at one moment, if it has any.
+ */
 struct sfs_basis {
 	const struct sfs_file *file;
 	struct sfs_state *state;
@@ -29,14 +28,13 @@ struct sfs_writing {
 enum sfs_type_flag {
 	SFS_UNLISTED = 1 << 0,
 	SFS_TAKES_SCRATCH = 1 << 1, /* a directory in which any other name is an ordinary file */
-	SFS_KEEPS_NAME = 1 << 2,    /* unlinking it is refused */
+	SFS_NO_UNLINK = 1 << 2,	    /* it cannot even step aside */
 	SFS_ONLY_APPENDS = 1 << 3,  /* however it is opened; and the bytes are taken as they are */
 	SFS_APPENDS_LINES = 1 << 4, /* each appended line is committed as it is written */
 	SFS_SAVES_LINE = 1 << 5,    /* it is one line, and is saved as soon as that is whole */
 	SFS_EXECUTABLE = 1 << 6,
-	SFS_READ_ONLY = 1 << 7, /* a directory in which no name can even step aside */
-	SFS_SAVES_OBJECT =
-		1 << 8, /* it is one JSON object, and is saved as soon as that is whole */
+	SFS_READ_ONLY = 1 << 7,	   /* a directory in which no name can even step aside */
+	SFS_SAVES_OBJECT = 1 << 8, /* it is one JSON object, saved as soon as that is whole */
 };
 
 struct sfs_file_type {
@@ -62,8 +60,7 @@ struct sfs_file_type {
 	const struct sfs_file_type *const *rows;
 	int (*lookup)(struct sfs_file **out, struct sfs_file *dir, const char *name);
 	int (*list)(struct sfs_listing *out, struct sfs_file *dir);
-	uint64_t (*stamp)(
-		const struct sfs_file *dir); /* if more than the catalog decides its listing */
+	uint64_t (*stamp)(const struct sfs_file *dir); /* optional; changes with the listing */
 	int (*mkdir)(struct sfs_file *dir, const char *name, const struct sfs_caller *caller);
 	int (*rmdir)(struct sfs_file *dir, struct sfs_file *child);
 	int (*rename)(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name);
@@ -74,7 +71,7 @@ struct sfs_file_type {
 /* A type written in place, in a table of rows. */
 #define SFS_ROW(...) (&(const struct sfs_file_type){ __VA_ARGS__ })
 
-/* It does not change once its maker has handed it on. */
+/* A file does not change once the lookup that made it has returned. */
 struct sfs_file {
 	atomic_uint owners;
 	const struct sfs_file_type *type;
@@ -83,7 +80,7 @@ struct sfs_file {
 	char *name;
 	uint64_t ino;
 
-	struct sfs_card *card; /* inherited, like the next */
+	struct sfs_card *card; /* from the parent, as `position` is */
 	char *position;
 	char *target;
 	struct sfs_card *dated_by; /* for a symlink: the session that it leads to */
@@ -146,7 +143,8 @@ void sfs_scratch_list(struct sfs_listing *out, struct sfs_file *dir);
 /* -ENOTEMPTY, naming one, if there are scratch files in a position or a directory below it. */
 int sfs_scratch_check_none(struct sfs_file *position);
 
-/* errors.c. Returns `err`. `text` is what was refused, which is then kept; it may be empty. */
+/* errors.c: logs and returns `err`. `text` is what was refused, which is then saved; it may be
+ * empty. */
 int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sfs_str text);
 
 void sfs_groups_free(struct sfs_groups *groups);
@@ -172,9 +170,11 @@ int sfs_compact_after_append(const struct sfs_writing *writing);
 /* kind.c: -EINVAL unless the session that `file` is in may have `kind`, which may be NULL. */
 int sfs_check_kind(const struct sfs_file *file, const char *kind);
 
+/* position.c. The second appends `messages` unless `err`, and releases them. */
 int sfs_save_with(const struct sfs_writing *writing, sfs_planner plan);
+int sfs_append_parsed(const struct sfs_writing *writing, struct sfs_messages *messages, int err);
 
-/* For the current branch, if a save has only just made it: the branch that was saved. Else NULL. */
+/* If a save has only just made `position` and made it current: the branch saved to. Else NULL. */
 struct sfs_file *sfs_just_forked_from(const struct sfs_file *position);
 
 /* Finds "@12" or "@ID" in a session or a position. */

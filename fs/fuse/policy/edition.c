@@ -142,7 +142,7 @@ bool sfs_edition_may_set(struct sfs_edition *edition, const struct sfs_visit *vi
 	return !edition->readers || visit->retry || !is_walker(edition, visit);
 }
 
-/* A reader keeps its version, plus appends. */
+/* A reader stays with the version that it opened, plus whatever is appended. */
 static void follow(struct sfs_edition *edition, const struct sfs_content *content)
 {
 	const uint64_t old_size = sfs_text_size(edition->text);

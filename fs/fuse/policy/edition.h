@@ -2,7 +2,7 @@
  * What the kernel may be told about a generated file. Nothing here knows FUSE, and
  * tests/unit/editions.c runs it against a model of the kernel's caches.
  *
- * The kernel keeps one size and one set of pages for an inode. Seeks, page faults and sendfile use
+ * The kernel has one size and one set of pages for an inode. Seeks, page faults and sendfile use
  * that size however the file was opened. When the size rises, the old last page stays for a moment,
  * and whoever reads it then gets NULs. So each inode is an "edition" of its file, under two rules:
  *
@@ -36,8 +36,7 @@ struct sfs_edition {
 	unsigned readers;
 	pid_t reader; /* the thread that opened it */
 
-	/* The threads that may be on the way here by name, and until when. Past the maximum, any.
-	 */
+	/* Walkers: threads that have looked the name up lately. Past the maximum, any thread. */
 	pid_t walkers[SFS_WALKERS_MAX];
 	unsigned walker_count;
 	int64_t walkers_until;
@@ -87,8 +86,7 @@ enum sfs_access sfs_edition_open(struct sfs_edition *edition, const struct sfs_v
 				 const struct sfs_content *content, bool for_writing);
 void sfs_edition_close(struct sfs_edition *edition, enum sfs_access access);
 
-/* Whether attributes may be set, or else ESTALE. The kernel always takes the size in that answer.
- */
+/* Whether attributes may be set, or else ESTALE. The kernel takes the size from the reply. */
 bool sfs_edition_may_set(struct sfs_edition *edition, const struct sfs_visit *visit);
 
 /*

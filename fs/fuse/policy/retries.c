@@ -4,8 +4,7 @@ enum {
 	RETRY_MS = 10000 /* a thread that is killed meanwhile never comes back */
 };
 
-/* All threads outside the mount's pid namespace are number 0, so one does not speak for the rest.
- */
+/* Every thread outside the mount's pid namespace is number 0, so none speaks for the rest. */
 void sfs_retries_note(struct sfs_retries *retries, pid_t thread, int64_t now,
 		      enum sfs_purpose refused)
 {
