@@ -163,13 +163,16 @@ int sfs_resumption_exec(struct sfs_resumption *self)
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
 	fflush(NULL);
+	if (launch->prepare.count) /* PATH may be relative, and the directory has changed */
+		sfs_set_string(&launch->prepare.items[0], self->program);
 
 	const char *const *prepare = (const char *const *)terminated(&launch->prepare);
 	const int status = *prepare ? sfs_process_run(&(struct sfs_process){ prepare }) : 0;
 
 	if (status)
-		return status < 0 ? status
-				  : sfs_fail(EIO, "`%s %s` failed", prepare[0], prepare[1]);
+		return status < 0
+			       ? status
+			       : sfs_fail(EIO, "`%s %s` failed", launch->argv.items[0], prepare[1]);
 	execv(self->program, terminated(&launch->argv));
 	return sfs_fail_errno("cannot start %s", self->program);
 }

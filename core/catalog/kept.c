@@ -123,7 +123,7 @@ static void follow_latest(struct sfs_card *card)
 static const char *shown_manifest(const struct sfs_card *card)
 {
 	const struct sfs_session *session = card->session;
-	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
+	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 
 	return own ? own->manifest : session->source ? NULL : sfs_kept_manifest(&session->ledger);
 }

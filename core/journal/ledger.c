@@ -344,7 +344,7 @@ static void note_keep(struct sfs_ledger *ledger, const struct sfs_head *head)
 {
 	const char *manifest = sfs_json_text(head->value, "manifest");
 	const char *copy = sfs_json_text(head->value, "copy");
-	struct sfs_keeping_line line = {
+	struct sfs_keeping line = {
 		.manifest = manifest ? sfs_arena_copy(&ledger->strings, manifest, strlen(manifest))
 				     : NULL,
 		.copy = copy ? intern(ledger, copy) : NULL,

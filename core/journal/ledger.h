@@ -35,7 +35,7 @@ struct sfs_stored {
 };
 
 /* One write to session/kept. docs/journal.md has the members. */
-struct sfs_keeping_line {
+struct sfs_keeping {
 	const char *manifest; /* NULL where the journal holds the messages */
 	const char *copy;
 	uint64_t stamp, tips; /* the second as sfs_tips_digest() gives it */
@@ -57,7 +57,7 @@ struct sfs_ledger {
 	SFS_ARRAY(struct sfs_register *) registers;
 	SFS_ARRAY(struct sfs_register *) meta_registers, left_registers; /* meta/ and left/ alone */
 	SFS_ARRAY(struct sfs_log_line) log;
-	SFS_ARRAY(struct sfs_keeping_line) keepings;
+	SFS_ARRAY(struct sfs_keeping) keepings;
 	SFS_ARRAY(sfs_id) kept_tips; /* ends of the agent's paths that only the journal may hold */
 	struct sfs_meta said; /* usage, model, first prompt and time of the messages written here */
 	uint64_t changes;     /* whole ones; an adoption only ever begins one */

@@ -62,7 +62,7 @@ static struct sfs_word copy_name(const struct sfs_source *source)
 	return sfs_hex(sfs_hash(sfs_key(machine.nodename), sfs_str(source->path)), STAMP_DIGITS);
 }
 
-const struct sfs_keeping_line *sfs_last_own_keeping(const struct sfs_session *session)
+const struct sfs_keeping *sfs_last_own_keeping(const struct sfs_session *session)
 {
 	if (!session->source || !session->ledger.keepings.count)
 		return NULL;
@@ -78,7 +78,7 @@ const struct sfs_keeping_line *sfs_last_own_keeping(const struct sfs_session *se
 void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session)
 {
 	const json_object *kept = latest_keeping(&session->ledger);
-	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
+	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 
 	if (own)
 		meta->kept_stamp = own->stamp;
@@ -160,7 +160,7 @@ static void refresh_about(struct sfs_change *change)
 static const struct sfs_head *head_ahead(const struct sfs_session *session)
 {
 	const struct sfs_head *latest = latest_head(&session->ledger, "kept");
-	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
+	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 
 	if (!latest || !is_anothers(latest->value, session))
 		return NULL;
@@ -188,7 +188,7 @@ static int account_for(bool *is_apart, struct sfs_change *change,
 		       const struct sfs_kept_copy *previous, const struct sfs_taken *taken)
 {
 	const struct sfs_session *session = change->session;
-	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
+	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 	struct sfs_conversation *before = NULL;
 	struct sfs_conversation *after = NULL;
 	/* Not the agent's file, which may have been caught half written and be whole by now. */
@@ -241,7 +241,7 @@ static int take_snapshot(struct sfs_change *change, const struct sfs_kept_copy *
 /* A machine goes on from its own last snapshot, unless another has gone on from that. */
 static const char *snapshot_to_follow(const struct sfs_session *session)
 {
-	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
+	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 	const char *latest = sfs_kept_manifest(&session->ledger);
 	struct sfs_strings ends = { 0 };
 
@@ -288,7 +288,7 @@ static void write_off(struct sfs_problems *replaced, struct sfs_change *change, 
 static int keep_files(struct sfs_problems *replaced, struct sfs_change *change, uint64_t stamp)
 {
 	const struct sfs_session *session = change->session;
-	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
+	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 	char *dir = sfs_kept_dir(session);
 	struct sfs_kept_copy previous = { .dir = dir };
 	char *followed = sfs_strdup(snapshot_to_follow(session));
@@ -377,7 +377,7 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 {
 	const struct sfs_session *session = change->session;
 	const struct sfs_meta *meta = &session->conversation->meta;
-	const struct sfs_keeping_line *own = sfs_last_own_keeping(session);
+	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 	json_object *value = sfs_kept_totals(meta);
 	json_object *tips = json_object_new_object();
 

@@ -34,7 +34,7 @@ const char *sfs_kept_manifest(const struct sfs_ledger *ledger);
 bool sfs_kept_may_be_ahead(const struct sfs_session *session);
 
 /* The last keeping of the agent's file or database here, or NULL. Valid as the manifest is. */
-const struct sfs_keeping_line *sfs_last_own_keeping(const struct sfs_session *session);
+const struct sfs_keeping *sfs_last_own_keeping(const struct sfs_session *session);
 
 /* Adds to `meta` what the register session/kept says. */
 void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session);

@@ -19,7 +19,7 @@ void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session
 	sfs_map_mark(&passed, sfs_key(shown));
 	/* The first has none before it, so most sessions need no manifest read. */
 	for (size_t i = 1; i < session->ledger.keepings.count; i++) {
-		const struct sfs_keeping_line *keep = &session->ledger.keepings.items[i];
+		const struct sfs_keeping *keep = &session->ledger.keepings.items[i];
 		struct sfs_word before;
 
 		if (keep->manifest && !keep->is_apart &&

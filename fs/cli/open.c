@@ -42,7 +42,7 @@ int sfs_cli_check_reachable(struct sfs_cli *cli, const char *path)
 /* A real path means what its mount shows, so the command looks where that mount does. */
 static void borrow_from_mount(struct sfs_cli *cli, const char *path)
 {
-	char *mount_point = sfs_mount_holding(path);
+	char *mount_point = sfs_mount_holding(NULL, path);
 	const json_object *status = mount_point ? sfs_cli_probe(cli, mount_point).status : NULL;
 
 	if (status)

@@ -132,20 +132,18 @@ static int move(const struct sfs_file *child, struct sfs_file *new_dir, const ch
 	return err ? err : place(child, new_name, to == SFS_TRASH);
 }
 
-static int render_ignored(struct sfs_text **out, SFS_UNUSED struct sfs_basis *basis)
+static int compose_ignored(struct sfs_buf *out, SFS_UNUSED struct sfs_basis *basis)
 {
-	struct sfs_buf text = { 0 };
-
-	sfs_buf_puts(&text,
+	sfs_buf_puts(out,
 		     "# rg would not search these symlinks, but would look at where each leads.\n");
 	for (const struct sfs_file_type *const *row = sfs_session_type.rows; *row; row++)
 		if ((*row)->kind == S_IFLNK)
-			sfs_buf_printf(&text, "/*/%s\n", (*row)->name);
-	return sfs_render_bytes(out, &text, 0);
+			sfs_buf_printf(out, "/*/%s\n", (*row)->name);
+	return 0;
 }
 
 static const struct sfs_file_type *const collection_rows[] = {
-	SFS_ROW(".rgignore", S_IFREG, SFS_UNLISTED, .render = render_ignored),
+	SFS_ROW(".rgignore", S_IFREG, SFS_UNLISTED, .compose = compose_ignored),
 	NULL,
 };
 

@@ -14,27 +14,16 @@ static int render_context(struct sfs_text **out, struct sfs_basis *basis)
 				(enum sfs_style)basis->file->type->detail);
 }
 
-static int render_with(struct sfs_text **out, const struct sfs_basis *basis,
-		       void (*add)(struct sfs_buf *out, const json_object *document))
+static int compose_document(struct sfs_buf *out, struct sfs_basis *basis)
 {
-	struct sfs_buf text = { 0 };
+	const struct sfs_file_type *type = basis->file->type;
 	json_object *document;
 	const int err = sfs_document_read(&document, basis->state->graph, basis->at.tip,
-					  (enum sfs_kind)basis->file->type->detail);
+					  (enum sfs_kind)type->detail);
 
-	add(&text, document);
+	(type == &sfs_checklist_type ? sfs_plan_add_checklist : sfs_json_add_pretty)(out, document);
 	json_object_put(document);
-	return sfs_render_bytes(out, &text, err);
-}
-
-static int render_document(struct sfs_text **out, struct sfs_basis *basis)
-{
-	return render_with(out, basis, sfs_json_add_pretty);
-}
-
-static int render_checklist(struct sfs_text **out, struct sfs_basis *basis)
-{
-	return render_with(out, basis, sfs_plan_add_checklist);
+	return err;
 }
 
 static int save_document(const struct sfs_writing *writing)
@@ -44,12 +33,10 @@ static int save_document(const struct sfs_writing *writing)
 				 writing->prior);
 }
 
-static int render_insights(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_insights(struct sfs_buf *out, struct sfs_basis *basis)
 {
-	struct sfs_buf text = { 0 };
-
 	basis->mtime = basis->state->changed;
-	return sfs_render_bytes(out, &text, sfs_insights_write(&text, basis->state, basis->at));
+	return sfs_insights_write(out, basis->state, basis->at);
 }
 
 int sfs_compact_after_append(const struct sfs_writing *writing)
@@ -66,12 +53,12 @@ const struct sfs_file_type sfs_context_jsonl_type = { "context.jsonl", S_IFREG,
 						      .render = render_context,
 						      .detail = SFS_JSONL };
 const struct sfs_file_type sfs_settings_type = { "settings.json",	S_IFREG,
-						 SFS_SAVES_OBJECT,	.render = render_document,
+						 SFS_SAVES_OBJECT,	.compose = compose_document,
 						 .save = save_document, .detail = SFS_SETTINGS };
 const struct sfs_file_type sfs_plan_type = { "plan.json",	    S_IFREG,
-					     SFS_SAVES_OBJECT,	    .render = render_document,
+					     SFS_SAVES_OBJECT,	    .compose = compose_document,
 					     .save = save_document, .detail = SFS_PLAN };
-const struct sfs_file_type sfs_checklist_type = { "plan.md", S_IFREG, .render = render_checklist,
+const struct sfs_file_type sfs_checklist_type = { "plan.md", S_IFREG, .compose = compose_document,
 						  .detail = SFS_PLAN };
 const struct sfs_file_type sfs_insights_type = { "insights.md", S_IFREG,
-						 .render = render_insights };
+						 .compose = compose_insights };

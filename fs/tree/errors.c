@@ -114,27 +114,26 @@ static void add_problem(void *context, const struct sfs_problem *problem)
 	free(place);
 }
 
-static int render_errors(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_errors(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	struct sfs_tree *tree = basis->file->tree;
 	char *path = sfs_path_join(tree->config->store, "errors.log");
 	struct damage damage = { 0 };
-	struct sfs_buf log = { 0 };
 	struct stat st;
 
 	sfs_catalog_problems(tree->catalog, add_problem, &damage);
 	sfs_strings_sort(&damage.lines);
 	SFS_EACH (line, &damage.lines)
-		sfs_buf_puts(&log, *line);
-	if (!sfs_file_read(&log, path, (size_t)LOG_MAX * 2) && !stat(path, &st))
+		sfs_buf_puts(out, *line);
+	if (!sfs_file_read(out, path, (size_t)LOG_MAX * 2) && !stat(path, &st))
 		basis->mtime = sfs_time_from_timespec(st.st_mtim);
 	pthread_mutex_lock(&tree->lock);
-	sfs_buf_add_str(&log, sfs_buf_str(&tree->unsaved_errors));
+	sfs_buf_add_str(out, sfs_buf_str(&tree->unsaved_errors));
 	pthread_mutex_unlock(&tree->lock);
 	sfs_strings_release(&damage.lines);
 	sfs_map_release(&damage.listed);
 	free(path);
-	return sfs_render_bytes(out, &log, 0);
+	return 0;
 }
 
-const struct sfs_file_type sfs_errors_type = { "errors.log", S_IFREG, .render = render_errors };
+const struct sfs_file_type sfs_errors_type = { "errors.log", S_IFREG, .compose = compose_errors };

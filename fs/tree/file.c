@@ -36,7 +36,7 @@ void sfs_tree_free(struct sfs_tree *tree)
 	if (!tree)
 		return;
 	sfs_file_drop(tree->root);
-	sfs_asides_release(tree);
+	free(tree->asides.items);
 	sfs_groups_free(tree->groups);
 	sfs_searches_free(tree->searches);
 	sfs_buf_release(&tree->unsaved_errors);
@@ -169,7 +169,7 @@ bool sfs_file_is_scratch(const struct sfs_file *file)
 
 bool sfs_file_is_generated(const struct sfs_file *file)
 {
-	return file->type->render != NULL;
+	return file->type->compose || file->type->render;
 }
 
 static bool is_fixed_row(const struct sfs_file *file)
@@ -235,13 +235,6 @@ void sfs_basis_close(struct sfs_basis *basis)
 	basis->state = NULL;
 }
 
-int sfs_render_bytes(struct sfs_text **out, struct sfs_buf *bytes, int err)
-{
-	*out = err ? NULL : sfs_text_of_bytes(bytes);
-	sfs_buf_release(bytes);
-	return err;
-}
-
 static struct timespec to_timespec(sfs_time time, uint64_t nanos)
 {
 	return (struct timespec){ time / SFS_SECOND, time % SFS_SECOND * NANOS_PER_MILLI +
@@ -263,10 +256,15 @@ static int stat_scratch(struct sfs_attr *out, const struct sfs_file *file)
 static int render(struct sfs_text **out, sfs_time *mtime, const struct sfs_file *file)
 {
 	struct sfs_basis basis;
+	struct sfs_buf bytes = { 0 };
 	int err = sfs_basis_open(&basis, file);
 
 	if (!err)
-		err = file->type->render(out, &basis);
+		err = file->type->compose ? file->type->compose(&bytes, &basis)
+					  : file->type->render(out, &basis);
+	if (!err && file->type->compose)
+		*out = sfs_text_of_bytes(&bytes);
+	sfs_buf_release(&bytes);
 	*mtime = basis.mtime;
 	sfs_basis_close(&basis);
 	return err;

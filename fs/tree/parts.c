@@ -19,17 +19,16 @@ static int load_numbered(struct sfs_message *out, const struct sfs_node **node,
 	return sfs_graph_load(out, basis->state->graph, *node);
 }
 
-static int render_message(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_message(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	struct sfs_message message = { 0 };
-	struct sfs_buf text = { 0 };
 	const struct sfs_node *node;
 	const int err = load_numbered(&message, &node, basis);
 
 	if (!err)
-		sfs_markdown_add_body(&text, &message, node->n);
+		sfs_markdown_add_body(out, &message, node->n);
 	sfs_message_release(&message);
-	return sfs_render_bytes(out, &text, err);
+	return err;
 }
 
 static int save_message(const struct sfs_writing *writing)
@@ -37,26 +36,30 @@ static int save_message(const struct sfs_writing *writing)
 	return sfs_save_with(writing, sfs_plan_message);
 }
 
-static int render_attachment(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_attachment(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	struct sfs_message message = { 0 };
 	const struct sfs_node *node;
-	int err = load_numbered(&message, &node, basis);
+	const int err = load_numbered(&message, &node, basis);
+	int result = -ENOENT;
 
-	*out = NULL;
-	SFS_EACH (attachment, &message.attachments)
-		if (!*out &&
-		    sfs_same(sfs_attachment_name(attachment, node->n).text, basis->file->name))
-			err = sfs_render_bytes(
-				out, &attachment->data,
-				sfs_graph_load_attachment(attachment, basis->state->graph, node));
+	SFS_EACH (attachment, &message.attachments) {
+		if (sfs_same(sfs_attachment_name(attachment, node->n).text, basis->file->name)) {
+			result = sfs_graph_load_attachment(attachment, basis->state->graph, node);
+			*out = attachment->data;
+			attachment->data = (struct sfs_buf){ 0 };
+			break;
+		}
+	}
 	sfs_message_release(&message);
-	return err || *out ? err : -ENOENT;
+	return err ? err : result;
 }
 
 static const struct sfs_file_type message_type = { NULL, S_IFREG, SFS_NO_UNLINK,
-						   .render = render_message, .save = save_message };
-static const struct sfs_file_type attachment_type = { NULL, S_IFREG, .render = render_attachment };
+						   .compose = compose_message,
+						   .save = save_message };
+static const struct sfs_file_type attachment_type = { NULL, S_IFREG,
+						      .compose = compose_attachment };
 
 /* Adds the names that one message has in messages/ or attachments/. Each starts with its number. */
 static int name_files(struct sfs_strings *names, const struct sfs_basis *basis,

@@ -58,14 +58,13 @@ static int append_jsonl(const struct sfs_writing *writing)
 	return sfs_append_parsed(writing, &messages, err);
 }
 
-static int render_tip(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_tip(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	const struct sfs_node *last = sfs_path_last(basis->at.tip);
-	struct sfs_buf text = { 0 };
 
 	if (last)
-		sfs_buf_printf(&text, "%s\n", sfs_id_text(last->item.id).text);
-	return sfs_render_bytes(out, &text, 0);
+		sfs_buf_printf(out, "%s\n", sfs_id_text(last->item.id).text);
+	return 0;
 }
 
 static int save_tip(const struct sfs_writing *writing)
@@ -75,18 +74,17 @@ static int save_tip(const struct sfs_writing *writing)
 	return target.len ? sfs_session_move(writing->session, writing->file->position, target) : 0;
 }
 
-static int render_note(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_note(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	struct sfs_session *session;
-	struct sfs_buf text = { 0 };
 	const int err = sfs_card_lock(&session, basis->file->card);
 
 	if (!err) {
-		sfs_buf_add_str(&text, sfs_str(sfs_session_note(session, &basis->at)));
+		sfs_buf_add_str(out, sfs_str(sfs_session_note(session, &basis->at)));
 		sfs_card_unlock(basis->file->card);
 	}
 	basis->mtime = basis->at.ref && basis->at.ref->noted ? basis->at.ref->noted : basis->mtime;
-	return sfs_render_bytes(out, &text, err);
+	return err;
 }
 
 static int save_note(const struct sfs_writing *writing)
@@ -122,8 +120,8 @@ static const struct sfs_file_type *const rows[] = {
 	&sfs_insights_type,
 	&sfs_attachments_type,
 	&sfs_files_type,
-	SFS_ROW("tip", S_IFREG, SFS_SAVES_LINE, .render = render_tip, .save = save_tip),
-	SFS_ROW("note", S_IFREG, .render = render_note, .save = save_note),
+	SFS_ROW("tip", S_IFREG, SFS_SAVES_LINE, .compose = compose_tip, .save = save_tip),
+	SFS_ROW("note", S_IFREG, .compose = compose_note, .save = save_note),
 	NULL,
 };
 

@@ -36,26 +36,25 @@ static const char readme[] =
 	"one project with `grep -r x by-project/NAME/*`, copy a session with `cp -rL`, and expect\n"
 	"`grep -r x SESSION/*` to repeat itself. `man 5 sesfs` has the rest.\n";
 
-static int render_readme(struct sfs_text **out, SFS_UNUSED struct sfs_basis *basis)
+static int compose_readme(struct sfs_buf *out, SFS_UNUSED struct sfs_basis *basis)
 {
-	*out = sfs_text_new(NULL, SFS_MARKDOWN);
-	sfs_text_add_bytes(*out, sfs_str(readme));
+	sfs_buf_puts(out, readme);
 	return 0;
 }
 
-static int render_status(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_status(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	json_object *status = sfs_status(basis->file->tree->catalog, basis->file->tree->index,
 					 basis->file->tree->mount_point);
-	struct sfs_buf text = { 0 };
 
-	sfs_json_add_pretty(&text, status);
+	sfs_json_add_pretty(out, status);
 	json_object_put(status);
-	return sfs_render_bytes(out, &text, 0);
+	return 0;
 }
 
-static const struct sfs_file_type readme_type = { "README.md", S_IFREG, .render = render_readme };
-static const struct sfs_file_type status_type = { "status.json", S_IFREG, .render = render_status };
+static const struct sfs_file_type readme_type = { "README.md", S_IFREG, .compose = compose_readme };
+static const struct sfs_file_type status_type = { "status.json", S_IFREG,
+						  .compose = compose_status };
 
 static const struct sfs_file_type *const rows[] = {
 	&readme_type,	     &sfs_all_type,

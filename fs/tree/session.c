@@ -33,12 +33,10 @@ static bool has_others(struct sfs_file *dir)
 	return has_any;
 }
 
-static int render_meta(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_meta(struct sfs_buf *out, struct sfs_basis *basis)
 {
-	struct sfs_buf text = { 0 };
-
 	basis->mtime = basis->state->changed;
-	return sfs_render_bytes(out, &text, sfs_meta_file_render(&text, basis->state));
+	return sfs_meta_file_render(out, basis->state);
 }
 
 static int save_meta(const struct sfs_writing *writing)
@@ -58,26 +56,23 @@ static int save_meta(const struct sfs_writing *writing)
 	return err;
 }
 
-static int render_drawing(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_drawing(struct sfs_buf *out, struct sfs_basis *basis)
 {
-	struct sfs_buf text = { 0 };
-
 	basis->mtime = basis->state->changed;
-	return sfs_render_bytes(out, &text, sfs_draw_tree(&text, basis->state));
+	return sfs_draw_tree(out, basis->state);
 }
 
-static int render_log(struct sfs_text **out, struct sfs_basis *basis)
+static int compose_log(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	struct sfs_session *session;
-	struct sfs_buf text = { 0 };
 	const int err = sfs_card_lock(&session, basis->file->card);
 
 	if (!err) {
-		sfs_write_log(&text, session);
+		sfs_write_log(out, session);
 		sfs_card_unlock(basis->file->card);
 	}
 	basis->mtime = basis->state->changed;
-	return sfs_render_bytes(out, &text, err);
+	return err;
 }
 
 static bool has_children(struct sfs_file *dir)
@@ -114,7 +109,7 @@ static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 static const struct sfs_file_type *const rows[] = {
 	&sfs_transcript_type,
 	SFS_ROW("other-branches.md", S_IFREG, .is_present = has_others, .render = render_others),
-	SFS_ROW("meta.json", S_IFREG, SFS_SAVES_OBJECT, .render = render_meta, .save = save_meta),
+	SFS_ROW("meta.json", S_IFREG, SFS_SAVES_OBJECT, .compose = compose_meta, .save = save_meta),
 	&sfs_current_type,
 	HEAD_LINK("messages.jsonl"),
 	HEAD_LINK("messages"),
@@ -131,8 +126,8 @@ static const struct sfs_file_type *const rows[] = {
 	&sfs_branches_type,
 	&sfs_bookmarks_type,
 	&sfs_children_type,
-	SFS_ROW(".tree.txt", S_IFREG, SFS_UNLISTED, .render = render_drawing),
-	SFS_ROW(".log.txt", S_IFREG, SFS_UNLISTED, .render = render_log),
+	SFS_ROW(".tree.txt", S_IFREG, SFS_UNLISTED, .compose = compose_drawing),
+	SFS_ROW(".log.txt", S_IFREG, SFS_UNLISTED, .compose = compose_log),
 	NULL,
 };
 

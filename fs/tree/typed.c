@@ -10,32 +10,14 @@ char *sfs_row_path(const struct sfs_row *row)
 	return sfs_path_join(sfs_collection_name(row->collection), row->name);
 }
 
-/* The part of a real path that lies inside a mount, or NULL. The caller frees both. */
-static char *inside_mount(char **mount_point, const char *path)
+char *sfs_mount_holding(char **inside, const char *path)
 {
-	struct sfs_strings mounts = { 0 };
-	char *inside = NULL;
+	char *real = realpath(path, NULL);
+	char *mount_point = real ? sfs_mount_entered(real) : NULL;
 
-	sfs_find_mounts(&mounts);
-
-	char *real = mounts.count ? realpath(path, NULL) : NULL;
-
-	SFS_EACH (dir, &mounts) {
-		if (real && !inside && sfs_path_within(real, *dir)) {
-			inside = sfs_strdup(sfs_path_within(real, *dir));
-			*mount_point = sfs_strdup(*dir);
-		}
-	}
-	sfs_strings_release(&mounts);
+	if (mount_point && inside)
+		*inside = sfs_strdup(sfs_path_within(real, mount_point));
 	free(real);
-	return inside;
-}
-
-char *sfs_mount_holding(const char *path)
-{
-	char *mount_point = NULL;
-
-	free(inside_mount(&mount_point, path));
 	return mount_point;
 }
 
@@ -107,11 +89,12 @@ static int expand(char **out, struct sfs_tree *tree, const char *path, const cha
 int sfs_tree_find(struct sfs_file **out, struct sfs_tree *tree, const char *path)
 {
 	char *first = sfs_strndup(path, strcspn(path, "/"));
-	char *mount_point = NULL;
+	char *inside = NULL;
 	int err = check_unambiguous(tree->catalog, first);
-	char *inside = err ? NULL : inside_mount(&mount_point, path);
 
 	*out = NULL;
+	if (!err)
+		free(sfs_mount_holding(&inside, path));
 	if (!err && !inside)
 		err = expand(&inside, tree, path, first);
 	if (!err) {
@@ -121,7 +104,6 @@ int sfs_tree_find(struct sfs_file **out, struct sfs_tree *tree, const char *path
 			sfs_fail_within(err, "%s", path);
 	}
 	free(inside);
-	free(mount_point);
 	free(first);
 	return err;
 }

@@ -10,8 +10,11 @@
  */
 int sfs_tree_find(struct sfs_file **out, struct sfs_tree *tree, const char *path);
 
-/* The mount point of the mount that a real, existing path lies in, or NULL. The caller frees it. */
-char *sfs_mount_holding(const char *path);
+/*
+ * The mount point of the mount that a real, existing path lies in, or NULL. If there is one and
+ * `inside` is not NULL, that gets the rest of the path. The caller frees both.
+ */
+char *sfs_mount_holding(char **inside, const char *path);
 
 /* Where a listed session is in the tree, such as all/NAME. The caller frees it. */
 char *sfs_row_path(const struct sfs_row *row);

@@ -13,7 +13,7 @@ struct sfs_basis {
 	const struct sfs_file *file;
 	struct sfs_state *state;
 	struct sfs_position at;
-	sfs_time mtime; /* a renderer may change it */
+	sfs_time mtime; /* `compose` or `render` may change it */
 };
 
 /* Text written to a file, with its session locked. */
@@ -50,7 +50,11 @@ struct sfs_file_type {
 	int (*find_target)(char **out, const struct sfs_basis *basis);
 	int (*retarget)(const struct sfs_file *file, const char *target);
 
-	/* A regular file. It is writable if it has `save` or `append`. */
+	/*
+	 * A regular file has `compose`, which adds all its bytes, or `render`, whose text is made
+	 * only as it is read. It is writable if it has `save` or `append`.
+	 */
+	int (*compose)(struct sfs_buf *out, struct sfs_basis *basis);
 	int (*render)(struct sfs_text **out, struct sfs_basis *basis);
 	int (*save)(const struct sfs_writing *writing);
 	int (*append)(const struct sfs_writing *writing);
@@ -90,6 +94,11 @@ struct sfs_file {
 	mode_t scratch_mode;
 };
 
+struct sfs_aside {
+	uint64_t dir, name; /* an inode number and an sfs_key() */
+	int64_t until;	    /* in ticks */
+};
+
 struct sfs_tree {
 	struct sfs_catalog *catalog;
 	struct sfs_index *index;
@@ -102,7 +111,7 @@ struct sfs_tree {
 	struct sfs_repo *checkpoints; /* NULL until files/ needs it */
 
 	pthread_mutex_t lock; /* guards the rest */
-	struct sfs_map asides;
+	SFS_ARRAY(struct sfs_aside) asides;
 	struct sfs_groups *groups;
 	struct sfs_searches *searches;
 	struct sfs_buf unsaved_errors; /* lines that the store could not take */
@@ -122,9 +131,6 @@ int sfs_link_to_session(struct sfs_file **out, struct sfs_file *dir, const char 
 int sfs_basis_open(struct sfs_basis *out, const struct sfs_file *file);
 void sfs_basis_close(struct sfs_basis *basis);
 
-/* For renderers: hands `bytes` over as the text, unless `err`, which it returns. */
-int sfs_render_bytes(struct sfs_text **out, struct sfs_buf *bytes, int err);
-
 /* Looks past scratch files and names that have stepped aside. */
 int sfs_lookup_generated(struct sfs_file **out, struct sfs_file *dir, const char *name);
 int sfs_walk_from(struct sfs_file **out, struct sfs_file *dir, const char *path, bool follow);
@@ -133,7 +139,6 @@ int sfs_walk_from(struct sfs_file **out, struct sfs_file *dir, const char *path,
 void sfs_step_aside(const struct sfs_file *dir, const char *name);
 void sfs_come_back(const struct sfs_file *dir, const char *name); /* NULL for all of them */
 bool sfs_is_aside(const struct sfs_file *dir, const char *name);  /* NULL for any */
-void sfs_asides_release(struct sfs_tree *tree);
 
 /* scratch.c */
 char *sfs_scratch_name(const struct sfs_file *dir, const char *name); /* the real path */
