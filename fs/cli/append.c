@@ -45,16 +45,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "role", 0, "ROLE", "make it one message, verbatim, from user, assistant or system" },
-	{ 0 }
-};
-
 const struct sfs_command sfs_append_command = {
 	.name = "append",
 	.operands = { "PATH [TEXT]", 1, 2 },
 	.summary = "append TEXT or the standard input, as >> would",
 	.example = "make 2>&1 | sesfs append last --role user",
-	.options = options,
+	.options = {
+		{ "role", 0, "ROLE", "make it one message, verbatim, from user, assistant or system" },
+	},
 	.run = run,
 };

@@ -24,8 +24,7 @@ const struct sfs_option *sfs_cli_find_option(const char **near, const struct sfs
 	const bool is_long = sfs_str_take(&word, "--");
 
 	for (size_t i = 0; i < SFS_COUNT(tables); i++) {
-		for (const struct sfs_option *option = tables[i]; option && option->name;
-		     option++) {
+		for (const struct sfs_option *option = tables[i]; option->name; option++) {
 			if (is_long ? sfs_str_is(word, option->name)
 				    : word.len == 2 && word.data[1] == option->letter)
 				return option;

@@ -132,14 +132,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = { { "follow", 'f', NULL, "go on printing as it grows" },
-					     { 0 } };
-
 const struct sfs_command sfs_cat_command = {
 	.name = "cat",
 	.operands = { "PATH...", 1, SFS_ANY_NUMBER },
 	.summary = "print a file of the tree, or a session's transcript",
 	.example = "sesfs cat latest/slices/chat,last-5.md",
-	.options = options,
+	.options = {
+		{ "follow", 'f', NULL, "go on printing as it grows" },
+	},
 	.run = run,
 };

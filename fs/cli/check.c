@@ -52,17 +52,14 @@ static int run(struct sfs_cli *cli)
 	return SFS_EXIT_FAILED;
 }
 
-static const struct sfs_option options[] = {
-	{ "repair", 0, NULL,
-	  "rewrite each damaged journal, keeping the original, and give lost messages a branch" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_check_command = {
 	.name = "check",
 	.operands = { "" },
 	.summary = "verify the store, and name whatever is damaged",
 	.example = "sesfs check || sesfs check --repair",
-	.options = options,
+	.options = {
+		{ "repair", 0, NULL,
+		  "rewrite each damaged journal, keeping the original, and give lost messages a branch" },
+	},
 	.run = run,
 };

@@ -22,16 +22,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "dry-run", 'n', NULL, "only say what would be done" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_clean_command = {
 	.name = "clean",
 	.operands = { "" },
 	.summary = "trash sessions past the retention settings, and clear stale temporary files",
 	.example = "sesfs clean --dry-run",
-	.options = options,
+	.options = {
+		{ "dry-run", 'n', NULL, "only say what would be done" },
+	},
 	.run = run,
 };

@@ -16,6 +16,8 @@ struct sfs_option {
 	const char *help;
 };
 
+#define SFS_OPTIONS_MAX 15
+
 struct sfs_cli;
 
 struct sfs_command {
@@ -25,7 +27,7 @@ struct sfs_command {
 		size_t least, most; /* how many */
 	} operands;
 	const char *summary, *example;
-	const struct sfs_option *options; /* ending with a zeroed one; or NULL */
+	struct sfs_option options[SFS_OPTIONS_MAX + 1]; /* they end at the first without a name */
 
 	/* Returns 0, an error for main() to print, or an exit status after saying why itself. */
 	int (*run)(struct sfs_cli *cli);
@@ -96,7 +98,7 @@ bool sfs_is_near(const char *typed, const char *word); /* a likely slip of the f
 
 /* manual.c and complete.c */
 void sfs_print_manual(void);
-int sfs_complete(struct sfs_cli *cli, char *const *words, size_t count);
+void sfs_print_completions(struct sfs_cli *cli, char *const *words, size_t count);
 
 /* open.c. Each of these three starts with the one before it, unless that is done. */
 int sfs_cli_configure(struct sfs_cli *cli); /* loads the settings */

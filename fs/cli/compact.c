@@ -4,16 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-static const struct sfs_option options[] = {
-	{ "keep-messages", 0, "N", "keep the last N messages (20; from 5 to 200)" },
-	{ "keep-tokens", 0, "N", "instead, keep those that fit in N tokens (up to 64000)" },
-	{ "keep-fraction", 0, "F",
-	  "instead, keep this share of the tokens (0.05 to 0.9), in whole turns" },
-	SFS_SUMMARY_OPTIONS,
-	{ "clear", 0, NULL, "start an empty context, with no summary" },
-	{ 0 },
-};
-
 /* In a struct sfs_retain, 0 means that the option was not given. */
 static int refuse_zero(const struct sfs_cli *cli, const char *name, bool is_zero)
 {
@@ -28,7 +18,8 @@ static int read_options(struct sfs_retain *retain, const struct sfs_cli *cli)
 	const char *fraction = sfs_cli_option(cli, "keep-fraction");
 	char *end = NULL;
 
-	for (const struct sfs_option *option = options; !sfs_same(option->name, "clear"); option++)
+	for (const struct sfs_option *option = cli->command->options;
+	     !sfs_same(option->name, "clear"); option++)
 		if (sfs_cli_option(cli, "clear") && sfs_cli_option(cli, option->name))
 			return sfs_cli_misuse(cli, "--clear does not go with --%s", option->name);
 	if (fraction) {
@@ -90,6 +81,13 @@ const struct sfs_command sfs_compact_command = {
 	.operands = { "PATH", 1, 1 },
 	.summary = "shorten the context with a summary; the transcript stays whole",
 	.example = "sesfs compact last --keep-tokens 8000 --focus 'the parser'",
-	.options = options,
+	.options = {
+		{ "keep-messages", 0, "N", "keep the last N messages (20; from 5 to 200)" },
+		{ "keep-tokens", 0, "N", "instead, keep those that fit in N tokens (up to 64000)" },
+		{ "keep-fraction", 0, "F",
+		  "instead, keep this share of the tokens (0.05 to 0.9), in whole turns" },
+		SFS_SUMMARY_OPTIONS,
+		{ "clear", 0, NULL, "start an empty context, with no summary" },
+	},
 	.run = run,
 };

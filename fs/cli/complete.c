@@ -19,7 +19,7 @@ static void offer(const char *typed, const char *before, const char *word, const
 
 static void offer_options(const char *typed, const struct sfs_option *option)
 {
-	for (; option && option->name; option++)
+	for (; option->name; option++)
 		offer(typed, "--", option->name, "");
 }
 
@@ -79,7 +79,7 @@ static void offer_for(struct sfs_cli *cli, const char *previous, const char *typ
 	}
 }
 
-int sfs_complete(struct sfs_cli *cli, char *const *words, size_t count)
+void sfs_print_completions(struct sfs_cli *cli, char *const *words, size_t count)
 {
 	for (const struct sfs_command *const *command = sfs_commands; count && *command;
 	     command++) {
@@ -90,5 +90,4 @@ int sfs_complete(struct sfs_cli *cli, char *const *words, size_t count)
 	}
 	if (cli->command)
 		offer_for(cli, words[count - 2], words[count - 1]);
-	return 0;
 }

@@ -54,18 +54,15 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "format", 0, "FORMAT", "an agent, or markdown, openai, anthropic or sesfs" },
-	{ "to", 0, "DIR", "where to write; by default the agent's directory, or standard output" },
-	{ "cwd", 0, "DIR", "the new session's working directory" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_export_command = {
 	.name = "export",
 	.operands = { "PATH --format FORMAT", 1, 1 },
 	.summary = "write a position as a new session or a file, and print its path",
 	.example = "sesfs export last/@12 --format markdown --to notes",
-	.options = options,
+	.options = {
+		{ "format", 0, "FORMAT", "an agent, or markdown, openai, anthropic or sesfs" },
+		{ "to", 0, "DIR", "where to write; by default the agent's directory, or standard output" },
+		{ "cwd", 0, "DIR", "the new session's working directory" },
+	},
 	.run = run,
 };

@@ -27,17 +27,14 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "session", 0, NULL, "make a new session, with the plan and settings but not consent" },
-	{ "reason", 0, "TEXT", "record why, in the new session's meta.json" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_fork_command = {
 	.name = "fork",
 	.operands = { "PATH NAME", 2, 2 },
 	.summary = "make a branch or a session at a position, and print its path",
 	.example = "sesfs fork last/@12 other-idea",
-	.options = options,
+	.options = {
+		{ "session", 0, NULL, "make a new session, with the plan and settings but not consent" },
+		{ "reason", 0, "TEXT", "record why, in the new session's meta.json" },
+	},
 	.run = run,
 };

@@ -9,7 +9,7 @@ enum {
 
 static void print_options(const struct sfs_option *option)
 {
-	for (; option && option->name; option++) {
+	for (; option->name; option++) {
 		const char letter[] = { '-', option->letter, ',', '\0' };
 		char *spelling =
 			sfs_sprintf("--%s %s", option->name, option->value ? option->value : "");

@@ -56,17 +56,14 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "all", 0, NULL, "every session, and not only those with a journal" },
-	{ "rebuild", 0, NULL, "start from an empty repository" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_history_command = {
 	.name = "history",
 	.operands = { "[SESSION...]", 0, SFS_ANY_NUMBER },
 	.summary = "bring the git history up to date, and print its path",
 	.example = "git -C \"$(sesfs history last)\" log",
-	.options = options,
+	.options = {
+		{ "all", 0, NULL, "every session, and not only those with a journal" },
+		{ "rebuild", 0, NULL, "start from an empty repository" },
+	},
 	.run = run,
 };

@@ -104,16 +104,13 @@ static int run(struct sfs_cli *cli)
 	return result;
 }
 
-static const struct sfs_option options[] = {
-	{ "format", 0, "FORMAT", "read it as this, if more than one format could have written it" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_import_command = {
 	.name = "import",
 	.operands = { "FILE...", 1, SFS_ANY_NUMBER },
 	.summary = "add the session in each file, of any format, and print its path",
 	.example = "sesfs import chat.openai.json",
-	.options = options,
+	.options = {
+		{ "format", 0, "FORMAT", "read it as this, if more than one format could have written it" },
+	},
 	.run = run,
 };

@@ -23,16 +23,13 @@ static int run(struct sfs_cli *cli)
 	return 0;
 }
 
-static const struct sfs_option options[] = {
-	{ "rebuild", 0, NULL, "start from an empty index" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_index_command = {
 	.name = "index",
 	.operands = { "" },
 	.summary = "bring the search index up to date now",
 	.example = "sesfs index",
-	.options = options,
+	.options = {
+		{ "rebuild", 0, NULL, "start from an empty index" },
+	},
 	.run = run,
 };

@@ -57,18 +57,15 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "all", 'a', NULL, "every session" },
-	{ "restore", 0, "DIR",
-	  "write the kept files there instead, exactly as the agent had them" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_keep_command = {
 	.name = "keep",
 	.operands = { "SESSION... | --all", 0, SFS_ANY_NUMBER },
 	.summary = "copy sessions into the store, so that they outlast the agent's files",
 	.example = "sesfs keep --all",
-	.options = options,
+	.options = {
+		{ "all", 'a', NULL, "every session" },
+		{ "restore", 0, "DIR",
+		  "write the kept files there instead, exactly as the agent had them" },
+	},
 	.run = run,
 };

@@ -129,25 +129,22 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "json", 0, NULL, "print a JSON array" },
-	{ "sort", 0, "KEY", "updated (the default), created, messages, title or name" },
-	{ "reverse", 'r', NULL, "in the opposite order" },
-	{ "limit", 'n', "N", "only the first N; 0 for all" },
-	{ "agent", 0, "FORMAT", "only this agent's" },
-	{ "project", 0, "NAME", "only this project's, by its name or directory" },
-	{ "tag", 0, "TAG", "only those with this tag" },
-	{ "kind", 0, "KIND", "only main or worker sessions" },
-	{ "all", 'a', NULL, "hidden sessions and subagents too" },
-	{ "trash", 0, NULL, "those in the trash instead" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_list_command = {
 	.name = "list",
 	.operands = { "[TEXT]", 0, 1 },
 	.summary = "list sessions, or those with TEXT in their title",
 	.example = "sesfs list --sort messages --limit 10",
-	.options = options,
+	.options = {
+		{ "json", 0, NULL, "print a JSON array" },
+		{ "sort", 0, "KEY", "updated (the default), created, messages, title or name" },
+		{ "reverse", 'r', NULL, "in the opposite order" },
+		{ "limit", 'n', "N", "only the first N; 0 for all" },
+		{ "agent", 0, "FORMAT", "only this agent's" },
+		{ "project", 0, "NAME", "only this project's, by its name or directory" },
+		{ "tag", 0, "TAG", "only those with this tag" },
+		{ "kind", 0, "KIND", "only main or worker sessions" },
+		{ "all", 'a', NULL, "hidden sessions and subagents too" },
+		{ "trash", 0, NULL, "those in the trash instead" },
+	},
 	.run = run,
 };

@@ -67,15 +67,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "long", 'l', NULL, "with type, size, time and link target" }, { 0 }
-};
-
 const struct sfs_command sfs_ls_command = {
 	.name = "ls",
 	.operands = { "[PATH]", 0, 1 },
 	.summary = "list a directory of the tree, without a mount",
 	.example = "sesfs ls latest/branches",
-	.options = options,
+	.options = {
+		{ "long", 'l', NULL, "with type, size, time and link target" },
+	},
 	.run = run,
 };

@@ -115,8 +115,10 @@ static int dispatch(struct sfs_cli *cli, char *const *words, size_t count)
 	}
 	if (sfs_same(words[0], "--version") || sfs_same(words[0], "-V"))
 		return sfs_print(SFS_STR("sesfs " SESFS_VERSION "\n"));
-	if (sfs_same(words[0], "--complete"))
-		return sfs_complete(cli, words + 1, count - 1);
+	if (sfs_same(words[0], "--complete")) {
+		sfs_print_completions(cli, words + 1, count - 1);
+		return 0;
+	}
 	if (sfs_same(words[0], "--manual")) {
 		sfs_print_manual();
 		return 0;

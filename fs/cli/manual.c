@@ -21,7 +21,7 @@ static void print_text(const char *text)
 
 static void print_options(const struct sfs_option *option)
 {
-	for (; option && option->name; option++) {
+	for (; option->name; option++) {
 		fputs(".TP\n\\fB", stdout);
 		if (option->letter)
 			printf("\\-%c\\fR, \\fB", option->letter);

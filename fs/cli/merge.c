@@ -31,13 +31,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = { SFS_SUMMARY_OPTIONS, { 0 } };
-
 const struct sfs_command sfs_merge_command = {
 	.name = "merge",
 	.operands = { "PATH", 1, 1 },
 	.summary = "append a branch's summary to the branch it came from, and return there",
 	.example = "sesfs merge last/branches/other-idea",
-	.options = options,
+	.options = {
+		SFS_SUMMARY_OPTIONS,
+	},
 	.run = run,
 };

@@ -150,19 +150,16 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "foreground", 'f', NULL, "stay in the foreground until unmounted" },
-	{ "read-only", 0, NULL, "refuse every write" },
-	{ "keep", 0, NULL, "keep every session, and go on following them" },
-	{ "options", 'o', "LIST", "pass options such as allow_other to FUSE" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_mount_command = {
 	.name = "mount",
 	.operands = { "[DIR]", 0, 1 },
 	.summary = "mount every session on DIR, by default ~/sessions",
 	.example = "sesfs mount && grep -r 'connection refused' ~/sessions/all",
-	.options = options,
+	.options = {
+		{ "foreground", 'f', NULL, "stay in the foreground until unmounted" },
+		{ "read-only", 0, NULL, "refuse every write" },
+		{ "keep", 0, NULL, "keep every session, and go on following them" },
+		{ "options", 'o', "LIST", "pass options such as allow_other to FUSE" },
+	},
 	.run = run,
 };

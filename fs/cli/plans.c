@@ -115,17 +115,14 @@ static int run(struct sfs_cli *cli)
 	return missed_any ? SFS_EXIT_FAILED : 0;
 }
 
-static const struct sfs_option options[] = {
-	{ "active", 0, NULL, "only plans that have not ended, and lists with an open task" },
-	{ "json", 0, NULL, "print a JSON array" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_plans_command = {
 	.name = "plans",
 	.operands = { "" },
 	.summary = "list the plans and to-do lists of all sessions",
 	.example = "sesfs plans --active",
-	.options = options,
+	.options = {
+		{ "active", 0, NULL, "only plans that have not ended, and lists with an open task" },
+		{ "json", 0, NULL, "print a JSON array" },
+	},
 	.run = run,
 };

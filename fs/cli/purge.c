@@ -118,16 +118,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "yes", 'y', NULL, "do not ask" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_purge_command = {
 	.name = "purge",
 	.operands = { "SESSION...", 1, SFS_ANY_NUMBER },
 	.summary = "destroy a session's text in the store and the cache, for good",
 	.example = "sesfs purge last",
-	.options = options,
+	.options = {
+		{ "yes", 'y', NULL, "do not ask" },
+	},
 	.run = run,
 };

@@ -125,17 +125,14 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "yes", 'y', NULL, "do not ask" },
-	{ "checkpoint", 0, "COMMIT", "this checkpoint of the session, as log.txt names it" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_restore_command = {
 	.name = "restore",
 	.operands = { "PATH", 1, 1 },
 	.summary = "put the working directory back as a position's files/ has it",
 	.example = "sesfs restore last/@12",
-	.options = options,
+	.options = {
+		{ "yes", 'y', NULL, "do not ask" },
+		{ "checkpoint", 0, "COMMIT", "this checkpoint of the session, as log.txt names it" },
+	},
 	.run = run,
 };

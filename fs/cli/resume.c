@@ -121,18 +121,15 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "in", 0, "FORMAT", "continue in this agent rather than the session's own" },
-	{ "cwd", 0, "DIR", "start in this directory rather than the session's own" },
-	{ "print", 0, NULL, "print the command rather than run it" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_resume_command = {
 	.name = "resume",
 	.operands = { "[last | NUMBER | PATH]", 0, 1 },
 	.summary = "start an agent at a position, or choose a session from a list",
 	.example = "sesfs resume last/@12 --in AGENT",
-	.options = options,
+	.options = {
+		{ "in", 0, "FORMAT", "continue in this agent rather than the session's own" },
+		{ "cwd", 0, "DIR", "start in this directory rather than the session's own" },
+		{ "print", 0, NULL, "print the command rather than run it" },
+	},
 	.run = run,
 };

@@ -189,19 +189,16 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "json", 0, NULL, "print a JSON array" },
-	{ "limit", 0, "N", "the best N, not 20; 0 for all" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_search_command = {
 	.name = "search",
 	.operands = { "QUERY...", 1, SFS_ANY_NUMBER },
 	.summary =
 		"find messages by words, \"phrases\", prefix*, -not and filters such as role:user",
 	.example = "sesfs search '\"connection refused\" -docker role:tool after:2026-01-01'",
-	.options = options,
+	.options = {
+		{ "json", 0, NULL, "print a JSON array" },
+		{ "limit", 0, "N", "the best N, not 20; 0 for all" },
+	},
 	.run = run,
 	.takes_dashes = true,
 };

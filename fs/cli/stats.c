@@ -181,17 +181,14 @@ static int run(struct sfs_cli *cli)
 	return sfs_print_buf(&out);
 }
 
-static const struct sfs_option options[] = {
-	{ "json", 0, NULL, "print a JSON object, with exact counts" },
-	{ "by", 0, "WHAT", "only one table, whole: day, project, agent or model" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_stats_command = {
 	.name = "stats",
 	.operands = { "" },
 	.summary = "count messages, tokens and cost by day, project, agent and model",
 	.example = "sesfs stats --by model",
-	.options = options,
+	.options = {
+		{ "json", 0, NULL, "print a JSON object, with exact counts" },
+		{ "by", 0, "WHAT", "only one table, whole: day, project, agent or model" },
+	},
 	.run = run,
 };

@@ -163,13 +163,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = { { "json", 0, NULL, "print JSON" }, { 0 } };
-
 const struct sfs_command sfs_status_command = {
 	.name = "status",
 	.operands = { "" },
 	.summary = "show the mounts, the sources, and what was skipped",
 	.example = "sesfs status",
-	.options = options,
+	.options = {
+		{ "json", 0, NULL, "print JSON" },
+	},
 	.run = run,
 };

@@ -85,17 +85,14 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "checkpoints", 0, NULL, "exchange checkpoints of working directories too" },
-	{ "yes", 'y', NULL, "do not ask before the first sync with a remote" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_sync_command = {
 	.name = "sync",
 	.operands = { "[REMOTE]", 0, 1 },
 	.summary = "exchange the store's sessions through a git remote",
 	.example = "sesfs sync me@host:sessions.git",
-	.options = options,
+	.options = {
+		{ "checkpoints", 0, NULL, "exchange checkpoints of working directories too" },
+		{ "yes", 'y', NULL, "do not ask before the first sync with a remote" },
+	},
 	.run = run,
 };

@@ -26,16 +26,13 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
-static const struct sfs_option options[] = {
-	{ "lazy", 'z', NULL, "detach now, and end when the last file is closed" },
-	{ 0 },
-};
-
 const struct sfs_command sfs_unmount_command = {
 	.name = "unmount",
 	.operands = { "[DIR]", 0, 1 },
 	.summary = "unmount DIR, by default ~/sessions",
 	.example = "sesfs unmount",
-	.options = options,
+	.options = {
+		{ "lazy", 'z', NULL, "detach now, and end when the last file is closed" },
+	},
 	.run = run,
 };
