@@ -83,6 +83,20 @@ commands() {
 	prints_nothing cat errors
 }
 
+@test "a result that cannot be written fails the command" {
+	local command
+	for command in list "ls last" "cat last" "search answer" status stats "plans --json" "keep --all" \
+		"fork last idea" "merge last/branches/idea" "compact last --clear" history \
+		"export last --format markdown" "resume last --print"; do
+		fails_saying "cannot write the result: No space left" sh -c "sesfs $command >/dev/full"
+	done
+}
+
+@test "a --cwd that is missing is named, whichever agent's directory is looked for" {
+	fails_saying "--cwd $HOME/gone: no such directory" sesfs export last --format pi --cwd ~/gone
+	fails_saying "--cwd $HOME/gone: no such directory" sesfs resume last --in pi --print --cwd ~/gone
+}
+
 @test "bash, zsh and fish complete commands, sessions and branches" {
 	local scripts=$BATS_TEST_DIRNAME/../../mount-scripts/completions
 	sesfs fork last 'my idea'
