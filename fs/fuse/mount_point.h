@@ -26,8 +26,7 @@ bool sfs_is_mounted(const char *dir); /* by a sesfs of this user's */
 int sfs_prepare_mount_point(const char *dir, const struct sfs_config *config);
 int sfs_check_fuse_device(void);
 
-/* -EBUSY if it stays in use. Given the mount's `status`, it waits for the mount's process to end.
- */
+/* -EBUSY if it stays in use. Given the mount's `status`, it waits for its process to end. */
 int sfs_unmount(const char *dir, bool lazily, const json_object *status);
 
 #endif

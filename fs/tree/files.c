@@ -15,8 +15,7 @@ struct item {
 
 static const struct sfs_file_type dir_type;
 
-/* The path from files/ to `file`, or to `name` in it; NULL for files/ itself. The caller frees it.
- */
+/* The path from files/ to `file`, or to `name` in it, for the caller to free; NULL if empty. */
 static char *path_in_checkpoint(const struct sfs_file *file, const char *name)
 {
 	char *path = sfs_strdup(name);

@@ -55,7 +55,7 @@ struct sfs_attr {
 	mode_t mode;
 	uint64_t size;
 	struct timespec mtime; /* a directory's nanoseconds change whenever its listing does */
-	bool is_steady; /* these change only when subscribers are told of the card */
+	bool is_steady;	       /* these change only when subscribers are told of the card */
 };
 
 /* Gives a generated file's content too, unless `text` is NULL; for any other, `*text` is NULL. */

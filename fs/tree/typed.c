@@ -61,8 +61,7 @@ static int find_card(struct sfs_card **out, struct sfs_catalog *catalog, const c
 	return *out ? 0 : sfs_catalog_by_prefix(out, catalog, word);
 }
 
-/* Writes `path` out in full, if its `first` part is no name in the root but stands for a session.
- */
+/* Writes `path` out in full, if its `first` part is not in the root but stands for a session. */
 static int expand(char **out, struct sfs_tree *tree, const char *path, const char *first)
 {
 	struct sfs_file *top = NULL;

@@ -7,8 +7,7 @@
 #include "core/session/write.h"
 #include "fs/tree/tree.h"
 
-/* A basis is what a file is rendered from: its session and position at one moment, if it has any.
- */
+/* A basis is what a file is rendered from: its session and position at one moment, if any. */
 struct sfs_basis {
 	const struct sfs_file *file;
 	struct sfs_state *state;
