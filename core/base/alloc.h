@@ -1,7 +1,6 @@
 /*
- * Allocation that does not return on failure. The store is safe against a crash at any point, so
- * running out of memory ends the process; limits.h keeps input from asking for too much.
- * Whatever these return is the caller's to free().
+ * Allocation that ends the process on failure, which is safe because the store survives a crash at
+ * any point. limits.h bounds what input can ask for. The caller frees whatever these return.
  */
 #ifndef SFS_BASE_ALLOC_H
 #define SFS_BASE_ALLOC_H

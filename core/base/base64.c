@@ -1,24 +1,18 @@
 #include "core/base/base64.h"
 
-static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+#include <resolv.h>
+
+static const char alphabet[] = SFS_LETTERS SFS_DIGITS "+/";
 
 void sfs_base64_encode(struct sfs_buf *out, struct sfs_str data)
 {
-	const unsigned char *bytes = (const unsigned char *)data.data;
-	char *next = sfs_buf_reserve(out, (data.len + 2) / 3 * 4);
+	const size_t len = (data.len + 2) / 3 * 4;
 
-	for (size_t i = 0; i < data.len; i += 3) {
-		const size_t count = SFS_MIN(data.len - i, 3);
-		uint32_t group = 0;
-
-		for (size_t k = 0; k < 3; k++)
-			group = group << 8 | (k < count ? bytes[i + k] : 0);
-		for (size_t k = 0; k < 4; k++)
-			*next++ = (char)(k <= count ? alphabet[group >> (18 - 6 * k) & 63] : '=');
-	}
-	sfs_buf_set_len(out, (size_t)(next - out->data));
+	b64_ntop((const unsigned char *)data.data, data.len, sfs_buf_reserve(out, len), len + 1);
+	sfs_buf_set_len(out, out->len + len);
 }
 
+/* glibc's b64_pton() would refuse the URL alphabet, and text without padding. */
 bool sfs_base64_decode(struct sfs_buf *out, struct sfs_str text)
 {
 	enum {

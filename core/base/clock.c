@@ -63,7 +63,7 @@ static bool take_digits(struct sfs_str *text, size_t least, size_t most, int max
 
 static bool take_one_of(struct sfs_str *text, const char *choices)
 {
-	if (!text->len || !text->data[0] || !strchr(choices, text->data[0]))
+	if (!sfs_str_span(sfs_str_head(*text, 1), choices))
 		return false;
 	*text = sfs_str_skip(*text, 1);
 	return true;
@@ -194,12 +194,9 @@ struct sfs_word sfs_time_millis(sfs_time time)
 	const time_t seconds = known / SFS_SECOND;
 	struct sfs_word word;
 	struct tm tm;
+	const size_t len = strftime(word.text, sizeof(word.text), "%FT%T", gmtime_r(&seconds, &tm));
 
-	gmtime_r(&seconds, &tm);
-	snprintf(word.text, sizeof(word.text), "%04d-%02d-%02dT%02d:%02d:%02d.%03dZ",
-		 (short)(tm.tm_year + 1900), (short)(tm.tm_mon + 1), (short)tm.tm_mday,
-		 (short)tm.tm_hour, (short)tm.tm_min, (short)tm.tm_sec,
-		 (short)(known % SFS_SECOND));
+	snprintf(word.text + len, sizeof(word.text) - len, ".%03dZ", (int)(known % SFS_SECOND));
 	return word;
 }
 

@@ -1,4 +1,4 @@
-/* Times of day. */
+/* Times: reading the clocks, and parsing and printing dates. */
 #ifndef SFS_BASE_CLOCK_H
 #define SFS_BASE_CLOCK_H
 

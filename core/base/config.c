@@ -5,18 +5,34 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 
-enum expected {
-	GROUP,
-	FLAG,
-	AMOUNT,
-	TEXT,
-	DIRS_OR_FLAG
-};
+static bool is_flag(const json_object *value)
+{
+	return json_object_is_type(value, json_type_boolean);
+}
+
+static bool is_amount(const json_object *value)
+{
+	return (sfs_json_is_integer(value) || json_object_is_type(value, json_type_double)) &&
+	       json_object_get_double(value) >= 0;
+}
+
+static bool is_dirs_or_flag(const json_object *value)
+{
+	for (size_t i = 0; i < sfs_json_count(value); i++)
+		if (!sfs_json_is_string(sfs_json_at(value, i)))
+			return false;
+	return sfs_json_is_array(value) || sfs_json_is_string(value) || is_flag(value);
+}
+
+#define GROUP sfs_json_is_object, "an object"
+#define FLAG is_flag, "true or false"
+#define AMOUNT is_amount, "a number that is not negative"
 
 /* Every setting, by its keys joined with slashes; `*` stands for any one key. */
 static const struct setting {
 	const char *pattern;
-	enum expected expected;
+	bool (*fits)(const json_object *value);
+	const char *expected;
 } known_settings[] = {
 	{ "cache", GROUP },
 	{ "cache/max_mib", AMOUNT },
@@ -38,48 +54,11 @@ static const struct setting {
 	{ "retention/max_count", AMOUNT },
 	{ "retention/max_mib", AMOUNT },
 	{ "sources", GROUP },
-	{ "sources/*", DIRS_OR_FLAG },
+	{ "sources/*", is_dirs_or_flag, "a directory, a list of directories, or false" },
 	{ "sync", GROUP },
-	{ "sync/ssh_key", TEXT },
+	{ "sync/ssh_key", sfs_json_is_string, "a string" },
 	{ "sync/timeout_seconds", AMOUNT },
 };
-
-static const char *const expectations[] = {
-	[GROUP] = "an object",
-	[FLAG] = "true or false",
-	[AMOUNT] = "a number that is not negative",
-	[TEXT] = "a string",
-	[DIRS_OR_FLAG] = "a directory, a list of directories, or false",
-};
-
-static bool is_string_list(const json_object *value)
-{
-	for (size_t i = 0; i < sfs_json_count(value); i++)
-		if (!sfs_json_is_string(sfs_json_at(value, i)))
-			return false;
-	return sfs_json_is_array(value);
-}
-
-static bool meets(const json_object *value, enum expected expected)
-{
-	const bool is_flag = json_object_is_type(value, json_type_boolean);
-
-	switch (expected) {
-	case GROUP:
-		return sfs_json_is_object(value);
-	case FLAG:
-		return is_flag;
-	case AMOUNT:
-		return (json_object_is_type(value, json_type_int) ||
-			json_object_is_type(value, json_type_double)) &&
-		       json_object_get_double(value) >= 0;
-	case TEXT:
-		return sfs_json_is_string(value);
-	case DIRS_OR_FLAG:
-		return is_flag || sfs_json_is_string(value) || is_string_list(value);
-	}
-	return false;
-}
 
 static const struct setting *find_setting(const char *route)
 {
@@ -103,9 +82,8 @@ static int check_group(const json_object *group, const char *route, const char *
 
 		if (!setting)
 			err = sfs_fail(EINVAL, "there is no setting \"%s\"", inner_label);
-		else if (!meets(sfs_json_value(member), setting->expected))
-			err = sfs_fail(EINVAL, "\"%s\" must be %s", inner_label,
-				       expectations[setting->expected]);
+		else if (!setting->fits(sfs_json_value(member)))
+			err = sfs_fail(EINVAL, "\"%s\" must be %s", inner_label, setting->expected);
 		else
 			err = check_group(sfs_json_value(member), inner_route, inner_label);
 		free(key);

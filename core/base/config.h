@@ -1,4 +1,4 @@
-/* Where sesfs keeps its files, and the user's settings. */
+/* The paths of the store and the cache, and the user's settings. */
 #ifndef SFS_BASE_CONFIG_H
 #define SFS_BASE_CONFIG_H
 

@@ -11,7 +11,8 @@ enum {
 static _Thread_local char last_sentence[SENTENCE_MAX];
 static _Thread_local int last_code;
 
-SFS_PRINTF(3, 0) static void record(int code, const char *cause, const char *format, va_list args)
+SFS_PRINTF(3, 0)
+static void set_sentence(int code, const char *cause, const char *format, va_list args)
 {
 	char sentence[SENTENCE_MAX];
 	int len = vsnprintf(sentence, sizeof(sentence), format, args);
@@ -27,7 +28,7 @@ void sfs_error_set(int code, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	record(code, NULL, format, args);
+	set_sentence(code, NULL, format, args);
 	va_end(args);
 }
 
@@ -37,7 +38,7 @@ int sfs_fail_errno(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	record(code, strerror(code), format, args);
+	set_sentence(code, strerror(code), format, args);
 	va_end(args);
 	return -code;
 }
@@ -47,7 +48,7 @@ int sfs_fail_within(int err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	record(-err, sfs_error_text(err), format, args);
+	set_sentence(-err, sfs_error_text(err), format, args);
 	va_end(args);
 	return err;
 }

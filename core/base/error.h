@@ -1,6 +1,6 @@
 /*
  * Functions return 0 or a negative errno. Where the cause is known they also leave a sentence for
- * people, kept per thread. It never quotes a message's text, since it ends up in errors.log.
+ * people, one for each thread. It never quotes a message's text, since it ends up in errors.log.
  */
 #ifndef SFS_BASE_ERROR_H
 #define SFS_BASE_ERROR_H
@@ -11,7 +11,7 @@
 
 void sfs_error_set(int code, const char *format, ...) SFS_PRINTF(2, 3);
 
-/* Records the sentence and gives -code. The arguments may include sfs_error_text(). */
+/* Sets this thread's sentence and gives -code. The arguments may include sfs_error_text(). */
 #define sfs_fail(code, ...) (sfs_error_set(code, __VA_ARGS__), -(code))
 
 /* The same for a failed system call: the sentence gains ": " and errno's description. */

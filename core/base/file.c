@@ -36,10 +36,9 @@ void sfs_close(int fd)
 int sfs_read_some(struct sfs_buf *out, int fd, uint64_t offset, size_t len)
 {
 	while (len) {
-		const ssize_t got = sfs_os.pread(fd, sfs_buf_reserve(out, len), len, (off_t)offset);
+		const ssize_t got = TEMP_FAILURE_RETRY(
+			sfs_os.pread(fd, sfs_buf_reserve(out, len), len, (off_t)offset));
 
-		if (got < 0 && errno == EINTR)
-			continue;
 		if (got <= 0)
 			return got ? sfs_fail_errno("cannot read") : 0;
 		sfs_buf_set_len(out, out->len + (size_t)got);
@@ -60,10 +59,9 @@ int sfs_read_exactly(struct sfs_buf *out, int fd, uint64_t offset, size_t len)
 int sfs_write_at(int fd, uint64_t offset, struct sfs_str data)
 {
 	while (data.len) {
-		const ssize_t put = sfs_os.pwrite(fd, data.data, data.len, (off_t)offset);
+		const ssize_t put =
+			TEMP_FAILURE_RETRY(sfs_os.pwrite(fd, data.data, data.len, (off_t)offset));
 
-		if (put < 0 && errno == EINTR)
-			continue;
 		if (put <= 0)
 			return put ? sfs_fail_errno("cannot write") : sfs_fail(EIO, "cannot write");
 		offset += (size_t)put;
@@ -232,7 +230,7 @@ int sfs_list_matching(struct sfs_strings *out, const char *dir, const char *patt
 	const int err = sfs_is_dir(dir) ? sfs_list_dir(&names, dir) : 0;
 
 	SFS_EACH (name, &names)
-		if (!fnmatch(pattern, *name, 0))
+		if (!fnmatch(pattern, *name, FNM_EXTMATCH))
 			sfs_strings_adopt(out, sfs_path_join(dir, *name));
 	sfs_strings_release(&names);
 	return err;

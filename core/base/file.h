@@ -39,8 +39,7 @@ static inline bool sfs_is_disk_full(int err)
 	return err == -ENOSPC || err == -EDQUOT;
 }
 
-/* The two halves of sfs_file_write(), for a file too long to hold in memory. The caller frees the
- * path. */
+/* The steps of sfs_file_write(), for a file too long for memory. The caller frees the path. */
 #define SFS_TEMPORARY_PATTERN ".sesfs-*.tmp"
 char *sfs_temporary_path(const char *dir);
 int sfs_move_into_place(const char *from, const char *to, bool must_be_new);
@@ -53,7 +52,7 @@ int sfs_sync_parent(const char *path);
 /* Removes a file or a whole tree, following no link. What is already absent is no failure. */
 int sfs_remove_tree(const char *path);
 
-/* The same for each name in `dir` that fits a shell pattern. */
+/* Removes each file or tree in `dir` whose name fits a shell pattern, which may use !(...). */
 int sfs_remove_matching(const char *dir, const char *pattern);
 
 /* Adds the names in a directory to `out`, which is then sorted. */

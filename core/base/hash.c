@@ -1,11 +1,9 @@
 #include "core/base/hash.h"
 
 #include <endian.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <sha2.h>
 #include <stdio.h>
-#include <sys/random.h>
 #include <xxhash.h>
 
 uint64_t sfs_hash(uint64_t seed, struct sfs_str data)
@@ -56,9 +54,7 @@ uint64_t sfs_random(void)
 {
 	uint64_t value;
 
-	while (getrandom(&value, sizeof(value), 0) != sizeof(value))
-		if (errno != EINTR)
-			abort();
+	arc4random_buf(&value, sizeof(value));
 	return value;
 }
 

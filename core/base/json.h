@@ -1,7 +1,7 @@
 /*
- * JSON in through json-c, with its traps covered, and out as plain text.
- * Getters take any value, NULL included, coerce only where they say so, and return what they borrow
- * from it.
+ * Reading JSON through json-c, with what that misreads mended, and writing it as plain text.
+ * Getters take any value, NULL included, coerce only where they say so, and return borrowed
+ * results.
  */
 #ifndef SFS_BASE_JSON_H
 #define SFS_BASE_JSON_H
@@ -17,12 +17,10 @@
  */
 int sfs_json_parse(json_object **out, struct sfs_str text);
 
-/* The same for an object that sesfs wrote around values which were nested up to the limit. */
+/* Allows a few levels more, for a journal entry around values that are nested to the limit. */
 int sfs_json_parse_wrapped(json_object **out, struct sfs_str text);
 
-/*
- * The same for the first value only, which is taken off `*text`. -ENODATA means it was cut short.
- */
+/* Parses the first value only, and takes it off `*text`. -ENODATA means it was cut short. */
 int sfs_json_take(json_object **out, struct sfs_str *text);
 
 /* For a whole file's bytes: any encoding that utf8.h knows. The error names the line. */

@@ -16,14 +16,6 @@ enum {
 	WRAPPING_MAX = 16
 };
 
-/* Text that json-c is fed in place of `len` bytes at `offset`, which it would misread. */
-struct patch {
-	size_t offset, len;
-	struct sfs_buf text;
-};
-
-typedef SFS_ARRAY(struct patch) patch_list;
-
 static pthread_key_t tokener_key;
 static pthread_once_t tokener_once = PTHREAD_ONCE_INIT;
 
@@ -81,9 +73,14 @@ static int32_t escaped_unit(struct sfs_str text)
 										   : -1;
 }
 
-/* json-c 0.16 reads the escaped pairs for U+xD800 to U+xDFFF as U+FFFD, but raw UTF-8 rightly. */
-static void patch_pairs(patch_list *patches, struct sfs_str text)
+/*
+ * json-c 0.16 reads the escaped pairs for U+xD800 to U+xDFFF as U+FFFD, but raw UTF-8 rightly.
+ * Gives `text` if it has no such pair, and else a copy in `copy` with those pairs as UTF-8.
+ */
+static struct sfs_str mend_pairs(struct sfs_buf *copy, struct sfs_str text)
 {
+	size_t copied = 0;
+
 	for (size_t at = 0; at + PAIR_LEN <= text.len; at += 2) {
 		const char *slash = memchr(text.data + at, '\\', text.len - PAIR_LEN + 1 - at);
 
@@ -95,13 +92,16 @@ static void patch_pairs(patch_list *patches, struct sfs_str text)
 
 		const int32_t high = escaped_unit(sfs_str_skip(text, at));
 		const int32_t low = escaped_unit(sfs_str_skip(text, at + ESCAPE_LEN));
-		struct patch patch = { at, PAIR_LEN };
 
 		if (high >> 10 == 0x36 && (high & 0x3e) == 0x36 && low >> 10 == 0x37) {
-			sfs_utf8_add(&patch.text, 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)));
-			SFS_PUSH(patches, patch);
+			sfs_buf_add(copy, text.data + copied, at - copied);
+			sfs_utf8_add(copy, 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)));
+			copied = at + PAIR_LEN;
 		}
 	}
+	if (copied)
+		sfs_buf_add_str(copy, sfs_str_skip(text, copied));
+	return copied ? sfs_buf_str(copy) : text;
 }
 
 size_t sfs_json_quoted_len(struct sfs_str text)
@@ -120,16 +120,6 @@ size_t sfs_json_quoted_len(struct sfs_str text)
 	return text.len;
 }
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static bool is_number_byte(char c)
-{
-	return is_digit(c) || c == '.' || c == 'e' || c == 'E' || c == '+' || c == '-';
-}
-
 /* Whether json-c would change this number: it is -0, or an integer beyond 64 bits. */
 static bool is_lossy_integer(struct sfs_str number)
 {
@@ -139,10 +129,8 @@ static bool is_lossy_integer(struct sfs_str number)
 
 	if (number.len < limit.len)
 		return is_negative && sfs_str_is(number, "0");
-	for (size_t i = 0; i < number.len; i++)
-		if (!is_digit(number.data[i]))
-			return false;
-	return number.len > limit.len || memcmp(number.data, limit.data, limit.len) > 0;
+	return sfs_str_span(number, SFS_DIGITS) == number.len &&
+	       (number.len > limit.len || memcmp(number.data, limit.data, limit.len) > 0);
 }
 
 /* Looks, without regard to strings, for "-0" and for a long run of digits. Few texts have either.
@@ -157,7 +145,7 @@ static bool may_have_lossy_integer(struct sfs_str text)
 	for (size_t at = LONG_DIGITS - 1; at < text.len; at += LONG_DIGITS) {
 		size_t digits = 0;
 
-		while (is_digit(text.data[at - digits]))
+		while (isdigit((unsigned char)text.data[at - digits]))
 			if (++digits == LONG_DIGITS)
 				return true;
 		at -= digits; /* the next run can start only after this byte */
@@ -169,75 +157,53 @@ static bool may_have_lossy_integer(struct sfs_str text)
  * json-c remembers how a decimal was spelt, but not an integer. So an integer that it would change
  * gains a final point, which no number in valid JSON has, and sfs_json_spelling() takes off again.
  */
-static void patch_integers(patch_list *patches, struct sfs_str text)
+static struct sfs_str mend_integers(struct sfs_buf *copy, struct sfs_str text)
 {
-	for (size_t at = 0, len; at < text.len; at += len) {
-		const char *token = text.data + at;
+	size_t copied = 0;
 
-		len = 1;
-		if (*token == '"' || *token == '\'') {
-			len = sfs_json_quoted_len((struct sfs_str){ token, text.len - at });
-		} else if (*token == '-' || is_digit(*token)) {
-			struct patch patch = { 0 };
+	for (size_t at = 0, len; at < text.len; at += SFS_MAX(len, 1)) {
+		const struct sfs_str rest = sfs_str_skip(text, at);
+		const bool is_string = rest.data[0] == '"' || rest.data[0] == '\'';
 
-			while (at + len < text.len && is_number_byte(token[len]))
-				len++;
-			if (!is_lossy_integer((struct sfs_str){ token, len }))
-				continue;
-			patch.offset = at + len;
-			sfs_buf_putc(&patch.text, '.');
-			SFS_PUSH(patches, patch);
+		len = is_string ? sfs_json_quoted_len(rest)
+				: sfs_str_span(rest, SFS_DIGITS "-+.eE");
+		if (!is_string && is_lossy_integer(sfs_str_head(rest, len))) {
+			sfs_buf_add(copy, text.data + copied, at + len - copied);
+			sfs_buf_putc(copy, '.');
+			copied = at + len;
 		}
 	}
+	if (copied)
+		sfs_buf_add_str(copy, sfs_str_skip(text, copied));
+	return copied ? sfs_buf_str(copy) : text;
 }
 
-static int compare_patches(const void *a, const void *b)
-{
-	return SFS_COMPARE(((const struct patch *)a)->offset, ((const struct patch *)b)->offset);
-}
-
-/* Parses the first value of `text`, and gives the bytes that it used. */
-static json_object *feed_patched(json_tokener *tokener, struct sfs_str text,
-				 const patch_list *patches, size_t *used)
-{
-	size_t start = 0;
-
-	SFS_EACH (patch, patches) {
-		json_tokener_parse_ex(tokener, text.data + start, (int)(patch->offset - start));
-		json_tokener_parse_ex(tokener, patch->text.data, (int)patch->text.len);
-		start = patch->offset + patch->len;
-	}
-
-	json_object *value =
-		json_tokener_parse_ex(tokener, text.data + start, (int)(text.len - start));
-
-	*used = start + json_tokener_get_parse_end(tokener);
-	if (json_tokener_get_error(tokener) == json_tokener_continue && text.len < SFS_RECORD_MAX)
-		value = json_tokener_parse_ex(tokener, " ", 1); /* ends a bare number or word */
-	return value;
-}
-
-/* Patches are sought only as far as the value goes, since many more values may follow it. */
+/*
+ * Parses the first value of `text`, and gives the bytes that it used. Only those are searched for
+ * what json-c misreads, since many more values may follow.
+ */
 static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *used)
 {
-	patch_list patches = { 0 };
-	json_object *value = feed_patched(tokener, text, &patches, used);
+	json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.len);
+	struct sfs_buf copies[2] = { 0 };
 
+	*used = json_tokener_get_parse_end(tokener);
+	if (json_tokener_get_error(tokener) == json_tokener_continue && text.len < SFS_RECORD_MAX)
+		value = json_tokener_parse_ex(tokener, " ", 1); /* ends a bare number or word */
 	if (!value)
 		return NULL;
-	text.len = *used;
-	patch_pairs(&patches, text);
-	if (may_have_lossy_integer(text))
-		patch_integers(&patches, text);
-	if (!patches.count)
+
+	struct sfs_str mended = mend_pairs(&copies[0], sfs_str_head(text, *used));
+
+	if (may_have_lossy_integer(mended))
+		mended = mend_integers(&copies[1], mended);
+	if (mended.data == text.data)
 		return value;
 	json_object_put(value);
 	json_tokener_reset(tokener);
-	SFS_SORT(&patches, compare_patches);
-	value = feed_patched(tokener, text, &patches, used);
-	SFS_EACH (patch, &patches)
-		sfs_buf_release(&patch->text);
-	free(patches.items);
+	value = json_tokener_parse_ex(tokener, mended.data, (int)mended.len + 1); /* with its NUL */
+	sfs_buf_release(&copies[0]);
+	sfs_buf_release(&copies[1]);
 	return value;
 }
 

@@ -103,7 +103,7 @@ static bool is_valid_spelling(struct sfs_str spelling)
 {
 	sfs_str_take(&spelling, "-");
 
-	const size_t digits = spelling.len ? strspn(spelling.data, "0123456789") : 0;
+	const size_t digits = sfs_str_span(spelling, SFS_DIGITS);
 	const struct sfs_str rest = sfs_str_skip(spelling, digits);
 
 	return digits && (digits == 1 || spelling.data[0] != '0') &&

@@ -1,7 +1,7 @@
 /*
- * Keeping out of sesfs mounts. A handler that follows a path into its own mount can wait for a
- * directory's lock which the kernel holds for that very request, and then no request ever comes
- * that could be refused. Nothing here touches a mount, so a dead one does no harm either.
+ * Finding where a path leads without entering a sesfs mount. A handler that follows a path into its
+ * own mount can deadlock on the directory lock that the kernel holds for that very request. Nothing
+ * here touches a mount, so a dead one does no harm either.
  */
 #ifndef SFS_BASE_MOUNTS_H
 #define SFS_BASE_MOUNTS_H
@@ -17,7 +17,7 @@ void sfs_find_mounts(struct sfs_strings *out);
  */
 char *sfs_path_resolve(const char *path);
 
-/* The mount point of the first of them that `path` leads into, or NULL. The caller frees it. */
+/* The mount point of the first such mount on the way to `path`, or NULL. The caller frees it. */
 char *sfs_mount_entered(const char *path);
 bool sfs_leads_into_mount(const char *path);
 

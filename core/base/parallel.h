@@ -3,10 +3,7 @@
 
 #include <stddef.h>
 
-/*
- * Calls `job` for each index below `count`, in rising order, on all cores. Returns when all are
- * done.
- */
+/* Calls `job` for each index below `count`, in rising order, on all cores, and waits for all. */
 void sfs_parallel(size_t count, void (*job)(void *context, size_t index), void *context);
 
 #endif

@@ -28,9 +28,7 @@ char *sfs_path_parent(const char *path)
 
 const char *sfs_path_name(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
+	return basename(path); /* GNU's, which changes nothing */
 }
 
 static void add_parts(struct sfs_buf *out, struct sfs_str path)

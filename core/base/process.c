@@ -26,16 +26,12 @@ enum stream {
 
 struct child {
 	const struct sfs_process *process;
+	struct sfs_buf *buffers[STREAMS];
 	pid_t pid;
 	struct pollfd pipes[STREAMS]; /* the ends to read; -1 if shared or at its end */
 	bool has_exited;
 	int status; /* as waitpid() gives it */
 };
-
-static struct sfs_buf *buffer_of(const struct child *child, enum stream stream)
-{
-	return stream == OUTPUT ? child->process->output : child->process->errors;
-}
 
 static bool is_changed(const char *variable, const char *const *changes)
 {
@@ -111,7 +107,7 @@ static int start(struct child *child)
 	for (enum stream stream = OUTPUT; !err && stream < STREAMS; stream++) {
 		int ends[2] = { -1, -1 };
 
-		if (buffer_of(child, stream) && pipe2(ends, O_CLOEXEC) < 0)
+		if (child->buffers[stream] && pipe2(ends, O_CLOEXEC) < 0)
 			err = sfs_fail_errno("cannot run %s", name);
 		child->pipes[stream] = (struct pollfd){ ends[0], POLLIN };
 		streams[1 + stream] = ends[1];
@@ -126,7 +122,7 @@ static int start(struct child *child)
 static int read_stream(struct child *child, enum stream stream)
 {
 	const struct sfs_process *process = child->process;
-	struct sfs_buf *buffer = buffer_of(child, stream);
+	struct sfs_buf *buffer = child->buffers[stream];
 	int *fd = &child->pipes[stream].fd;
 	const ssize_t len = read(*fd, sfs_buf_reserve(buffer, READ_SIZE), READ_SIZE);
 
@@ -148,13 +144,11 @@ static int read_stream(struct child *child, enum stream stream)
 /* Returns how many pipes had something to read. */
 static int read_streams(struct child *child, int wait_ms)
 {
-	const int ready = poll(child->pipes, STREAMS, wait_ms);
+	const int ready = (int)TEMP_FAILURE_RETRY(poll(child->pipes, STREAMS, wait_ms));
 	int err = 0;
 
 	if (ready < 0)
-		return errno == EINTR
-			       ? read_streams(child, wait_ms)
-			       : sfs_fail_errno("cannot wait for %s", child->process->argv[0]);
+		return sfs_fail_errno("cannot wait for %s", child->process->argv[0]);
 	for (enum stream stream = OUTPUT; !err && stream < STREAMS; stream++)
 		if (child->pipes[stream].revents)
 			err = read_stream(child, stream);
@@ -228,7 +222,9 @@ static void stop(struct child *child)
 
 int sfs_process_run(const struct sfs_process *process)
 {
-	struct child child = { process, .pipes = { { -1 }, { -1 } } };
+	struct child child = { process,
+			       { process->output, process->errors },
+			       .pipes = { { -1 }, { -1 } } };
 	int err = start(&child);
 
 	if (!err) {

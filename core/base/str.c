@@ -33,6 +33,15 @@ size_t sfs_str_count(struct sfs_str text, char c)
 	return count;
 }
 
+size_t sfs_str_span(struct sfs_str text, const char *set)
+{
+	size_t len = 0;
+
+	while (len < text.len && text.data[len] && strchr(set, text.data[len]))
+		len++;
+	return len;
+}
+
 struct sfs_str sfs_str_trim_end(struct sfs_str text)
 {
 	while (text.len && is_blank(text.data[text.len - 1]))

@@ -16,6 +16,10 @@ struct sfs_str {
 
 #define SFS_STR(literal) ((struct sfs_str){ "" literal, sizeof(literal) - 1 })
 
+#define SFS_DIGITS "0123456789"
+#define SFS_UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define SFS_LETTERS SFS_UPPER "abcdefghijklmnopqrstuvwxyz"
+
 /* The two arguments of "%.*s". */
 #define SFS_STR_ARG(text) (int)(text).len, (text).data ? (text).data : ""
 
@@ -60,6 +64,7 @@ bool sfs_str_ends(struct sfs_str text, const char *suffix);
 bool sfs_str_contains(struct sfs_str text, const char *word);
 bool sfs_str_is_nocase(struct sfs_str text, const char *word);
 size_t sfs_str_count(struct sfs_str text, char c);
+size_t sfs_str_span(struct sfs_str text, const char *set); /* as strspn() */
 struct sfs_str sfs_str_trim(struct sfs_str text);
 struct sfs_str sfs_str_trim_end(struct sfs_str text);
 

@@ -4,7 +4,6 @@
 #include "core/context/context.h"
 #include "core/session/write.h"
 
-/* Logician's. */
 enum {
 	RESERVE_DEFAULT = 16384,
 	RECENT_DEFAULT = 20000
@@ -74,8 +73,7 @@ static bool still_covers(const struct sfs_material *material, const struct sfs_n
 		sfs_node_id(summary) == sfs_node_id(material->prior));
 }
 
-/* With a NULL `material` it retains nothing. */
-static int append_summary(struct sfs_session *session, const char *position,
+int sfs_compaction_commit(struct sfs_session *session, const char *position,
 			  const struct sfs_material *material, struct sfs_str text)
 {
 	const struct sfs_node *last =
@@ -105,15 +103,9 @@ static int append_summary(struct sfs_session *session, const char *position,
 	return sfs_change_end(&change, err);
 }
 
-int sfs_compaction_commit(struct sfs_session *session, const char *position,
-			  const struct sfs_material *material, struct sfs_str summary)
-{
-	return append_summary(session, position, material, summary);
-}
-
 int sfs_context_clear(struct sfs_session *session, const char *position)
 {
-	return append_summary(session, position, NULL, SFS_STR(""));
+	return sfs_compaction_commit(session, position, NULL, SFS_STR(""));
 }
 
 struct budget {
@@ -140,9 +132,7 @@ static struct budget read_budget(const struct sfs_config *config)
 						 SFS_MIN(limit / 4, (uint64_t)RECENT_DEFAULT)) };
 }
 
-/*
- * Half of what the limit leaves free once `material` is gone, so that the next is not due at once.
- */
+/* Half of the room left once `material` is gone, so the next compaction is not due at once. */
 static uint64_t room_for_summary(const struct sfs_material *material, uint64_t tokens,
 				 uint64_t limit)
 {
@@ -168,7 +158,7 @@ static int compact_to_budget(struct sfs_session *session, const char *position,
 			&summary, &material,
 			room_for_summary(&material, sfs_context_tokens(context), budget.limit));
 	if (!err && summary.len)
-		err = append_summary(session, position, &material, sfs_buf_str(&summary));
+		err = sfs_compaction_commit(session, position, &material, sfs_buf_str(&summary));
 	sfs_buf_release(&summary);
 	free(material.messages.items);
 	return err == -EAGAIN ? 0 : err; /* another process got there first */

@@ -9,16 +9,13 @@
 #include "core/context/summary.h"
 #include "core/session/session.h"
 
-/*
- * Fills in the empty `out`, which borrows from `state`. It gets no messages if there is nothing to
- * do.
- */
+/* Fills in the empty `out`, which borrows from `state`. No messages means nothing to compact. */
 int sfs_compaction_prepare(struct sfs_material *out, const struct sfs_state *state,
 			   const struct sfs_node *tip, struct sfs_retain retain);
 
-/* -EAGAIN if the position has since been moved away, edited or compacted. */
+/* Appends the summary. -EAGAIN if the position has since been moved, edited or compacted. */
 int sfs_compaction_commit(struct sfs_session *session, const char *position,
-			  const struct sfs_material *material, struct sfs_str summary);
+			  const struct sfs_material *material, struct sfs_str text);
 
 /* Starts an empty context: a compaction that says nothing and retains nothing. */
 int sfs_context_clear(struct sfs_session *session, const char *position);

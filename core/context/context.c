@@ -54,9 +54,7 @@ static int find_tasks(struct sfs_context *out, const struct sfs_graph *graph,
 	return err;
 }
 
-/*
- * TARS writes the open tasks behind its summary. The plan itself is newer, and takes their place.
- */
+/* An agent may list the open tasks after its summary. The plan is newer, and takes their place. */
 static int skip_reminders(uint32_t *n, const struct sfs_graph *graph, const struct sfs_node *tip)
 {
 	int err = 0;
@@ -77,9 +75,7 @@ static bool is_result(const struct sfs_node *node)
 	return node && node->item.role == SFS_TOOL;
 }
 
-/*
- * Where results would open the context, it takes in their call; if it was cleared, leaves them out.
- */
+/* A context cannot start with tool results: takes in their call, or after a clear skips them. */
 static uint32_t mend_start(const struct sfs_node *tip, uint32_t first, bool is_cleared)
 {
 	const struct sfs_node *node = sfs_path_message(tip, first);

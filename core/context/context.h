@@ -1,6 +1,6 @@
 /*
- * What a model would be sent at a position: the system prompt, the last summary, the open tasks,
- * then the messages that the summary does not cover. Finding it reads none of those that it does.
+ * The context is what a model would be sent at a position: the system prompt, the last summary, the
+ * open tasks, then the messages that the summary does not cover. Covered messages are never read.
  */
 #ifndef SFS_CONTEXT_CONTEXT_H
 #define SFS_CONTEXT_CONTEXT_H

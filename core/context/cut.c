@@ -85,9 +85,7 @@ struct pairing {
 	bool is_past_last_reply;
 };
 
-/*
- * Gives 1 + the index of the last message that must stay with this one; SIZE_MAX if it is to come.
- */
+/* 1 + the index of the last result of `message`'s calls; SIZE_MAX if one is still to come. */
 static size_t reach_of(struct pairing *pairing, const struct sfs_message *message, size_t index)
 {
 	size_t reach = 0;

@@ -4,13 +4,13 @@
 
 #include "core/session/graph.h"
 
-/* 0 means not given. Each is brought within TARS's limits. */
+/* How much to retain. 0 means not given; other values are brought within the limits in cut.c. */
 struct sfs_retain {
 	uint64_t messages, tokens;
 	double fraction;
 };
 
-/* Each gives how many of `messages` are to be summarised: by TARS's rules, and by Logician's. */
+/* Each gives how many of `messages` to summarise: for `sesfs compact`, and automatically. */
 size_t sfs_cut_retaining(const struct sfs_nodes *messages, struct sfs_retain retain);
 size_t sfs_cut_recent(const struct sfs_nodes *messages, uint64_t tokens);
 

@@ -27,7 +27,7 @@ bool sfs_same_member(const json_object *a, const json_object *b, const char *key
 	return sfs_json_equal(sfs_json_get(a, key), sfs_json_get(b, key));
 }
 
-static bool is_covered_by(const json_object *a, const json_object *b, const char *ignored)
+bool sfs_is_covered_by(const json_object *a, const json_object *b, const char *ignored)
 {
 	SFS_JSON_MEMBERS (member, a)
 		if (!sfs_same(sfs_json_key(member), ignored) &&
@@ -42,7 +42,7 @@ void sfs_stamp(json_object *object, const json_object *old, sfs_time now)
 
 	if (!sfs_json_is_object(object))
 		return;
-	if (!old || !is_covered_by(object, old, key) || !is_covered_by(old, object, key))
+	if (!old || !sfs_is_covered_by(object, old, key) || !sfs_is_covered_by(old, object, key))
 		sfs_json_set_text(object, key, sfs_time_millis(now).text);
 	else if (sfs_json_get(old, key))
 		sfs_json_set(object, key, json_object_get(sfs_json_get(old, key)));

@@ -15,7 +15,7 @@ enum sfs_field_type {
 	SFS_FIELD_ID,	   /* a string; a whole number becomes one */
 };
 
-/* A table of these ends with a zeroed one. Keys that it lacks are kept as they are. */
+/* A table of these ends with a zeroed one. Keys that it lacks are left as they are. */
 struct sfs_field {
 	const char *key;
 	enum sfs_field_type type;
@@ -35,6 +35,9 @@ void sfs_add_choices(struct sfs_buf *out, const char *const *choices); /* "a, b 
 
 /* Whether `a` and `b` have the same for `key`, or neither has it. */
 bool sfs_same_member(const json_object *a, const json_object *b, const char *key);
+
+/* Whether `b` has every member of `a`, leaving aside the key `ignored`, which may be NULL. */
+bool sfs_is_covered_by(const json_object *a, const json_object *b, const char *ignored);
 
 /* Sets the `updated_at` of `object`, which may be NULL: to `now` if it differs from `old`. */
 void sfs_stamp(json_object *object, const json_object *old, sfs_time now);

@@ -7,10 +7,7 @@ enum {
 	CONSTANT_MIN = 3
 };
 
-#define DIGITS "0123456789"
-#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define LETTERS UPPER "abcdefghijklmnopqrstuvwxyz"
-#define WORD LETTERS DIGITS "_"
+#define WORD SFS_LETTERS SFS_DIGITS "_"
 #define PATH_PART WORD ".-"
 
 static bool is_among(struct sfs_str text, size_t at, const char *set)
@@ -21,9 +18,7 @@ static bool is_among(struct sfs_str text, size_t at, const char *set)
 /* Where the run of `set` that starts at `at` ends. */
 static size_t skip(struct sfs_str text, size_t at, const char *set)
 {
-	while (is_among(text, at, set))
-		at++;
-	return at;
+	return at + sfs_str_span(sfs_str_skip(text, at), set);
 }
 
 static bool follows(struct sfs_str text, size_t at, const char *set)
@@ -31,7 +26,8 @@ static bool follows(struct sfs_str text, size_t at, const char *set)
 	return at && is_among(text, at - 1, set);
 }
 
-/* Each of these gives the end of an identifier that starts at `at`, or 0. */
+/* Gives the end of an identifier that starts at `at`, or 0. */
+typedef size_t (*matcher)(struct sfs_str text, size_t at);
 
 static size_t match_code(struct sfs_str text, size_t at)
 {
@@ -59,23 +55,23 @@ static size_t match_path(struct sfs_str text, size_t at)
 
 static size_t match_command(struct sfs_str text, size_t at)
 {
-	const bool starts = text.data[at] == '/' && is_among(text, at + 1, LETTERS);
+	const bool starts = text.data[at] == '/' && is_among(text, at + 1, SFS_LETTERS);
 
 	return starts ? skip(text, at + 1, WORD "-") : 0;
 }
 
 static size_t match_token(struct sfs_str text, size_t at)
 {
-	if (text.data[at] == '#' && is_among(text, at + 1, DIGITS))
-		return skip(text, at + 1, DIGITS);
+	if (text.data[at] == '#' && is_among(text, at + 1, SFS_DIGITS))
+		return skip(text, at + 1, SFS_DIGITS);
 	if (follows(text, at, WORD))
 		return 0;
 
 	const size_t end = skip(text, at, WORD);
 	const bool is_hash = end - at >= HASH_MIN && end - at <= HASH_MAX &&
-			     skip(text, at, DIGITS "abcdef") == end;
-	const bool is_constant = end - at >= CONSTANT_MIN && is_among(text, at, UPPER) &&
-				 skip(text, at, UPPER DIGITS "_") == end;
+			     skip(text, at, SFS_DIGITS "abcdef") == end;
+	const bool is_constant = end - at >= CONSTANT_MIN && is_among(text, at, SFS_UPPER) &&
+				 skip(text, at, SFS_UPPER SFS_DIGITS "_") == end;
 
 	return is_hash || is_constant ? end : 0;
 }
@@ -98,9 +94,7 @@ static void note(struct sfs_strings *found, struct sfs_str name)
 
 void sfs_find_identifiers(struct sfs_strings *found, struct sfs_str text, size_t most)
 {
-	static size_t (*const matchers[])(struct sfs_str text,
-					  size_t at) = { match_code, match_path, match_command,
-							 match_token };
+	static const matcher matchers[] = { match_code, match_path, match_command, match_token };
 
 	for (size_t i = 0; i < SFS_COUNT(matchers); i++) {
 		for (size_t at = 0; at < text.len && found->count < most;) {

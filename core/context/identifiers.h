@@ -1,4 +1,4 @@
-/* Private to core/context: the names in a text that a summary should keep. */
+/* Private to core/context: the names in a text that a summary should repeat. */
 #ifndef SFS_CONTEXT_IDENTIFIERS_H
 #define SFS_CONTEXT_IDENTIFIERS_H
 

@@ -115,9 +115,7 @@ static int consider(struct finder *finder, const struct sfs_node *node)
 	return err;
 }
 
-/*
- * Where the branch parted from its origin, or else the session from its parent, or else the start.
- */
+/* Where the branch parted from its origin, or else the session from its parent; or NULL. */
 static const struct sfs_node *find_fork(const struct sfs_state *state, struct sfs_position at)
 {
 	const struct sfs_ref *branch =

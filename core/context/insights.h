@@ -1,4 +1,4 @@
-/* insights.md: what was said since a fork that is worth carrying back, by TARS's rules. */
+/* insights.md: what was said since a fork that is worth carrying back. */
 #ifndef SFS_CONTEXT_INSIGHTS_H
 #define SFS_CONTEXT_INSIGHTS_H
 

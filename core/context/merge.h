@@ -15,9 +15,7 @@ const struct sfs_ref *sfs_branch_origin(const struct sfs_state *state, const str
 int sfs_merge_prepare(struct sfs_material *out, const struct sfs_state *state,
 		      const struct sfs_ref *branch);
 
-/*
- * Appends `summary`, unless `material` has no messages, and makes the branch that took it current.
- */
+/* Appends `summary`, unless `material` is empty, and makes the branch that took it current. */
 int sfs_merge_commit(struct sfs_session *session, const char *branch_key,
 		     const struct sfs_material *material, struct sfs_str summary);
 

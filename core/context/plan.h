@@ -1,4 +1,4 @@
-/* plan.json, here called the document: {plan?, contract?, tasks, archived?}, with TARS's fields. */
+/* plan.json, here called the document: {plan?, contract?, tasks, archived?}. */
 #ifndef SFS_CONTEXT_PLAN_H
 #define SFS_CONTEXT_PLAN_H
 
@@ -19,7 +19,7 @@ bool sfs_plan_status_is_live(const char *status);     /* there is a plan, and it
 bool sfs_plan_is_active(const json_object *document); /* it is live, or a task is open */
 bool sfs_task_is_open(const json_object *task);
 
-/* Adds the block that keeps a model on its plan; nothing unless that is active. */
+/* Adds the reminder that tells a model its open tasks; nothing unless the plan is active. */
 void sfs_plan_add_reminder(struct sfs_buf *out, const json_object *document);
 bool sfs_is_reminder(struct sfs_str text);
 

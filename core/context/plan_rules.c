@@ -1,6 +1,4 @@
-/*
- * What a saved plan.json may hold, its automatic ids, and its state machine. The rules are TARS's.
- */
+/* What a saved plan.json may hold, its automatic ids, and its state machine. */
 #include <inttypes.h>
 
 #include "core/base/error.h"
@@ -89,28 +87,18 @@ static void set_created(json_object *object, const json_object *old, sfs_time no
 		    old ? sfs_json_text(old, "created_at") : sfs_time_millis(now).text);
 }
 
-/* Tasks, or the evidence of all of them. Borrowed. */
-struct items {
-	json_object **items;
-	size_t count, capacity;
-};
+/* Borrowed from a plan document: its tasks, or the evidence of all of them. */
+typedef SFS_ARRAY(json_object *) object_list;
 
-static void add_items(struct items *out, const json_object *list)
+static void list_parts(object_list *tasks, object_list *evidence, const json_object *document)
 {
-	SFS_JSON_EACH (item, list)
-		if (sfs_json_is_object(item))
-			SFS_PUSH(out, item);
-}
-
-static void list_tasks(struct items *out, const json_object *document)
-{
-	add_items(out, sfs_json_get(document, "tasks"));
-}
-
-static void list_evidence(struct items *out, const json_object *document)
-{
-	SFS_JSON_EACH (task, sfs_json_get(document, "tasks"))
-		add_items(out, sfs_json_get(task, "evidence"));
+	SFS_JSON_EACH (task, sfs_json_get(document, "tasks")) {
+		if (sfs_json_is_object(task))
+			SFS_PUSH(tasks, task);
+		SFS_JSON_EACH (piece, sfs_json_get(task, "evidence"))
+			if (sfs_json_is_object(piece))
+				SFS_PUSH(evidence, piece);
+	}
 }
 
 static bool has_id(const json_object *item)
@@ -123,24 +111,13 @@ static uint64_t id_key(const json_object *item)
 	return sfs_hash(0, sfs_json_str(item, "id"));
 }
 
-static bool says_all_of(const json_object *a, const json_object *b)
-{
-	SFS_JSON_MEMBERS (member, b)
-		if (!sfs_same_member(a, b, sfs_json_key(member)))
-			return false;
-	return true;
-}
-
-/*
- * Written again without its id, an item is still the same one: by its title, or else by all it
- * says.
- */
-static void recognise(json_object *item, const struct items *old, struct sfs_map *taken)
+/* A task or evidence saved without its id gets it back: by its title, or else by all it says. */
+static void recognise(json_object *item, const object_list *old, struct sfs_map *taken)
 {
 	SFS_EACH (earlier, old) {
 		const bool matches = sfs_json_get(item, "title")
 					     ? sfs_same_member(item, *earlier, "title")
-					     : says_all_of(*earlier, item);
+					     : sfs_is_covered_by(item, *earlier, NULL);
 
 		if (matches && has_id(*earlier) && sfs_map_mark(taken, id_key(*earlier))) {
 			set_default(item, "id", sfs_json_text(*earlier, "id"));
@@ -150,7 +127,7 @@ static void recognise(json_object *item, const struct items *old, struct sfs_map
 	}
 }
 
-static uint64_t highest_number(const struct items *items, const char *prefix)
+static uint64_t highest_number(const object_list *items, const char *prefix)
 {
 	uint64_t highest = 0;
 
@@ -165,7 +142,7 @@ static uint64_t highest_number(const struct items *items, const char *prefix)
 	return highest;
 }
 
-static int give_ids(const struct items *items, const struct items *old, const char *prefix,
+static int give_ids(const object_list *items, const object_list *old, const char *prefix,
 		    const char *noun)
 {
 	struct sfs_map taken = { 0 };
@@ -197,15 +174,13 @@ static int give_ids(const struct items *items, const struct items *old, const ch
 
 static int complete_tasks(json_object *saved, const json_object *old, sfs_time now)
 {
-	struct items tasks = { 0 };
-	struct items old_tasks = { 0 };
-	struct items evidence = { 0 };
-	struct items old_evidence = { 0 };
+	object_list tasks = { 0 };
+	object_list old_tasks = { 0 };
+	object_list evidence = { 0 };
+	object_list old_evidence = { 0 };
 
-	list_tasks(&tasks, saved);
-	list_tasks(&old_tasks, old);
-	list_evidence(&evidence, saved);
-	list_evidence(&old_evidence, old);
+	list_parts(&tasks, &evidence, saved);
+	list_parts(&old_tasks, &old_evidence, old);
 
 	int err = give_ids(&tasks, &old_tasks, "", "tasks");
 
@@ -317,7 +292,7 @@ static void carry_archive(json_object *saved, const json_object *old, bool adds_
 	json_object_put(archive);
 }
 
-static bool is_listed(const json_object *tasks, json_object *task)
+static bool is_listed(const json_object *tasks, const json_object *task)
 {
 	SFS_JSON_EACH (listed, tasks)
 		if (sfs_json_equal(listed, task))

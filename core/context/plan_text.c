@@ -1,4 +1,4 @@
-/* A plan as Markdown: for a model, in TARS's layout, and for people. */
+/* A plan as Markdown: the reminder for a model, and the checklist for people. */
 #include "core/context/plan.h"
 
 #include "core/base/utf8.h"

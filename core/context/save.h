@@ -1,6 +1,4 @@
-/*
- * Saving settings.json and plan.json. What changes is appended as state, where an append would go.
- */
+/* Saving settings.json and plan.json, which appends what changed as a message of role state. */
 #ifndef SFS_CONTEXT_SAVE_H
 #define SFS_CONTEXT_SAVE_H
 

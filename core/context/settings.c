@@ -91,7 +91,7 @@ static json_object *put_in_order(const json_object *found)
 	return settings;
 }
 
-/* Some agents record their model only on its replies. A model that was removed is not set. */
+/* Some agents name their model only on its replies. A model that was removed is not set. */
 static int take_model_from_reply(json_object *found, const struct sfs_graph *graph,
 				 const struct sfs_node *node)
 {

@@ -1,4 +1,4 @@
-/* What a saved settings.json may hold, and how it is normalised. The rules are TARS's. */
+/* What a saved settings.json may hold, and how it is normalised. */
 #include "core/context/document.h"
 #include "core/context/settings.h"
 

@@ -89,23 +89,21 @@ static void note_prior(struct notes *notes, const struct sfs_message *summary)
 	sfs_add_collapsed(&notes->prior, body, PRIOR_BYTES);
 }
 
-static int take_note(struct notes *notes, const struct sfs_graph *graph,
-		     const struct sfs_node *node,
-		     void (*note)(struct notes *notes, const struct sfs_message *message))
+static int take_note(struct notes *notes, const struct sfs_material *material,
+		     const struct sfs_node *node)
 {
 	struct sfs_message message = { 0 };
-	const int err = sfs_graph_load(&message, graph, node);
+	const int err = sfs_graph_load(&message, material->graph, node);
 
 	if (!err)
-		note(notes, &message);
+		(node == material->prior ? note_prior : note_message)(notes, &message);
 	sfs_message_release(&message);
 	return err;
 }
 
 static int take_notes(struct notes *notes, const struct sfs_material *material)
 {
-	int err = material->prior ? take_note(notes, material->graph, material->prior, note_prior)
-				  : 0;
+	int err = material->prior ? take_note(notes, material, material->prior) : 0;
 
 	for (size_t i = 0; !err && i < material->messages.count; i++) {
 		const struct sfs_node *node = material->messages.items[i];
@@ -114,7 +112,7 @@ static int take_notes(struct notes *notes, const struct sfs_material *material)
 
 		if ((node->item.flags & SFS_ITEM_HAS_TEXT) && node->item.kind != SFS_INJECTED &&
 		    !is_only_output)
-			err = take_note(notes, material->graph, node, note_message);
+			err = take_note(notes, material, node);
 	}
 	return err;
 }

@@ -1,4 +1,4 @@
-/* A summary that needs no model, in TARS's layout. */
+/* A summary that needs no model: excerpts of the messages under fixed titles. */
 #ifndef SFS_CONTEXT_SUMMARY_H
 #define SFS_CONTEXT_SUMMARY_H
 
@@ -13,9 +13,7 @@ struct sfs_material {
 	const char *focus;  /* or NULL */
 };
 
-/*
- * Adds the summary. It says less of each thing where it would pass `most_tokens`, if that is not 0.
- */
+/* Adds the summary, with shorter excerpts if it would pass `most_tokens`. 0 means no limit. */
 int sfs_summarise(struct sfs_buf *out, const struct sfs_material *material, uint64_t most_tokens);
 
 /* Adds the header that sfs_summarise() starts with, for a summary from elsewhere. */

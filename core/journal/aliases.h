@@ -1,7 +1,7 @@
 /*
- * Private to the ledger. When an adopted message gives way to another machine's version of it, the
- * rest of the change that adopted it still calls it by the old id. A change's lines are tied by
- * `prev`, wherever a merge has put them.
+ * Private to the ledger. An adopted message gets a new id when another machine's version of it has
+ * its own (sfs_item_give_way()), but the later lines of the same change still use the old id. An
+ * alias maps the old id to the new for those lines, which `prev` ties together even after a merge.
  */
 #ifndef SFS_JOURNAL_ALIASES_H
 #define SFS_JOURNAL_ALIASES_H
@@ -24,7 +24,7 @@ sfs_id sfs_aliases_resolve(const struct sfs_aliases *aliases, const struct sfs_f
 /* Call it for each line that does not complete a change. */
 void sfs_aliases_pass_on(struct sfs_aliases *aliases, const struct sfs_frame *line);
 
-/* Resolves the tips in `writes`, the `set` of the line that does. */
+/* Resolves the tips in `writes`, the `set` member of the line that completes a change. */
 void sfs_aliases_apply(const struct sfs_aliases *aliases, const struct sfs_frame *line,
 		       json_object *writes);
 

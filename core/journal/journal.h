@@ -28,12 +28,12 @@ struct sfs_entry {
 	json_object *object;
 };
 
-/* With a zeroed one, entries are checked and counted but never parsed. */
+/* Receives the entries. With a zeroed reader, they are checked and counted but never parsed. */
 struct sfs_journal_reader {
 	/* The file has been replaced or merged into: forget every entry, since all come again. */
 	void (*restart)(void *context);
 
-	/* The entry is borrowed. A failure is recorded as a problem, and costs that entry. */
+	/* The entry is borrowed. A failure is listed in `problems`, and the entry is skipped. */
 	int (*entry)(void *context, const struct sfs_entry *entry);
 	void *context;
 };
@@ -74,23 +74,17 @@ void sfs_journal_init(struct sfs_journal *journal, const char *path,
 		      struct sfs_journal_reader reader);
 void sfs_journal_release(struct sfs_journal *journal);
 
-/*
- * Delivers what is new. A missing file has no entries; one of a later version is -EPROTONOSUPPORT.
- */
+/* Delivers new entries to the reader. A missing file has none. -EPROTONOSUPPORT: later format. */
 int sfs_journal_read(struct sfs_journal *journal);
 
-/*
- * Creates the file if need be, locks it, and delivers what is new. On success, call _end() later.
- */
+/* Creates and locks the file, and delivers new entries. On success, sfs_journal_end() is due. */
 int sfs_journal_begin(struct sfs_journal *journal);
 
 /* Each adds one line: `members` in a new frame, or an entry from another copy of this journal. */
 int sfs_journal_stage(struct sfs_journal *journal, struct sfs_str members);
 int sfs_journal_stage_foreign(struct sfs_journal *journal, struct sfs_str text);
 
-/*
- * Adds the line that completes the change, unless `members` is empty; syncs; and delivers them all.
- */
+/* Adds the change's last line, unless `members` is empty; syncs; and delivers the new entries. */
 int sfs_journal_commit(struct sfs_journal *journal, struct sfs_str members);
 
 /* Takes back whatever was not committed, and unlocks. */

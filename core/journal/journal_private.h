@@ -4,12 +4,10 @@
 
 #include "core/journal/journal.h"
 
-/*
- * Opens and locks the file now at the path, forgetting any other. Gives its state under the lock.
- */
+/* Opens and locks the file that is now at the path, closing any earlier one. Fills in `st`. */
 int sfs_journal_lock(struct sfs_journal *journal, bool to_write, struct stat *st);
 
-/* Delivers what is new. The file is locked. */
+/* Delivers new entries to the reader. The caller holds the lock. */
 int sfs_journal_catch_up(struct sfs_journal *journal, const struct stat *st);
 
 #endif

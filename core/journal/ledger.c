@@ -319,7 +319,7 @@ static json_object *join_tags(const struct sfs_register *reg)
 	return joined;
 }
 
-/* What people wrote on two machines at once is all kept, until the next write replaces it. */
+/* Notes and tags written on two machines at once all show, until the next write replaces them. */
 static void join_heads(struct sfs_register *reg)
 {
 	json_object_put(reg->joined);

@@ -1,8 +1,8 @@
 /*
- * What a journal's entries add up to: messages, and registers. A register is a key with a value,
- * such as a branch's tip. A write to one names the writes it replaces, so after a merge a register
- * can have several heads, of which the last in the journal's order wins. Notes and tags are the
- * exception: their heads are joined.
+ * A ledger is what a journal's entries add up to: messages, and registers. A register is a key with
+ * a value, such as a branch's tip. Each write to it names the writes that it replaces, and a write
+ * that none has replaced is a head. After a merge a register can have several heads, and the last
+ * in the journal's order wins. Notes and tags are the exception: their heads are joined.
  */
 #ifndef SFS_JOURNAL_LEDGER_H
 #define SFS_JOURNAL_LEDGER_H
@@ -29,9 +29,9 @@ struct sfs_stored {
 	struct sfs_item item; /* with a length of 0, it stands in for a message that was lost */
 	uint64_t saved_to;    /* sfs_key() of the branch that a save made it for, or 0 */
 	uint64_t output;      /* tokens, in its usage */
-	uint32_t elder;	 /* 1 more than the index of the last adopted one under its parent, or 0 */
-	bool is_adopted; /* its text is an agent's */
-	bool gave_way;	 /* it was written with the id that another machine's version has */
+	uint32_t elder;	      /* 1 + the index of its previous adopted sibling, or 0 */
+	bool is_adopted;      /* its text is an agent's */
+	bool gave_way;	      /* it was written with the id that another machine's version has */
 };
 
 /* One write to session/kept. docs/journal.md has the members. */
@@ -60,12 +60,11 @@ struct sfs_ledger {
 	SFS_ARRAY(struct sfs_keeping) keepings;
 	SFS_ARRAY(sfs_id) kept_tips; /* ends of the agent's paths that only the journal may hold */
 	struct sfs_meta said; /* usage, model, first prompt and time of the messages written here */
-	uint64_t changes;     /* whole ones; an adoption only ever begins one */
+	uint64_t changes;     /* completed changes, not counting adoptions of an agent's messages */
 	uint64_t writes;      /* changes that brought a message */
-	uint64_t
-		last_switch; /* the clock of the last change of `current` that the user asked for */
-	uint64_t digest;     /* of the set of entries */
-	uint64_t revisions;  /* grows whenever an earlier message changes */
+	uint64_t last_switch; /* the clock when the user last changed `current` */
+	uint64_t digest;      /* of the set of entries */
+	uint64_t revisions;   /* grows whenever an earlier message changes */
 	sfs_time last_change;
 
 	struct sfs_map positions, by_key, words;
@@ -74,7 +73,7 @@ struct sfs_ledger {
 	struct sfs_arena strings;
 };
 
-/* The reader that keeps `ledger` up with a journal. */
+/* The journal reader that adds each entry to `ledger`. */
 struct sfs_journal_reader sfs_ledger_reader(struct sfs_ledger *ledger);
 void sfs_ledger_release(struct sfs_ledger *ledger); /* leaves it empty and usable */
 

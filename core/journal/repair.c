@@ -109,7 +109,7 @@ static int copy_lines(struct rewrite *rewrite, const struct sfs_journal *journal
 }
 
 /* A sum is an entry's identity, so a link to a lost one cannot be rewritten, only excused. */
-static int record_losses(struct rewrite *rewrite)
+static int excuse_losses(struct rewrite *rewrite)
 {
 	struct sfs_journal *copy = &rewrite->copy;
 	struct sfs_buf members = { 0 };
@@ -152,7 +152,7 @@ static int replace(struct sfs_repair *report, const char *path, const char *copy
 static int rewrite_locked(struct sfs_repair *out, const struct sfs_journal *journal)
 {
 	char *dir = sfs_path_parent(journal->path);
-	char *temporary = sfs_sprintf("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
+	char *temporary = sfs_temporary_path(dir);
 	struct rewrite rewrite = { .report = out };
 
 	sfs_journal_init(&rewrite.copy, temporary, (struct sfs_journal_reader){ 0 });
@@ -162,7 +162,7 @@ static int rewrite_locked(struct sfs_repair *out, const struct sfs_journal *jour
 	if (!err)
 		err = copy_lines(&rewrite, journal);
 	if (!err)
-		err = record_losses(&rewrite);
+		err = excuse_losses(&rewrite);
 	if (!err && (out->restored || out->dropped || out->lost || rewrite.had_joined_lines))
 		err = replace(out, journal->path, temporary);
 	sfs_os.unlink(temporary);

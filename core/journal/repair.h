@@ -7,8 +7,8 @@
 struct sfs_repair {
 	uint64_t restored; /* lines in which one changed byte was found and put right */
 	uint64_t dropped;  /* damaged lines that were left out */
-	uint64_t lost;	   /* missing entries, now recorded as such */
-	char *original;	   /* where the file is kept as it was, or NULL; the caller frees it */
+	uint64_t lost;	   /* missing entries, which the journal now marks as lost */
+	char *original;	   /* the path of the damaged file, or NULL; the caller frees it */
 };
 
 /* Safe beside readers and writers. A journal that it cannot improve is left alone. */

@@ -70,22 +70,6 @@ static int replace_journal(const char *path)
 	return err;
 }
 
-static int remove_the_rest(const char *dir)
-{
-	struct sfs_strings names = { 0 };
-	int err = sfs_list_dir(&names, dir);
-
-	SFS_EACH (name, &names) {
-		char *path = sfs_path_join(dir, *name);
-
-		if (!err && !sfs_same(*name, SFS_JOURNAL_NAME))
-			err = sfs_remove_tree(path);
-		free(path);
-	}
-	sfs_strings_release(&names);
-	return err;
-}
-
 int sfs_tombstone_write(const char *store, const char *id)
 {
 	char *dir = sfs_session_path(store, id, NULL);
@@ -104,7 +88,7 @@ int sfs_tombstone_write(const char *store, const char *id)
 	/* Other processes look at this directory's time before they trust what they remember. */
 	utimensat(AT_FDCWD, sessions, NULL, 0);
 	if (!err)
-		err = remove_the_rest(dir);
+		err = sfs_remove_matching(dir, "!(" SFS_JOURNAL_NAME ")");
 	if (!err)
 		err = sfs_sync_parent(path);
 	sfs_journal_release(&journal);

@@ -1,12 +1,10 @@
-/*
- * What a purge leaves of a journal: one entry without text, which sets the register session/purged.
- */
+/* A tombstone is all that a purge leaves of a journal: one entry, which sets session/purged. */
 #ifndef SFS_JOURNAL_TOMBSTONE_H
 #define SFS_JOURNAL_TOMBSTONE_H
 
 #include "core/base/str.h"
 
-/* Whether a whole entry sets that register. */
+/* Whether `text`, one whole entry, sets the register session/purged. */
 bool sfs_entry_purges(struct sfs_str text);
 
 /* Whether the session's journal starts with a tombstone. More follows if a purge was cut off. */

@@ -1,4 +1,4 @@
-/* What stays in memory of a message. Its text stays on disk, in a journal or in the cache. */
+/* An item is what stays in memory of a message: its ids, sizes and where its text is on disk. */
 #ifndef SFS_MESSAGE_ITEM_H
 #define SFS_MESSAGE_ITEM_H
 
@@ -9,7 +9,7 @@ enum sfs_item_flag {
 	SFS_ITEM_HAS_TEXT = 1 << 1, /* `content` is not empty */
 	SFS_ITEM_HAS_CALLS = 1 << 2,
 	SFS_ITEM_IN_JOURNAL = 1 << 3,
-	SFS_ITEM_SETS_PLAN = 1 << 4, /* set by the measure, like the next */
+	SFS_ITEM_SETS_PLAN = 1 << 4, /* this flag and the next are set by the sfs_measure_fn */
 	SFS_ITEM_SETS_SETTINGS = 1 << 5,
 	SFS_ITEM_SAVED = 1 << 6,       /* made by saving a file */
 	SFS_ITEM_SETS_PROMPT = 1 << 7, /* settings that touch the system prompt or its override */
@@ -25,7 +25,7 @@ struct sfs_item {
 	sfs_id id, parent, origin;
 	sfs_time time;
 	uint64_t fingerprint;
-	uint64_t offset; /* of the record that holds its text */
+	uint64_t offset; /* of its text, in the journal or in the cache */
 	uint32_t length;
 	struct sfs_extent extent;
 	uint32_t attachments;
@@ -40,22 +40,22 @@ static inline bool sfs_item_is_said(const struct sfs_item *item)
 	return item->role != SFS_STATE && item->kind != SFS_GAP;
 }
 
-/* Whether they say the same, in every field but the ids. */
+/* Whether two messages agree in every field but their ids. */
 static inline bool sfs_items_agree(const struct sfs_item *a, const struct sfs_item *b)
 {
 	return a->fingerprint == b->fingerprint && a->details == b->details && a->time == b->time;
 }
 
 /*
- * Makes `item` give way to `holder`, which has its id but other words or another parent. The new id
- * is the same on every machine, and the origin ties all versions of a message together.
+ * Gives `item` a new id, because `holder` has its id with other words or another parent. The new id
+ * is the same on every machine, and `origin` ties all versions of a message together.
  */
 void sfs_item_give_way(struct sfs_item *item, const struct sfs_item *holder);
 
 /* Fills in `extent`, and flags that depend on meaning. The layers above supply it. */
 typedef void (*sfs_measure_fn)(struct sfs_item *item, const struct sfs_message *message);
 
-/* Everything but `offset` and `length`. `measure` may be NULL. */
+/* The item for `message`, without `offset` and `length`. `measure` may be NULL. */
 struct sfs_item sfs_item_describe(const struct sfs_message *message, sfs_measure_fn measure);
 
 #endif

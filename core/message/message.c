@@ -2,6 +2,8 @@
 
 #include "core/base/base64.h"
 
+#define MEDIA_TYPE_MAX 127
+
 static const char *const role_names[] = {
 	[SFS_USER] = "user", [SFS_ASSISTANT] = "assistant", [SFS_SYSTEM] = "system",
 	[SFS_TOOL] = "tool", [SFS_STATE] = "state",
@@ -82,18 +84,8 @@ void sfs_message_add_call(struct sfs_message *message, const char *id, const cha
 
 static bool is_media_type(struct sfs_str text)
 {
-	enum {
-		LONGEST = 127
-	};
-
-	for (size_t i = 0; i < text.len; i++) {
-		const char c = text.data[i];
-
-		if (!((c | 0x20) >= 'a' && (c | 0x20) <= 'z') && !(c >= '-' && c <= '9') &&
-		    c != '+')
-			return false;
-	}
-	return text.len <= LONGEST && sfs_str_count(text, '/') == 1;
+	return text.len <= MEDIA_TYPE_MAX && sfs_str_count(text, '/') == 1 &&
+	       sfs_str_span(text, SFS_LETTERS SFS_DIGITS "+-./") == text.len;
 }
 
 /* Takes `data` over. */

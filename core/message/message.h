@@ -36,13 +36,12 @@ enum sfs_kind {
 /* `input` leaves out the cached tokens; `output` takes in the reasoning ones. */
 struct sfs_usage {
 	uint64_t input, output, cache_read, cache_write, reasoning;
-	double cost; /* in US dollars, where the agent recorded it */
+	double cost; /* in US dollars, where the agent states it */
 };
 
 struct sfs_call {
 	char *id, *name; /* never NULL */
-	char *arguments; /* JSON text on one line: an object, or a string holding what was no JSON
-			  */
+	char *arguments; /* one line of JSON: an object, or a string if they were no JSON */
 };
 
 struct sfs_attachment {

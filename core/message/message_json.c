@@ -139,7 +139,8 @@ static int read_stored_attachment(struct sfs_message *out, const json_object *st
 	const struct sfs_str digest = sfs_json_str(stored, "digest");
 
 	/* The digest names a file, and a journal may have come from elsewhere. */
-	if (digest.len != DIGEST_DIGITS || strspn(digest.data, "0123456789abcdef") != DIGEST_DIGITS)
+	if (digest.len != DIGEST_DIGITS ||
+	    strspn(digest.data, SFS_DIGITS "abcdef") != DIGEST_DIGITS)
 		return sfs_fail(EINVAL, "an attachment has no valid digest");
 	sfs_message_attach(out, sfs_json_text(stored, "media_type"), SFS_STR(""));
 

@@ -1,6 +1,4 @@
-/*
- * A message as JSON. The journal and messages.jsonl share these fields and frame them differently.
- */
+/* A message as JSON: the fields that the journal and messages.jsonl have in common. */
 #ifndef SFS_MESSAGE_MESSAGE_JSON_H
 #define SFS_MESSAGE_MESSAGE_JSON_H
 
@@ -33,8 +31,8 @@ void sfs_message_add_blocks(struct sfs_message *message, const json_object *cont
 void sfs_message_add_calls(struct sfs_message *message, const json_object *calls);
 
 /*
- * Adds the messages that a written object stands for, in sesfs's, OpenAI's or Anthropic's shape,
- * leaving their ids unset. Fails with -EINVAL, and then adds nothing.
+ * Adds the messages that `object` stands for, in sesfs's, OpenAI's or Anthropic's shape, leaving
+ * their ids unset. Fails with -EINVAL, and then adds nothing.
  */
 int sfs_messages_from_written(struct sfs_messages *out, const json_object *object);
 

@@ -99,11 +99,10 @@ static void add_block(struct sfs_message *message, const json_object *block,
 		   sfs_str_is(type, "file")) {
 		add_media(message, type.data, block);
 	} else if (sfs_json_get(block, "text") || !is_text_block(block)) {
-		struct sfs_buf text = { 0 };
+		char *text = sfs_json_print(block);
 
-		sfs_json_add(&text, block);
-		sfs_add_paragraph(&message->content, sfs_buf_str(&text));
-		sfs_buf_release(&text);
+		sfs_add_paragraph(&message->content, sfs_str(text));
+		free(text);
 	}
 }
 

@@ -81,31 +81,22 @@ json_object *sfs_meta_to_json(const struct sfs_meta *meta)
 	return object;
 }
 
-bool sfs_meta_set(struct sfs_meta *meta, const char *key, const json_object *value)
+void sfs_meta_set(struct sfs_meta *meta, const char *key, const json_object *value)
 {
-	for (size_t i = 0; i < SFS_COUNT(texts); i++) {
-		if (sfs_same(key, texts[i].key)) {
+	for (size_t i = 0; i < SFS_COUNT(texts); i++)
+		if (sfs_same(key, texts[i].key))
 			sfs_set_string(text_slot(meta, &texts[i]), sfs_json_as_str(value).data);
-			return true;
-		}
-	}
-	for (size_t i = 0; i < SFS_COUNT(flags); i++) {
-		if (sfs_same(key, flags[i].key)) {
+	for (size_t i = 0; i < SFS_COUNT(flags); i++)
+		if (sfs_same(key, flags[i].key))
 			*(bool *)((char *)meta + flags[i].offset) = json_object_get_boolean(value);
-			return true;
-		}
-	}
-	if (sfs_same(key, "created")) {
+	if (sfs_same(key, "created"))
 		meta->created = sfs_time_parse(sfs_json_as_str(value));
-		return true;
-	}
 	if (!sfs_same(key, "tags"))
-		return false;
+		return;
 	sfs_strings_release(&meta->tags);
 	SFS_JSON_EACH (tag, value)
 		if (*sfs_json_as_text(tag))
 			sfs_strings_add_once(&meta->tags, sfs_json_as_text(tag));
-	return true;
 }
 
 void sfs_meta_pack(struct sfs_buf *out, const struct sfs_meta *meta)
@@ -226,24 +217,23 @@ char *sfs_meta_default_name(const struct sfs_meta *meta)
 	return sfs_buf_detach(&name);
 }
 
+/* How much of the start of an id is fit for a file name. */
+static size_t fit_len(const char *id)
+{
+	return id[0] == '.' ? 0 : strspn(id, SFS_LETTERS SFS_DIGITS "-_.");
+}
+
 char *sfs_session_id(const char *native)
 {
-	static const char fit[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
-	const struct sfs_str whole = sfs_str(native);
-	const size_t len = native[0] == '.' ? 0 : strspn(native, fit);
-
-	if (len && len == whole.len && len <= ID_MAX)
+	if (sfs_is_session_id(native))
 		return sfs_strdup(native);
-	return sfs_sprintf("%.*s_%s", (int)SFS_MIN(len, ID_MAX / 2), native,
-			   sfs_hex(sfs_hash(0, whole), 16).text);
+	return sfs_sprintf("%.*s_%s", (int)SFS_MIN(fit_len(native), ID_MAX / 2), native,
+			   sfs_hex(sfs_hash(0, sfs_str(native)), 16).text);
 }
 
 bool sfs_is_session_id(const char *name)
 {
-	char *tamed = sfs_session_id(name);
-	const bool same = sfs_same(tamed, name);
+	const size_t len = fit_len(name);
 
-	free(tamed);
-	return same;
+	return len && len <= ID_MAX && !name[len];
 }

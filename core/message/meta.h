@@ -9,7 +9,7 @@
 struct sfs_meta {
 	char *id;
 	char *name;  /* readers leave it to sfs_meta_default_name() */
-	char *title; /* only one that somebody gave it: a prompt here would meet grep twice */
+	char *title; /* only one that somebody gave it; grep would find a prompt here twice */
 	char *agent, *source;
 	char *cwd, *git_branch, *git_commit, *user;
 	char *model, *provider;
@@ -34,15 +34,13 @@ void sfs_meta_release(struct sfs_meta *meta);
 /* The text fields, `tags`, `created` and the first three flags, as the journal stores them. */
 json_object *sfs_meta_to_json(const struct sfs_meta *meta);
 
-/* Sets the field that sfs_meta_to_json() calls `key`. False if there is none. */
-bool sfs_meta_set(struct sfs_meta *meta, const char *key, const json_object *value);
+/* Sets the field that sfs_meta_to_json() calls `key`, if there is one. */
+void sfs_meta_set(struct sfs_meta *meta, const char *key, const json_object *value);
 
 void sfs_meta_pack(struct sfs_buf *out, const struct sfs_meta *meta);
 void sfs_meta_unpack(struct sfs_meta *out, struct sfs_unpacker *in);
 
-/*
- * Takes `first_prompt` from `message`, if it is still unset and this is something a person typed.
- */
+/* Sets `first_prompt`, if it is still unset and `message` is something that a person typed. */
 void sfs_meta_note_prompt(struct sfs_meta *meta, const struct sfs_message *message);
 
 /* The title, or else what stands in for one; never NULL. */
@@ -53,6 +51,6 @@ char *sfs_meta_default_name(const struct sfs_meta *meta);
 
 /* An agent's id as sesfs uses it: unchanged, unless unfit for a file name. The caller frees it. */
 char *sfs_session_id(const char *native);
-bool sfs_is_session_id(const char *name); /* whether that would leave it unchanged */
+bool sfs_is_session_id(const char *name); /* whether sfs_session_id() leaves it unchanged */
 
 #endif

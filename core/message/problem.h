@@ -1,4 +1,4 @@
-/* Damage met while reading, kept for errors.log. */
+/* Damage that was met while reading, which errors.log lists. */
 #ifndef SFS_MESSAGE_PROBLEM_H
 #define SFS_MESSAGE_PROBLEM_H
 
@@ -18,7 +18,7 @@ struct sfs_problems {
 	size_t count, capacity;
 };
 
-/* Passes over a repeat, and sums up whatever comes after the first hundred. */
+/* Ignores a repeat. After a hundred problems, a last one says that more are not listed. */
 void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line,
 		      const char *cause);
 void sfs_problems_add_all(struct sfs_problems *list, const struct sfs_problems *more);

@@ -1,4 +1,4 @@
-/* The formats that are one file, and belong to no agent. */
+/* The export formats that are one file, and belong to no agent. */
 #ifndef SFS_VIEWS_DOCUMENT_H
 #define SFS_VIEWS_DOCUMENT_H
 
@@ -8,9 +8,7 @@ struct sfs_document_format {
 	const char *name;
 	const char *ending; /* of the file's name */
 
-	/*
-	 * Adds the path to `tip`, or the whole session. `export` holds that path, as export.h says.
-	 */
+	/* Adds the messages in `export`, or with `is_whole` all of `session`. */
 	int (*write)(struct sfs_buf *out, struct sfs_export *export,
 		     const struct sfs_session *session);
 	bool is_whole;		/* it takes the whole session, and needs no path loaded */

@@ -13,7 +13,7 @@
 /* Notes, on the text of a path that is being built, that an agent last wrote to it at `written`. */
 void sfs_text_note_agent(struct sfs_text *text, sfs_time written);
 
-/* For how many milliseconds from now followers of `fresh` are kept waiting for its last message. */
+/* How many milliseconds from now the last message of `fresh` is still held back from followers. */
 int64_t sfs_text_delay(const struct sfs_text *fresh);
 
 /*

@@ -4,9 +4,7 @@
 #include "core/views/jsonl.h"
 #include "core/views/markdown.h"
 
-/*
- * Renders it as a first message, and takes off the numbering, which the graph adds for each place.
- */
+/* Renders the message as the first, less its numbering, which the graph adds for each place. */
 void sfs_measure(struct sfs_item *item, const struct sfs_message *message)
 {
 	const size_t numbering = 1 + message->attachments.count * SFS_NUMBER_WIDTH;

@@ -3,7 +3,7 @@
 
 #include "core/message/item.h"
 
-/* The sfs_measure_fn of the product. */
+/* The sfs_measure_fn that sesfs uses: sizes as Markdown and as JSON, tokens, and flags. */
 void sfs_measure(struct sfs_item *item, const struct sfs_message *message);
 
 #endif

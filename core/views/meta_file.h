@@ -4,9 +4,7 @@
 
 #include "core/session/state.h"
 
-/*
- * Adds the members that the catalog knows without loading the session, as `list --json` shows them.
- */
+/* Adds the members that `list --json` shows, which are known without loading the session. */
 void sfs_meta_put_summary(struct sfs_buf *out, const struct sfs_meta *meta);
 
 int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state);

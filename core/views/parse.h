@@ -7,7 +7,7 @@
 
 #include "core/session/write.h"
 
-/* What a sfs_planner below is given. */
+/* The `saved` argument of the three sfs_planner functions below, which turn a save into steps. */
 struct sfs_saved {
 	struct sfs_str text;
 	uint32_t n; /* for the file of one message: its number */

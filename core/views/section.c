@@ -109,10 +109,7 @@ static void note_controls(bool *had_control, struct sfs_str text)
 			had_control[(unsigned char)text.data[i]] = true;
 }
 
-/*
- * Makes `field` say `text`. The lines before and after the change keep their bytes. Says if it
- * changed.
- */
+/* Makes `field` say `text`, leaving the bytes of untouched lines. Returns whether it changed. */
 static bool restore(struct sfs_buf *field, struct sfs_str text)
 {
 	const struct sfs_str original = sfs_buf_str(field);
@@ -187,8 +184,7 @@ static struct sfs_buf *open_part(struct typed *typed, struct sfs_markup markup, 
 	return &typed->content;
 }
 
-/* Markers come once each, in the order of their types. `passed` is the last that cannot come now.
- */
+/* Markers come once each, in the order of their types. Types up to `passed` are now text. */
 static bool opens_part(enum sfs_line_type type, enum sfs_line_type passed, bool is_loaded)
 {
 	/* A call or an attachment from another session cannot be rebuilt, so it stays as text. */
@@ -297,7 +293,7 @@ bool sfs_section_rewind(struct sfs_message *message, struct sfs_str body)
 	return lacks_text || lacks_calls;
 }
 
-static int check_linked(struct sfs_message *message, const struct typed *typed)
+static int drop_unlinked(struct sfs_message *message, const struct typed *typed)
 {
 	size_t matched = 0;
 
@@ -330,7 +326,7 @@ int sfs_section_apply(struct sfs_message *message, bool is_loaded, struct sfs_st
 	int err = check_calls(message, &typed, line > 1 ? line - 1 : 1);
 
 	if (!err)
-		err = check_linked(message, &typed);
+		err = drop_unlinked(message, &typed);
 	restore(&message->content, sfs_buf_str(&typed.content));
 	restore(&message->reasoning, sfs_buf_str(&typed.reasoning));
 	message->kind = typed.kind;

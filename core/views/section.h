@@ -1,13 +1,13 @@
-/* Private to core/views: the body of one message of a saved Markdown file. */
+/* Private to core/views. A section is one message's heading and body in a saved Markdown file. */
 #ifndef SFS_VIEWS_SECTION_H
 #define SFS_VIEWS_SECTION_H
 
 #include "core/views/markdown.h"
 
 /*
- * Makes `message` say what `body` says. It comes either empty but for its role, or loaded with the
- * message that the body was rendered from; whatever the user left alone then keeps every byte.
- * `line` is that of the body's start.
+ * Makes `message` say what `body` says. `message` is either empty but for its role, or loaded with
+ * what `body` was rendered from; then no byte changes where the user changed nothing. `line` is the
+ * number of the body's first line.
  */
 int sfs_section_apply(struct sfs_message *message, bool is_loaded, struct sfs_str body,
 		      uint64_t line);

@@ -237,10 +237,9 @@ static bool apply(struct selection *selection, struct sfs_str text)
 		const struct sfs_ref *ref = sfs_state_named(selection->state, text);
 
 		if (ref)
-			select_numbers(selection,
-				       sfs_path_length(sfs_path_common(selection->tip, ref->tip)) +
-					       1,
-				       UINT32_MAX);
+			selection->start = index_of(
+				selection,
+				1 + sfs_path_length(sfs_path_common(selection->tip, ref->tip)));
 		return ref != NULL;
 	}
 	for (const struct term *term = terms; term < terms + SFS_COUNT(terms); term++) {

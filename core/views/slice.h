@@ -1,4 +1,4 @@
-/* Parts of a path, chosen by a SPEC such as "chat,last-20". docs/tree.md lists the terms. */
+/* A slice is the part of a path that a SPEC such as "chat,last-20" picks; see docs/tree.md. */
 #ifndef SFS_VIEWS_SLICE_H
 #define SFS_VIEWS_SLICE_H
 

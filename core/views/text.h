@@ -1,7 +1,7 @@
 /*
- * The content of a file at one moment: literal bytes and runs of messages. Its size is known
- * without rendering, and reading renders only the messages asked for. Once built it never changes,
- * and is safe from any thread.
+ * A text is the content of a file at one moment: literal bytes and runs of messages. Its size is
+ * known without rendering, and reading renders only the messages asked for. Once built it never
+ * changes, and is safe from any thread.
  */
 #ifndef SFS_VIEWS_TEXT_H
 #define SFS_VIEWS_TEXT_H

@@ -8,8 +8,8 @@
 
 struct sfs_piece {
 	uint64_t end;			     /* in the text, the dropped blank line counted */
-	const struct sfs_node *first, *last; /* or else: */
-	size_t bytes_at;
+	const struct sfs_node *first, *last; /* a run of messages, or NULL for literal bytes */
+	size_t bytes_at;		     /* where those start in `bytes` */
 };
 
 struct sfs_text {
