@@ -134,7 +134,9 @@ static int write_document(struct sfs_export *export, const struct sfs_document_f
 		path = sfs_sprintf("%s/%s-%u%s", dir, export->meta->name, number, format->ending);
 	}
 
-	const int err = sfs_export_write(export, path, text);
+	sfs_buf_add_str(&export->out, text);
+
+	const int err = sfs_export_write(export, path);
 
 	return err || !format->links_attachments ? err : write_attachments(export->messages, dir);
 }

@@ -62,6 +62,8 @@ int sfs_export_prepare(struct sfs_export *export, const char *name, const char *
 
 void sfs_export_release(struct sfs_export *export)
 {
+	sfs_buf_release(&export->out);
+	sfs_buf_release(&export->details);
 	free(export->directory);
 	free(export->provider);
 	free(export->model);
@@ -176,13 +178,13 @@ static void escape_separators(struct sfs_buf *out, struct sfs_str json)
 	sfs_buf_add_str(out, json);
 }
 
-int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str json)
+int sfs_export_write(struct sfs_export *export, char *path)
 {
 	struct sfs_buf escaped = { 0 };
 
 	free(export->path);
 	export->path = path;
-	escape_separators(&escaped, json);
+	escape_separators(&escaped, sfs_buf_str(&export->out));
 
 	const int err =
 		sfs_file_write(path, sfs_buf_str(&escaped), SFS_WRITE_DURABLE | SFS_WRITE_NEW);
@@ -213,11 +215,9 @@ void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
 
 void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export)
 {
-	sfs_export_open(out, "sesfs", NULL);
-	sfs_json_put_text(out, "parent", export->meta->id);
+	sfs_json_printf(out, "'sesfs':{'parent':%s", export->meta->id);
 	sfs_message_put_id(out, "forked_from", export->tip);
-	sfs_json_put_text(out, "cwd", export->cwd);
-	sfs_buf_putc(out, '}');
+	sfs_json_printf(out, "'cwd':%s}", export->cwd);
 }
 
 void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object)
@@ -230,38 +230,16 @@ void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object)
 	sfs_set_string(&meta->forked_from, sfs_json_text(origin, "forked_from"));
 }
 
-void sfs_export_open(struct sfs_buf *out, const char *key, const char *type)
-{
-	if (key)
-		sfs_json_add_key(out, key);
-	else if (out->len && out->data[out->len - 1] != '\n')
-		sfs_json_add_comma(out);
-	sfs_buf_putc(out, '{');
-	sfs_json_put_text(out, "type", type);
-}
-
-void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json)
-{
-	sfs_json_add_key(out, key);
-	sfs_buf_puts(out, json);
-}
-
 void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
 			  const struct sfs_buf *text)
 {
-	if (!text->len)
-		return;
-	sfs_export_open(out, NULL, type);
-	sfs_json_put_str(out, key, sfs_buf_str(text));
-	sfs_buf_putc(out, '}');
+	if (text->len)
+		sfs_json_printf(out, "{'type':%s,%s:%.*s}", type, key, SFS_STR_ARG(*text));
 }
 
 void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *arguments_key,
 			 const struct sfs_call *call)
 {
-	sfs_export_open(out, NULL, type);
-	sfs_json_put_text(out, "id", call->id);
-	sfs_json_put_text(out, "name", call->name);
-	sfs_export_put_raw(out, arguments_key, call->arguments);
-	sfs_buf_putc(out, '}');
+	sfs_json_printf(out, "{'type':%s,'id':%s,'name':%s,%s:%-s}", type, call->id, call->name,
+			arguments_key, call->arguments);
 }

@@ -2,6 +2,7 @@
 #ifndef SFS_EXPORT_EXPORT_H
 #define SFS_EXPORT_EXPORT_H
 
+#include "core/base/json_template.h"
 #include "core/message/meta.h"
 
 /* Set the first four fields, which stay the caller's, and zero the rest. */
@@ -31,6 +32,8 @@ struct sfs_export {
 	char *provider, *model, *thinking_level; /* in force at the tip */
 
 	/* The exporter sets these. */
+	struct sfs_buf out;	/* the main file's text */
+	struct sfs_buf details; /* for an agent that has them in a second file, or in an index */
 	char *id;
 	char *path; /* of the main file */
 	struct sfs_strings warnings;
@@ -46,6 +49,8 @@ int sfs_export_prepare(struct sfs_export *export, const char *name, const char *
 
 /* Adds a sentence to the warnings, unless it is there. */
 void sfs_export_warn(struct sfs_export *export, const char *format, ...) SFS_PRINTF(2, 3);
+
+#define SFS_SYSTEM_AS_USER "system messages; they are sent as the user's"
 
 /* Warns that "AGENT cannot hold `what`". */
 void sfs_export_cannot_hold(struct sfs_export *export, const char *what);
@@ -72,8 +77,8 @@ const char *sfs_export_stand_in(const struct sfs_export *export);
 /* Whether the session is this agent's own, so that its provider and model mean something to it. */
 bool sfs_export_is_native(const struct sfs_export *export);
 
-/* Writes the main file, durably and never over another. Takes `path` over, as `export->path`. */
-int sfs_export_write(struct sfs_export *export, char *path, struct sfs_str json);
+/* Writes `out`, durably and never over another. Takes `path` over, as `export->path`. */
+int sfs_export_write(struct sfs_export *export, char *path);
 
 /* Adds one member: the attachment's bytes in base64, bare or as a data: URL. */
 void sfs_export_put_base64(struct sfs_buf *out, const char *key,
@@ -88,9 +93,6 @@ void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
 void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export);
 void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object);
 
-/* Opens an object, as an element or as the member `key`, and gives it its "type" unless NULL. */
-void sfs_export_open(struct sfs_buf *out, const char *key, const char *type);
-
 /* Adds the element {"type": type, key: text}, unless the text is empty. */
 void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
 			  const struct sfs_buf *text);
@@ -98,8 +100,5 @@ void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key
 /* Adds the element {"type": type, "id", "name", arguments_key}. */
 void sfs_export_put_call(struct sfs_buf *out, const char *type, const char *arguments_key,
 			 const struct sfs_call *call);
-
-/* Adds one member whose value is already JSON text. */
-void sfs_export_put_raw(struct sfs_buf *out, const char *key, const char *json);
 
 #endif

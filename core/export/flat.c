@@ -3,17 +3,14 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/json.h"
 #include "core/base/os.h"
 #include "core/base/path.h"
 
 void sfs_flat_open(struct sfs_buf *out, const struct sfs_message *message)
 {
-	sfs_buf_putc(out, '{');
-	sfs_json_put_text(out, "role", sfs_role_name(message->role));
-	sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
-	sfs_json_put_text(out, "tool_call_id", message->tool_call_id);
-	sfs_json_put_text(out, "name", message->tool_name);
+	sfs_json_printf(out, "{'role':%s,'content':%.*s,'tool_call_id':%s,'name':%s",
+			sfs_role_name(message->role), SFS_STR_ARG(message->content),
+			message->tool_call_id, message->tool_name);
 }
 
 void sfs_flat_put_calls(struct sfs_buf *out, const struct sfs_message *message,
@@ -21,16 +18,10 @@ void sfs_flat_put_calls(struct sfs_buf *out, const struct sfs_message *message,
 {
 	if (!message->calls.count)
 		return;
-	sfs_json_add_key(out, "tool_calls");
-	sfs_buf_putc(out, '[');
-	for (size_t i = 0; i < message->calls.count; i++) {
-		sfs_json_add_comma(out);
-		sfs_buf_putc(out, '{');
-		sfs_json_put_text(out, "id", message->calls.items[i].id);
+	sfs_json_printf(out, "'tool_calls':[");
+	for (size_t i = 0; i < message->calls.count; i++)
 		put(out, &message->calls.items[i], i);
-		sfs_buf_putc(out, '}');
-	}
-	sfs_buf_putc(out, ']');
+	sfs_json_printf(out, "]");
 }
 
 void sfs_flat_wrap(struct sfs_message *message, const char *before, const char *after)
@@ -46,17 +37,18 @@ void sfs_flat_wrap(struct sfs_message *message, const char *before, const char *
 	message->content = text;
 }
 
-int sfs_flat_write_folder(struct sfs_export *export, const char *dir, struct sfs_str details,
-			  struct sfs_str log)
+int sfs_flat_write_folder(struct sfs_export *export, char *dir)
 {
 	char *details_path = sfs_path_join(dir, "meta.json");
-	int err = sfs_file_write(details_path, details, SFS_WRITE_DURABLE | SFS_WRITE_NEW);
+	int err = sfs_file_write(details_path, sfs_buf_str(&export->details),
+				 SFS_WRITE_DURABLE | SFS_WRITE_NEW);
 
 	if (!err) {
-		err = sfs_export_write(export, sfs_path_join(dir, "messages.jsonl"), log);
+		err = sfs_export_write(export, sfs_path_join(dir, "messages.jsonl"));
 		if (err && !sfs_os.unlink(details_path))
 			rmdir(dir);
 	}
 	free(details_path);
+	free(dir);
 	return err;
 }

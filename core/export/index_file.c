@@ -66,12 +66,14 @@ int sfs_index_file_add(const char *path, const char *brackets, struct sfs_str ro
 	return err;
 }
 
-int sfs_export_add_row(struct sfs_export *export, const char *path, const char *brackets,
-		       struct sfs_str row)
+int sfs_export_write_listed(struct sfs_export *export, char *path, const char *index,
+			    const char *brackets)
 {
-	const int err = sfs_index_file_add(path, brackets, row);
+	char *index_path = sfs_path_join(export->root, index);
+	int err = sfs_export_write(export, path);
 
-	if (err)
+	if (!err && (err = sfs_index_file_add(index_path, brackets, sfs_buf_str(&export->details))))
 		sfs_os.unlink(export->path);
+	free(index_path);
 	return err;
 }

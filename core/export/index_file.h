@@ -10,8 +10,9 @@
  */
 int sfs_index_file_add(const char *path, const char *brackets, struct sfs_str row);
 
-/* The same, but after a failure `export->path` is removed. */
-int sfs_export_add_row(struct sfs_export *export, const char *path, const char *brackets,
-		       struct sfs_str row);
+/* sfs_export_write(), with `details` as the row of `index` in the agent's directory: both or
+ * neither. */
+int sfs_export_write_listed(struct sfs_export *export, char *path, const char *index,
+			    const char *brackets);
 
 #endif

@@ -46,28 +46,21 @@ static int prepare(struct sfs_export *export, const char *title, bool results_ta
 
 static void open_message(struct sfs_buf *out, enum sfs_role role)
 {
-	sfs_json_add_comma(out);
-	sfs_buf_puts(out, "\n{");
-	sfs_json_put_text(out, "role", sfs_role_name(role));
+	sfs_json_printf(out, "\n{'role':%s", sfs_role_name(role));
 }
 
 static void put_text_block(struct sfs_buf *out, struct sfs_str text)
 {
-	if (!sfs_str_trim(text).len)
-		return;
-	sfs_export_open(out, NULL, "text");
-	sfs_json_put_str(out, "text", text);
-	sfs_buf_putc(out, '}');
+	if (sfs_str_trim(text).len)
+		sfs_json_printf(out, "{'type':'text','text':%.*s}", SFS_STR_ARG(text));
 }
 
 static void put_openai_media(struct sfs_buf *out, const struct sfs_attachment *attachment)
 {
 	const char *type = is_pdf(attachment) ? "file" : "image_url";
 
-	sfs_export_open(out, NULL, type);
-	sfs_export_open(out, type, NULL);
-	if (is_pdf(attachment))
-		sfs_json_put_text(out, "filename", "document.pdf");
+	sfs_json_printf(out, "{'type':%s,%s:{'filename':%s", type, type,
+			is_pdf(attachment) ? "document.pdf" : NULL);
 	sfs_export_put_data_url(out, is_pdf(attachment) ? "file_data" : "url", attachment);
 	sfs_buf_puts(out, "}}");
 }
@@ -75,11 +68,8 @@ static void put_openai_media(struct sfs_buf *out, const struct sfs_attachment *a
 static void put_openai_call(struct sfs_buf *out, const struct sfs_call *call,
 			    SFS_UNUSED size_t index)
 {
-	sfs_json_put_text(out, "type", "function");
-	sfs_export_open(out, "function", NULL);
-	sfs_json_put_text(out, "name", call->name);
-	sfs_json_put_text(out, "arguments", call->arguments);
-	sfs_buf_putc(out, '}');
+	sfs_json_printf(out, "{'id':%s,'type':'function','function':{'name':%s,'arguments':%s}}",
+			call->id, call->name, call->arguments);
 }
 
 static void put_openai_message(struct sfs_buf *out, const struct sfs_message *message)
@@ -88,7 +78,7 @@ static void put_openai_message(struct sfs_buf *out, const struct sfs_message *me
 	if (message->role == SFS_TOOL)
 		sfs_json_put_text(out, "tool_call_id", message->tool_call_id);
 	if (message->attachments.count) {
-		sfs_export_put_raw(out, "content", "[");
+		sfs_json_printf(out, "'content':[");
 		put_text_block(out, sfs_buf_str(&message->content));
 		SFS_EACH (attachment, &message->attachments)
 			put_openai_media(out, attachment);
@@ -96,7 +86,7 @@ static void put_openai_message(struct sfs_buf *out, const struct sfs_message *me
 	} else if (message->content.len || !message->calls.count) {
 		sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
 	} else {
-		sfs_export_put_raw(out, "content", "null");
+		sfs_json_printf(out, "'content':null");
 	}
 	sfs_flat_put_calls(out, message, put_openai_call);
 	sfs_buf_putc(out, '}');
@@ -120,12 +110,11 @@ int sfs_openai_write(struct sfs_buf *out, struct sfs_export *export)
 
 void sfs_anthropic_put_content(struct sfs_buf *out, const struct sfs_message *message)
 {
-	sfs_export_put_raw(out, "content", "[");
+	sfs_json_printf(out, "'content':[");
 	put_text_block(out, sfs_buf_str(&message->content));
 	SFS_EACH (attachment, &message->attachments) {
-		sfs_export_open(out, NULL, is_pdf(attachment) ? "document" : "image");
-		sfs_export_open(out, "source", "base64");
-		sfs_json_put_text(out, "media_type", attachment->media_type);
+		sfs_json_printf(out, "{'type':%s,'source':{'type':'base64','media_type':%s",
+				is_pdf(attachment) ? "document" : "image", attachment->media_type);
 		sfs_export_put_base64(out, "data", attachment);
 		sfs_buf_puts(out, "}}");
 	}
@@ -137,12 +126,11 @@ void sfs_anthropic_put_content(struct sfs_buf *out, const struct sfs_message *me
 /* The results of one reply share a turn. Returns the index after them. */
 static size_t put_anthropic_results(struct sfs_buf *out, const struct sfs_messages *list, size_t at)
 {
-	sfs_export_put_raw(out, "content", "[");
+	sfs_json_printf(out, "'content':[");
 	for (; at < list->count && list->items[at].role == SFS_TOOL; at++) {
-		sfs_export_open(out, NULL, "tool_result");
-		sfs_json_put_text(out, "tool_use_id", list->items[at].tool_call_id);
-		if (list->items[at].is_error)
-			sfs_json_put_flag(out, "is_error", true);
+		sfs_json_printf(out, "{'type':'tool_result','tool_use_id':%s,'is_error':%-s",
+				list->items[at].tool_call_id,
+				list->items[at].is_error ? "true" : NULL);
 		if (list->items[at].is_error &&
 		    !sfs_str_trim(sfs_buf_str(&list->items[at].content)).len)
 			sfs_buf_puts(&list->items[at].content, "The tool failed."); /* required */
@@ -162,7 +150,7 @@ static size_t put_anthropic_system(struct sfs_buf *out, const struct sfs_message
 		count++;
 	if (!count)
 		return 0;
-	sfs_export_put_raw(out, "system", "[");
+	sfs_json_printf(out, "'system':[");
 	for (size_t i = 0; i < count; i++)
 		put_text_block(out, sfs_buf_str(&list->items[i].content));
 	sfs_buf_putc(out, ']');
@@ -180,7 +168,7 @@ int sfs_anthropic_write(struct sfs_buf *out, struct sfs_export *export)
 
 	size_t at = put_anthropic_system(out, list);
 
-	sfs_export_put_raw(out, "messages", "[");
+	sfs_json_printf(out, "'messages':[");
 	if (list->items[at].role == SFS_ASSISTANT) {
 		sfs_export_warn(export, "a prompt was put before the first reply");
 		open_message(out, SFS_USER);

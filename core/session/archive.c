@@ -36,7 +36,7 @@ static int put_message(struct sfs_buf *out, const struct sfs_graph *graph,
 	sfs_message_put_id(out, "origin", node->item.origin);
 	sfs_message_put_stored(out, &message);
 	if (message.attachments.count) {
-		sfs_export_open(out, "data", NULL);
+		sfs_json_printf(out, "'data':{");
 		SFS_EACH (attachment, &message.attachments)
 			sfs_export_put_base64(out, attachment->digest.text, attachment);
 		sfs_buf_putc(out, '}');
@@ -65,17 +65,10 @@ static int put_path(struct sfs_buf *out, struct sfs_map *written, const struct s
 
 static void put_ref(struct sfs_buf *out, const struct sfs_ref *ref)
 {
-	sfs_export_open(out, NULL, NULL);
-	sfs_json_put_text(out, "key", ref->key);
-	sfs_json_put_text(out, "name", ref->name);
-	sfs_json_put_text(out, "from", ref->from);
+	sfs_json_printf(out, "{'key':%s,'name':%s,'from':%s", ref->key, ref->name, ref->from);
 	sfs_message_put_id(out, "tip", sfs_node_id(ref->tip));
-	sfs_json_put_text(out, "note", ref->note);
-	if (ref->is_bookmark)
-		sfs_json_put_flag(out, "bookmark", true);
-	if (ref->is_mirror)
-		sfs_json_put_flag(out, "agents", true);
-	sfs_buf_putc(out, '}');
+	sfs_json_printf(out, "'note':%s,'bookmark':%-s,'agents':%-s}", ref->note,
+			ref->is_bookmark ? "true" : NULL, ref->is_mirror ? "true" : NULL);
 }
 
 static void put_ending(struct sfs_buf *out, const struct sfs_session *session,
@@ -86,7 +79,7 @@ static void put_ending(struct sfs_buf *out, const struct sfs_session *session,
 		put_ref(out, ref);
 	sfs_buf_putc(out, ']');
 	sfs_json_put_text(out, "current", session->state->current->key);
-	sfs_export_open(out, "notes", NULL);
+	sfs_json_printf(out, "'notes':{");
 	SFS_EACH (reg, &session->ledger.registers) {
 		struct sfs_str id = sfs_str((*reg)->key);
 

@@ -19,7 +19,7 @@ static void print_problem(const char *path, uint64_t number, const char *cause)
 {
 	struct sfs_buf line = { 0 };
 
-	sfs_export_open(&line, NULL, "problem");
+	sfs_json_printf(&line, "{'type':'problem'");
 	sfs_json_put_text(&line, "path", path);
 	sfs_json_put_int(&line, "line", (int64_t)number);
 	sfs_json_put_text(&line, "cause", cause);
@@ -37,13 +37,13 @@ static void print_session(const struct sfs_conversation *conversation)
 	json_object *meta = sfs_meta_to_json(&conversation->meta);
 	struct sfs_buf line = { 0 };
 
-	sfs_export_open(&line, NULL, "session");
+	sfs_json_printf(&line, "{'type':'session'");
 	sfs_json_put_text(&line, "id", conversation->meta.id);
 	sfs_json_add_key(&line, "meta");
 	sfs_json_add(&line, meta);
 	sfs_usage_put(&line, &conversation->meta.usage);
 	sfs_message_put_id(&line, "tip", conversation->shown_tip);
-	sfs_export_open(&line, "labels", NULL);
+	sfs_json_printf(&line, "'labels':{");
 	SFS_EACH (label, &conversation->labels)
 		sfs_message_put_id(&line, label->name, label->id);
 	sfs_buf_putc(&line, '}');
@@ -55,13 +55,13 @@ static void print_message(const struct sfs_message *message, const char *session
 {
 	struct sfs_buf line = { 0 };
 
-	sfs_export_open(&line, NULL, "message");
+	sfs_json_printf(&line, "{'type':'message'");
 	sfs_json_put_text(&line, "session", session);
-	sfs_export_put_raw(&line, "active", is_active ? "true" : "false");
+	sfs_json_put_flag(&line, "active", is_active);
 	sfs_message_put_id(&line, "id", message->id);
 	sfs_message_put_id(&line, "parent", message->parent);
 	sfs_message_put_fields(&line, message);
-	sfs_export_put_raw(&line, "attachments", "[");
+	sfs_json_printf(&line, "'attachments':[");
 	SFS_EACH (attachment, &message->attachments) {
 		sfs_json_add_comma(&line);
 		sfs_json_add_str(&line, sfs_str(attachment->media_type));

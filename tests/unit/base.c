@@ -5,6 +5,7 @@
 
 #include "core/base/base64.h"
 #include "core/base/config.h"
+#include "core/base/json_template.h"
 #include "core/base/limits.h"
 #include "core/base/map.h"
 #include "core/base/path.h"
@@ -144,6 +145,23 @@ TEST(every_byte_is_escaped_alike_wherever_it_stands)
 	}
 }
 
+TEST(a_template_quotes_text_and_leaves_out_what_is_absent)
+{
+	const char *volatile none = NULL;
+	struct sfs_buf out = { 0 };
+
+	sfs_json_printf(&out, "{'a':%s,'b':%s,'c':%s|null,%s:[", none, "it's \"%s\"", none, "k");
+	sfs_json_printf(&out, "%.*s,%-s", 3, "x\0yz", "{\"n\":1.10}");
+	sfs_json_printf(&out, "%d,%jd,%ju", true, INTMAX_MIN, UINTMAX_MAX);
+	sfs_json_printf(&out, "],'d':%-s}\n", none);
+	sfs_json_printf(&out, "{'e':%s", none);
+	sfs_json_printf(&out, "'f':%s}", none);
+	assert_string_equal(
+		out.data, "{\"b\":\"it's \\\"%s\\\"\",\"c\":null,\"k\":[\"x\\u0000y\",{\"n\":1.10},"
+			  "true,-9223372036854775808,18446744073709551615]}\n{}");
+	sfs_buf_release(&out);
+}
+
 TEST(text_is_repaired_and_made_harmless)
 {
 	struct sfs_buf out = { 0 };
@@ -272,6 +290,7 @@ int main(void)
 		TEST_ENTRY(json_refuses_what_is_not_one_value),
 		TEST_ENTRY(taking_a_json_value_does_not_look_at_what_follows),
 		TEST_ENTRY(every_byte_is_escaped_alike_wherever_it_stands),
+		TEST_ENTRY(a_template_quotes_text_and_leaves_out_what_is_absent),
 		TEST_ENTRY(text_is_repaired_and_made_harmless),
 		TEST_ENTRY(base64_comes_back_at_every_length),
 		TEST_ENTRY(a_map_agrees_with_an_array),

@@ -13,7 +13,6 @@ enum {
 
 struct writer {
 	struct sfs_export *export;
-	struct sfs_buf out;
 	SFS_ARRAY(struct sfs_word) uuids; /* of each message written */
 	struct sfs_word parent;
 	struct sfs_map usage_keys; /* lines that share a reply's id would be read as one reply */
@@ -22,83 +21,60 @@ struct writer {
 static void open_record(struct writer *writer, const char *type, struct sfs_word uuid,
 			sfs_time time)
 {
-	const struct sfs_export *export = writer->export;
-	struct sfs_buf *out = &writer->out;
+	struct sfs_export *export = writer->export;
 
-	sfs_export_open(out, NULL, type);
-	sfs_json_put_text(out, "uuid", uuid.text);
-	if (*writer->parent.text)
-		sfs_json_put_text(out, "parentUuid", writer->parent.text);
-	else
-		sfs_export_put_raw(out, "parentUuid", "null");
-	sfs_json_put_text(out, "sessionId", export->id);
-	sfs_json_put_text(out, "timestamp", sfs_time_millis(time).text);
-	sfs_export_put_raw(out, "isSidechain", "false");
-	sfs_json_put_text(out, "userType", "external");
-	sfs_json_put_text(out, "cwd", export->cwd);
-	sfs_json_put_text(out, "version", "2.1.0");
-	sfs_json_put_text(out, "gitBranch", export->meta->git_branch);
-	if (export->meta->id && !writer->uuids.count) {
-		sfs_export_open(out, "forkedFrom", NULL);
-		sfs_json_put_text(out, "sessionId", export->meta->id);
-		sfs_json_put_text(out, "messageUuid", sfs_id_text(export->tip).text);
-		sfs_buf_putc(out, '}');
-	}
+	sfs_json_printf(&export->out,
+			"{'type':%s,'uuid':%s,'parentUuid':%s|null,'sessionId':%s,'timestamp':%s,"
+			"'isSidechain':false,'userType':'external','cwd':%s,'version':'2.1.0','"
+			"gitBranch':%s",
+			type, uuid.text, *writer->parent.text ? writer->parent.text : NULL,
+			export->id, sfs_time_millis(time).text, export->cwd,
+			export->meta->git_branch);
+	if (export->meta->id && !writer->uuids.count)
+		sfs_json_printf(&export->out, "'forkedFrom':{'sessionId':%s,'messageUuid':%s}",
+				export->meta->id, sfs_id_text(export->tip).text);
 	writer->parent = uuid;
-}
-
-static void put_content(struct sfs_buf *out, const struct sfs_message *message)
-{
-	if (message->attachments.count)
-		sfs_anthropic_put_content(out, message);
-	else
-		sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
 }
 
 static void put_reply(struct writer *writer, const struct sfs_message *reply)
 {
-	struct sfs_buf *out = &writer->out;
+	struct sfs_buf *out = &writer->export->out;
 	const bool has_key =
 		reply->usage_key && sfs_map_mark(&writer->usage_keys, reply->usage_key);
+	char *id = sfs_sprintf(SFS_CLAUDE_CODE_COPIED_REPLY "%s",
+			       sfs_hex(has_key ? reply->usage_key : sfs_random(), 16).text);
 
 	if (reply->reasoning.len)
 		sfs_export_cannot_hold(writer->export, "reasoning without its signature");
-	sfs_export_open(out, "message", "message");
-	sfs_json_add_key(out, "id");
-	sfs_buf_printf(out, "\"" SFS_CLAUDE_CODE_COPIED_REPLY "%s\"",
-		       sfs_hex(has_key ? reply->usage_key : sfs_random(), 16).text);
-	sfs_json_put_text(out, "role", "assistant");
-	sfs_json_put_text(out, "model", reply->model ? reply->model : "unknown");
+	sfs_json_printf(out, "'message':{'type':'message','id':%s,'role':'assistant','model':%s",
+			id, reply->model ? reply->model : "unknown");
 	sfs_anthropic_put_content(out, reply);
-	sfs_json_put_text(out, "stop_reason", reply->calls.count ? "tool_use" : "end_turn");
-	sfs_export_open(out, "usage", NULL);
-	sfs_json_put_int(out, "input_tokens", (int64_t)reply->usage.input);
-	sfs_json_put_int(out, "output_tokens", (int64_t)reply->usage.output);
-	sfs_json_put_int(out, "cache_read_input_tokens", (int64_t)reply->usage.cache_read);
-	sfs_json_put_int(out, "cache_creation_input_tokens", (int64_t)reply->usage.cache_write);
-	sfs_buf_puts(out, "}}");
+	sfs_json_printf(out,
+			"'stop_reason':%s,'usage':{'input_tokens':%ju,'output_tokens':%ju,"
+			"'cache_read_input_tokens':%ju,'cache_creation_input_tokens':%ju}}",
+			reply->calls.count ? "tool_use" : "end_turn", reply->usage.input,
+			reply->usage.output, reply->usage.cache_read, reply->usage.cache_write);
+	free(id);
 }
 
-static void put_user(struct writer *writer, const struct sfs_message *message)
+static void put_user(struct sfs_export *export, const struct sfs_message *message)
 {
-	struct sfs_buf *out = &writer->out;
+	struct sfs_buf *out = &export->out;
 
-	if (message->kind == SFS_COMPACTION)
-		sfs_export_put_raw(out, "isCompactSummary", "true");
-	else if (message->kind || message->role == SFS_SYSTEM)
-		sfs_export_put_raw(out, "isMeta", "true");
+	if (message->kind || message->role == SFS_SYSTEM)
+		sfs_json_put_flag(
+			out, message->kind == SFS_COMPACTION ? "isCompactSummary" : "isMeta", true);
 	if (message->role == SFS_SYSTEM && message->kind != SFS_COMPACTION)
-		sfs_export_cannot_hold(writer->export,
-				       "system messages; they are sent as the user's");
-	sfs_export_open(out, "message", NULL);
-	sfs_json_put_text(out, "role", "user");
-	if (message->role == SFS_TOOL) {
-		sfs_export_put_raw(out, "content", "[");
-		sfs_export_open(out, NULL, "tool_result");
-		sfs_json_put_text(out, "tool_use_id", message->tool_call_id);
-		sfs_export_put_raw(out, "is_error", message->is_error ? "true" : "false");
-	}
-	put_content(out, message);
+		sfs_export_cannot_hold(export, SFS_SYSTEM_AS_USER);
+	sfs_json_printf(out, "'message':{'role':'user'");
+	if (message->role == SFS_TOOL)
+		sfs_json_printf(out,
+				"'content':[{'type':'tool_result','tool_use_id':%s,'is_error':%d",
+				message->tool_call_id, message->is_error);
+	if (message->attachments.count)
+		sfs_anthropic_put_content(out, message);
+	else
+		sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
 	sfs_buf_puts(out, message->role == SFS_TOOL ? "}]}" : "}");
 }
 
@@ -106,22 +82,20 @@ static void put_boundary(struct writer *writer, const struct sfs_message *summar
 			 struct sfs_word anchor)
 {
 	const struct sfs_word tail = writer->parent;
-	struct sfs_buf *out = &writer->out;
+	struct sfs_buf *out = &writer->export->out;
 
 	writer->parent = (struct sfs_word){ "" };
 	open_record(writer, "system", sfs_uuid(), summary->time);
-	sfs_json_put_text(out, "subtype", "compact_boundary");
-	sfs_json_put_text(out, "content", "Conversation compacted");
-	sfs_json_put_text(out, "logicalParentUuid", *tail.text ? tail.text : NULL);
-	sfs_export_put_raw(out, "compactMetadata", "{\"trigger\":\"manual\",\"preTokens\":0");
-	if (summary->retains && writer->uuids.items) {
-		sfs_export_open(out, "preservedSegment", NULL);
-		sfs_json_put_text(out, "headUuid",
-				  writer->uuids.items[writer->uuids.count - summary->retains].text);
-		sfs_json_put_text(out, "anchorUuid", anchor.text);
-		sfs_json_put_text(out, "tailUuid", tail.text);
-		sfs_buf_putc(out, '}');
-	}
+	sfs_json_printf(
+		out,
+		"'subtype':'compact_boundary','content':'Conversation compacted',"
+		"'logicalParentUuid':%s,'compactMetadata':{'trigger':'manual','preTokens':0",
+		*tail.text ? tail.text : NULL);
+	if (summary->retains && writer->uuids.items)
+		sfs_json_printf(out,
+				"'preservedSegment':{'headUuid':%s,'anchorUuid':%s,'tailUuid':%s}",
+				writer->uuids.items[writer->uuids.count - summary->retains].text,
+				anchor.text, tail.text);
 	sfs_buf_puts(out, "}}\n");
 }
 
@@ -142,8 +116,8 @@ static void put_message(struct writer *writer, struct sfs_message *message)
 	if (is_reply)
 		put_reply(writer, message);
 	else
-		put_user(writer, message);
-	sfs_buf_puts(&writer->out, "}\n");
+		put_user(writer->export, message);
+	sfs_buf_puts(&writer->export->out, "}\n");
 	SFS_PUSH(&writer->uuids, uuid);
 }
 
@@ -204,17 +178,11 @@ int sfs_claude_code_export(struct sfs_export *export)
 		SFS_MAX(export->now, export->messages->items[export->messages->count - 1].time);
 	SFS_EACH (message, export->messages)
 		put_message(&writer, message);
-	if (title) {
-		sfs_export_open(&writer.out, NULL, "custom-title");
-		sfs_json_put_text(&writer.out, "customTitle", title);
-		sfs_json_put_text(&writer.out, "sessionId", export->id);
-		sfs_buf_puts(&writer.out, "}\n");
-	}
-
-	const int err = sfs_export_write(export, new_path(export), sfs_buf_str(&writer.out));
-
-	sfs_buf_release(&writer.out);
+	if (title)
+		sfs_json_printf(&export->out,
+				"{'type':'custom-title','customTitle':%s,'sessionId':%s}\n", title,
+				export->id);
 	sfs_map_release(&writer.usage_keys);
 	free(writer.uuids.items);
-	return err;
+	return sfs_export_write(export, new_path(export));
 }

@@ -9,68 +9,56 @@
 
 static void open_line(struct sfs_buf *out, const char *type, sfs_time time)
 {
-	sfs_export_open(out, NULL, NULL);
-	sfs_json_put_text(out, "timestamp", sfs_time_millis(time).text);
-	sfs_json_put_text(out, "type", type);
+	sfs_json_printf(out, "{'timestamp':%s,'type':%s,'payload':", sfs_time_millis(time).text,
+			type);
 }
 
 /* An item is a line of its own or, within a compaction, an element. */
-struct items {
-	struct sfs_buf *out;
-	bool as_lines;
-};
-
-static void open_item(const struct items *items, const char *type, sfs_time time)
+static void open_item(struct sfs_buf *out, bool as_line, const char *type, sfs_time time)
 {
-	if (items->as_lines)
-		open_line(items->out, "response_item", time);
-	sfs_export_open(items->out, items->as_lines ? "payload" : NULL, type);
-}
-
-static void close_item(const struct items *items)
-{
-	sfs_buf_puts(items->out, items->as_lines ? "}}\n" : "}");
+	if (as_line)
+		open_line(out, "response_item", time);
+	sfs_json_printf(out, "{'type':%s", type);
 }
 
 static void put_blocks(struct sfs_buf *out, const char *key, const struct sfs_message *message)
 {
-	sfs_export_put_raw(out, key, "[");
+	sfs_json_printf(out, "%s:[", key);
 	sfs_export_put_block(out, message->role == SFS_ASSISTANT ? "output_text" : "input_text",
 			     "text", &message->content);
 	SFS_EACH (image, &message->attachments) {
-		sfs_export_open(out, NULL, "input_image");
+		sfs_json_printf(out, "{'type':'input_image'");
 		sfs_export_put_data_url(out, "image_url", image);
 		sfs_buf_putc(out, '}');
 	}
 	sfs_buf_putc(out, ']');
 }
 
-static void put_items(const struct items *items, const struct sfs_message *message)
+static void put_items(struct sfs_buf *out, bool as_lines, const struct sfs_message *message)
 {
-	struct sfs_buf *out = items->out;
+	const char *end = as_lines ? "}}\n" : "}";
 
 	if (message->role == SFS_TOOL) {
-		open_item(items, "function_call_output", message->time);
+		open_item(out, as_lines, "function_call_output", message->time);
 		sfs_json_put_text(out, "call_id", message->tool_call_id);
 		if (message->attachments.count)
 			put_blocks(out, "output", message);
 		else
 			sfs_json_put_str(out, "output", sfs_buf_str(&message->content));
-		close_item(items);
+		sfs_buf_puts(out, end);
 	} else if (message->content.len || message->attachments.count) {
-		open_item(items, "message", message->time);
+		open_item(out, as_lines, "message", message->time);
 		sfs_json_put_text(out, "role",
 				  message->role == SFS_SYSTEM ? "developer"
 							      : sfs_role_name(message->role));
 		put_blocks(out, "content", message);
-		close_item(items);
+		sfs_buf_puts(out, end);
 	}
 	SFS_EACH (call, &message->calls) {
-		open_item(items, "function_call", message->time);
-		sfs_json_put_text(out, "call_id", call->id);
-		sfs_json_put_text(out, "name", call->name);
-		sfs_json_put_text(out, "arguments", call->arguments);
-		close_item(items);
+		open_item(out, as_lines, "function_call", message->time);
+		sfs_json_printf(out, "'call_id':%s,'name':%s,'arguments':%s", call->id, call->name,
+				call->arguments);
+		sfs_buf_puts(out, end);
 	}
 }
 
@@ -78,32 +66,22 @@ static void put_items(const struct items *items, const struct sfs_message *messa
 static void put_event(struct sfs_buf *out, const char *type, sfs_time time, struct sfs_str text)
 {
 	open_line(out, "event_msg", time);
-	sfs_export_open(out, "payload", type);
-	sfs_json_put_str(out, "message", text);
-	sfs_buf_puts(out, "}}\n");
+	sfs_json_printf(out, "{'type':%s,'message':%.*s}}\n", type, SFS_STR_ARG(text));
 }
 
 static void put_compaction(struct sfs_buf *out, const struct sfs_message *summary)
 {
-	const struct items history = { out, false };
-
 	open_line(out, "compacted", summary->time);
-	sfs_export_open(out, "payload", NULL);
-	sfs_json_put_str(out, "message", sfs_buf_str(&summary->content));
-	sfs_export_open(out, "sesfs", NULL);
-	sfs_json_put_int(out, "keeps", summary->retains);
-	sfs_buf_putc(out, '}');
-	sfs_export_put_raw(out, "replacement_history", "[");
-	put_items(&history, summary);
-	for (const struct sfs_message *retained = summary - summary->retains; retained < summary;
-	     retained++)
-		put_items(&history, retained);
+	sfs_json_printf(out, "{'message':%.*s,'sesfs':{'keeps':%ju},'replacement_history':[",
+			SFS_STR_ARG(summary->content), (uintmax_t)summary->retains);
+	put_items(out, false, summary);
+	for (size_t back = summary->retains; back; back--)
+		put_items(out, false, summary - back);
 	sfs_buf_puts(out, "]}}\n");
 }
 
 static void put_message(struct sfs_buf *out, struct sfs_export *export, struct sfs_message *message)
 {
-	const struct items lines = { out, true };
 	const bool takes_images = message->role == SFS_USER || message->role == SFS_TOOL;
 
 	sfs_export_drop_attachments(export, message, takes_images ? "image/" : NULL);
@@ -115,7 +93,7 @@ static void put_message(struct sfs_buf *out, struct sfs_export *export, struct s
 		put_compaction(out, message);
 		return;
 	}
-	put_items(&lines, message);
+	put_items(out, true, message);
 	if (message->role == SFS_USER && !message->kind)
 		put_event(out, "user_message", message->time, sfs_buf_str(&message->content));
 	if (message->role == SFS_ASSISTANT && message->content.len)
@@ -125,15 +103,12 @@ static void put_message(struct sfs_buf *out, struct sfs_export *export, struct s
 static void put_header(struct sfs_buf *out, const struct sfs_export *export)
 {
 	open_line(out, "session_meta", export->now);
-	sfs_export_open(out, "payload", NULL);
-	sfs_json_put_text(out, "id", export->id);
-	sfs_json_put_text(out, "timestamp", sfs_time_millis(export->now).text);
-	sfs_json_put_text(out, "cwd", export->cwd);
-	sfs_json_put_text(out, "originator", "sesfs");
-	sfs_json_put_text(out, "cli_version", "0.0.0");
-	sfs_json_put_text(out, "source", "cli");
-	if (sfs_export_is_native(export))
-		sfs_json_put_text(out, "model_provider", export->provider);
+	sfs_json_printf(
+		out,
+		"{'id':%s,'timestamp':%s,'cwd':%s,'originator':'sesfs','cli_version':'0.0.0',"
+		"'source':'cli','model_provider':%s",
+		export->id, sfs_time_millis(export->now).text, export->cwd,
+		sfs_export_is_native(export) ? export->provider : NULL);
 	sfs_export_put_origin(out, export);
 	sfs_buf_puts(out, "}}\n");
 }
@@ -160,11 +135,8 @@ static void add_title(struct sfs_export *export)
 
 	if (fd >= 0 && pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) == 1 && last != '\n')
 		sfs_buf_putc(&row, '\n');
-	sfs_buf_putc(&row, '{');
-	sfs_json_put_text(&row, "id", export->id);
-	sfs_json_put_text(&row, "thread_name", export->meta->title);
-	sfs_json_put_text(&row, "updated_at", sfs_time_millis(export->now).text);
-	sfs_buf_puts(&row, "}\n");
+	sfs_json_printf(&row, "{'id':%s,'thread_name':%s,'updated_at':%s}\n", export->id,
+			export->meta->title, sfs_time_millis(export->now).text);
 	if (fd < 0 || write(fd, row.data, row.len) != (ssize_t)row.len || sfs_os.fdatasync(fd))
 		sfs_export_warn(export, "the title could not be added to %s", path);
 	sfs_close(fd);
@@ -175,19 +147,18 @@ static void add_title(struct sfs_export *export)
 int sfs_codex_export(struct sfs_export *export)
 {
 	const char *stand_in = sfs_export_stand_in(export);
-	struct sfs_buf out = { 0 };
 
 	export->id = sfs_strdup(sfs_uuid().text);
-	put_header(&out, export);
+	put_header(&export->out, export);
 	if (stand_in) /* only the screen shows it */
-		put_event(&out, "user_message", export->messages->items[0].time, sfs_str(stand_in));
+		put_event(&export->out, "user_message", export->messages->items[0].time,
+			  sfs_str(stand_in));
 	SFS_EACH (message, export->messages)
-		put_message(&out, export, message);
+		put_message(&export->out, export, message);
 
-	const int err = sfs_export_write(export, new_path(export), sfs_buf_str(&out));
+	const int err = sfs_export_write(export, new_path(export));
 
 	if (!err && export->meta->title)
 		add_title(export);
-	sfs_buf_release(&out);
 	return err;
 }

@@ -12,20 +12,17 @@ enum {
 
 static void put_call(struct sfs_buf *out, const struct sfs_call *call, SFS_UNUSED size_t index)
 {
-	sfs_buf_puts(out, ",\"function\":{");
-	sfs_json_put_text(out, "name", call->name);
-	sfs_buf_printf(out, ",\"arguments\":%s}", call->arguments);
+	sfs_json_printf(out, "{'id':%s,'function':{'name':%s,'arguments':%-s}}", call->id,
+			call->name, call->arguments);
 }
 
 static void put_images(struct sfs_buf *out, const struct sfs_message *message)
 {
-	sfs_buf_puts(out, ",\"images\":[");
+	sfs_json_printf(out, "'images':[");
 	SFS_EACH (image, &message->attachments) {
-		sfs_json_add_comma(out);
-		sfs_buf_putc(out, '{');
+		sfs_json_printf(out, "{");
 		sfs_export_put_base64(out, "data", image);
-		sfs_json_put_text(out, "mediaType", image->media_type);
-		sfs_buf_putc(out, '}');
+		sfs_json_printf(out, "'mediaType':%s}", image->media_type);
 	}
 	sfs_buf_putc(out, ']');
 }
@@ -39,7 +36,6 @@ static void add_message(struct sfs_buf *out, struct sfs_export *export, struct s
 	}
 	if (message->is_error && !sfs_nanocoder_is_failure(sfs_buf_str(&message->content)))
 		sfs_flat_wrap(message, "Error: ", "");
-	sfs_json_add_comma(out);
 	sfs_flat_open(out, message);
 	if (message->reasoning.len)
 		sfs_json_put_str(out, "reasoning", sfs_buf_str(&message->reasoning));
@@ -74,21 +70,21 @@ static void put_model(struct sfs_buf *out, struct sfs_export *export, const json
 				latest ? "the provider and model are those last used in Nanocoder"
 				       : "choose a provider and model in Nanocoder after resuming");
 	}
-	sfs_json_put_text(out, "provider", provider ? provider : "");
-	sfs_json_put_text(out, "model", model ? model : "");
+	sfs_json_printf(out, "'provider':%s,'model':%s", provider ? provider : "",
+			model ? model : "");
 }
 
 /* What the session file and its row share, without the closing brace. */
 static void open_row(struct sfs_buf *out, struct sfs_export *export, const json_object *index)
 {
-	sfs_buf_putc(out, '{');
-	sfs_json_put_text(out, "id", export->id);
-	sfs_json_put_text(out, "title", sfs_meta_label(export->meta));
-	if (export->meta->title)
-		sfs_json_put_flag(out, "titleManuallySet", true);
-	sfs_json_put_text(out, "createdAt", sfs_time_millis(export->now).text);
-	sfs_json_put_text(out, "lastAccessedAt", sfs_time_millis(export->now).text);
-	sfs_json_put_int(out, "messageCount", (int64_t) export->messages->count);
+	const struct sfs_word now = sfs_time_millis(export->now);
+
+	sfs_json_printf(out,
+			"{'id':%s,'title':%s,'titleManuallySet':%-s,'createdAt':%s,"
+			"'lastAccessedAt':%s,'messageCount':%ju",
+			export->id, sfs_meta_label(export->meta),
+			export->meta->title ? "true" : NULL, now.text, now.text,
+			(uintmax_t) export->messages->count);
 	put_model(out, export, index);
 	sfs_json_put_text(out, "workingDirectory", export->cwd);
 }
@@ -111,31 +107,22 @@ static void warn_if_full(struct sfs_export *export, const json_object *index)
 int sfs_nanocoder_export(struct sfs_export *export)
 {
 	char *index_path = sfs_path_join(export->root, SFS_NANOCODER_INDEX);
-	struct sfs_buf row = { 0 };
-	struct sfs_buf file = { 0 };
 	json_object *index;
 
 	sfs_json_load(&index, index_path); /* adding the row reports a damaged one */
 	export->id = sfs_strdup(sfs_uuid().text);
 	sfs_export_cut_to_context(export);
 	warn_if_full(export, index);
-	open_row(&row, export, index);
-	sfs_buf_add_str(&file, sfs_buf_str(&row));
-	sfs_buf_putc(&row, '}');
-	sfs_export_put_origin(&file, export);
-	sfs_buf_puts(&file, ",\"messages\":[");
+	open_row(&export->details, export, index);
+	sfs_buf_add_str(&export->out, sfs_buf_str(&export->details));
+	sfs_buf_putc(&export->details, '}');
+	sfs_export_put_origin(&export->out, export);
+	sfs_json_printf(&export->out, "'messages':[");
 	SFS_EACH (message, export->messages)
-		add_message(&file, export, message);
-	sfs_buf_puts(&file, "]}");
-
-	int err = sfs_export_write(export, sfs_sprintf("%s/%s.json", export->root, export->id),
-				   sfs_buf_str(&file));
-
-	if (!err)
-		err = sfs_export_add_row(export, index_path, "[]", sfs_buf_str(&row));
+		add_message(&export->out, export, message);
+	sfs_buf_puts(&export->out, "]}");
 	json_object_put(index);
-	sfs_buf_release(&file);
-	sfs_buf_release(&row);
 	free(index_path);
-	return err;
+	return sfs_export_write_listed(export, sfs_sprintf("%s/%s.json", export->root, export->id),
+				       SFS_NANOCODER_INDEX, "[]");
 }

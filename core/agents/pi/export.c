@@ -2,88 +2,71 @@
 
 #include "core/base/utf8.h"
 
-/* Nothing was spent on the copy. */
-#define NO_USAGE                                                                        \
-	"{\"input\":0,\"output\":0,\"cacheRead\":0,\"cacheWrite\":0,\"totalTokens\":0," \
-	"\"cost\":{\"input\":0,\"output\":0,\"cacheRead\":0,\"cacheWrite\":0,\"total\":0}}"
-
 struct writer {
 	struct sfs_export *export;
-	struct sfs_buf out;
+	struct sfs_buf *out;
 	size_t entries; /* an entry's id is its number, from 1 */
 };
 
-static void put_entry_id(struct sfs_buf *out, const char *key, size_t number)
-{
-	if (number)
-		sfs_json_put_text(out, key, sfs_hex(number, 8).text);
-	else
-		sfs_export_put_raw(out, key, "null");
-}
-
 static void open_entry(struct writer *writer, const char *type, sfs_time time)
 {
-	sfs_export_open(&writer->out, NULL, type);
-	put_entry_id(&writer->out, "id", writer->entries + 1);
-	put_entry_id(&writer->out, "parentId", writer->entries++);
-	sfs_json_put_text(&writer->out, "timestamp", sfs_time_millis(time).text);
+	const struct sfs_word parent = sfs_hex(writer->entries++, 8);
+
+	sfs_json_printf(writer->out, "{'type':%s,'id':%s,'parentId':%s|null,'timestamp':%s", type,
+			sfs_hex(writer->entries, 8).text, writer->entries > 1 ? parent.text : NULL,
+			sfs_time_millis(time).text);
 }
 
 static void put_content(struct sfs_buf *out, const struct sfs_message *message)
 {
-	sfs_export_put_raw(out, "content", "[");
+	sfs_json_printf(out, "'content':[");
 	if (message->role == SFS_ASSISTANT)
 		sfs_export_put_block(out, "thinking", "thinking", &message->reasoning);
 	sfs_export_put_block(out, "text", "text", &message->content);
 	SFS_EACH (image, &message->attachments) {
-		sfs_export_open(out, NULL, "image");
+		sfs_json_printf(out, "{'type':'image'");
 		sfs_export_put_base64(out, "data", image);
-		sfs_json_put_text(out, "mimeType", image->media_type);
-		sfs_buf_putc(out, '}');
+		sfs_json_printf(out, "'mimeType':%s}", image->media_type);
 	}
 	SFS_EACH (call, &message->calls)
 		sfs_export_put_call(out, "toolCall", "arguments", call);
 	sfs_buf_putc(out, ']');
 }
 
-static void put_reply_fields(struct writer *writer, const struct sfs_message *reply)
+/*
+ * With an API that is not its own, pi replays a reply without asking for signatures. The usage is
+ * zero, since nothing was spent on the copy.
+ */
+static void put_reply_fields(struct sfs_export *export, const struct sfs_message *reply)
 {
-	const struct sfs_export *export = writer->export;
 	const char *model = reply->model ? reply->model : export->model;
 	const char *stop = reply->is_error ? "error" : "stop";
 
-	/* With an API that is not its own, pi replays a reply without asking for signatures. */
-	sfs_json_put_text(&writer->out, "api", "sesfs");
-	sfs_json_put_text(&writer->out, "provider",
-			  export->provider ? export->provider : "unknown");
-	sfs_json_put_text(&writer->out, "model", model ? model : "unknown");
-	sfs_export_put_raw(&writer->out, "usage", NO_USAGE);
-	sfs_json_put_text(&writer->out, "stopReason", reply->calls.count ? "toolUse" : stop);
+	sfs_json_printf(&export->out,
+			"'api':'sesfs','provider':%s,'model':%s,'usage':{'input':0,'output':0,"
+			"'cacheRead':0,'cacheWrite':0,'totalTokens':0,'cost':{'input':0,'output':0,"
+			"'cacheRead':0,'cacheWrite':0,'total':0}},'stopReason':%s",
+			export->provider ? export->provider : "unknown", model ? model : "unknown",
+			reply->calls.count ? "toolUse" : stop);
 }
 
 static void put_message(struct writer *writer, const struct sfs_message *message)
 {
-	struct sfs_buf *out = &writer->out;
-
 	open_entry(writer, "message", message->time);
-	sfs_export_open(out, "message", NULL);
-	sfs_json_put_text(out, "role",
-			  message->role == SFS_TOOL ? "toolResult" : sfs_role_name(message->role));
-	put_content(out, message);
+	sfs_json_printf(writer->out, "'message':{'role':%s",
+			message->role == SFS_TOOL ? "toolResult" : sfs_role_name(message->role));
+	put_content(writer->out, message);
 	if (message->role == SFS_ASSISTANT)
-		put_reply_fields(writer, message);
-	if (message->role == SFS_TOOL) {
-		sfs_json_put_text(out, "toolCallId", message->tool_call_id);
-		sfs_json_put_text(out, "toolName", message->tool_name);
-		sfs_export_put_raw(out, "isError", message->is_error ? "true" : "false");
-	}
-	sfs_json_put_int(out, "timestamp", message->time);
-	sfs_buf_putc(out, '}');
+		put_reply_fields(writer->export, message);
+	if (message->role == SFS_TOOL)
+		sfs_json_printf(writer->out, "'toolCallId':%s,'toolName':%s,'isError':%d",
+				message->tool_call_id, message->tool_name, message->is_error);
+	sfs_json_printf(writer->out, "'timestamp':%jd}}\n", message->time);
 }
 
 static void put_entry(struct writer *writer, struct sfs_message *message)
 {
-	struct sfs_buf *out = &writer->out;
+	struct sfs_buf *out = writer->out;
 	const bool is_reply = message->role == SFS_ASSISTANT;
 	const bool is_summary = !is_reply && (message->kind == SFS_COMPACTION ||
 					      message->kind == SFS_BRANCH_SUMMARY);
@@ -92,38 +75,23 @@ static void put_entry(struct writer *writer, struct sfs_message *message)
 				    is_reply || is_summary ? NULL : "image/");
 	if (message->kind == SFS_COMPACTION) {
 		open_entry(writer, "compaction", message->time);
-		put_entry_id(out, "firstKeptEntryId", writer->entries - message->retains);
-		sfs_export_put_raw(out, "tokensBefore", "0");
+		sfs_json_printf(out, "'firstKeptEntryId':%s,'tokensBefore':0,'summary':%.*s}\n",
+				sfs_hex(writer->entries - message->retains, 8).text,
+				SFS_STR_ARG(message->content));
 	} else if (is_summary) {
 		open_entry(writer, "branch_summary", message->time);
-		sfs_json_put_text(out, "fromId", "root");
+		sfs_json_printf(out, "'fromId':'root','summary':%.*s}\n",
+				SFS_STR_ARG(message->content));
 	} else if (message->role == SFS_SYSTEM || (message->kind && !is_reply)) {
 		if (message->role == SFS_SYSTEM)
-			sfs_export_cannot_hold(writer->export,
-					       "system messages; they are sent as the user's");
+			sfs_export_cannot_hold(writer->export, SFS_SYSTEM_AS_USER);
 		open_entry(writer, "custom_message", message->time);
-		sfs_json_put_text(out, "customType", "sesfs");
+		sfs_json_printf(out, "'customType':'sesfs'");
 		put_content(out, message);
-		sfs_export_put_raw(out, "display", "false");
+		sfs_json_printf(out, "'display':false}\n");
 	} else {
 		put_message(writer, message);
 	}
-	if (is_summary)
-		sfs_json_put_str(out, "summary", sfs_buf_str(&message->content));
-	sfs_buf_puts(out, "}\n");
-}
-
-static void put_header(struct sfs_buf *out, const struct sfs_export *export)
-{
-	sfs_export_open(out, NULL, "session");
-	sfs_json_put_int(out, "version", 3);
-	sfs_json_put_text(out, "id", export->id);
-	sfs_json_put_text(out, "timestamp", sfs_time_millis(export->now).text);
-	sfs_json_put_text(out, "cwd", export->cwd);
-	if (sfs_export_is_native(export))
-		sfs_json_put_text(out, "parentSession", export->meta->source);
-	sfs_export_put_origin(out, export);
-	sfs_buf_puts(out, "}\n");
 }
 
 static void put_settings(struct writer *writer)
@@ -132,19 +100,16 @@ static void put_settings(struct writer *writer)
 
 	if (sfs_export_is_native(export) && export->provider && export->model) {
 		open_entry(writer, "model_change", export->now);
-		sfs_json_put_text(&writer->out, "provider", export->provider);
-		sfs_json_put_text(&writer->out, "modelId", export->model);
-		sfs_buf_puts(&writer->out, "}\n");
+		sfs_json_printf(writer->out, "'provider':%s,'modelId':%s}\n", export->provider,
+				export->model);
 	}
 	if (sfs_export_is_native(export) && export->thinking_level) {
 		open_entry(writer, "thinking_level_change", export->now);
-		sfs_json_put_text(&writer->out, "thinkingLevel", export->thinking_level);
-		sfs_buf_puts(&writer->out, "}\n");
+		sfs_json_printf(writer->out, "'thinkingLevel':%s}\n", export->thinking_level);
 	}
 	if (export->meta->title) {
 		open_entry(writer, "session_info", export->now);
-		sfs_json_put_text(&writer->out, "name", export->meta->title);
-		sfs_buf_puts(&writer->out, "}\n");
+		sfs_json_printf(writer->out, "'name':%s}\n", export->meta->title);
 	}
 }
 
@@ -192,17 +157,19 @@ static char *new_path(const struct sfs_export *export)
 
 int sfs_pi_export(struct sfs_export *export)
 {
-	struct writer writer = { .export = export };
+	struct writer writer = { export, &export->out };
 
 	export->holds_thinking_level = sfs_export_is_native(export);
 	export->id = sfs_strdup(sfs_uuid().text);
-	put_header(&writer.out, export);
+	sfs_json_printf(
+		writer.out,
+		"{'type':'session','version':3,'id':%s,'timestamp':%s,'cwd':%s,'parentSession':%s",
+		export->id, sfs_time_millis(export->now).text, export->cwd,
+		sfs_export_is_native(export) ? export->meta->source : NULL);
+	sfs_export_put_origin(writer.out, export);
+	sfs_buf_puts(writer.out, "}\n");
 	SFS_EACH (message, export->messages)
 		put_entry(&writer, message);
 	put_settings(&writer);
-
-	const int err = sfs_export_write(export, new_path(export), sfs_buf_str(&writer.out));
-
-	sfs_buf_release(&writer.out);
-	return err;
+	return sfs_export_write(export, new_path(export));
 }

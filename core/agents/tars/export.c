@@ -1,6 +1,5 @@
 #include "core/agents/tars/tars.h"
 
-#include "core/base/path.h"
 #include "core/base/utf8.h"
 #include "core/export/flat.h"
 #include "core/export/index_file.h"
@@ -35,11 +34,9 @@ static struct sfs_str head_within(struct sfs_str text, size_t max)
 
 static void open_line(struct sfs_buf *out, const struct sfs_message *message, struct sfs_str text)
 {
-	sfs_buf_putc(out, '{');
-	sfs_json_put_text(out, "id", sfs_uuid().text);
-	sfs_json_put_text(out, "role", sfs_role_name(message->role));
-	sfs_json_put_str(out, "content", text);
-	sfs_json_put_text(out, "timestamp", sfs_time_text(message->time).text);
+	sfs_json_printf(out, "{'id':%s,'role':%s,'content':%.*s,'timestamp':%s", sfs_uuid().text,
+			sfs_role_name(message->role), SFS_STR_ARG(text),
+			sfs_time_text(message->time).text);
 }
 
 static void add_text(struct sfs_buf *out, struct sfs_export *export,
@@ -49,9 +46,7 @@ static void add_text(struct sfs_buf *out, struct sfs_export *export,
 		const struct sfs_str piece = head_within(rest, CONTENT_MAX);
 
 		open_line(out, message, piece);
-		if (message->calls.count)
-			sfs_json_put_flag(out, "interim", true);
-		sfs_buf_puts(out, "}\n");
+		sfs_json_printf(out, "'interim':%-s}\n", message->calls.count ? "true" : NULL);
 		rest = sfs_str_skip(rest, piece.len);
 		if (rest.len)
 			sfs_export_warn(export,
@@ -69,12 +64,9 @@ static void add_tool(struct sfs_buf *out, struct sfs_export *export, const struc
 		sfs_export_warn(export,
 				"a call or result too long for a line of TARS's was cut short");
 	open_line(out, result, text);
-	sfs_json_put_text(out, "tool_name", call->name);
-	sfs_json_put_text(out, "tool_call_id", call->id);
-	sfs_json_put_str(out, "tool_args", arguments);
-	if (result->is_error)
-		sfs_json_put_flag(out, "tool_is_error", true);
-	sfs_buf_puts(out, "}\n");
+	sfs_json_printf(
+		out, "'tool_name':%s,'tool_call_id':%s,'tool_args':%.*s,'tool_is_error':%-s}\n",
+		call->name, call->id, SFS_STR_ARG(arguments), result->is_error ? "true" : NULL);
 }
 
 static void add_transcript(struct sfs_buf *out, struct sfs_export *export)
@@ -96,40 +88,19 @@ static void add_transcript(struct sfs_buf *out, struct sfs_export *export)
 	}
 }
 
-static void add_row(struct sfs_buf *out, const struct sfs_export *export)
-{
-	sfs_buf_printf(out, "\"%s\":{", export->id);
-	sfs_json_put_text(out, "id", export->id);
-	sfs_json_put_text(out, "title", sfs_meta_label(export->meta));
-	sfs_json_put_text(out, "parent_session_id", export->meta->id);
-	sfs_buf_puts(out, ",\"work_dirs\":[");
-	sfs_json_add_str(out, sfs_str(export->cwd));
-	sfs_buf_putc(out, ']');
-	sfs_json_put_text(out, "current_dir", export->cwd);
-	sfs_json_put_text(out, "created_at", sfs_time_text(export->now).text);
-	sfs_json_put_text(out, "updated_at", sfs_time_text(export->now).text);
-	sfs_buf_putc(out, '}');
-}
-
 int sfs_tars_export(struct sfs_export *export)
 {
-	char *index_path = sfs_path_join(export->root, SFS_TARS_INDEX);
-	struct sfs_buf transcript = { 0 };
-	struct sfs_buf row = { 0 };
+	const struct sfs_word now = sfs_time_text(export->now);
 
 	export->id = sfs_strdup(sfs_hex(sfs_random(), 16).text);
 	sfs_export_cut_to_context(export);
-	add_transcript(&transcript, export);
-	add_row(&row, export);
-
-	int err = sfs_export_write(export,
-				   sfs_sprintf("%s/sessions/%s.jsonl", export->root, export->id),
-				   sfs_buf_str(&transcript));
-
-	if (!err)
-		err = sfs_export_add_row(export, index_path, "{}", sfs_buf_str(&row));
-	sfs_buf_release(&transcript);
-	sfs_buf_release(&row);
-	free(index_path);
-	return err;
+	add_transcript(&export->out, export);
+	sfs_json_printf(&export->details,
+			"%s:{'id':%s,'title':%s,'parent_session_id':%s,'work_dirs':[%s],"
+			"'current_dir':%s,'created_at':%s,'updated_at':%s}",
+			export->id, export->id, sfs_meta_label(export->meta), export->meta->id,
+			export->cwd, export->cwd, now.text, now.text);
+	return sfs_export_write_listed(
+		export, sfs_sprintf("%s/sessions/%s.jsonl", export->root, export->id),
+		SFS_TARS_INDEX, "{}");
 }

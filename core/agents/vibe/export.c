@@ -6,18 +6,18 @@
 
 static void put_call(struct sfs_buf *out, const struct sfs_call *call, size_t index)
 {
-	sfs_buf_printf(out, ",\"index\":%zu,\"type\":\"function\",\"function\":{", index);
-	sfs_json_put_text(out, "name", call->name);
-	sfs_json_put_text(out, "arguments", call->arguments);
-	sfs_buf_putc(out, '}');
+	sfs_json_printf(
+		out,
+		"{'id':%s,'index':%ju,'type':'function','function':{'name':%s,'arguments':%s}}",
+		call->id, (uintmax_t)index, call->name, call->arguments);
 }
 
 static void put_images(struct sfs_buf *out, const struct sfs_message *message)
 {
 	for (size_t i = 0; i < message->attachments.count; i++) {
 		sfs_buf_printf(out, "%s{\"alias\":\"image-%zu\"", i ? "," : ",\"images\":[", i + 1);
-		sfs_json_put_text(out, "mime_type", message->attachments.items[i].media_type);
-		sfs_buf_puts(out, ",\"source\":{\"kind\":\"inline\"");
+		sfs_json_printf(out, "'mime_type':%s,'source':{'kind':'inline'",
+				message->attachments.items[i].media_type);
 		sfs_export_put_base64(out, "data", &message->attachments.items[i]);
 		sfs_buf_puts(out, i + 1 < message->attachments.count ? "}}" : "}}]");
 	}
@@ -46,43 +46,28 @@ static void add_message(struct sfs_buf *out, struct sfs_export *export, struct s
 	sfs_buf_puts(out, "}\n");
 }
 
-/* The loader wants these keys even when they have no value. */
-static void put_or_null(struct sfs_buf *out, const char *key, const char *text)
-{
-	sfs_json_add_key(out, key);
-	if (text)
-		sfs_json_add_str(out, sfs_str(text));
-	else
-		sfs_buf_puts(out, "null");
-}
-
-static void add_details(struct sfs_buf *out, const struct sfs_export *export,
-			const struct sfs_message *prompt)
+/* The loader wants some members even when they have no value. */
+static void add_details(struct sfs_export *export, const struct sfs_message *prompt)
 {
 	const struct sfs_meta *meta = export->meta;
 	const char *user = meta->user ? meta->user : sfs_env("USER");
-	struct sfs_word now = sfs_time_millis(export->now);
+	const struct sfs_word utc = sfs_time_millis(export->now);
+	char *now = sfs_sprintf("%.*s+00:00", (int)strlen(utc.text) - 1, utc.text);
 
-	now.text[strlen(now.text) - 1] = '\0';
-	sfs_buf_printf(out, "{\"start_time\":\"%s+00:00\",\"end_time\":\"%s+00:00\"", now.text,
-		       now.text);
-	sfs_json_put_text(out, "session_id", export->id);
-	put_or_null(out, "parent_session_id", meta->id);
-	put_or_null(out, "git_commit", meta->git_commit);
-	put_or_null(out, "git_branch", meta->git_branch);
-	sfs_json_put_text(out, "username", user ? user : "unknown");
-	sfs_json_put_text(out, "title", sfs_meta_label(meta));
-	sfs_json_put_text(out, "title_source", meta->title ? "manual" : "auto");
-	sfs_json_put_int(out, "total_messages",
-			 (int64_t) export->messages->count - (prompt != NULL));
-	if (prompt) {
-		sfs_json_add_key(out, "system_prompt");
-		sfs_flat_open(out, prompt);
-		sfs_buf_putc(out, '}');
-	}
-	sfs_buf_puts(out, ",\"environment\":{");
-	sfs_json_put_text(out, "working_directory", export->cwd);
-	sfs_buf_puts(out, "}}\n");
+	sfs_json_printf(
+		&export->details,
+		"{'start_time':%s,'end_time':%s,'session_id':%s,'parent_session_id':%s|null,"
+		"'git_commit':%s|null,'git_branch':%s|null,'username':%s,'title':%s,"
+		"'title_source':%s,'total_messages':%ju",
+		now, now, export->id, meta->id, meta->git_commit, meta->git_branch,
+		user ? user : "unknown", sfs_meta_label(meta), meta->title ? "manual" : "auto",
+		(uintmax_t) export->messages->count - (prompt != NULL));
+	if (prompt)
+		sfs_json_printf(&export->details,
+				"'system_prompt':{'role':'system','content':%.*s}",
+				SFS_STR_ARG(prompt->content));
+	sfs_json_printf(&export->details, "'environment':{'working_directory':%s}}\n", export->cwd);
+	free(now);
 }
 
 /* PREFIX_DATE_TIME_ID, which is how Vibe finds a session by its id. */
@@ -105,9 +90,6 @@ static char *folder_path(const struct sfs_export *export)
 
 int sfs_vibe_export(struct sfs_export *export)
 {
-	struct sfs_buf details = { 0 };
-	struct sfs_buf log = { 0 };
-
 	export->id = sfs_strdup(sfs_uuid().text);
 	sfs_export_cut_to_context(export);
 
@@ -123,15 +105,7 @@ int sfs_vibe_export(struct sfs_export *export)
 		sfs_export_warn(export, "Vibe resumes with its own system prompt");
 	SFS_EACH (message, export->messages)
 		if (message != prompt)
-			add_message(&log, export, message);
-	add_details(&details, export, prompt);
-
-	char *dir = folder_path(export);
-	const int err =
-		sfs_flat_write_folder(export, dir, sfs_buf_str(&details), sfs_buf_str(&log));
-
-	free(dir);
-	sfs_buf_release(&details);
-	sfs_buf_release(&log);
-	return err;
+			add_message(&export->out, export, message);
+	add_details(export, prompt);
+	return sfs_flat_write_folder(export, folder_path(export));
 }
