@@ -1,5 +1,19 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+# Files of shell tests run side by side if each can have its own mounts, and otherwise take turns.
+set(apart ${CMAKE_CURRENT_SOURCE_DIR}/mount/apart)
+execute_process(COMMAND ${apart} true RESULT_VARIABLE apart_failed ERROR_QUIET)
+if(apart_failed)
+  set(apart "")
+  set(take_turns RESOURCE_LOCK mounts)
+endif()
+file(GLOB shell_tests CONFIGURE_DEPENDS mount/*.bats)
+foreach(source ${shell_tests})
+  get_filename_component(name ${source} NAME)
+  add_test(NAME ${name} COMMAND ${apart} bats --tap --timing --print-output-on-failure ${source})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT SESFS_BUILD=${PROJECT_BINARY_DIR} ${take_turns})
+endforeach()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test-support STATIC ${support_sources})
 target_link_libraries(test-support PUBLIC sesfs-core PkgConfig::CMOCKA)

@@ -1,5 +1,6 @@
 # Loaded by every shell test. Each test gets a scratch HOME with a mount point in it, and none of
 # the variables that lead sesfs or an editor to the user's own files.
+# The helpers run gojq, because starting jq 1.6 would take half of the tests' time.
 
 : "${SESFS_BUILD:?set SESFS_BUILD to a build directory, or use tests/run}"
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
@@ -45,7 +46,7 @@ mount_sesfs() {
 }
 
 daemon_pid() {
-	jq .pid "${1:-$MNT}/status.json"
+	gojq .pid "${1:-$MNT}/status.json"
 }
 
 # holds_open PID PATTERN: the status is 2 if the process has ended.
@@ -169,7 +170,7 @@ eventually() {
 
 # The contents of a position's messages, joined by "|".
 said() {
-	jq -sj 'map(.content) | join("|")' "$1/messages.jsonl"
+	gojq -sj 'map(.content) | join("|")' "$1/messages.jsonl"
 }
 
 # The names in a directory, sorted and joined by spaces.
@@ -198,7 +199,8 @@ claude_say() {
 	file=$(claude_file "$1")
 	mkdir -p "${file%/*}"
 	[ ! -e "$file" ] || second=$(wc -l <"$file")
-	jq -cn --arg session "$1" --arg uuid "$2" --arg parent "$3" --arg role "$4" --arg text "$5" \
+	# shellcheck disable=SC2016 # for gojq
+	gojq -cn --arg session "$1" --arg uuid "$2" --arg parent "$3" --arg role "$4" --arg text "$5" \
 		--argjson second "$second" '
 		{type: $role, uuid: $uuid, parentUuid: (if $parent == "" then null else $parent end),
 		 sessionId: $session, cwd: "/srv/demo", timestamp: (1772600000 + $second | todate),
@@ -222,7 +224,7 @@ claude_session() {
 # How many lines the journal of a session's directory has.
 journal_lines() {
 	local file
-	file=$STORE/sessions/$(jq -r .id "$1/meta.json")/journal.jsonl
+	file=$STORE/sessions/$(gojq -r .id "$1/meta.json")/journal.jsonl
 	if [ -e "$file" ]; then wc -l <"$file"; else echo 0; fi
 }
 

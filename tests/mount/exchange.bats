@@ -18,11 +18,11 @@ rich_session() {
 # shape PATH [OPTION...]: what every format can hold of a position.
 shape() {
 	sesfs cat "$1/messages.jsonl" "${@:2}" |
-		jq -c '{role, content: (.content | sub("\\s*\\[attachment left out.*"; "")), calls: [.tool_calls[]? | {name, arguments}]}'
+		gojq -c '{role, content: (.content | sub("\\s*\\[attachment left out.*"; "")), calls: [.tool_calls[]? | {name, arguments}]}'
 }
 
 says() {
-	sesfs cat "$1/messages.jsonl" "${@:2}" | jq -sj 'map(.content | rtrimstr("\n")) | join("|")'
+	sesfs cat "$1/messages.jsonl" "${@:2}" | gojq -sj 'map(.content | rtrimstr("\n")) | join("|")'
 }
 
 store_state() {

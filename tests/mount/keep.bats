@@ -21,7 +21,7 @@ is_kept() {
 }
 
 says() {
-	sesfs cat "$1/messages.jsonl" | jq -sj 'map(.content) | join("|")'
+	sesfs cat "$1/messages.jsonl" | gojq -sj 'map(.content) | join("|")'
 }
 
 kept_bytes() {

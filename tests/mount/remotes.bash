@@ -25,7 +25,7 @@ say() {
 
 # heard MACHINE ID [BRANCH]
 heard() {
-	on "$1" sesfs cat "$2/branches/${3:-work}/messages.jsonl" | jq -sj 'map(.content) | join("|")'
+	on "$1" sesfs cat "$2/branches/${3:-work}/messages.jsonl" | gojq -sj 'map(.content) | join("|")'
 }
 
 need_program() {

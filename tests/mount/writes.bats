@@ -145,7 +145,7 @@ PYTHON
 			6) printf "w%s %s" "$1" "$n" >"$S/append/user" ;;
 			7) echo "w$1 $n" >>other/all/s/transcript.md ;;
 			8) sesfs append s "w$1 $n" ;;
-			9) jq -e -s 'map(.n) == [range(1; length + 1)]' "$S/messages.jsonl" >/dev/null ;;
+			9) gojq -e -s 'map(.n) == [range(1; length + 1)]' "$S/messages.jsonl" >/dev/null ;;
 			esac || return
 		done
 	}
