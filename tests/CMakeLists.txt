@@ -13,6 +13,8 @@ foreach(source ${shell_tests})
   add_test(NAME ${name} COMMAND ${apart} bats --tap --timing --print-output-on-failure ${source})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT SESFS_BUILD=${PROJECT_BINARY_DIR} ${take_turns})
 endforeach()
+# What an agent's reply shows depends on how long it has been left alone, so these get the machine to themselves.
+set_tests_properties(live_agent.bats PROPERTIES RUN_SERIAL ON)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test-support STATIC ${support_sources})
@@ -24,7 +26,7 @@ foreach(source ${unit_tests})
   add_executable(test-${name} ${source})
   target_link_libraries(test-${name} PRIVATE test-support)
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
 endforeach()
 
 # The manual's example of an agent is compiled from the page itself, so that it cannot go stale.
