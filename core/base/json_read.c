@@ -12,7 +12,6 @@
 enum {
 	ESCAPE_LEN = 6,
 	PAIR_LEN = 12,
-	LONG_DIGITS = 19, /* the fewest that can pass 64 bits */
 	WRAPPING_MAX = 16
 };
 
@@ -133,23 +132,39 @@ static bool is_lossy_integer(struct sfs_str number)
 	       (number.len > limit.len || memcmp(number.data, limit.data, limit.len) > 0);
 }
 
-/* Looks, without regard to strings, for "-0" and for a long run of digits. Few texts have either.
- */
-static bool may_have_lossy_integer(struct sfs_str text)
+enum suspect {
+	ZERO = 1,   /* may have been -0 */
+	EXTREME = 2 /* may have been clamped */
+};
+
+/* The kinds of integer in a tree that its text may have spelt otherwise. */
+static unsigned find_suspects(const json_object *value)
+{
+	const json_type type = json_object_get_type(value);
+	unsigned found = 0;
+
+	if (type == json_type_int) {
+		const int64_t number = json_object_get_int64(value);
+
+		return !number ? ZERO : number == INT64_MIN || number == INT64_MAX ? EXTREME : 0;
+	}
+	if (type == json_type_object)
+		SFS_JSON_MEMBERS (member, value)
+			found |= find_suspects(sfs_json_value(member));
+	if (type == json_type_array)
+		SFS_JSON_EACH (item, value)
+			found |= find_suspects(item);
+	return found;
+}
+
+/* Looks without regard to strings, but passes over dates and ids. */
+static bool may_have_minus_zero(struct sfs_str text)
 {
 	const char *end = text.data + text.len;
 
 	for (const char *at = text.data; (at = memchr(at, '-', (size_t)(end - at))) && ++at < end;)
 		if (*at == '0' && (at == text.data + 1 || !isalnum((unsigned char)at[-2])))
 			return true;
-	for (size_t at = LONG_DIGITS - 1; at < text.len; at += LONG_DIGITS) {
-		size_t digits = 0;
-
-		while (isdigit((unsigned char)text.data[at - digits]))
-			if (++digits == LONG_DIGITS)
-				return true;
-		at -= digits; /* the next run can start only after this byte */
-	}
 	return false;
 }
 
@@ -194,8 +209,9 @@ static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *use
 		return NULL;
 
 	struct sfs_str mended = mend_pairs(&copies[0], sfs_str_head(text, *used));
+	const unsigned suspects = find_suspects(value);
 
-	if (may_have_lossy_integer(mended))
+	if (suspects & EXTREME || (suspects && may_have_minus_zero(mended)))
 		mended = mend_integers(&copies[1], mended);
 	if (mended.data == text.data)
 		return value;

@@ -63,6 +63,7 @@ TEST(a_number_prints_as_it_was_written)
 	static const char *const exact[] = {
 		"100000000000000000000",
 		"-0",
+		"[[-9223372036854775809]]",
 		"[18446744073709551615,18446744073709551616,-9223372036854775808,-"
 		"9223372036854775809]",
 		"[1.10,1e400,-1E-400,-0.0,-0e0,1e-0,0.100000000000000000000001,"
@@ -76,10 +77,6 @@ TEST(a_number_prints_as_it_was_written)
 		assert_string_equal(reprinted(exact[i]), json(exact[i]));
 	assert_string_equal(reprinted("[ -0 ,'\\ud876\\udc00',\n-0\n]"),
 			    json("[-0,'\xf0\xad\xa0\x80',-0]"));
-	for (int indent = 0; indent < 40; indent++)
-		assert_string_equal(
-			reprinted(keep(sfs_sprintf("[12,%*s-9223372036854775809]", indent, ""))),
-			"[12,-9223372036854775809]");
 	assert_string_equal(reprinted("[1.,-.5,01.5,1.e3]"), "[1,-0.5,1.5,1000]");
 	assert_ok(sfs_json_take(&value, &text));
 	assert_string_equal(text.data, "[1]");
