@@ -45,4 +45,7 @@ foreach(source ${tools})
   target_link_libraries(${name} PRIVATE sesfs-core)
 endforeach()
 
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(sync.bats editors.bats faults PROPERTIES COST 1000)
+
 add_subdirectory(fuzz)

@@ -58,7 +58,7 @@ other_build() {
 	equal "$(said "$MNT/by-id/s1")" "an apple|a pear|a plum"
 	equal "$(cat "$MNT"/search/plum/*)" "a plum"
 	contains "$(./other search plum)" "a plum"
-	equal "$(cat "$MNT/errors.log")" ""
+	prints_nothing cat "$MNT/errors.log"
 }
 
 @test "the search index of another build is removed once it has gone unused" {

@@ -13,17 +13,15 @@ contents() {
 	echo long >.claude/projects/-srv-demo/aaaa/tool-results/t.txt
 	zip -qr backup.zip .claude
 	mv .claude was
-	strace -f -qq -o calls -e trace=mkdir,mkdirat,openat -E ASAN_OPTIONS=detect_leaks=0 \
+	strace -f -qq -o calls -e trace=mkdir,mkdirat,openat -E "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" \
 		sesfs keep aaaa --source claude-code=backup.zip
 	contains "$(cat calls)" backup.zip
-	run grep -E '(mkdir.*projects|aaaa\.jsonl)' calls
-	equal "$status" 1
+	run -1 grep -E '(mkdir.*projects|aaaa\.jsonl)' calls
 	rm backup.zip
 	rm -r .cache
-	strace -f -qq -o calls -e trace=mkdir,mkdirat,openat -E ASAN_OPTIONS=detect_leaks=0 sesfs cat aaaa >shown
+	strace -f -qq -o calls -e trace=mkdir,mkdirat,openat -E "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" sesfs cat aaaa >shown
 	contains "$(cat shown)" two
-	run grep -E '(mkdir.*projects|aaaa\.jsonl)' calls
-	equal "$status" 1
+	run -1 grep -E '(mkdir.*projects|aaaa\.jsonl)' calls
 	sesfs keep aaaa --restore back
 	diff -r was back
 }
@@ -54,21 +52,18 @@ contents() {
 		{"role":"user","content":"hi","timestamp":"2026-03-01T10:00:00Z"}
 		{"role":"assistant","content":"ho","reasoning":"hm","timestamp":"2026-03-01T10:00:01Z"}
 	END
-	run sesfs import in.jsonl
-	equal "$status" 1
+	run -1 sesfs import in.jsonl
 	contains "$output" "--format tars or --format jsonl"
-	[ ! -e "$STORE/sessions" ]
+	is_absent "$STORE/sessions"
 	equal "$(sesfs cat "$(sesfs import in.jsonl --format jsonl)/messages.jsonl" | jq -j '.reasoning // ""')" hm
 	equal "$(sesfs cat "$(sesfs import in.jsonl --format tars)/meta.json" | jq -r .agent)" tars
-	run sesfs import in.jsonl --format vlinder
-	equal "$status" 2
+	run -2 sesfs import in.jsonl --format vlinder
 	contains "$output" "logician, jsonl, markdown"
 }
 
 @test "an import that bears the marks of two agents asks which" {
 	echo '{"role":"user","content":"hi","message_id":"m","timestamp":"2026-03-01T10:00:00Z"}' >in.jsonl
-	run sesfs import in.jsonl
-	equal "$status" 1
+	run -1 sesfs import in.jsonl
 	contains "$output" "--format vibe"
 	contains "$output" "--format tars"
 }
