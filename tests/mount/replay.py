@@ -91,6 +91,10 @@ def by_copy(copy, directory=None):
     return way
 
 
+def describe(last_heading, text):
+    return last_heading[1].decode(), len(text), hashlib.sha256(text).digest()
+
+
 class Replay:
     def __init__(self, mount, seed):
         self.seed = seed
@@ -125,8 +129,11 @@ class Replay:
         assert b"\0" not in text, f"{how} gave a NUL in {name}"
         assert text.endswith(b"\n"), f"{how} gave part of a line of {name}"
         if name == "transcript.md":
-            last = HEADING.findall(text)[-1].decode()
-            self.transcripts.add((last, len(text), hashlib.sha256(text).digest()))
+            headings = list(HEADING.finditer(text))
+            fallback = None
+            if headings[-1][0].startswith(b"## assistant"):
+                fallback = describe(headings[-2], text[: headings[-1].start() - 1])
+            self.transcripts.add((describe(headings[-1], text), fallback))
             return
         before = {"n": 0}
         for message in map(json.loads, text.split(b"\n")[:-1]):
@@ -210,9 +217,11 @@ class Replay:
 
     def check_transcripts(self):
         """Markdown only grows, so each is the start of the path to its last message."""
-        lasts = {seen[0] for seen in self.transcripts}
-        paths = {last: (self.dir / f"@{last}/transcript.md").read_bytes() for last in lasts}
-        for last, size, digest in self.transcripts:
+        # A reply that a save has copied gets a new id each time that it grows. The rest can still be checked.
+        gone = {last for (last, _, _), _ in self.transcripts if not (self.dir / f"@{last}").exists()}
+        seen = {fallback if fallback and whole[0] in gone else whole for whole, fallback in self.transcripts}
+        paths = {last: (self.dir / f"@{last}/transcript.md").read_bytes() for last in {each[0] for each in seen}}
+        for last, size, digest in seen:
             assert hashlib.sha256(paths[last][:size]).digest() == digest, f"a mix of versions before {last}"
 
     def run(self, lines, rng):
