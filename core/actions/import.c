@@ -54,7 +54,7 @@ static int read_lines(struct sfs_messages *out, struct sfs_str text)
 	return sfs_parse_jsonl(out, text, 1);
 }
 
-/* The formats that are a list of messages. An archive is the one other that is no agent's. */
+/* The formats that are just a list of messages. */
 static const struct list_format {
 	const char *name;
 	int (*read)(struct sfs_messages *out, struct sfs_str text);
@@ -109,9 +109,10 @@ static int read_agents_file(struct contents *contents, const struct sfs_agent_fi
 
 	const int err = sfs_foreign_read(&contents->conversation, &contents->source, sfs_measure);
 
-	if (!err)
-		sfs_set_string(&contents->conversation->meta.source, path);
-	return err;
+	if (err) /* the caller names the file as the user did */
+		return sfs_fail(-err, "%s", sfs_problem_cause(err, contents->source.path));
+	sfs_set_string(&contents->conversation->meta.source, path);
+	return 0;
 }
 
 static int read_document(struct contents *contents, struct sfs_str text, const char *format)
@@ -152,7 +153,11 @@ static int read_contents(struct contents *contents, const char *path, const char
 	/* An archive, or a copy of messages.jsonl, can have any members. */
 	const bool is_ours = sfs_json_get(first, SFS_ARCHIVE_KEY) || sfs_json_get(first, "n");
 
-	if (format ? file.agent != NULL : !is_ours)
+	if (sfs_str_starts(contents->bytes, "PK\3\4"))
+		err = sfs_fail(
+			EINVAL,
+			"it is a zip; `sesfs keep --all --source FORMAT=FILE` takes its sessions");
+	else if (format ? file.agent != NULL : !is_ours)
 		err = sfs_recognise_file(&file, contents->bytes, sfs_buf_str(&text));
 	if (!err && file.agent)
 		err = read_agents_file(contents, &file, path);

@@ -155,7 +155,7 @@ static void measure(struct sfs_summarised *out, const struct work *work,
 		    const struct sfs_state *after)
 {
 	const struct sfs_ref *named = work->at.ref;
-	const struct sfs_ref *ref = named && !named->is_bookmark && !named->is_mirror
+	const struct sfs_ref *ref = named && !named->is_bookmark && !named->is_agents
 					    ? sfs_state_ref(after, named->key)
 					    : after->current;
 

@@ -54,7 +54,11 @@ void sfs_agent_dirs(struct sfs_strings *out, const struct sfs_agent *agent)
 
 bool sfs_is_root(const char *path)
 {
-	return sfs_is_dir(path) || sfs_is_zip(path);
+	char *zip = sfs_zip_path(path);
+	const bool is_root = zip || sfs_is_dir(path);
+
+	free(zip);
+	return is_root;
 }
 
 void sfs_agent_scan(struct sfs_scan *scan)

@@ -20,8 +20,9 @@ struct sfs_file_mark {
 	const char *magic;     /* in place of members: the bytes that the file starts with */
 
 	/*
-	 * Where a plain list of messages can have those members too: a pattern for the names of all
-	 * that the agent writes. A file with others may be such a list, so the user has to say.
+	 * Set this if a plain list of messages could have `members` too: a pattern for every member
+	 * that the agent writes. The reader would drop any other, so a file that has one needs
+	 * --format.
 	 */
 	const char *all_members;
 };

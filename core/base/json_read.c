@@ -12,7 +12,8 @@
 enum {
 	ESCAPE_LEN = 6,
 	PAIR_LEN = 12,
-	WRAPPING_MAX = 16
+	WRAPPING_MAX = 16,
+	JSON_C_0_17 = 17 << 8
 };
 
 static pthread_key_t tokener_key;
@@ -34,7 +35,6 @@ static json_tokener *new_tokener(int depth)
 
 	if (!tokener)
 		sfs_out_of_memory();
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
 	return tokener;
 }
 
@@ -193,18 +193,39 @@ static struct sfs_str mend_integers(struct sfs_buf *copy, struct sfs_str text)
 	return copied ? sfs_buf_str(copy) : text;
 }
 
+/* In strict mode, json-c refuses integers beyond 64 bits from 0.17, and all but ASCII in 0.18. */
+static bool may_be_too_strict(json_tokener *tokener)
+{
+	const enum json_tokener_error fault = json_tokener_get_error(tokener);
+
+	return json_c_version_num() >= JSON_C_0_17 && (fault == json_tokener_error_parse_number ||
+						       fault == json_tokener_error_parse_string);
+}
+
+static json_object *parse_with(json_tokener *tokener, int flags, struct sfs_str text, size_t *used)
+{
+	json_tokener_reset(tokener);
+	json_tokener_set_flags(tokener, flags | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+
+	json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.len);
+
+	*used = json_tokener_get_parse_end(tokener);
+	if (json_tokener_get_error(tokener) == json_tokener_continue && text.len < SFS_RECORD_MAX)
+		value = json_tokener_parse_ex(tokener, " ", 1); /* ends a bare number or word */
+	return value;
+}
+
 /*
  * Parses the first value of `text`, and gives the bytes that it used. Only those are searched for
  * what json-c misreads, since many more values may follow.
  */
 static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *used)
 {
-	json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.len);
+	json_object *value = parse_with(tokener, JSON_TOKENER_STRICT, text, used);
 	struct sfs_buf copies[2] = { 0 };
 
-	*used = json_tokener_get_parse_end(tokener);
-	if (json_tokener_get_error(tokener) == json_tokener_continue && text.len < SFS_RECORD_MAX)
-		value = json_tokener_parse_ex(tokener, " ", 1); /* ends a bare number or word */
+	if (may_be_too_strict(tokener))
+		value = parse_with(tokener, 0, text, used);
 	if (!value)
 		return NULL;
 
@@ -216,8 +237,7 @@ static json_object *feed(json_tokener *tokener, struct sfs_str text, size_t *use
 	if (mended.data == text.data)
 		return value;
 	json_object_put(value);
-	json_tokener_reset(tokener);
-	value = json_tokener_parse_ex(tokener, mended.data, (int)mended.len + 1); /* with its NUL */
+	value = parse_with(tokener, 0, mended, &(size_t){ 0 });
 	sfs_buf_release(&copies[0]);
 	sfs_buf_release(&copies[1]);
 	return value;

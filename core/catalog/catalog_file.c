@@ -163,7 +163,7 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 
 	if (!err)
 		err = sfs_remove_matching(catalog->config->cache, SFS_TEMPORARY_PATTERN);
-	if (!err) /* what a crash has left of kept copies being read */
+	if (!err) /* where earlier releases read kept copies, and a crash could leave them */
 		err = sfs_remove_tree(unpacked);
 	if (!err)
 		err = sfs_parsed_remove(catalog->config, ids);

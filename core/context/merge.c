@@ -57,7 +57,7 @@ static const struct sfs_ref *merge_target(const struct sfs_state *state,
 	const struct sfs_ref *from = sfs_branch_origin(state, branch);
 	const struct sfs_ref *target = from;
 
-	if (!from || !from->is_mirror)
+	if (!from || !from->is_agents)
 		return from;
 
 	char *via = sfs_sprintf("%s/" VIA_MERGE, from->key);

@@ -20,8 +20,14 @@ struct sfs_launch {
 /* How a descriptor declares that command. */
 struct sfs_resume {
 	const char *arguments[3]; /* in which {id} and {path} stand for the session's */
-	bool names_root; /* an unusual one, in the variable of the agent's first usual directory */
-	const char *root_setting; /* what can name a root for which that variable will not do */
+
+	/*
+	 * Whether to tell the agent of a root other than its usual one, by setting the variable of
+	 * its first sfs_usual_dir. If the root does not end in that one's `below`, only one of the
+	 * agent's settings could name it, and the refusal says which.
+	 */
+	bool names_root;
+	const char *root_setting;
 
 	/* For the odd case: changes the launch, or refuses it with -ENOTSUP. */
 	int (*amend)(struct sfs_launch *launch);

@@ -11,7 +11,7 @@
 #include "core/base/path.h"
 #include "core/base/utf8.h"
 
-#define MARKS_SEED sfs_key("marks, version 1")
+#define WATERMARKS_SEED sfs_key("marks, version 1")
 
 static char *path_in(const struct sfs_config *config, const char *name)
 {
@@ -33,76 +33,80 @@ static void list_paths(struct sfs_strings *out, const struct sfs_config *config,
 	free(dir);
 }
 
-struct sfs_mark sfs_marks_get(const struct sfs_marks *marks, const char *id)
+struct sfs_watermark sfs_watermarks_get(const struct sfs_watermarks *watermarks, const char *id)
 {
-	const struct sfs_mark *mark = sfs_map_get(&marks->by_id, sfs_key(id));
+	const struct sfs_watermark *watermark = sfs_map_get(&watermarks->by_id, sfs_key(id));
 
-	return mark ? *mark : (struct sfs_mark){ 0 };
+	return watermark ? *watermark : (struct sfs_watermark){ 0 };
 }
 
-static void put_mark(struct sfs_marks *marks, uint64_t key, struct sfs_mark mark)
+static void put_watermark(struct sfs_watermarks *watermarks, uint64_t key,
+			  struct sfs_watermark watermark)
 {
-	struct sfs_mark *copy = sfs_arena_alloc(&marks->memory, sizeof(mark));
+	struct sfs_watermark *copy = sfs_arena_alloc(&watermarks->memory, sizeof(watermark));
 
-	*copy = mark;
-	sfs_map_put(&marks->by_id, key, copy);
+	*copy = watermark;
+	sfs_map_put(&watermarks->by_id, key, copy);
 }
 
-void sfs_marks_set(struct sfs_marks *marks, const char *id, struct sfs_mark mark)
+void sfs_watermarks_set(struct sfs_watermarks *watermarks, const char *id,
+			struct sfs_watermark watermark)
 {
-	put_mark(marks, sfs_key(id), mark);
+	put_watermark(watermarks, sfs_key(id), watermark);
 }
 
 /* Gives what follows the checksum, or nothing if the file is missing or damaged. */
-static struct sfs_unpacker read_marks(struct sfs_buf *bytes, const char *path)
+static struct sfs_unpacker read_watermarks(struct sfs_buf *bytes, const char *path)
 {
 	sfs_file_read(bytes, path, SFS_RECORD_MAX);
 
 	struct sfs_unpacker in = { sfs_buf_str(bytes) };
 	const uint64_t sum = sfs_unpack_number(&in);
 
-	return sum == sfs_hash(MARKS_SEED, in.rest) ? in : (struct sfs_unpacker){ .failed = true };
+	return sum == sfs_hash(WATERMARKS_SEED, in.rest) ? in
+							 : (struct sfs_unpacker){ .failed = true };
 }
 
-void sfs_marks_load(struct sfs_marks *out, const struct sfs_config *config, const char *remote)
+void sfs_watermarks_load(struct sfs_watermarks *out, const struct sfs_config *config,
+			 const char *remote)
 {
 	char *path = path_for(config, remote, ".marks");
 	struct sfs_buf bytes = { 0 };
-	struct sfs_unpacker in = read_marks(&bytes, path);
+	struct sfs_unpacker in = read_watermarks(&bytes, path);
 
 	sfs_unpack_str(&in);
 	while (in.rest.len) {
 		const uint64_t key = sfs_unpack_number(&in);
-		struct sfs_mark mark = { 0 };
+		struct sfs_watermark watermark = { 0 };
 
-		sfs_unpack_object(&in, &mark.tree, sizeof(mark.tree));
-		mark.stamp = sfs_unpack_number(&in);
-		mark.end = sfs_unpack_number(&in);
-		mark.anchor = sfs_unpack_number(&in);
-		put_mark(out, key, mark);
+		sfs_unpack_object(&in, &watermark.tree, sizeof(watermark.tree));
+		watermark.stamp = sfs_unpack_number(&in);
+		watermark.end = sfs_unpack_number(&in);
+		watermark.anchor = sfs_unpack_number(&in);
+		put_watermark(out, key, watermark);
 	}
 	sfs_buf_release(&bytes);
 	free(path);
 }
 
-int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *config,
-		   const char *remote, const char *shown)
+int sfs_watermarks_save(const struct sfs_watermarks *watermarks, const struct sfs_config *config,
+			const char *remote, const char *shown)
 {
 	char *path = path_for(config, remote, ".marks");
 	struct sfs_buf body = { 0 };
 	struct sfs_buf bytes = { 0 };
 
 	sfs_pack_str(&body, sfs_str(shown));
-	SFS_MAP_EACH (slot, &marks->by_id) {
-		const struct sfs_mark *mark = slot->pointer;
+	SFS_MAP_EACH (slot, &watermarks->by_id) {
+		const struct sfs_watermark *watermark = slot->pointer;
 
 		sfs_pack_number(&body, slot->key);
-		sfs_pack_object(&body, &mark->tree, sizeof(mark->tree));
-		sfs_pack_number(&body, mark->stamp);
-		sfs_pack_number(&body, mark->end);
-		sfs_pack_number(&body, mark->anchor);
+		sfs_pack_object(&body, &watermark->tree, sizeof(watermark->tree));
+		sfs_pack_number(&body, watermark->stamp);
+		sfs_pack_number(&body, watermark->end);
+		sfs_pack_number(&body, watermark->anchor);
 	}
-	sfs_pack_number(&bytes, sfs_hash(MARKS_SEED, sfs_buf_str(&body)));
+	sfs_pack_number(&bytes, sfs_hash(WATERMARKS_SEED, sfs_buf_str(&body)));
 	sfs_buf_add_str(&bytes, sfs_buf_str(&body));
 
 	const int err = sfs_file_write(path, sfs_buf_str(&bytes), SFS_WRITE_DURABLE);
@@ -113,10 +117,10 @@ int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *confi
 	return err;
 }
 
-void sfs_marks_release(struct sfs_marks *marks)
+void sfs_watermarks_release(struct sfs_watermarks *watermarks)
 {
-	sfs_map_release(&marks->by_id);
-	sfs_arena_release(&marks->memory);
+	sfs_map_release(&watermarks->by_id);
+	sfs_arena_release(&watermarks->memory);
 }
 
 bool sfs_sync_is_known(const struct sfs_config *config, const char *remote)
@@ -135,7 +139,7 @@ void sfs_sync_remotes(struct sfs_strings *out, const struct sfs_config *config)
 	list_paths(&paths, config, "*.marks");
 	SFS_EACH (path, &paths) {
 		struct sfs_buf bytes = { 0 };
-		struct sfs_unpacker in = read_marks(&bytes, *path);
+		struct sfs_unpacker in = read_watermarks(&bytes, *path);
 
 		if (!in.failed)
 			sfs_strings_add_once(out, sfs_unpack_str(&in).data);

@@ -1,7 +1,7 @@
 /*
  * STORE/sync/: what the store remembers of sync remotes. The file `remote` names the last one used.
- * For each, HASH.marks holds its address and its marks, and HASH.git is its *mirror*: a local copy
- * of a remote that only the user's git can reach. `config` is for libgit2.
+ * For each, HASH.marks holds its address and its watermarks, and HASH.git is its *mirror*: a local
+ * copy of a remote that only the user's git can reach. `config` is for libgit2.
  */
 #ifndef SFS_GIT_REMOTES_H
 #define SFS_GIT_REMOTES_H
@@ -21,8 +21,8 @@ bool sfs_sync_is_known(const struct sfs_config *config, const char *remote);
 /* Adds every such remote, without its password. */
 void sfs_sync_remotes(struct sfs_strings *out, const struct sfs_config *config);
 
-/* A mark says that a session was once the same on both sides. */
-struct sfs_mark {
+/* A watermark says that a session was once the same on both sides. */
+struct sfs_watermark {
 	git_oid tree;	 /* the remote's, for the session */
 	uint64_t stamp;	 /* of the journal and the folders beside it */
 	uint64_t end;	 /* its lines up to here were those in `tree` */
@@ -30,17 +30,20 @@ struct sfs_mark {
 };
 
 /* Empty when zeroed. */
-struct sfs_marks {
+struct sfs_watermarks {
 	struct sfs_map by_id;
 	struct sfs_arena memory;
 };
 
-struct sfs_mark sfs_marks_get(const struct sfs_marks *marks, const char *id); /* or a zeroed one */
-void sfs_marks_set(struct sfs_marks *marks, const char *id, struct sfs_mark mark);
-void sfs_marks_load(struct sfs_marks *out, const struct sfs_config *config, const char *remote);
-int sfs_marks_save(const struct sfs_marks *marks, const struct sfs_config *config,
-		   const char *remote, const char *shown);
-void sfs_marks_release(struct sfs_marks *marks);
+struct sfs_watermark sfs_watermarks_get(const struct sfs_watermarks *watermarks,
+					const char *id); /* or a zeroed one */
+void sfs_watermarks_set(struct sfs_watermarks *watermarks, const char *id,
+			struct sfs_watermark watermark);
+void sfs_watermarks_load(struct sfs_watermarks *out, const struct sfs_config *config,
+			 const char *remote);
+int sfs_watermarks_save(const struct sfs_watermarks *watermarks, const struct sfs_config *config,
+			const char *remote, const char *shown);
+void sfs_watermarks_release(struct sfs_watermarks *watermarks);
 
 /* Waits for any sync to end, and gives a descriptor to close. The next three need it. */
 int sfs_sync_lock(const struct sfs_config *config);

@@ -73,11 +73,11 @@ static int authorise(void *context, int action, const char *table, SFS_UNUSED co
 static uint64_t stamp(const char *path, const char *suffix)
 {
 	char *real = realpath(path, NULL);
-	char *companion = sfs_sprintf("%s%s", real ? real : path, suffix);
+	char *beside = sfs_sprintf("%s%s", real ? real : path, suffix);
 	struct stat st;
-	const bool exists = !stat(companion, &st) && S_ISREG(st.st_mode);
+	const bool exists = !stat(beside, &st) && S_ISREG(st.st_mode);
 
-	free(companion);
+	free(beside);
 	free(real);
 	st.st_ctim =
 		(struct timespec){ 0 }; /* run as root, SQLite sets the owner of what it opens */
@@ -102,9 +102,9 @@ static char *make_uri(const char *path, const char *query)
 }
 
 /*
- * A database that is open has a log with an index in shared memory, or else uses locks alone.
- * Nobody has it open if it has no log, or a log without that index, as in a backup. Joining in the
- * locking would then create files, so it is read without, and must not change meanwhile.
+ * Joining in SQLite's locking is safe only beside the files that it needs: a log with its index in
+ * shared memory, or a rollback journal. Without them it would create some. The database is then
+ * read with no lock, and must not change meanwhile. A backup often has a log without its index.
  */
 static int attempt(const struct sfs_database *database, const char *path,
 		   int (*work)(sqlite3 *db, void *context), void *context)
@@ -128,7 +128,11 @@ static int attempt(const struct sfs_database *database, const char *path,
 	     sqlite3_exec(db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL)) ||
 	    sqlite3_exec(db, "BEGIN; SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) ||
 	    sqlite3_set_authorizer(db, authorise, (void *)database))
-		err = sfs_fail(EIO, "%s", sqlite3_errmsg(db));
+		err = sfs_fail(
+			EIO, "%s",
+			sqlite3_extended_errcode(db) == SQLITE_READONLY_ROLLBACK
+				? "a write to it was cut off, which its agent will undo on starting"
+				: sqlite3_errmsg(db));
 	else
 		err = work(db, context);
 	sqlite3_close(db);

@@ -4,7 +4,7 @@
 #include "core/reader/connection.h"
 
 enum {
-	RECENT_SESSIONS = 16 /* which get the schema's `looks` */
+	RECENT_SESSIONS = 16 /* for which the thorough queries run */
 };
 
 struct sfs_query sfs_query_prepare(sqlite3 *db, const char *sql)
@@ -111,20 +111,21 @@ static void note_missing_details(sqlite3 *db, const struct listing *listing,
 	}
 }
 
-/* One that cannot be prepared is noted, and hides no session. */
-static struct sfs_query prepare_look(sqlite3 *db, const struct listing *listing, const char *sql)
+/* A query that cannot be prepared is noted, and hides no session. */
+static struct sfs_query prepare_for_version(sqlite3 *db, const struct listing *listing,
+					    const char *sql)
 {
-	const struct sfs_query look = sfs_query_prepare(db, sql);
+	const struct sfs_query query = sfs_query_prepare(db, sql);
 
-	if (look.err)
+	if (query.err)
 		sfs_problems_add(&listing->scan->damaged, listing->path, 0,
-				 sfs_error_text(look.err));
-	return look;
+				 sfs_error_text(query.err));
+	return query;
 }
 
 static int list_schema(sqlite3 *db, const struct listing *listing, const struct sfs_schema *schema)
 {
-	struct sfs_query glance = prepare_look(db, listing, schema->glance);
+	struct sfs_query cheap = prepare_for_version(db, listing, schema->cheap_query);
 	struct sfs_query sessions = select_sessions(db, schema, true);
 	size_t rank = 0;
 
@@ -139,16 +140,18 @@ static int list_schema(sqlite3 *db, const struct listing *listing, const struct 
 
 		source->part = sfs_strdup(id);
 		source->version = hash_row(0, sessions.row);
-		add_to_version(source, &glance);
-		for (size_t i = 0; is_recent && i < SFS_COUNT(schema->looks) && schema->looks[i];
+		add_to_version(source, &cheap);
+		for (size_t i = 0; is_recent && i < SFS_COUNT(schema->thorough_queries) &&
+				   schema->thorough_queries[i];
 		     i++) {
-			struct sfs_query look = prepare_look(db, listing, schema->looks[i]);
+			struct sfs_query query =
+				prepare_for_version(db, listing, schema->thorough_queries[i]);
 
-			add_to_version(source, &look);
-			sfs_query_finish(&look);
+			add_to_version(source, &query);
+			sfs_query_finish(&query);
 		}
 	}
-	sfs_query_finish(&glance);
+	sfs_query_finish(&cheap);
 	if (!sessions.err)
 		note_missing_details(db, listing, schema);
 	return sfs_query_finish(&sessions);

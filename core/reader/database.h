@@ -10,17 +10,19 @@
 #include "core/reader/conversation.h"
 #include "core/reader/scan.h"
 
-/* The tables of one generation of the agent. A database that lacks the first is of another. */
+/* The tables of one generation of the agent. It is passed over if the table `sessions` is absent.
+ */
 struct sfs_schema {
 	const char *sessions;	  /* the table with a row for each session */
 	const char *id, *updated; /* its columns for these */
 	const char *details[6];	  /* others that read() looks at, but can do without */
 
 	/*
-	 * Queries by a session's id. A session's version is the hash of its row and of what they
-	 * give. Looking hard at each would read the whole database, so only the latest get `looks`.
+	 * A session's version is the hash of its row, and of what queries by its id give. The cheap
+	 * one runs for every session. The thorough ones would read the whole database, so they run
+	 * only for the sessions that were updated last.
 	 */
-	const char *glance, *looks[3];
+	const char *cheap_query, *thorough_queries[3];
 
 	/* Adds the messages of the session in `row`. */
 	int (*read)(struct sfs_conversation *conversation, sqlite3_stmt *row);

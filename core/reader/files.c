@@ -14,7 +14,7 @@ struct sfs_files *sfs_bundle_new(const char *root)
 	return sfs_files_hold(files);
 }
 
-void sfs_bundle_add(struct sfs_files *files, const char *name, struct stat st, size_t index)
+void sfs_bundle_add(struct sfs_files *files, const char *name, struct stat st, uint64_t index)
 {
 	char *rough = sfs_path_join(files->root, name);
 	struct sfs_member member = { sfs_path_absolute(rough), st, index };
@@ -43,11 +43,10 @@ static int read_bytes(void *state, struct sfs_buf *out, uint64_t offset, size_t 
 	return 0;
 }
 
-static int open_bytes(struct sfs_input *out, const struct sfs_files *files,
-		      SFS_UNUSED const struct sfs_member *member)
+static void open_bytes(struct sfs_input *out, const struct sfs_files *files,
+		       SFS_UNUSED const struct sfs_member *member)
 {
 	*out = (struct sfs_input){ .read = read_bytes, .state = files->context };
-	return 0;
 }
 
 struct sfs_files *sfs_bundle_of_bytes(const char *root, const char *name, struct sfs_str *bytes)
@@ -75,23 +74,44 @@ void sfs_files_drop(struct sfs_files *files)
 		return;
 	SFS_EACH (member, &files->members)
 		free(member->path);
+	if (files->release)
+		files->release(files->context);
 	free(files->members.items);
 	free(files->root);
 	free(files);
 }
 
-/* The members below one directory stand together, since they are sorted. */
+/* The first member whose path does not sort before `path`. Those below a directory follow on. */
+static size_t first_member_from(const struct sfs_files *files, const char *path)
+{
+	size_t low = 0;
+
+	for (size_t high = files->members.count; low < high;) {
+		const size_t middle = (low + high) / 2;
+
+		if (strcmp(files->members.items[middle].path, path) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 static void list_bundle(struct sfs_dir_entries *out, const struct sfs_files *files, const char *dir)
 {
-	SFS_EACH (member, &files->members) {
-		struct sfs_str rest = sfs_str(sfs_path_within(member->path, dir));
+	char *prefix = sfs_sprintf("%s/", dir);
+
+	for (size_t i = first_member_from(files, prefix); i < files->members.count; i++) {
+		struct sfs_str rest = sfs_str(files->members.items[i].path);
 		struct sfs_str name;
 
-		if (sfs_str_split(&rest, '/', &name) &&
-		    !(out->count && sfs_str_is(name, out->items[out->count - 1].name)))
+		if (!sfs_str_take(&rest, prefix) || !sfs_str_split(&rest, '/', &name))
+			break;
+		if (!out->count || !sfs_str_is(name, out->items[out->count - 1].name))
 			SFS_PUSH(out, ((struct sfs_dir_entry){ sfs_strndup(name.data, name.len),
 							       rest.len ? DT_DIR : DT_REG }));
 	}
+	free(prefix);
 }
 
 static int list_disk(struct sfs_dir_entries *out, const char *path)
@@ -126,14 +146,13 @@ int sfs_files_list(struct sfs_dir_entries *out, const struct sfs_files *files, c
 
 static const struct sfs_member *find_member(const struct sfs_files *files, const char *path)
 {
-	const struct sfs_member wanted = { sfs_path_absolute(path) };
-	const struct sfs_member *member =
-		files->members.count ? bsearch(&wanted, files->members.items, files->members.count,
-					       sizeof(wanted), compare_members)
-				     : NULL;
+	char *wanted = sfs_path_absolute(path);
+	const size_t i = first_member_from(files, wanted);
+	const bool is_found =
+		i < files->members.count && sfs_same(files->members.items[i].path, wanted);
 
-	free(wanted.path);
-	return member;
+	free(wanted);
+	return is_found ? &files->members.items[i] : NULL;
 }
 
 bool sfs_files_stat(struct stat *out, const struct sfs_files *files, const char *path)
@@ -176,11 +195,9 @@ int sfs_files_open(struct sfs_input *out, const struct sfs_files *files, const c
 	*out = (struct sfs_input){ 0 };
 	if (!member)
 		return sfs_fail(ENOENT, "%s: %s", path, strerror(ENOENT));
-
-	const int err = files->open(out, files, member);
-
+	files->open(out, files, member);
 	out->st = member->st;
-	return err;
+	return 0;
 }
 
 int sfs_input_read_exactly(struct sfs_buf *out, const struct sfs_input *input, uint64_t offset,

@@ -22,7 +22,7 @@ struct sfs_input {
 struct sfs_member {
 	char *path;
 	struct stat st;
-	size_t index; /* for the bundle's own use */
+	uint64_t index; /* for the bundle's own use */
 };
 
 /* A bundle. It never changes once it is sealed, and is then safe from any thread. */
@@ -32,14 +32,15 @@ struct sfs_files {
 	SFS_ARRAY(struct sfs_member) members;
 
 	/* Sets all of `out` but `st`. */
-	int (*open)(struct sfs_input *out, const struct sfs_files *files,
-		    const struct sfs_member *member);
-	void *context; /* for open(); whoever made the bundle owns it */
+	void (*open)(struct sfs_input *out, const struct sfs_files *files,
+		     const struct sfs_member *member);
+	void *context;
+	void (*release)(void *context); /* optional */
 };
 
 /* Making a bundle. The caller drops it. A name that leads out of `root` is not added. */
 struct sfs_files *sfs_bundle_new(const char *root);
-void sfs_bundle_add(struct sfs_files *files, const char *name, struct stat st, size_t index);
+void sfs_bundle_add(struct sfs_files *files, const char *name, struct stat st, uint64_t index);
 void sfs_bundle_seal(struct sfs_files *files);
 
 /* A bundle of one file, at `name` under `root`. `*bytes` must outlive it. */

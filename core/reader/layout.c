@@ -1,5 +1,7 @@
 #include "core/reader/layout.h"
 
+#include <fnmatch.h>
+
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/reader/zip.h"
@@ -46,34 +48,31 @@ bool sfs_layout_fits(const struct sfs_layout *layout, const struct sfs_files *fi
 	return fits;
 }
 
-static bool is_marker(const struct sfs_layout *layout, const char *name)
+char *sfs_layout_locate(const struct sfs_layout *layout, const char *given)
 {
-	for (size_t i = 0; i < SFS_PATTERNS_MAX; i++) {
-		struct sfs_str marker = sfs_str(layout->markers[i]);
-
-		if (sfs_str_take(&marker, name) && sfs_str_is(marker, "/"))
-			return true;
-	}
-	return false;
-}
-
-char *sfs_layout_locate(const struct sfs_layout *layout, const char *dir)
-{
+	struct sfs_strings usual = { 0 };
 	struct sfs_strings candidates = { 0 };
 	struct sfs_files *files;
-	char *found = NULL;
+	char *dir = sfs_path_absolute(given);
 
 	sfs_zip_around(&files, dir); /* the scan reports a damaged one */
-	sfs_strings_add(&candidates, dir);
-	if (!is_marker(layout, sfs_path_name(dir)))
-		sfs_files_match(&candidates, files, dir, "*/");
-	sfs_strings_adopt(&candidates, sfs_path_parent(dir));
-	SFS_EACH (candidate, &candidates)
-		if (!found && sfs_layout_fits(layout, files, *candidate))
-			found = sfs_strdup(*candidate);
+	sfs_layout_dirs(&usual, layout);
+	if (!sfs_strings_have(&usual, dir) && !sfs_layout_fits(layout, files, dir)) {
+		/* A zip may hold the whole way down from the root, or from the home directory. */
+		sfs_files_match(&candidates, files, dir, files ? "**/*/" : "*/");
+		sfs_strings_adopt(&candidates, sfs_path_parent(dir));
+	}
+	SFS_EACH (candidate, &candidates) {
+		if ((!layout->inner || fnmatch(layout->inner, sfs_path_name(*candidate), 0)) &&
+		    sfs_layout_fits(layout, files, *candidate)) {
+			sfs_set_string(&dir, *candidate);
+			break;
+		}
+	}
 	sfs_strings_release(&candidates);
+	sfs_strings_release(&usual);
 	sfs_files_drop(files);
-	return found ? found : sfs_strdup(dir);
+	return dir;
 }
 
 char *sfs_path_stem(const char *path)
@@ -142,9 +141,11 @@ void sfs_layout_scan(const struct sfs_layout *layout, struct sfs_scan *scan)
 	if (err)
 		sfs_problems_add(&scan->skipped, scan->root, 0, sfs_error_text(err));
 	if (scan->files && scan->watch) {
-		char *dir = sfs_path_parent(scan->files->root);
+		char *real = realpath(scan->files->root, NULL);
+		char *dir = sfs_path_parent(real ? real : scan->files->root);
 
 		scan->watch(scan->watcher, dir);
+		free(real);
 		free(dir);
 	}
 	for (size_t i = 0; i < SFS_PATTERNS_MAX; i++)

@@ -25,7 +25,12 @@ struct sfs_session_files {
 
 struct sfs_layout {
 	struct sfs_usual_dir dirs[3];
-	const char *markers[SFS_PATTERNS_MAX]; /* patterns, of which the right directory has one */
+
+	/* Patterns. A directory is the agent's if something in it matches one. */
+	const char *markers[SFS_PATTERNS_MAX];
+	const char
+		*inner; /* a pattern for the names of directories that only look like it, or NULL */
+
 	struct sfs_session_files sessions[SFS_PATTERNS_MAX];
 	const char *shunned; /* as in struct sfs_scan */
 
@@ -45,8 +50,8 @@ void sfs_layout_dirs(struct sfs_strings *out, const struct sfs_layout *layout);
 bool sfs_layout_fits(const struct sfs_layout *layout, const struct sfs_files *files,
 		     const char *dir);
 
-/* `dir`, or what the user meant if it is a level too high or too low. The caller frees it. */
-char *sfs_layout_locate(const struct sfs_layout *layout, const char *dir);
+/* `given` made absolute, or what the user meant if it is a level off. The caller frees it. */
+char *sfs_layout_locate(const struct sfs_layout *layout, const char *given);
 
 /* Adds the sessions under `scan->root`, which may be a zip or lie inside one. */
 void sfs_layout_scan(const struct sfs_layout *layout, struct sfs_scan *scan);
@@ -54,7 +59,8 @@ void sfs_layout_scan(const struct sfs_layout *layout, struct sfs_scan *scan);
 /* The name in `path` without its last ending. The caller frees it. */
 char *sfs_path_stem(const char *path);
 
-/* What one of the paths above comes to for the main file at `path`. The caller frees it. */
+/* The path that `side_file`, written as in sfs_session_files, has for the main file `path`. The
+ * caller frees it. */
 char *sfs_path_beside(const char *path, const char *side_file);
 
 #endif

@@ -178,7 +178,7 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 		feed->reader->pause(feed->state, conversation);
 	if (conversation->partial)
 		conversation->meta.updated = sfs_time_from_timespec(file->st.st_mtim);
-	if (conversation->partial && !feed->decoded && !conversation->files)
+	if (conversation->partial && !feed->decoded)
 		peek_at_tail(conversation, file);
 	sfs_lines_release(&lines);
 	return result < 0 ? sfs_fail_within(result, "%s", path) : 0;

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <endian.h>
 #include <fnmatch.h>
 #include <locale.h>
 
@@ -9,147 +10,225 @@
 #include "core/base/path.h"
 
 enum {
-	BLOCK_SIZE = 64 * 1024
+	BLOCK_SIZE = 64 * 1024,
+	HEADER_SIZE = 30, /* of a member; its last four bytes give the lengths of what follows it */
+	HEADER_MAX = HEADER_SIZE + 2 * UINT16_MAX
 };
 
-/* One pass through a zip, which can only go forward. */
-struct pass {
-	const char *path;
-	size_t index; /* of the member to read */
+/* It stays open, so that a member's offset never leads into a zip that has taken its name. */
+struct zip {
 	int fd;
 	struct stat st;
-	struct archive *archive;
-	uint64_t offset; /* in that member */
 };
 
-static int fail(const struct pass *pass)
-{
-	const char *cause = archive_error_string(pass->archive);
+/* One member on its way out. libarchive only goes forward, so going back starts it again. */
+struct inflation {
+	const struct zip *zip;
+	uint64_t header,
+		next; /* offsets in the zip: of the member, and of the block to read next */
+	struct sfs_buf block;
+	struct archive *archive;
+	uint64_t offset; /* in the member */
+};
 
-	return sfs_fail(EIO, "cannot read the zip: %s", cause ? cause : "it has changed");
+static int fail(struct archive *archive)
+{
+	const char *cause = archive_error_string(archive);
+
+	return sfs_fail(EIO, "cannot read the zip: %s", cause ? cause : "it is damaged");
 }
 
-static void end_pass(struct pass *pass)
+static struct archive *new_archive(int (*support)(struct archive *))
 {
-	archive_read_free(pass->archive);
-	sfs_close(pass->fd);
-}
+	struct archive *archive = archive_read_new();
 
-/* The seekable reader goes by the central directory, which alone has every member's size. */
-static int begin_pass(struct pass *pass)
-{
-	pass->offset = 0;
-	pass->archive = archive_read_new();
-	if (!pass->archive)
+	if (!archive || support(archive))
 		sfs_out_of_memory();
-	pass->fd = sfs_file_open(pass->path, &pass->st);
-	if (pass->fd < 0)
-		return pass->fd;
-	archive_read_support_format_zip_seekable(pass->archive);
-	return archive_read_open_fd(pass->archive, pass->fd, BLOCK_SIZE) ? fail(pass) : 0;
+	return archive;
 }
 
-static int seek_member(struct pass *pass)
+static la_ssize_t read_block(struct archive *archive, void *state, const void **out)
+{
+	struct inflation *self = state;
+
+	sfs_buf_clear(&self->block);
+
+	const int err = sfs_read_some(&self->block, self->zip->fd, self->next, BLOCK_SIZE);
+
+	if (err)
+		archive_set_error(archive, -err, "%s", sfs_error_text(err));
+	self->next += self->block.len;
+	*out = self->block.data;
+	return err ? ARCHIVE_FATAL : (la_ssize_t)self->block.len;
+}
+
+/* libarchive cannot seek to a member, so it is given the zip from that member on, as a stream. */
+static int start(struct inflation *self)
 {
 	struct archive_entry *entry;
-	int err = begin_pass(pass);
+	struct stat now;
 
-	for (size_t i = 0; !err && i <= pass->index; i++) {
-		const int result = archive_read_next_header(pass->archive, &entry);
-
-		err = result == ARCHIVE_OK || result == ARCHIVE_WARN ? 0 : fail(pass);
-	}
-	return err;
+	if (fstat(self->zip->fd, &now) || now.st_size != self->zip->st.st_size ||
+	    memcmp(&now.st_mtim, &self->zip->st.st_mtim, sizeof(now.st_mtim)) != 0)
+		return sfs_fail(EIO, "the zip has changed while in use");
+	archive_read_free(self->archive);
+	self->archive = new_archive(archive_read_support_format_zip_streamable);
+	self->next = self->header;
+	self->offset = 0;
+	return archive_read_open(self->archive, self, NULL, read_block, NULL) ||
+			       archive_read_next_header(self->archive, &entry) < ARCHIVE_WARN
+		       ? fail(self->archive)
+		       : 0;
 }
 
 static int read_member(void *state, struct sfs_buf *out, uint64_t offset, size_t len)
 {
-	struct pass *pass = state;
-	int err = 0;
+	struct inflation *self = state;
+	const int err = !self->archive || offset < self->offset ? start(self) : 0;
 
-	if (offset < pass->offset) {
-		end_pass(pass);
-		err = seek_member(pass);
-	}
-	for (const uint64_t end = offset + len; !err && pass->offset < end;) {
-		const bool skips = pass->offset < offset;
-		const size_t room = SFS_MIN((skips ? offset : end) - pass->offset, BLOCK_SIZE);
+	for (const uint64_t end = offset + len; !err && self->offset < end;) {
+		const bool skips = self->offset < offset;
+		const size_t room = SFS_MIN((skips ? offset : end) - self->offset, BLOCK_SIZE);
 		const la_ssize_t got =
-			archive_read_data(pass->archive, sfs_buf_reserve(out, room), room);
+			archive_read_data(self->archive, sfs_buf_reserve(out, room), room);
 
 		sfs_buf_set_len(out, out->len + (skips || got < 0 ? 0 : (size_t)got));
 		if (got <= 0)
-			return got ? fail(pass) : 0;
-		pass->offset += (uint64_t)got;
+			return got ? fail(self->archive) : 0;
+		self->offset += (uint64_t)got;
 	}
 	return err;
 }
 
-static void close_member(void *pass)
+static void close_member(void *state)
 {
-	end_pass(pass);
-	free(pass);
+	struct inflation *self = state;
+
+	archive_read_free(self->archive);
+	sfs_buf_release(&self->block);
+	free(self);
 }
 
-static int open_member(struct sfs_input *out, const struct sfs_files *files,
-		       const struct sfs_member *member)
+static void open_member(struct sfs_input *out, const struct sfs_files *files,
+			const struct sfs_member *member)
 {
-	struct pass *pass = sfs_alloc(sizeof(*pass));
+	struct inflation *self = sfs_alloc(sizeof(*self));
 
-	*pass = (struct pass){ .path = files->root, .index = member->index };
-	*out = (struct sfs_input){ .read = read_member, .close = close_member, .state = pass };
-	return seek_member(pass);
+	*self = (struct inflation){ files->context, member->index };
+	*out = (struct sfs_input){ .read = read_member, .close = close_member, .state = self };
 }
 
-static int list_members(struct sfs_files *files)
+/* libarchive tells only where a member's data starts. Its header is the one that ends there. */
+static uint64_t find_header(int fd, uint64_t data)
 {
-	struct pass pass = { .path = files->root };
+	struct sfs_buf before = { 0 };
+	size_t back = HEADER_SIZE;
+
+	for (; back <= SFS_MIN(data, HEADER_MAX); back++) {
+		uint16_t lengths[2];
+
+		if (back > before.len) {
+			const size_t len = SFS_MIN(data, 8 * back);
+
+			sfs_buf_clear(&before);
+			if (sfs_read_exactly(&before, fd, data - len, len))
+				break;
+		}
+
+		const char *header = before.data + before.len - back;
+
+		memcpy(lengths, header + HEADER_SIZE - sizeof(lengths), sizeof(lengths));
+		if (!memcmp(header, "PK\3\4", 4) &&
+		    back - HEADER_SIZE == (size_t)le16toh(lengths[0]) + le16toh(lengths[1]))
+			break;
+	}
+	sfs_buf_release(&before);
+	return data - back;
+}
+
+/* macOS adds a second tree of the same shape, which has only the files' attributes. */
+static bool is_wanted(struct archive_entry *entry)
+{
+	const struct sfs_str name = sfs_str(archive_entry_pathname(entry));
+
+	return archive_entry_filetype(entry) == AE_IFREG && name.len &&
+	       !sfs_str_starts(name, "__MACOSX/");
+}
+
+/* The seekable reader goes by the central directory, which alone has every member's size. */
+static int list_members(struct sfs_files *files, const struct zip *zip)
+{
+	struct archive *archive = new_archive(archive_read_support_format_zip_seekable);
 	struct archive_entry *entry;
-	int err = begin_pass(&pass);
+	struct stat st =
+		zip->st; /* with the zip's inode and ctime, so that a new zip is a change */
+	int err = archive_read_open_fd(archive, zip->fd, BLOCK_SIZE)
+			  ? sfs_fail(EIO, "cannot read the zip: it is empty, cut short or no zip")
+			  : 0;
 
 	for (int result;
-	     !err && (result = archive_read_next_header(pass.archive, &entry)) != ARCHIVE_EOF;
-	     pass.index++) {
+	     !err && (result = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
 		if (result < ARCHIVE_WARN) {
-			err = fail(&pass);
-		} else if (archive_entry_filetype(entry) == AE_IFREG &&
-			   archive_entry_pathname(entry)) {
-			/* The rest is the zip's own, so that a new zip counts as a change. */
-			pass.st.st_size = archive_entry_size(entry);
-			pass.st.st_mtim = (struct timespec){ archive_entry_mtime(entry) };
-			sfs_bundle_add(files, archive_entry_pathname(entry), pass.st, pass.index);
+			err = fail(archive);
+		} else if (is_wanted(entry)) {
+			st.st_size = archive_entry_size(entry);
+			st.st_mtim = (struct timespec){ archive_entry_mtime(entry) };
+			sfs_bundle_add(
+				files, archive_entry_pathname(entry), st,
+				find_header(zip->fd, (uint64_t)archive_filter_bytes(archive, 0)));
 		}
 	}
-	end_pass(&pass);
+	archive_read_free(archive);
 	sfs_bundle_seal(files);
 	return err;
 }
 
-bool sfs_is_zip(const char *path)
+static void close_zip(void *zip)
 {
-	return !fnmatch("*.zip", path, FNM_CASEFOLD) && sfs_is_file(path);
+	sfs_close(((struct zip *)zip)->fd);
+	free(zip);
+}
+
+static int open_zip(struct sfs_files *files)
+{
+	struct zip *zip = sfs_alloc(sizeof(*zip));
+
+	files->open = open_member;
+	files->release = close_zip;
+	files->context = zip;
+	zip->fd = sfs_file_open(files->root, &zip->st);
+	if (zip->fd < 0)
+		return zip->fd;
+
+	/* libarchive gives names in the encoding of the thread's locale. */
+	const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	const locale_t before = uselocale(utf8);
+	const int err = list_members(files, zip);
+
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	return err;
+}
+
+char *sfs_zip_path(const char *path)
+{
+	char *zip = sfs_strdup(path);
+
+	for (char *slash; fnmatch("*.zip", zip, FNM_CASEFOLD) || !sfs_is_file(zip); *slash = '\0') {
+		if (!(slash = strrchr(zip, '/'))) {
+			free(zip);
+			return NULL;
+		}
+	}
+	return zip;
 }
 
 int sfs_zip_around(struct sfs_files **out, const char *path)
 {
-	char *zip = sfs_strdup(path);
-	bool is_zip;
-	int err = 0;
+	char *zip = sfs_zip_path(path);
 
-	for (char *slash; !(is_zip = sfs_is_zip(zip)) && (slash = strrchr(zip, '/'));)
-		*slash = '\0';
-	*out = is_zip ? sfs_bundle_new(zip) : NULL;
-	if (*out) {
-		/* libarchive gives names in the encoding of the thread's locale. */
-		const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-		const locale_t before = uselocale(utf8);
-
-		(*out)->open = open_member;
-		err = list_members(*out);
-		uselocale(before);
-		if (utf8)
-			freelocale(utf8);
-	}
+	*out = zip ? sfs_bundle_new(zip) : NULL;
 	free(zip);
-	return err;
+	return *out ? open_zip(*out) : 0;
 }

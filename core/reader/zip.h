@@ -4,9 +4,10 @@
 
 #include "core/reader/files.h"
 
-bool sfs_is_zip(const char *path); /* a regular file, named as one */
+/* The file named *.zip that `path` is, or lies inside; or NULL. The caller frees it. */
+char *sfs_zip_path(const char *path);
 
-/* If `path` is a zip or lies inside one, gives its bundle for the caller to drop; else NULL. */
+/* Gives the bundle of that zip for the caller to drop, even after a failure; or NULL. */
 int sfs_zip_around(struct sfs_files **out, const char *path);
 
 #endif

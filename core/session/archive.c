@@ -68,7 +68,7 @@ static void put_ref(struct sfs_buf *out, const struct sfs_ref *ref)
 	sfs_json_printf(out, "{'key':%s,'name':%s,'from':%s", ref->key, ref->name, ref->from);
 	sfs_message_put_id(out, "tip", sfs_node_id(ref->tip));
 	sfs_json_printf(out, "'note':%s,'bookmark':%-s,'agents':%-s}", ref->note,
-			ref->is_bookmark ? "true" : NULL, ref->is_mirror ? "true" : NULL);
+			ref->is_bookmark ? "true" : NULL, ref->is_agents ? "true" : NULL);
 }
 
 static void put_ending(struct sfs_buf *out, const struct sfs_session *session,

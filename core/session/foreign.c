@@ -180,7 +180,7 @@ void sfs_change_take_in(struct sfs_change *change, const struct sfs_conversation
 	struct sfs_nodes safe = { 0 };
 
 	SFS_EACH (ref, &change->state->refs)
-		if (!ref->is_mirror && !ref->is_bookmark)
+		if (!ref->is_agents && !ref->is_bookmark)
 			SFS_PUSH(&safe, ref->tip);
 	rescue_missing(&visit, "imported", &safe, is_unknown, visit.state->graph);
 	free(safe.items);
@@ -202,7 +202,7 @@ static struct sfs_ref read_ref(const struct visit *visit, const json_object *giv
 				 .note = sfs_strdup(sfs_json_text(given, "note")),
 				 .tip = node_for(visit, sfs_json_str(given, "tip")),
 				 .is_bookmark = sfs_json_flag(given, "bookmark"),
-				 .is_mirror = sfs_json_flag(given, "agents") };
+				 .is_agents = sfs_json_flag(given, "agents") };
 }
 
 static void add_note(struct sfs_change *change, const char *key, const char *note)
@@ -213,7 +213,7 @@ static void add_note(struct sfs_change *change, const char *key, const char *not
 
 static void restore_ref(struct sfs_change *change, const struct sfs_ref *ref)
 {
-	if (!ref->is_mirror) {
+	if (!ref->is_agents) {
 		add_ref(change, ref);
 		return;
 	}
@@ -228,10 +228,10 @@ static void merge_ref(const struct visit *visit, const struct sfs_ref *ref, unsi
 	const struct sfs_ref *own = sfs_state_ref(change->state, ref->key);
 	const bool is_new = ref->tip && is_unknown(visit->state->graph, NULL, ref->tip);
 
-	if (!ref->is_mirror && !own &&
+	if (!ref->is_agents && !own &&
 	    !sfs_ledger_register(&change->session->ledger, "tip", ref->key)) {
 		add_ref(change, ref);
-	} else if (is_new && own && !own->is_mirror && !own->is_bookmark &&
+	} else if (is_new && own && !own->is_agents && !own->is_bookmark &&
 		   sfs_path_contains(ref->tip, own->tip)) {
 		sfs_change_adopt(change, ref->tip);
 		sfs_change_set_tip(change, own, ref->tip->item.id);

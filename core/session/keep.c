@@ -321,10 +321,10 @@ static int keep_files(struct sfs_problems *replaced, struct sfs_change *change, 
 	return err;
 }
 
-void sfs_change_see(struct sfs_change *change, const struct sfs_ref *mirror)
+void sfs_change_see(struct sfs_change *change, const struct sfs_ref *agent_ref)
 {
-	sfs_change_adopt(change, mirror->tip);
-	set_if_changed(change, "seen", mirror->key, sfs_tip_value(sfs_node_id(mirror->tip)));
+	sfs_change_adopt(change, agent_ref->tip);
+	set_if_changed(change, "seen", agent_ref->key, sfs_tip_value(sfs_node_id(agent_ref->tip)));
 }
 
 /* The tips that this machine kept last, or NULL if another has kept the session since. */
@@ -350,8 +350,8 @@ static void rescue_former_tips(struct sfs_change *change, const json_object *for
 	SFS_JSON_MEMBERS (tip, former)
 		SFS_PUSH(&kept, sfs_graph_find(change->state->graph,
 					       sfs_id_parse(sfs_json_as_str(sfs_json_value(tip)))));
-	SFS_EACH (mirror, &session->weave->mirrors)
-		SFS_PUSH(&safe, mirror->tip);
+	SFS_EACH (agent_ref, &session->weave->agent_refs)
+		SFS_PUSH(&safe, agent_ref->tip);
 	sfs_find_rescued(&safe, change->state->graph, &session->ledger);
 	sfs_find_strays(&lost, change->state->graph, &kept, &safe);
 	SFS_EACH (stray, &lost)
@@ -362,12 +362,12 @@ static void rescue_former_tips(struct sfs_change *change, const json_object *for
 }
 
 /* Makes the agent's branches stand at `tips` for when its database is gone. */
-static void see_mirrors(struct sfs_change *change, const json_object *tips)
+static void see_agent_refs(struct sfs_change *change, const json_object *tips)
 {
 	const struct sfs_session *session = change->session;
 
-	SFS_EACH (mirror, &session->weave->mirrors)
-		sfs_change_see(change, mirror);
+	SFS_EACH (agent_ref, &session->weave->agent_refs)
+		sfs_change_see(change, agent_ref);
 	SFS_JSON_MEMBERS (former, sfs_json_get(latest_keeping(&session->ledger), "tips"))
 		if (!sfs_json_get(tips, sfs_json_key(former)))
 			sfs_change_set(change, "seen", sfs_json_key(former), NULL);
@@ -383,9 +383,9 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 
 	SFS_EACH (node, &session->weave->of_source)
 		sfs_change_update_usage(change, *node);
-	SFS_EACH (mirror, &session->weave->mirrors) {
-		sfs_change_adopt(change, mirror->tip);
-		sfs_json_set(tips, mirror->key, sfs_tip_value(sfs_node_id(mirror->tip)));
+	SFS_EACH (agent_ref, &session->weave->agent_refs) {
+		sfs_change_adopt(change, agent_ref->tip);
+		sfs_json_set(tips, agent_ref->key, sfs_tip_value(sfs_node_id(agent_ref->tip)));
 	}
 	sfs_json_set(value, "tips", tips);
 
@@ -396,7 +396,7 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 		change->spared = head_ahead(session);
 		rescue_former_tips(change, own_former_tips(session));
 		if (!change->spared)
-			see_mirrors(change, tips);
+			see_agent_refs(change, tips);
 		note_kept(change, json_object_get(value), stamp);
 	} else {
 		refresh_about(change);

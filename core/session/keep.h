@@ -42,7 +42,7 @@ void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session)
 /* The start of that register's value, for a session whose messages the journal holds. */
 json_object *sfs_kept_totals(const struct sfs_meta *meta);
 
-/* Copies the path of a mirror into the journal, and notes its tip there as seen/KEY. */
-void sfs_change_see(struct sfs_change *change, const struct sfs_ref *mirror);
+/* Copies the path of an agent ref into the journal, and notes its tip there as seen/KEY. */
+void sfs_change_see(struct sfs_change *change, const struct sfs_ref *agent_ref);
 
 #endif

@@ -29,7 +29,8 @@ struct sfs_kept_file {
 	char *path; /* from the agent's directory */
 	uint64_t size;
 	sfs_time modified;
-	bool is_companion; /* some snapshot has listed it as a side file, or as borrowed */
+	bool is_companion; /* to the main file: some snapshot lists it as a side file, or as
+			      borrowed */
 	SFS_ARRAY(struct sfs_piece) pieces;
 };
 

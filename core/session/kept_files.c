@@ -26,7 +26,8 @@ static int read_kept(void *state, struct sfs_buf *out, uint64_t offset, size_t l
 			sfs_buf_add_str(out, bytes);
 	if (err && !input->snapshot->err) {
 		input->snapshot->err = err;
-		input->snapshot->cause = sfs_strdup(sfs_error_text(err));
+		input->snapshot->cause =
+			sfs_sprintf("%s: %s", input->file->path, sfs_error_text(err));
 	}
 	free(range.pieces.items);
 	return err;
@@ -38,8 +39,8 @@ static void close_kept(void *input)
 	free(input);
 }
 
-static int open_kept(struct sfs_input *out, const struct sfs_files *files,
-		     const struct sfs_member *member)
+static void open_kept(struct sfs_input *out, const struct sfs_files *files,
+		      const struct sfs_member *member)
 {
 	struct sfs_kept_copy *snapshot = files->context;
 	struct kept_input *input = sfs_alloc(sizeof(*input));
@@ -48,7 +49,6 @@ static int open_kept(struct sfs_input *out, const struct sfs_files *files,
 				      &snapshot->files.items[member->index],
 				      { .dir = snapshot->dir } };
 	*out = (struct sfs_input){ .read = read_kept, .close = close_kept, .state = input };
-	return 0;
 }
 
 static struct timespec time_of(const struct sfs_kept_file *file)

@@ -48,12 +48,12 @@ void sfs_change_set_tip(struct sfs_change *change, const struct sfs_ref *ref, sf
 }
 
 /* Records how far the journal holds each of the agent's branches, for when its file is gone. */
-static void note_mirrors(struct sfs_change *change, const struct sfs_node *adopted)
+static void note_agent_refs(struct sfs_change *change, const struct sfs_node *adopted)
 {
 	const struct sfs_ledger *ledger = &change->session->ledger;
 
 	SFS_EACH (ref, &change->state->refs) {
-		if (!ref->is_mirror)
+		if (!ref->is_agents)
 			continue;
 
 		const struct sfs_node *held = sfs_path_common(ref->tip, adopted);
@@ -69,7 +69,7 @@ static void note_mirrors(struct sfs_change *change, const struct sfs_node *adopt
 static void build_on(struct sfs_change *change, const struct sfs_node *node)
 {
 	sfs_change_adopt(change, node);
-	note_mirrors(change, node);
+	note_agent_refs(change, node);
 }
 
 void sfs_change_new_ref(struct sfs_change *change, struct sfs_ref ref, const struct sfs_node *tip)
@@ -84,7 +84,7 @@ void sfs_change_new_ref(struct sfs_change *change, struct sfs_ref ref, const str
 
 static bool can_take(const struct sfs_ref *ref, bool lengthens)
 {
-	return ref && !ref->is_bookmark && !ref->is_mirror &&
+	return ref && !ref->is_bookmark && !ref->is_agents &&
 	       (lengthens || !sfs_same(ref->key, SFS_MAIN));
 }
 

@@ -1,5 +1,6 @@
 /*
- * A landing is the branch that takes a write. Main takes only appends. A mirror, a bookmark or an
+ * A landing is the branch that takes a write. Main takes only appends. An agent ref, a bookmark or
+ * an
  * "@" position takes nothing. Whatever they cannot take lands on a branch called edit-N, which
  * becomes current.
  */

@@ -39,7 +39,7 @@ static void describe(struct sfs_ref *ref, const struct sfs_ledger *ledger, const
 	if (sfs_register_winner(reg)->clock > ledger->last_switch)
 		sfs_set_string(&ref->via, sfs_json_text(about, "via"));
 	ref->is_bookmark = sfs_json_flag(about, "bookmark");
-	ref->clock = ref->is_mirror ? 0 : reg->first_clock;
+	ref->clock = ref->is_agents ? 0 : reg->first_clock;
 }
 
 static void add_ref(struct sfs_state *state, const struct sfs_ledger *ledger, struct sfs_ref ref)
@@ -75,7 +75,7 @@ static struct sfs_ref bare_ref(const struct sfs_state *state, const char *key,
 		.tip = node_named(state->graph, head->value),
 		.moved = head->time,
 		.is_bookmark = sfs_str_starts(sfs_str(key), "label:"),
-		.is_mirror = is_agents_key(state, key),
+		.is_agents = is_agents_key(state, key),
 	};
 }
 
@@ -91,7 +91,7 @@ static void add_survivor(struct sfs_state *state, const struct sfs_ledger *ledge
 	free(ref.key);
 	ref.key = sfs_sprintf("~%s", sfs_hex(sfs_hash(seed, sfs_str(key)), SFS_SUM_DIGITS).text);
 	ref.tip = tip;
-	ref.is_mirror = false;
+	ref.is_agents = false;
 	ref.clock = head->clock;
 	/* Once it has been written to, it has registers of its own. */
 	if (sfs_ledger_register(ledger, "tip", ref.key))
@@ -247,13 +247,14 @@ static void add_strays(struct sfs_state *state, struct sfs_map *keys, const stru
 static void resolve_all(struct sfs_state *state, const struct sfs_weave *weave,
 			const struct sfs_ledger *ledger)
 {
-	const struct sfs_refs *mirrors = &weave->mirrors;
+	const struct sfs_refs *agent_refs = &weave->agent_refs;
 	struct sfs_map keys = { 0 };
 
-	SFS_EACH (mirror, mirrors) {
-		struct sfs_ref ref = *mirror;
+	SFS_EACH (agent_ref, agent_refs) {
+		struct sfs_ref ref = *agent_ref;
 
-		if (mirror != mirrors->items && sfs_ledger_register(ledger, "tip", mirror->key))
+		if (agent_ref != agent_refs->items &&
+		    sfs_ledger_register(ledger, "tip", agent_ref->key))
 			continue; /* discarded, or a bookmark that has been moved */
 		ref.key = sfs_strdup(ref.key);
 		ref.name = sfs_strdup(ref.name);
@@ -261,7 +262,7 @@ static void resolve_all(struct sfs_state *state, const struct sfs_weave *weave,
 		sfs_map_mark(&keys, sfs_key(ref.key));
 		add_ref(state, ledger, ref);
 	}
-	add_journal_refs(state, ledger, &keys, mirrors->count > 0);
+	add_journal_refs(state, ledger, &keys, agent_refs->count > 0);
 	add_strays(state, &keys, weave, ledger);
 	add_stranded(state, ledger);
 	if (!sfs_map_find(&keys, sfs_key(SFS_MAIN)))
@@ -320,7 +321,7 @@ static bool take_write(struct sfs_state *state, const struct sfs_state *previous
 	ref->tip = node_named(state->graph, head->value);
 	ref->moved = head->time;
 	/* Refs without a clock, main aside, are in the order of their last move. */
-	return !ref->is_mirror && (ref->clock || !place);
+	return !ref->is_agents && (ref->clock || !place);
 }
 
 /*
@@ -361,7 +362,7 @@ void sfs_resolve_refs(struct sfs_state *state, const struct sfs_state *previous,
 
 	/* A message that gave way can be left on no branch by a mere move. */
 	if (!previous || ledger->aliases.ids.count ||
-	    !resolve_changed(state, previous, ledger, weave->mirrors.count > 0))
+	    !resolve_changed(state, previous, ledger, weave->agent_refs.count > 0))
 		resolve_all(state, weave, ledger);
 	state->logged = ledger->log.count;
 	if (current) {

@@ -19,7 +19,7 @@ struct sfs_ref {
 	sfs_time moved, noted; /* when `tip`, and when `note`, last changed */
 	uint64_t clock;	       /* the journal's, when it was made */
 	bool is_bookmark;
-	bool is_mirror; /* the agent's own: only a change to its file moves it */
+	bool is_agents; /* the agent's own: only a change to its file moves it */
 };
 
 struct sfs_refs {

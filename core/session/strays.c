@@ -203,7 +203,7 @@ static void add_branch(struct sfs_refs *out, struct sfs_map *keys, const struct 
 		.from = sfs_strdup(SFS_MAIN),
 		.tip = stray->tip,
 		.moved = time ? SFS_MIN(time, state->meta.updated) : state->meta.updated,
-		.is_mirror = true,
+		.is_agents = true,
 	};
 
 	for (sfs_id id = stray->first->item.id;
@@ -230,7 +230,7 @@ void sfs_find_stray_branches(struct sfs_refs *out, struct sfs_map *keys,
 		return;
 	sfs_find_kept(&kept, state->graph, parted, ledger);
 	SFS_EACH (ref, &state->refs)
-		if (ref->is_mirror && !ref->is_bookmark)
+		if (ref->is_agents && !ref->is_bookmark)
 			SFS_PUSH(&safe, ref->tip);
 	sfs_find_rescued(&safe, state->graph, ledger);
 	sfs_find_strays(&strays, state->graph, &kept, &safe);

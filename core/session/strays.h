@@ -33,8 +33,8 @@ void sfs_find_kept(struct sfs_nodes *out, struct sfs_graph *graph, const struct 
 struct sfs_word sfs_rescue_key(sfs_id tip);
 
 /*
- * Adds the tip that each rescue was made with, and that each discarded mirror had. Those messages
- * are not strays again, whatever the user has done with their branch.
+ * Adds the tip that each rescue was made with, and that each discarded agent ref had. Those
+ * messages are not strays again, whatever the user has done with their branch.
  */
 void sfs_find_rescued(struct sfs_nodes *out, struct sfs_graph *graph,
 		      const struct sfs_ledger *ledger);

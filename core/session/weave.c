@@ -186,8 +186,8 @@ bool sfs_weave_update(struct sfs_weave *weave, const struct sfs_session *session
 	if (weave->source_changed && session->conversation) {
 		forget_revised(&weave->of_source, session->conversation);
 		add_source(weave, session->conversation);
-		sfs_refs_release(&weave->mirrors);
-		sfs_find_mirrors(&weave->mirrors, session->conversation, &weave->of_source);
+		sfs_refs_release(&weave->agent_refs);
+		sfs_find_agent_refs(&weave->agent_refs, session->conversation, &weave->of_source);
 	}
 	if (weave->source_changed && session->parted)
 		add_parted(weave, session->parted);
@@ -199,7 +199,7 @@ bool sfs_weave_update(struct sfs_weave *weave, const struct sfs_session *session
 void sfs_weave_release(struct sfs_weave *weave)
 {
 	sfs_graph_drop(weave->graph);
-	sfs_refs_release(&weave->mirrors);
+	sfs_refs_release(&weave->agent_refs);
 	free(weave->of_source.items);
 	free(weave->of_parted.items);
 	memset(weave, 0, sizeof(*weave));

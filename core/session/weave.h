@@ -7,7 +7,7 @@
 /* Empty when zeroed. */
 struct sfs_weave {
 	struct sfs_graph *graph;
-	struct sfs_refs mirrors; /* the agent's own branches and bookmarks, main first */
+	struct sfs_refs agent_refs; /* the agent's own branches and bookmarks, main first */
 	bool source_changed;
 
 	/* What the graph was made from. It holds these files, so no address can be reused. */
@@ -23,8 +23,8 @@ bool sfs_weave_update(struct sfs_weave *weave, const struct sfs_session *session
 void sfs_weave_release(struct sfs_weave *weave);
 
 /* Adds a ref for each path and label of `conversation`, whose items became `nodes`. */
-void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conversation,
-		      const struct sfs_nodes *nodes);
+void sfs_find_agent_refs(struct sfs_refs *out, const struct sfs_conversation *conversation,
+			 const struct sfs_nodes *nodes);
 
 /*
  * Fills in the refs of a new state, from the agent's and the journal's. `previous` is the state

@@ -15,7 +15,7 @@ struct swap {
 	struct sfs_map living, purged;	     /* sessions, by the prefix of their refs */
 };
 
-static void mark_prefix(struct sfs_map *prefixes, const char *id)
+static void watermark_prefix(struct sfs_map *prefixes, const char *id)
 {
 	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, id);
 
@@ -31,7 +31,8 @@ static void find_living(struct swap *swap)
 
 	sfs_list_dir(&ids, dir);
 	SFS_EACH (id, &ids)
-		mark_prefix(sfs_tombstone_exists(store, *id) ? &swap->purged : &swap->living, *id);
+		watermark_prefix(sfs_tombstone_exists(store, *id) ? &swap->purged : &swap->living,
+				 *id);
 	sfs_strings_release(&ids);
 	free(dir);
 }

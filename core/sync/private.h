@@ -73,9 +73,10 @@ void sfs_sync_add_traffic(struct sfs_sync_traffic *sum, const struct sfs_sync_tr
 /* session.c */
 struct sfs_exchange {
 	const char *id;
-	git_oid theirs;	      /* the remote's tree for the session */
-	struct sfs_mark mark; /* in: the last one. Out: the next, once its tree has been pushed */
-	bool is_purged;	      /* out: one side has a tombstone, and nothing else was exchanged */
+	git_oid theirs; /* the remote's tree for the session */
+	struct sfs_watermark
+		watermark; /* in: the last one. Out: the next, once its tree has been pushed */
+	bool is_purged;	   /* out: one side has a tombstone, and nothing else was exchanged */
 };
 
 int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange);

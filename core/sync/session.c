@@ -1,7 +1,7 @@
 /*
  * Exchanges one session. On the remote its journal is a series of *chunks*, each holding lines that
- * no earlier one has. So where the last mark still holds, the lines to send are those after its end
- * that are in no chunk added since, and neither side's past is unpacked or parsed.
+ * no earlier one has. So where the last watermark still holds, the lines to send are those after
+ * its end that are in no chunk added since, and neither side's past is unpacked or parsed.
  */
 #include "core/sync/private.h"
 
@@ -32,9 +32,10 @@ struct trade {
 	char *dir;
 	struct sfs_journal journal;
 
-	struct sfs_git_entries theirs, marked, edits; /* the remote's files now, and at the mark */
-	uint64_t from;				      /* where the lines start that it may lack */
-	struct sfs_map arrived; /* sums of the lines in chunks since the mark */
+	struct sfs_git_entries theirs, marked,
+		edits;		/* the remote's files now, and at the watermark */
+	uint64_t from;		/* where the lines start that it may lack */
+	struct sfs_map arrived; /* sums of the lines in chunks since the watermark */
 	size_t next_chunk;
 	struct sfs_sync_traffic received, sent;
 };
@@ -65,18 +66,18 @@ static uint64_t anchor_at(const struct sfs_journal *journal, uint64_t end)
 }
 
 /* After damage, a repair or a backup put back on either side, everything is compared. */
-static void resume_from_mark(struct trade *trade)
+static void resume_from_watermark(struct trade *trade)
 {
-	const struct sfs_mark *mark = &trade->exchange->mark;
-	bool holds = mark->anchor && mark->end <= trade->journal.end &&
+	const struct sfs_watermark *watermark = &trade->exchange->watermark;
+	bool holds = watermark->anchor && watermark->end <= trade->journal.end &&
 		     !trade->journal.problems.count &&
-		     mark->anchor == anchor_at(&trade->journal, mark->end) &&
-		     !sfs_git_entries_list(&trade->marked, trade->sync->repo, &mark->tree);
+		     watermark->anchor == anchor_at(&trade->journal, watermark->end) &&
+		     !sfs_git_entries_list(&trade->marked, trade->sync->repo, &watermark->tree);
 
 	SFS_EACH (file, &trade->marked)
 		holds &= !is_chunk(file) || is_among(&trade->theirs, file);
 	if (holds)
-		trade->from = mark->end;
+		trade->from = watermark->end;
 	else
 		sfs_git_entries_release(&trade->marked);
 }
@@ -284,15 +285,15 @@ static int trade_both_ways(struct trade *trade)
 		return err;
 	exchange->is_purged = sfs_tombstone_exists(trade->sync->config->store, exchange->id);
 	if (!exchange->is_purged) {
-		resume_from_mark(trade);
+		resume_from_watermark(trade);
 		err = receive(trade);
 	}
 	sfs_journal_end(&trade->journal);
 	if (!err && !exchange->is_purged && !trade->sync->only_receives)
 		err = send(trade);
-	exchange->mark.stamp = sfs_stamp_synced_files(trade->journal.stamp, trade->dir);
-	exchange->mark.end = trade->journal.end;
-	exchange->mark.anchor = anchor_at(&trade->journal, trade->journal.end);
+	exchange->watermark.stamp = sfs_stamp_synced_files(trade->journal.stamp, trade->dir);
+	exchange->watermark.end = trade->journal.end;
+	exchange->watermark.anchor = anchor_at(&trade->journal, trade->journal.end);
 	return err;
 }
 
@@ -302,9 +303,9 @@ static int put_tombstone(struct trade *trade)
 
 	const int err = send_blob(trade, TOMBSTONE, SFS_STR(""));
 
-	trade->exchange->mark = (struct sfs_mark){ 0 };
+	trade->exchange->watermark = (struct sfs_watermark){ 0 };
 	return err ? err
-		   : sfs_git_entries_apply(&trade->exchange->mark.tree, trade->sync->repo,
+		   : sfs_git_entries_apply(&trade->exchange->watermark.tree, trade->sync->repo,
 					   &sfs_no_oid, &trade->edits);
 }
 
@@ -332,8 +333,8 @@ int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange)
 	if (!err && exchange->is_purged)
 		err = put_tombstone(&trade);
 	else if (!err)
-		err = sfs_git_entries_apply(&exchange->mark.tree, sync->repo, &exchange->theirs,
-					    &trade.edits);
+		err = sfs_git_entries_apply(&exchange->watermark.tree, sync->repo,
+					    &exchange->theirs, &trade.edits);
 	if (!err && !exchange->is_purged) {
 		trade.received.sessions = trade.received.entries || trade.received.files;
 		trade.sent.sessions = trade.sent.entries || trade.sent.files;

@@ -20,9 +20,9 @@ struct round {
 	struct sfs_sync *sync;
 	git_oid root;
 	struct sfs_git_entries theirs, edits;
-	struct sfs_marks marks;
+	struct sfs_watermarks watermarks;
 	struct sfs_strings purged; /* sessions whose tombstone is news to one side */
-	bool changed;		   /* some mark has */
+	bool changed;		   /* some watermark has */
 	bool starts_afresh;	   /* the remote's history holds a purged session */
 };
 
@@ -118,11 +118,12 @@ static void note_exchange(struct round *round, const char *path,
 			  const struct sfs_exchange *exchange)
 {
 	struct sfs_sync *sync = round->sync;
-	const bool differs = !git_oid_equal(&exchange->theirs, &exchange->mark.tree);
+	const bool differs = !git_oid_equal(&exchange->theirs, &exchange->watermark.tree);
 
 	if (differs)
-		sfs_git_entries_add(&round->edits, path, &exchange->mark.tree, GIT_FILEMODE_TREE);
-	sfs_marks_set(&round->marks, exchange->id, exchange->mark);
+		sfs_git_entries_add(&round->edits, path, &exchange->watermark.tree,
+				    GIT_FILEMODE_TREE);
+	sfs_watermarks_set(&round->watermarks, exchange->id, exchange->watermark);
 	round->changed = true;
 	if (!exchange->is_purged)
 		return;
@@ -137,12 +138,13 @@ static void exchange_if_changed(struct round *round, const char *id)
 {
 	char *path = remote_path(id);
 	const struct sfs_git_entry *entry = sfs_git_entries_find(&round->theirs, path);
-	struct sfs_exchange exchange = { .id = id, .mark = sfs_marks_get(&round->marks, id) };
+	struct sfs_exchange exchange = { .id = id,
+					 .watermark = sfs_watermarks_get(&round->watermarks, id) };
 
 	if (entry && entry->mode == GIT_FILEMODE_TREE)
 		exchange.theirs = entry->oid;
-	if (!git_oid_equal(&exchange.theirs, &exchange.mark.tree) ||
-	    session_stamp(round->sync, id) != exchange.mark.stamp) {
+	if (!git_oid_equal(&exchange.theirs, &exchange.watermark.tree) ||
+	    session_stamp(round->sync, id) != exchange.watermark.stamp) {
 		const int err = sfs_sync_session(round->sync, &exchange);
 
 		if (err)
@@ -181,10 +183,10 @@ static int repeat_purges(struct round *round)
 		err = sfs_purge_all_but_mirrors(catalog, &round->purged);
 	sfs_catalog_close(catalog);
 	SFS_EACH (id, &round->purged) {
-		struct sfs_mark mark = sfs_marks_get(&round->marks, *id);
+		struct sfs_watermark watermark = sfs_watermarks_get(&round->watermarks, *id);
 
-		mark.stamp = session_stamp(round->sync, *id);
-		sfs_marks_set(&round->marks, *id, mark);
+		watermark.stamp = session_stamp(round->sync, *id);
+		sfs_watermarks_set(&round->watermarks, *id, watermark);
 	}
 	return err;
 }
@@ -201,9 +203,9 @@ static int list_purged(struct sfs_strings *out, const struct round *round)
 			sfs_strings_add(out, *id);
 	SFS_EACH (entry, &round->theirs) {
 		const char *id = sfs_path_name(entry->path);
-		const struct sfs_mark mark = sfs_marks_get(&round->marks, id);
+		const struct sfs_watermark watermark = sfs_watermarks_get(&round->watermarks, id);
 
-		if (!git_oid_equal(&entry->oid, &mark.tree) && is_session(entry) &&
+		if (!git_oid_equal(&entry->oid, &watermark.tree) && is_session(entry) &&
 		    !sfs_strings_have(out, id) && sfs_sync_is_tombstone(sync->repo, &entry->oid)) {
 			sfs_strings_add(out, id);
 			sync->report.received.purges++;
@@ -297,7 +299,7 @@ static int run_round(struct round *round)
 	struct sfs_sync *sync = round->sync;
 
 	sync->report = (struct sfs_sync_report){ .received = sync->report.received };
-	sfs_marks_load(&round->marks, sync->config, sync->options->remote);
+	sfs_watermarks_load(&round->watermarks, sync->config, sync->options->remote);
 
 	size_t count;
 	int err = read_remote(round);
@@ -317,7 +319,7 @@ static void release_round(struct round *round)
 {
 	sfs_git_entries_release(&round->theirs);
 	sfs_git_entries_release(&round->edits);
-	sfs_marks_release(&round->marks);
+	sfs_watermarks_release(&round->watermarks);
 	sfs_strings_release(&round->purged);
 	*round = (struct round){ .sync = round->sync };
 }
@@ -372,7 +374,7 @@ static int sync_with_remote(struct sfs_sync *sync)
 	if (met_purge)
 		err = clean_mirrors(sync, err);
 	if (!err && (round.changed || !sfs_sync_is_known(sync->config, remote)))
-		err = sfs_marks_save(&round.marks, sync->config, remote, shown);
+		err = sfs_watermarks_save(&round.watermarks, sync->config, remote, shown);
 	if (!err && sync->repo && round.changed)
 		err = sfs_repo_tidy(sync->repo);
 	release_round(&round);

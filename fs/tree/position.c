@@ -9,7 +9,7 @@ static int render_path(struct sfs_text **out, struct sfs_basis *basis)
 {
 	*out = sfs_text_of_path(basis->state->graph, (enum sfs_style)basis->file->type->detail,
 				basis->at.tip);
-	if (basis->at.ref && basis->at.ref->is_mirror)
+	if (basis->at.ref && basis->at.ref->is_agents)
 		sfs_text_note_agent(*out, basis->state->made);
 	return 0;
 }

@@ -30,12 +30,24 @@ contents() {
 	claude_session aaaa one two
 	mkdir zips
 	zip -qr zips/backup.zip .claude
-	mount_sesfs --no-discover --source claude-code=zips/backup.zip
+	ln -s zips/backup.zip link.zip
+	mount_sesfs --no-discover --source claude-code=link.zip
 	equal "$(said "$MNT/by-id/aaaa")" "one|two"
 	claude_session bbbb three
 	zip -qr zips/backup.zip .claude
 	eventually test -e "$MNT/by-id/bbbb"
 	equal "$(said "$MNT/by-id/bbbb")" three
+}
+
+@test "the latest session in a zip goes by its messages, and import points to --source" {
+	claude_session aaaa one two
+	claude_session bbbb one "$(seq 20000)" three
+	touch -d 2001-01-01 "$(claude_file bbbb)"
+	zip -qr backup.zip .claude
+	rm -r .claude
+	equal "$(sesfs cat last/meta.json --source claude-code=backup.zip | jq -r .id)" bbbb
+	run -1 sesfs import backup.zip
+	contains "$output" --source
 }
 
 @test "a session in a zip is resumed from a new file in the agent's own directory" {

@@ -1,6 +1,7 @@
 /* What follows from a descriptor, shown on Acme: the example in docs/architecture.md. */
 #include "tests/support/reading.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,15 +48,21 @@ TEST(its_directory_is_found_from_a_level_above_or_below)
 	expect_session(".acme");
 	expect_session(".acme/chats");
 	expect_session(".");
+	assert_ok(sfs_make_dirs(scratch("chats"), false));
+	assert_int_equal(rename(scratch(".acme"), scratch("chats/.acme")), 0);
+	expect_session("chats");
 }
 
 TEST(a_zip_of_its_directory_reads_the_same)
 {
-	write_zip("a.ZIP", (const char *[]){ "backup/chats/é.jsonl", json(LOG),
-					     "backup/chats/é.json", json("{'title':'Greeting'}"),
-					     "../chats/outside.jsonl", json(LOG), NULL });
+	write_zip("a.ZIP",
+		  (const char *[]){ "home/me/.acme/chats/é.jsonl", json(LOG),
+				    "home/me/.acme/chats/é.json", json("{'title':'Greeting'}"),
+				    "__MACOSX/home/me/.acme/chats/._é.jsonl", "",
+				    "../chats/outside.jsonl", json(LOG), NULL });
 	expect_session("a.ZIP");
-	assert_false(sfs_is_dir(scratch("backup")));
+	expect_session("a.ZIP/home/me");
+	assert_false(sfs_is_dir(scratch("home")));
 }
 
 TEST(a_file_in_a_zip_can_be_read_at_any_offset)
@@ -79,6 +86,25 @@ TEST(a_file_in_a_zip_can_be_read_at_any_offset)
 	assert_fails(sfs_files_open(&input, files, scratch("a.zip/none")), ENOENT, "a.zip/none");
 	sfs_files_drop(files);
 	sfs_buf_release(&text);
+	sfs_buf_release(&got);
+}
+
+TEST(a_zip_that_is_replaced_never_gives_one_file_for_another)
+{
+	const char *before[] = { "b", "old b", NULL };
+	const char *after[] = { "a", "new a", "b", "new b", NULL };
+	struct sfs_buf got = { 0 };
+	struct sfs_files *files;
+
+	write_zip("a.zip", before);
+	assert_ok(sfs_zip_around(&files, scratch("a.zip")));
+	assert_int_equal(rename(scratch("a.zip"), scratch("moved.zip")), 0);
+	write_zip("a.zip", after);
+	assert_ok(sfs_files_read(&got, files, scratch("a.zip/b")));
+	assert_string_equal(got.data, "old b");
+	append_file("moved.zip", "changed in place");
+	assert_fails(sfs_files_read(&got, files, scratch("a.zip/b")), EIO, "has changed");
+	sfs_files_drop(files);
 	sfs_buf_release(&got);
 }
 
@@ -171,6 +197,7 @@ int main(void)
 		TEST_ENTRY(its_directory_is_found_from_a_level_above_or_below),
 		TEST_ENTRY(a_zip_of_its_directory_reads_the_same),
 		TEST_ENTRY(a_file_in_a_zip_can_be_read_at_any_offset),
+		TEST_ENTRY(a_zip_that_is_replaced_never_gives_one_file_for_another),
 		TEST_ENTRY(a_damaged_zip_is_reported),
 		TEST_ENTRY(it_is_resumed_with_its_declared_arguments),
 		TEST_ENTRY(patterns_match_name_by_name),

@@ -30,7 +30,7 @@ static const char *describe(const struct sfs_state *held)
 			       SFS_STR_ARG(sfs_str(ref->from)), SFS_STR_ARG(sfs_str(ref->via)),
 			       SFS_STR_ARG(sfs_str(ref->note)),
 			       sfs_id_text(sfs_node_id(ref->tip)).text,
-			       sfs_time_millis(ref->moved).text, ref->is_bookmark, ref->is_mirror,
+			       sfs_time_millis(ref->moved).text, ref->is_bookmark, ref->is_agents,
 			       ref == held->current);
 	}
 	return keep(sfs_buf_detach(&text));

@@ -294,6 +294,7 @@ const struct sfs_agent sfs_pi = {
 			 { "PI_CODING_AGENT_SESSION_DIR" },
 			 { .configured = configured_dir } },
 	.layout.markers = { "sessions/", "*.jsonl" },
+	.layout.inner = "--*",
 	.layout.sessions = { { "sessions/**/*.jsonl" }, { "*.jsonl", .unless = "sessions" } },
 	.in_home = { ".pi" },
 	.marks = { { "sessions/-/%.jsonl", { "type=session", "id" } } },

@@ -37,7 +37,7 @@ static void add_ref(struct finder *finder, const char *prefix, const char *name,
 		.moved = !is_main && last && last->item.time ? last->item.time
 							     : finder->conversation->meta.updated,
 		.is_bookmark = sfs_same(prefix, "label:"),
-		.is_mirror = true,
+		.is_agents = true,
 	};
 
 	if (!sfs_map_mark(&finder->keys, sfs_key(ref.key))) {
@@ -107,8 +107,8 @@ static void add_labels(struct finder *finder, bool branches)
 	}
 }
 
-void sfs_find_mirrors(struct sfs_refs *out, const struct sfs_conversation *conversation,
-		      const struct sfs_nodes *nodes)
+void sfs_find_agent_refs(struct sfs_refs *out, const struct sfs_conversation *conversation,
+			 const struct sfs_nodes *nodes)
 {
 	struct finder finder = { .refs = out, .conversation = conversation, .nodes = nodes };
 	const struct sfs_node *active = node_of(&finder, conversation->shown_tip);
