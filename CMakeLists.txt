@@ -29,7 +29,8 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET
-                  json-c libgit2 sqlite3 libzstd libxxhash libutf8proc libmd zlib libarchive yaml-0.1)
+                  json-c libgit2 sqlite3 libzstd libxxhash libutf8proc libmd zlib yaml-0.1)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive) # loaded only for a zip
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
 
 # Any file of core/ may decide what is cached, so the cache's version is a digest of them all.
@@ -45,7 +46,7 @@ add_custom_command(
 # Everything but the mount and the command, so that tests can drive it without FUSE.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS core/*.c fs/tree/*.c fs/fuse/policy/*.c)
 add_library(sesfs-core STATIC ${library_sources} source_digest.c)
-target_include_directories(sesfs-core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(sesfs-core PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${ARCHIVE_INCLUDE_DIRS})
 target_link_libraries(sesfs-core PUBLIC PkgConfig::CORE Threads::Threads m resolv)
 
 file(GLOB program_sources CONFIGURE_DEPENDS fs/fuse/*.c fs/cli/*.c)

@@ -46,6 +46,6 @@ set(CPACK_PACKAGE_DESCRIPTION
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "fuse3, git, openssh-client, ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "fuse3, git, openssh-client, ca-certificates, libarchive13t64 | libarchive13")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

@@ -18,7 +18,7 @@ set_tests_properties(live_agent.bats PROPERTIES RUN_SERIAL ON)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test-support STATIC ${support_sources})
-target_link_libraries(test-support PUBLIC sesfs-core PkgConfig::CMOCKA)
+target_link_libraries(test-support PUBLIC sesfs-core PkgConfig::CMOCKA PkgConfig::ARCHIVE)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_tests})

@@ -2,9 +2,11 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <dlfcn.h>
 #include <endian.h>
 #include <fnmatch.h>
 #include <locale.h>
+#include <pthread.h>
 
 #include "core/base/error.h"
 #include "core/base/path.h"
@@ -14,6 +16,40 @@ enum {
 	HEADER_SIZE = 30, /* of a member; its last four bytes give the lengths of what follows it */
 	HEADER_MAX = HEADER_SIZE + 2 * UINT16_MAX
 };
+
+/* Linked, libarchive and the ten libraries that it needs would slow every command's start by half.
+ */
+#define FUNCTIONS(EACH)                          \
+	EACH(entry_filetype)                     \
+	EACH(entry_mtime)                        \
+	EACH(entry_pathname)                     \
+	EACH(entry_size)                         \
+	EACH(error_string)                       \
+	EACH(filter_bytes)                       \
+	EACH(read_data)                          \
+	EACH(read_free)                          \
+	EACH(read_new)                           \
+	EACH(read_next_header)                   \
+	EACH(read_open)                          \
+	EACH(read_open_fd)                       \
+	EACH(read_support_format_zip_seekable)   \
+	EACH(read_support_format_zip_streamable) \
+	EACH(set_error)
+#define DECLARE(name) __typeof__(archive_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define LOAD(name) is_loaded &= (libarchive.name = dlsym(library, "archive_" #name)) != NULL;
+
+static struct {
+	FUNCTIONS(DECLARE)
+} libarchive;
+static bool is_loaded;
+
+static void load_libarchive(void)
+{
+	void *library = dlopen("libarchive.so.13", RTLD_NOW);
+
+	is_loaded = library != NULL;
+	FUNCTIONS(LOAD)
+}
 
 /* It stays open, so that a member's offset never leads into a zip that has taken its name. */
 struct zip {
@@ -33,14 +69,14 @@ struct inflation {
 
 static int fail(struct archive *archive)
 {
-	const char *cause = archive_error_string(archive);
+	const char *cause = libarchive.error_string(archive);
 
 	return sfs_fail(EIO, "cannot read the zip: %s", cause ? cause : "it is damaged");
 }
 
 static struct archive *new_archive(int (*support)(struct archive *))
 {
-	struct archive *archive = archive_read_new();
+	struct archive *archive = libarchive.read_new();
 
 	if (!archive || support(archive))
 		sfs_out_of_memory();
@@ -56,7 +92,7 @@ static la_ssize_t read_block(struct archive *archive, void *state, const void **
 	const int err = sfs_read_some(&self->block, self->zip->fd, self->next, BLOCK_SIZE);
 
 	if (err)
-		archive_set_error(archive, -err, "%s", sfs_error_text(err));
+		libarchive.set_error(archive, -err, "%s", sfs_error_text(err));
 	self->next += self->block.len;
 	*out = self->block.data;
 	return err ? ARCHIVE_FATAL : (la_ssize_t)self->block.len;
@@ -71,12 +107,12 @@ static int start(struct inflation *self)
 	if (fstat(self->zip->fd, &now) || now.st_size != self->zip->st.st_size ||
 	    memcmp(&now.st_mtim, &self->zip->st.st_mtim, sizeof(now.st_mtim)) != 0)
 		return sfs_fail(EIO, "the zip has changed while in use");
-	archive_read_free(self->archive);
-	self->archive = new_archive(archive_read_support_format_zip_streamable);
+	libarchive.read_free(self->archive);
+	self->archive = new_archive(libarchive.read_support_format_zip_streamable);
 	self->next = self->header;
 	self->offset = 0;
-	return archive_read_open(self->archive, self, NULL, read_block, NULL) ||
-			       archive_read_next_header(self->archive, &entry) < ARCHIVE_WARN
+	return libarchive.read_open(self->archive, self, NULL, read_block, NULL) ||
+			       libarchive.read_next_header(self->archive, &entry) < ARCHIVE_WARN
 		       ? fail(self->archive)
 		       : 0;
 }
@@ -90,7 +126,7 @@ static int read_member(void *state, struct sfs_buf *out, uint64_t offset, size_t
 		const bool skips = self->offset < offset;
 		const size_t room = SFS_MIN((skips ? offset : end) - self->offset, BLOCK_SIZE);
 		const la_ssize_t got =
-			archive_read_data(self->archive, sfs_buf_reserve(out, room), room);
+			libarchive.read_data(self->archive, sfs_buf_reserve(out, room), room);
 
 		sfs_buf_set_len(out, out->len + (skips || got < 0 ? 0 : (size_t)got));
 		if (got <= 0)
@@ -104,7 +140,7 @@ static void close_member(void *state)
 {
 	struct inflation *self = state;
 
-	archive_read_free(self->archive);
+	libarchive.read_free(self->archive);
 	sfs_buf_release(&self->block);
 	free(self);
 }
@@ -149,36 +185,36 @@ static uint64_t find_header(int fd, uint64_t data)
 /* macOS adds a second tree of the same shape, which has only the files' attributes. */
 static bool is_wanted(struct archive_entry *entry)
 {
-	const struct sfs_str name = sfs_str(archive_entry_pathname(entry));
+	const struct sfs_str name = sfs_str(libarchive.entry_pathname(entry));
 
-	return archive_entry_filetype(entry) == AE_IFREG && name.len &&
+	return libarchive.entry_filetype(entry) == AE_IFREG && name.len &&
 	       !sfs_str_starts(name, "__MACOSX/");
 }
 
 /* The seekable reader goes by the central directory, which alone has every member's size. */
 static int list_members(struct sfs_files *files, const struct zip *zip)
 {
-	struct archive *archive = new_archive(archive_read_support_format_zip_seekable);
+	struct archive *archive = new_archive(libarchive.read_support_format_zip_seekable);
 	struct archive_entry *entry;
 	struct stat st =
 		zip->st; /* with the zip's inode and ctime, so that a new zip is a change */
-	int err = archive_read_open_fd(archive, zip->fd, BLOCK_SIZE)
+	int err = libarchive.read_open_fd(archive, zip->fd, BLOCK_SIZE)
 			  ? sfs_fail(EIO, "cannot read the zip: it is empty, cut short or no zip")
 			  : 0;
 
 	for (int result;
-	     !err && (result = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
+	     !err && (result = libarchive.read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
 		if (result < ARCHIVE_WARN) {
 			err = fail(archive);
 		} else if (is_wanted(entry)) {
-			st.st_size = archive_entry_size(entry);
-			st.st_mtim = (struct timespec){ archive_entry_mtime(entry) };
-			sfs_bundle_add(
-				files, archive_entry_pathname(entry), st,
-				find_header(zip->fd, (uint64_t)archive_filter_bytes(archive, 0)));
+			st.st_size = libarchive.entry_size(entry);
+			st.st_mtim = (struct timespec){ libarchive.entry_mtime(entry) };
+			sfs_bundle_add(files, libarchive.entry_pathname(entry), st,
+				       find_header(zip->fd,
+						   (uint64_t)libarchive.filter_bytes(archive, 0)));
 		}
 	}
-	archive_read_free(archive);
+	libarchive.read_free(archive);
 	sfs_bundle_seal(files);
 	return err;
 }
@@ -191,6 +227,13 @@ static void close_zip(void *zip)
 
 static int open_zip(struct sfs_files *files)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_libarchive);
+	if (!is_loaded)
+		return sfs_fail(ENOTSUP,
+				"reading a zip needs libarchive 3, which cannot be loaded");
+
 	struct zip *zip = sfs_alloc(sizeof(*zip));
 
 	files->open = open_member;
