@@ -60,7 +60,7 @@ void sfs_json_printf(struct sfs_buf *out, const char *template, ...)
 			member = out->len;
 			add_comma_if_due(out);
 		} else {
-			sfs_buf_putc(out, c == '\'' ? '"' : c);
+			sfs_buf_add(out, c == '\'' ? "\"" : &c, 1);
 		}
 		if (c == '{' || c == '[')
 			member = out->len;

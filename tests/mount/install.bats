@@ -22,7 +22,7 @@ load common
 	local depends files part
 	depends=$(dpkg-deb --field package/*.deb Depends)
 	files=$(dpkg-deb --contents package/*.deb)
-	for part in "fuse3," " git," openssh-client libfuse3 libjson-c libsqlite3 libzstd; do
+	for part in "fuse3," " git," openssh-client libarchive13 libfuse3 libjson-c libsqlite3 libzstd; do
 		contains "$depends" "$part"
 	done
 	for part in bin/sesfs sbin/mount.sesfs lib/systemd/user/sesfs.service share/man/man1/sesfs.1 share/man/man5/sesfs.5 \
