@@ -42,6 +42,14 @@ struct sfs_word sfs_digest(struct sfs_str data)
 	return word;
 }
 
+bool sfs_digest_parse(struct sfs_word *out, struct sfs_str text)
+{
+	if (text.len != 32 || sfs_str_span(text, SFS_DIGITS "abcdef") != text.len)
+		return false;
+	snprintf(out->text, sizeof(out->text), "%.*s", SFS_STR_ARG(text));
+	return true;
+}
+
 struct sfs_word sfs_sha256(struct sfs_str data)
 {
 	struct sfs_word word;

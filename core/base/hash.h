@@ -24,6 +24,8 @@ uint64_t sfs_hash_stat(uint64_t seed, const struct stat *st);
 struct sfs_word sfs_digest(struct sfs_str data); /* XXH3, 128 bits, as 32 hex digits */
 struct sfs_word sfs_sha256(struct sfs_str data); /* as 64 hex digits */
 
+bool sfs_digest_parse(struct sfs_word *out, struct sfs_str text); /* false if it is none */
+
 uint64_t sfs_random(void);
 struct sfs_word sfs_uuid(void); /* version 4 */
 

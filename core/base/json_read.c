@@ -351,11 +351,8 @@ int sfs_json_load(json_object **out, const char *path)
 	int err = sfs_file_read(&bytes, path, SFS_RECORD_MAX);
 
 	*out = NULL;
-	if (!err) {
-		err = sfs_json_parse_file(out, sfs_buf_str(&bytes));
-		if (err)
-			sfs_fail_within(err, "%s", path);
-	}
+	if (!err && (err = sfs_json_parse_file(out, sfs_buf_str(&bytes))))
+		sfs_fail_within(err, "%s", path);
 	sfs_buf_release(&bytes);
 	return err;
 }

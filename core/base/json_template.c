@@ -34,12 +34,6 @@ static bool add_value(struct sfs_buf *out, struct sfs_str *rest, va_list *args)
 	return true;
 }
 
-static void add_comma_if_due(struct sfs_buf *out)
-{
-	if (out->len && !strchr("{[:\n", out->data[out->len - 1]))
-		sfs_buf_putc(out, ',');
-}
-
 void sfs_json_printf(struct sfs_buf *out, const char *template, ...)
 {
 	size_t member = out->len; /* where the one being written starts, with its comma */
@@ -47,7 +41,7 @@ void sfs_json_printf(struct sfs_buf *out, const char *template, ...)
 
 	va_start(args, template);
 	if (*template != '}' && *template != ']')
-		add_comma_if_due(out);
+		sfs_json_add_comma(out);
 	for (struct sfs_str rest = sfs_str(template); rest.len;) {
 		const char c = rest.data[0];
 
@@ -58,7 +52,7 @@ void sfs_json_printf(struct sfs_buf *out, const char *template, ...)
 		}
 		if (c == ',') {
 			member = out->len;
-			add_comma_if_due(out);
+			sfs_json_add_comma(out);
 		} else {
 			sfs_buf_add(out, c == '\'' ? "\"" : &c, 1);
 		}

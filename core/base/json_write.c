@@ -143,9 +143,7 @@ void sfs_json_add(struct sfs_buf *out, const json_object *value)
 		sfs_json_add(out, sfs_json_at(value, i));
 	}
 	SFS_JSON_MEMBERS (member, value) {
-		sfs_json_add_comma(out);
-		sfs_json_add_str(out, sfs_str(sfs_json_key(member)));
-		sfs_buf_putc(out, ':');
+		sfs_json_add_key(out, sfs_json_key(member));
 		sfs_json_add(out, sfs_json_value(member));
 	}
 	sfs_buf_putc(out, is_array ? ']' : '}');
@@ -203,7 +201,7 @@ void sfs_json_add_pretty(struct sfs_buf *out, const json_object *value)
 
 void sfs_json_add_comma(struct sfs_buf *out)
 {
-	if (out->len && out->data[out->len - 1] != '{' && out->data[out->len - 1] != '[')
+	if (out->len && !strchr("{[:\n", out->data[out->len - 1]))
 		sfs_buf_putc(out, ',');
 }
 

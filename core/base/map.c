@@ -53,6 +53,12 @@ struct sfs_map_slot *sfs_map_insert(struct sfs_map *map, uint64_t key)
 	return slot;
 }
 
+void sfs_map_put_owned(struct sfs_map *map, uint64_t key, void *pointer)
+{
+	free(sfs_map_get(map, key));
+	sfs_map_put(map, key, pointer);
+}
+
 void sfs_map_remove(struct sfs_map *map, uint64_t key)
 {
 	const struct sfs_map_slot *slot = sfs_map_find(map, key);
@@ -86,4 +92,11 @@ void sfs_map_release(struct sfs_map *map)
 {
 	free(map->slots);
 	*map = (struct sfs_map){ 0 };
+}
+
+void sfs_map_release_owned(struct sfs_map *map)
+{
+	SFS_MAP_EACH (slot, map)
+		free(slot->pointer);
+	sfs_map_release(map);
 }

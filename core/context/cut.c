@@ -99,8 +99,8 @@ static size_t reach_of(struct pairing *pairing, const struct sfs_message *messag
 		pairing->unnamed = SFS_MAX(pairing->unnamed, index + 1);
 	}
 	SFS_EACH (call, &message->calls) {
-		const struct sfs_map_slot *slot = sfs_map_find(&pairing->open, sfs_key(call->id));
-		const size_t result = slot ? slot->number : pairing->unnamed;
+		const size_t result =
+			sfs_map_number(&pairing->open, sfs_key(call->id), pairing->unnamed);
 
 		reach = !result && !pairing->is_past_last_reply ? SIZE_MAX : SFS_MAX(reach, result);
 	}

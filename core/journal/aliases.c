@@ -5,9 +5,7 @@
 /* 0 if the lines of its change before `line` made no alias. */
 static uint64_t change_of(const struct sfs_aliases *aliases, const struct sfs_frame *line)
 {
-	const struct sfs_map_slot *slot = sfs_map_find(&aliases->changes, line->prev);
-
-	return slot ? slot->number : 0;
+	return sfs_map_number(&aliases->changes, line->prev, 0);
 }
 
 void sfs_aliases_add(struct sfs_aliases *aliases, const struct sfs_frame *line, sfs_id written,
@@ -23,10 +21,9 @@ sfs_id sfs_aliases_resolve(const struct sfs_aliases *aliases, const struct sfs_f
 			   sfs_id written)
 {
 	const uint64_t change = change_of(aliases, line);
-	const struct sfs_map_slot *slot =
-		change ? sfs_map_find(&aliases->ids, sfs_hash_number(change, written)) : NULL;
+	const uint64_t key = sfs_hash_number(change, written);
 
-	return slot ? slot->number : written;
+	return change ? sfs_map_number(&aliases->ids, key, written) : written;
 }
 
 void sfs_aliases_pass_on(struct sfs_aliases *aliases, const struct sfs_frame *line)

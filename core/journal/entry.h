@@ -12,7 +12,8 @@
 
 enum {
 	SFS_JOURNAL_VERSION = 1,
-	SFS_SUM_DIGITS = 16
+	SFS_SUM_DIGITS = 16,
+	SFS_STAMP_DIGITS = 16 /* of a source's stamp, in a keeping and in its manifest */
 };
 
 struct sfs_frame {

@@ -4,8 +4,7 @@
 #include "core/message/message_json.h"
 
 enum {
-	LOGGED_MAX = 200,
-	STAMP_DIGITS = 16
+	LOGGED_MAX = 200
 };
 
 static struct sfs_stored *find_message(const struct sfs_ledger *ledger, sfs_id id)
@@ -353,7 +352,7 @@ static void note_keep(struct sfs_ledger *ledger, const struct sfs_head *head)
 		.is_apart = sfs_json_flag(head->value, "apart"),
 	};
 
-	sfs_hex_parse(sfs_json_str(head->value, "stamp"), STAMP_DIGITS, &line.stamp);
+	sfs_hex_parse(sfs_json_str(head->value, "stamp"), SFS_STAMP_DIGITS, &line.stamp);
 	SFS_PUSH(&ledger->keepings, line);
 	SFS_JSON_MEMBERS (tip, sfs_json_get(head->value, "tips"))
 		SFS_PUSH(&ledger->kept_tips, sfs_id_parse(sfs_json_as_str(sfs_json_value(tip))));

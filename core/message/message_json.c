@@ -3,7 +3,6 @@
 #include "core/base/error.h"
 
 enum {
-	DIGEST_DIGITS = 32,
 	KEY_DIGITS = 16
 };
 
@@ -136,17 +135,16 @@ void sfs_message_put_stored(struct sfs_buf *out, const struct sfs_message *messa
 
 static int read_stored_attachment(struct sfs_message *out, const json_object *stored)
 {
-	const struct sfs_str digest = sfs_json_str(stored, "digest");
+	struct sfs_word digest;
 
 	/* The digest names a file, and a journal may have come from elsewhere. */
-	if (digest.len != DIGEST_DIGITS ||
-	    strspn(digest.data, SFS_DIGITS "abcdef") != DIGEST_DIGITS)
+	if (!sfs_digest_parse(&digest, sfs_json_str(stored, "digest")))
 		return sfs_fail(EINVAL, "an attachment has no valid digest");
 	sfs_message_attach(out, sfs_json_text(stored, "media_type"), SFS_STR(""));
 
 	struct sfs_attachment *attachment = &out->attachments.items[out->attachments.count - 1];
 
-	memcpy(attachment->digest.text, digest.data, DIGEST_DIGITS + 1);
+	attachment->digest = digest;
 	attachment->size = sfs_json_amount(stored, "size");
 	return 0;
 }

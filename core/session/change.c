@@ -158,13 +158,14 @@ static sfs_id free_id(const struct sfs_change *change, sfs_id wanted)
 static void put_ids(struct sfs_buf *out, struct sfs_change *change, sfs_id id, sfs_id parent,
 		    sfs_id origin)
 {
-	const struct sfs_map_slot *added = sfs_map_find(&change->parents, parent);
 	const struct sfs_stored *stored = sfs_ledger_message(&change->session->ledger, parent);
 
 	sfs_buf_puts(out, "\"message\":{");
 	sfs_message_put_id(out, "id", id);
 	sfs_message_put_id(out, "parent", parent);
-	sfs_message_put_id(out, "above", added ? added->number : stored ? stored->item.parent : 0);
+	sfs_message_put_id(
+		out, "above",
+		sfs_map_number(&change->parents, parent, stored ? stored->item.parent : 0));
 	sfs_message_put_id(out, "origin", origin);
 	sfs_map_insert(&change->parents, id)->number = parent;
 }

@@ -11,10 +11,6 @@
 #include "core/session/strays.h"
 #include "core/session/weave.h"
 
-enum {
-	STAMP_DIGITS = 16
-};
-
 /* Of the machines that wrote session/NAME, the one that saw the session latest counts. */
 static const struct sfs_head *latest_head(const struct sfs_ledger *ledger, const char *name)
 {
@@ -59,7 +55,8 @@ static struct sfs_word copy_name(const struct sfs_source *source)
 	struct utsname machine = { 0 };
 
 	uname(&machine);
-	return sfs_hex(sfs_hash(sfs_key(machine.nodename), sfs_str(source->path)), STAMP_DIGITS);
+	return sfs_hex(sfs_hash(sfs_key(machine.nodename), sfs_str(source->path)),
+		       SFS_STAMP_DIGITS);
 }
 
 const struct sfs_keeping *sfs_last_own_keeping(const struct sfs_session *session)
@@ -83,7 +80,7 @@ void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session)
 	if (own)
 		meta->kept_stamp = own->stamp;
 	else
-		sfs_hex_parse(sfs_json_str(kept, "stamp"), STAMP_DIGITS, &meta->kept_stamp);
+		sfs_hex_parse(sfs_json_str(kept, "stamp"), SFS_STAMP_DIGITS, &meta->kept_stamp);
 	meta->kept = kept || sfs_same(meta->agent, SFS_OWN_AGENT);
 	if (session->conversation)
 		return;
@@ -173,7 +170,7 @@ static const struct sfs_head *head_ahead(const struct sfs_session *session)
 static void note_kept(struct sfs_change *change, json_object *value, uint64_t stamp)
 {
 	sfs_json_set_text(value, "copy", copy_name(change->session->source).text);
-	sfs_json_set_text(value, "stamp", sfs_hex(stamp, STAMP_DIGITS).text);
+	sfs_json_set_text(value, "stamp", sfs_hex(stamp, SFS_STAMP_DIGITS).text);
 	sfs_change_set(change, "session", "kept", value);
 	if (!change->spared)
 		note_about(change);

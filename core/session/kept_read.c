@@ -5,21 +5,9 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/journal/entry.h"
 
-enum {
-	DIGEST_DIGITS = 32,
-	STAMP_DIGITS = 16
-};
-
-/* A manifest may have come from elsewhere, and both of these end up in a path. */
-static bool take_digest(struct sfs_word *out, struct sfs_str text)
-{
-	if (text.len != DIGEST_DIGITS || strspn(text.data, "0123456789abcdef") != DIGEST_DIGITS)
-		return false;
-	memcpy(out->text, text.data, DIGEST_DIGITS + 1);
-	return true;
-}
-
+/* A manifest may have come from elsewhere, so its paths and digests are checked before use. */
 static bool stays_inside(struct sfs_str path)
 {
 	if (!path.len || path.len != strlen(path.data))
@@ -132,7 +120,7 @@ static bool apply_file(struct sfs_kept_copy *snapshot, const json_object *entry)
 		struct sfs_piece piece = { .offset = sfs_json_amount(given, "offset"),
 					   .length = sfs_json_amount(given, "length") };
 
-		if (take_digest(&piece.segment, sfs_json_str(given, "segment")))
+		if (sfs_digest_parse(&piece.segment, sfs_json_str(given, "segment")))
 			add_piece(&file, piece);
 		else if (base && !sfs_json_get(given, "segment"))
 			sfs_kept_file_add_range(&file, base, piece.offset, piece.length);
@@ -212,7 +200,7 @@ static bool apply(struct sfs_kept_copy *snapshot, const json_object *manifest)
 	SFS_JSON_EACH (entry, sfs_json_get(manifest, "files"))
 		if (!apply_file(snapshot, entry))
 			return false;
-	if (sfs_hex_parse(sfs_json_str(manifest, "stamp"), STAMP_DIGITS, &stamp))
+	if (sfs_hex_parse(sfs_json_str(manifest, "stamp"), SFS_STAMP_DIGITS, &stamp))
 		sfs_map_mark(&snapshot->stamps, stamp);
 	if (sfs_json_get(manifest, "format"))
 		snapshot->agent = sfs_agent_find(sfs_json_str(manifest, "format"));
@@ -231,7 +219,7 @@ static int load_manifest(json_object **out, const char *dir, struct sfs_str give
 	struct sfs_word name;
 
 	*out = NULL;
-	if (!take_digest(&name, given))
+	if (!sfs_digest_parse(&name, given))
 		return sfs_fail(EIO, "%s: a manifest's name is no digest", dir);
 
 	int err = read_stored(&text, dir, name.text, ".json");
@@ -251,7 +239,7 @@ int sfs_kept_manifest_before(struct sfs_word *out, const char *dir, const char *
 	const int err = load_manifest(&manifest, dir, sfs_str(name));
 
 	*out = (struct sfs_word){ "" };
-	take_digest(out, sfs_json_str(manifest, "after"));
+	sfs_digest_parse(out, sfs_json_str(manifest, "after"));
 	json_object_put(manifest);
 	return err;
 }
@@ -273,7 +261,7 @@ struct sfs_word sfs_kept_manifest_without(const char *dir, struct sfs_word name,
 		const int err = load_manifest(&manifest, dir, sfs_str(name.text));
 
 		is_passed = stores_segment(manifest, segment);
-		if (err || !take_digest(&name, sfs_json_str(manifest, "after")))
+		if (err || !sfs_digest_parse(&name, sfs_json_str(manifest, "after")))
 			name.text[0] = '\0';
 		json_object_put(manifest);
 	}
@@ -298,7 +286,7 @@ int sfs_kept_copy_load(struct sfs_kept_copy *snapshot, const char *name)
 	if (err)
 		sfs_kept_copy_release(snapshot);
 	else
-		take_digest(&snapshot->name, sfs_str(name));
+		sfs_digest_parse(&snapshot->name, sfs_str(name));
 	json_object_put(chain);
 	return err;
 }

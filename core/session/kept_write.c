@@ -4,13 +4,13 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/journal/entry.h"
 
 enum {
 	LEVEL = 6,
 	SEGMENT_BYTES = 8 << 20,
 	BLOCK_BYTES = 256, /* the shortest run worth taking from the earlier version */
 	ANCHOR_BYTES = 64, /* of a block, by which it is looked up */
-	STAMP_DIGITS = 16
 };
 
 struct taker {
@@ -351,7 +351,7 @@ int sfs_kept_copy_take(struct sfs_taken *out, const struct sfs_kept_copy *previo
 
 	sfs_json_set(manifest, "sesfs", json_object_new_int(SFS_KEPT_VERSION));
 	sfs_json_set_text(manifest, "after", previous->name.text);
-	sfs_json_set_text(manifest, "stamp", sfs_hex(stamp, STAMP_DIGITS).text);
+	sfs_json_set_text(manifest, "stamp", sfs_hex(stamp, SFS_STAMP_DIGITS).text);
 	if (source->agent != previous->agent)
 		sfs_json_set_text(manifest, "format", source->agent->name);
 	if (!sfs_same(name, previous->path))

@@ -51,8 +51,7 @@ static size_t find(struct sfs_ref_table *table, const struct sfs_map *places, st
 {
 	pthread_mutex_lock(&table->lock);
 
-	const struct sfs_map_slot *slot = sfs_map_find(places, sfs_hash(0, text));
-	const size_t place = slot ? slot->number : SFS_NO_PLACE;
+	const size_t place = sfs_map_number(places, sfs_hash(0, text), SFS_NO_PLACE);
 
 	pthread_mutex_unlock(&table->lock);
 	return place;

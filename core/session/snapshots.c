@@ -126,9 +126,8 @@ static int join(struct sfs_conversation *joined, const struct sfs_conversation *
 
 	for (size_t i = 0; !err && i < more->items.count; i++) {
 		struct sfs_item item = more->items.items[i];
-		const struct sfs_map_slot *parent = sfs_map_find(&renamed, item.parent);
 
-		item.parent = parent ? parent->number : item.parent;
+		item.parent = sfs_map_number(&renamed, item.parent, item.parent);
 		if (!find_place(&item, joined))
 			err = copy_message(joined, more, &item);
 		if (item.id != more->items.items[i].id)

@@ -40,13 +40,6 @@ static bool is_injected(struct sfs_str text)
 	return sfs_is_wrapped(text, sfs_claude_code.wrappers);
 }
 
-static uint64_t number_at(const struct sfs_map *map, uint64_t key)
-{
-	const struct sfs_map_slot *slot = sfs_map_find(map, key);
-
-	return slot ? slot->number : 0;
-}
-
 /* A place to add to. Once a message is added, the next goes under it. */
 struct place {
 	struct reader *reader;
@@ -59,9 +52,9 @@ struct place {
 
 static void join_turn(struct place *place)
 {
-	place->turn = number_at(&place->reader->turns, place->parent);
+	place->turn = sfs_map_number(&place->reader->turns, place->parent, 0);
 	if (place->turn)
-		place->parent = number_at(&place->reader->turn_ends, place->turn);
+		place->parent = sfs_map_number(&place->reader->turn_ends, place->turn, 0);
 }
 
 /* Storing a reply again after each of its lines would cost the square of their number. */
@@ -93,8 +86,8 @@ static void add(struct place *place, struct sfs_message *message)
 static bool only_side_effects_follow(const struct place *place, sfs_id id)
 {
 	const struct sfs_conversation *conversation = place->conversation;
-	const sfs_id end =
-		number_at(&place->reader->turn_ends, number_at(&place->reader->turns, id));
+	const sfs_id turn = sfs_map_number(&place->reader->turns, id, 0);
+	const sfs_id end = sfs_map_number(&place->reader->turn_ends, turn, 0);
 
 	for (const struct sfs_item *item = sfs_conversation_find(conversation, end);
 	     item && item->id != id; item = sfs_conversation_find(conversation, item->parent))
@@ -203,7 +196,7 @@ static void read_reply(struct place *place, const json_object *api)
 	const json_object *content = sfs_json_get(api, "content");
 	const struct sfs_usage usage = sfs_usage_from_json(sfs_json_get(api, "usage"));
 	const uint64_t key = reply_key(place->record, api);
-	const sfs_id first = number_at(&reader->replies, key);
+	const sfs_id first = sfs_map_number(&reader->replies, key, 0);
 	struct sfs_message line = { .role = SFS_ASSISTANT };
 
 	sfs_message_add_blocks(&line, content, NULL);
@@ -307,11 +300,8 @@ static bool awaits_leaf(struct reader *reader, const struct sfs_conversation *co
 	if (!sfs_json_str(record, "summary").len || !leaf.len ||
 	    sfs_conversation_linked(conversation, leaf, &ignored))
 		return false;
-
-	struct sfs_map_slot *slot = sfs_map_insert(&reader->leaf_titles, sfs_hash(0, leaf));
-
-	free(slot->pointer);
-	slot->pointer = sfs_strdup(sfs_json_text(record, "summary"));
+	sfs_map_put_owned(&reader->leaf_titles, sfs_hash(0, leaf),
+			  sfs_strdup(sfs_json_text(record, "summary")));
 	return true;
 }
 
@@ -356,7 +346,7 @@ static bool is_wanted(struct reader *reader, struct sfs_conversation *conversati
 	if (reader->is_subagent_file || !sfs_json_flag(record, "isSidechain"))
 		return !reader->part;
 
-	uint64_t root = number_at(&reader->sidechains, sfs_hash(0, parent));
+	uint64_t root = sfs_map_number(&reader->sidechains, sfs_hash(0, parent), 0);
 	sfs_id ignored;
 
 	if (!root && parent.len && !sfs_conversation_linked(conversation, parent, &ignored))
@@ -481,9 +471,7 @@ static void release_reader(void *state)
 	sfs_map_release(&reader->answered);
 	sfs_map_release(&reader->replies);
 	sfs_map_release(&reader->said);
-	SFS_MAP_EACH (slot, &reader->leaf_titles)
-		free(slot->pointer);
-	sfs_map_release(&reader->leaf_titles);
+	sfs_map_release_owned(&reader->leaf_titles);
 	sfs_message_release(&reader->growing);
 	free(reader->early);
 }

@@ -39,21 +39,6 @@ struct sfs_str sfs_codex_thread_of(const char *path)
 	return name_of(path).thread;
 }
 
-static void put_text(struct sfs_map *texts, uint64_t key, const char *text)
-{
-	struct sfs_map_slot *slot = sfs_map_insert(texts, key);
-
-	free(slot->pointer);
-	slot->pointer = sfs_strdup(text);
-}
-
-static void release_texts(struct sfs_map *texts)
-{
-	SFS_MAP_EACH (slot, texts)
-		free(slot->pointer);
-	sfs_map_release(texts);
-}
-
 /* The last walk of the tree serves every fork for which it still holds. */
 char *sfs_codex_find_rollout(const struct sfs_source *thread, const char *rollout)
 {
@@ -68,12 +53,13 @@ char *sfs_codex_find_rollout(const struct sfs_source *thread, const char *rollou
 	const char *known = sfs_map_get(&paths, key);
 
 	if (!known || !sfs_files_have(thread->files, known)) {
-		release_texts(&paths);
+		sfs_map_release_owned(&paths);
 		sfs_files_match(&all, thread->files, thread->root, ROLLOUTS ".json?(l|l.zst)");
 		sfs_files_match(&all, thread->files, thread->root, "rollout-?*.json?(l|l.zst)");
 	}
 	for (size_t i = all.count; i--;) /* so that a plain file wins over its compressed copy */
-		put_text(&paths, sfs_hash(root, name_of(all.items[i]).rollout), all.items[i]);
+		sfs_map_put_owned(&paths, sfs_hash(root, name_of(all.items[i]).rollout),
+				  sfs_strdup(all.items[i]));
 
 	char *path = sfs_strdup(sfs_map_get(&paths, key));
 
@@ -93,8 +79,8 @@ static void load_titles(struct sfs_map *titles, const struct sfs_scan *scan)
 	sfs_files_read(&bytes, scan->files, path);
 	for (struct sfs_str rest = sfs_buf_str(&bytes); sfs_str_split(&rest, '\n', &line);) {
 		if (!sfs_json_parse_file(&row, line))
-			put_text(titles, sfs_hash(0, sfs_json_str(row, "id")),
-				 sfs_json_text(row, "thread_name"));
+			sfs_map_put_owned(titles, sfs_hash(0, sfs_json_str(row, "id")),
+					  sfs_strdup(sfs_json_text(row, "thread_name")));
 		json_object_put(row);
 	}
 	sfs_buf_release(&bytes);
@@ -150,7 +136,7 @@ static void join_threads(struct sfs_scan *scan)
 		live->index_entry = sfs_strdup(title);
 	}
 	scan->found.count = count;
-	release_texts(&titles);
+	sfs_map_release_owned(&titles);
 }
 
 static int refuse_unreadable(struct sfs_launch *launch)

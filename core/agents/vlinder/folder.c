@@ -296,9 +296,7 @@ static void release_reader(struct reader *reader)
 	SFS_EACH (fork, &reader->forks)
 		free(fork->name);
 	free(reader->forks.items);
-	SFS_MAP_EACH (slot, &reader->turns)
-		free(slot->pointer);
-	sfs_map_release(&reader->turns);
+	sfs_map_release_owned(&reader->turns);
 	sfs_map_release(&reader->histories);
 	sfs_map_release(&reader->listed);
 	sfs_arena_release(&reader->scratch);
