@@ -1,7 +1,5 @@
 #include "fs/cli/cli.h"
 
-#include <stdio.h>
-
 #include "core/git/checkpoint.h"
 
 static int run(struct sfs_cli *cli)
@@ -24,7 +22,7 @@ static int run(struct sfs_cli *cli)
 	if (!err) {
 		sfs_say("saved %zu file%s of %s", capture.files, sfs_plural(capture.files),
 			site.dir);
-		puts(sfs_oid_text(&commit).text);
+		sfs_printf("%s\n", sfs_oid_text(&commit).text);
 	}
 	sfs_capture_release(&capture);
 	sfs_site_release(&site);

@@ -156,8 +156,9 @@ enum sfs_colour {
 const char *sfs_colour(enum sfs_colour colour); /* "" unless stdout is a terminal that wants it */
 size_t sfs_terminal_columns(void);		/* 0 unless stdout is a terminal */
 int sfs_print(struct sfs_str text);		/* to stdout */
-int sfs_print_buf(struct sfs_buf *text);	/* and releases it */
-int sfs_print_path(const char *path);		/* as a line, made harmless for a terminal */
+int sfs_printf(const char *format, ...) SFS_PRINTF(1, 2);
+int sfs_print_buf(struct sfs_buf *text); /* and releases it */
+int sfs_print_path(const char *path);	 /* as a line, made harmless for a terminal */
 int sfs_flush(void);
 void sfs_say(const char *format, ...) SFS_PRINTF(1, 2); /* "sesfs: …" to stderr, made harmless */
 void sfs_say_each(const char *prefix, const struct sfs_strings *sentences);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 /* In a struct sfs_retain, 0 means that the option was not given. */
 static int refuse_zero(const struct sfs_cli *cli, const char *name, bool is_zero)
@@ -43,13 +42,13 @@ static int read_options(struct sfs_retain *retain, const struct sfs_cli *cli)
 static void report(const struct sfs_summarised *done)
 {
 	if (done->messages)
-		printf("Compacted %zu messages", done->messages);
+		sfs_printf("Compacted %zu messages", done->messages);
 	else
-		printf("Cleared");
+		sfs_printf("Cleared");
 	if (done->branch)
-		printf(" on %s; its context went from %" PRIu64 " to %" PRIu64 " tokens",
-		       done->branch, done->tokens_before, done->tokens_after);
-	puts(".");
+		sfs_printf(" on %s; its context went from %" PRIu64 " to %" PRIu64 " tokens",
+			   done->branch, done->tokens_before, done->tokens_after);
+	sfs_printf(".\n");
 }
 
 static int run(struct sfs_cli *cli)

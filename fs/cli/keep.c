@@ -1,7 +1,5 @@
 #include "fs/cli/cli.h"
 
-#include <stdio.h>
-
 #include "core/actions/keeper.h"
 #include "core/actions/restore_kept.h"
 
@@ -12,8 +10,8 @@ static int keep(struct sfs_cli *cli, const struct sfs_strings *ids)
 	sfs_catalog_keep(&result, cli->catalog, ids, sfs_show_progress, (void *)"Keeping");
 	sfs_say_each("", &result.replaced);
 	sfs_say_each("cannot keep ", &result.failures);
-	printf("%zu session%s and %zu subagent%s kept\n", result.sessions,
-	       sfs_plural(result.sessions), result.subagents, sfs_plural(result.subagents));
+	sfs_printf("%zu session%s and %zu subagent%s kept\n", result.sessions,
+		   sfs_plural(result.sessions), result.subagents, sfs_plural(result.subagents));
 
 	const bool failed = result.failures.count;
 

@@ -1,6 +1,5 @@
 #include "fs/cli/cli.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/lock.h"
@@ -34,7 +33,7 @@ static void print_traffic(const char *label, const struct sfs_sync_traffic *traf
 	add_count(&counts, traffic->bytes, "byte", "bytes");
 	add_count(&counts, traffic->checkpoints, "checkpoint", "checkpoints");
 	add_count(&counts, traffic->purges, "purge", "purges");
-	printf("%s %s\n", label, counts.len ? counts.data : "nothing");
+	sfs_printf("%s %s\n", label, counts.len ? counts.data : "nothing");
 	sfs_buf_release(&counts);
 }
 

@@ -53,6 +53,17 @@ int sfs_print(struct sfs_str text)
 	return output_error();
 }
 
+int sfs_printf(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (!output_errno && vprintf(format, args) < 0)
+		output_errno = errno;
+	va_end(args);
+	return output_error();
+}
+
 int sfs_flush(void)
 {
 	if (!output_errno && fflush(stdout) == EOF)
@@ -85,8 +96,8 @@ void sfs_print_place(struct sfs_card *card, const char *branch)
 	struct sfs_row row;
 
 	sfs_card_row(&row, card);
-	printf("%s/%s%s%s\n", sfs_collection_name(row.collection), row.name,
-	       branch ? "/branches/" : "", branch ? branch : "");
+	sfs_printf("%s/%s%s%s\n", sfs_collection_name(row.collection), row.name,
+		   branch ? "/branches/" : "", branch ? branch : "");
 	sfs_row_release(&row);
 }
 

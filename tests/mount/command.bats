@@ -90,6 +90,11 @@ commands() {
 		"export last --format markdown" "resume last --print"; do
 		fails_saying "cannot write the result: No space left" sh -c "sesfs $command >/dev/full"
 	done
+	# Output that goes line by line leaves nothing for the last flush to fail on.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0
+	for command in "keep --all" "fork last other" "merge last/branches/other" "compact last --clear"; do
+		fails_saying "cannot write the result: No space left" sh -c "stdbuf -oL sesfs $command >/dev/full"
+	done
 }
 
 @test "a --cwd that is missing is named, whichever agent's directory is looked for" {
