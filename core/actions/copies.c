@@ -1,7 +1,6 @@
 #include "core/actions/copies.h"
 
 #include "core/base/error.h"
-#include "core/base/path.h"
 #include "core/git/checkpoint.h"
 #include "core/git/remotes.h"
 
@@ -19,9 +18,7 @@ void sfs_find_copies(struct sfs_copies *out, struct sfs_catalog *catalog,
 		if (!sfs_strings_have(ids, meta->id) &&
 		    ((meta->parent && sfs_strings_have(ids, meta->parent)) ||
 		     (meta->root && sfs_strings_have(ids, meta->root))))
-			sfs_strings_adopt(
-				&out->forks,
-				sfs_path_join(sfs_collection_name(row->collection), row->name));
+			sfs_strings_adopt(&out->forks, sfs_row_path(row));
 	}
 	sfs_rows_release(&rows);
 

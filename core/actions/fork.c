@@ -7,13 +7,10 @@
 int sfs_fork_ref(struct sfs_card *card, const char *position, const char *name, bool bookmark)
 {
 	struct sfs_session *session;
-	int err = sfs_card_lock(&session, card);
+	const int err = sfs_card_lock(&session, card);
 
-	if (!err) {
-		err = sfs_session_fork(session, position, name, bookmark);
-		sfs_card_unlock(card);
-	}
-	return err;
+	return err ? err
+		   : sfs_card_finish(card, sfs_session_fork(session, position, name, bookmark));
 }
 
 int sfs_fork_session(struct sfs_card **out, struct sfs_card *card, const char *position,
@@ -35,10 +32,9 @@ int sfs_fork_session(struct sfs_card **out, struct sfs_card *card, const char *p
 		*out = sfs_catalog_card(catalog, sfs_uuid().text);
 		err = sfs_card_lock(&session, *out);
 	}
-	if (!err) {
-		err = sfs_session_spawn(session, parent, at.tip, name, reason);
-		sfs_card_unlock(*out);
-	}
+	if (!err)
+		err = sfs_card_finish(*out,
+				      sfs_session_spawn(session, parent, at.tip, name, reason));
 	sfs_state_drop(parent);
 	return err;
 }

@@ -72,11 +72,10 @@ static void keep_one(void *context, size_t index)
 	struct sfs_keep_result *result = request->result;
 	struct sfs_card *card = request->cards.items[index];
 	struct sfs_problems replaced = { 0 };
-	struct sfs_row row;
 	uint64_t stamp;
 	const int err = sfs_card_keep(&stamp, request->checks_copies ? &replaced : NULL, card);
+	struct sfs_row row = sfs_card_row(card);
 
-	sfs_card_row(&row, card);
 	pthread_mutex_lock(&request->lock);
 	sfs_card_clashes(&result->failures, card);
 	if (err)

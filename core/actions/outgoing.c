@@ -160,8 +160,7 @@ static int render(void *context)
 		return err;
 	sfs_buf_clear(rendering->out);
 	err = rendering->format->write(rendering->out, &outgoing->export, session);
-	sfs_card_unlock(outgoing->card);
-	return err;
+	return sfs_card_finish(outgoing->card, err);
 }
 
 int sfs_outgoing_to_document(struct sfs_buf *out, struct sfs_outgoing *outgoing,

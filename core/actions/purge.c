@@ -41,9 +41,8 @@ static void add_name(struct sfs_strings *names, const char *name)
 static void find_names(struct sfs_strings *out, struct sfs_card *card)
 {
 	struct sfs_session *session;
-	struct sfs_row row;
+	struct sfs_row row = sfs_card_row(card);
 
-	sfs_card_row(&row, card);
 	add_name(out, sfs_card_id(card));
 	add_name(out, row.name);
 	sfs_row_release(&row);

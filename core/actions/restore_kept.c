@@ -1,6 +1,5 @@
 #include "core/actions/restore_kept.h"
 
-#include "core/actions/keeper.h"
 #include "core/base/error.h"
 #include "core/session/keep.h"
 #include "core/session/snapshots.h"
@@ -35,11 +34,10 @@ void sfs_restore_kept(struct sfs_strings *paths, struct sfs_strings *failures,
 {
 	struct sfs_rows rows = { 0 };
 
-	sfs_catalog_rows(&rows, catalog);
+	sfs_catalog_select(&rows, catalog, &(struct sfs_selection){ !ids, .ids = ids });
 	SFS_EACH (row, &rows) {
 		const bool is_named = ids && sfs_strings_have(ids, sfs_card_id(row->card));
-		const bool is_wanted =
-			ids ? sfs_card_descends(row->card, ids) : row->collection != SFS_TRASH;
+		const bool is_wanted = ids || row->collection != SFS_TRASH;
 		const int err = is_named || (is_wanted && row->summary->meta.kept)
 					? restore(paths, row->card, dir, is_named)
 					: 0;

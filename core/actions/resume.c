@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/actions/retention.h"
+#include "core/actions/clean.h"
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/base/process.h"

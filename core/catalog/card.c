@@ -276,6 +276,12 @@ void sfs_card_unlock(struct sfs_card *card)
 	sfs_memory_trim(catalog);
 }
 
+int sfs_card_finish(struct sfs_card *card, int err)
+{
+	sfs_card_unlock(card);
+	return err;
+}
+
 int sfs_card_lock(struct sfs_session **out, struct sfs_card *card)
 {
 	struct sfs_catalog *catalog = card->catalog;
@@ -301,9 +307,7 @@ int sfs_card_lock(struct sfs_session **out, struct sfs_card *card)
 	if (!err && !card->session->state->meta.journaled)
 		err = source_err;
 	*out = err ? NULL : card->session;
-	if (err)
-		sfs_card_unlock(card);
-	return err;
+	return err ? sfs_card_finish(card, err) : 0;
 }
 
 /* The state of a resting session whose files are as they were, or NULL. */

@@ -219,7 +219,5 @@ int sfs_catalog_create(struct sfs_card **out, struct sfs_catalog *catalog,
 		return err;
 	err = sfs_change_begin(&change, session, "create");
 	sfs_change_create(&change, about);
-	err = sfs_change_end(&change, err);
-	sfs_card_unlock(*out);
-	return err;
+	return sfs_card_finish(*out, sfs_change_end(&change, err));
 }

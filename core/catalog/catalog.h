@@ -86,12 +86,9 @@ struct sfs_selection {
 	const struct sfs_strings *ids; /* or NULL */
 };
 
-/* Adds their rows, in no order. */
+/* Adds their rows, most recently active first. */
 void sfs_catalog_select(struct sfs_rows *out, struct sfs_catalog *catalog,
 			const struct sfs_selection *selection);
-
-/* Whether the session is one of `ids`, or a subagent of one at any depth. */
-bool sfs_card_descends(struct sfs_card *card, const struct sfs_strings *ids);
 
 enum sfs_fate {
 	SFS_GONE,
@@ -121,15 +118,18 @@ int sfs_catalog_create(struct sfs_card **out, struct sfs_catalog *catalog,
 const char *sfs_card_id(const struct sfs_card *card);
 struct sfs_catalog *sfs_card_catalog(const struct sfs_card *card);
 
-/* Fills in `out`, which the caller releases. With SFS_NOWHERE, `summary` and `name` may be NULL. */
-void sfs_card_row(struct sfs_row *out, struct sfs_card *card);
+/* The caller releases it. With SFS_NOWHERE, as for a NULL card, `summary` and `name` may be NULL.
+ */
+struct sfs_row sfs_card_row(struct sfs_card *card);
 void sfs_row_release(struct sfs_row *row);
 const char *sfs_collection_name(enum sfs_collection collection); /* its directory in the tree */
+char *sfs_row_path(const struct sfs_row *row); /* such as all/NAME; the caller frees it */
 
 /* Gives the session, up to date, to this thread alone until it unlocks. Hold one at a time. */
 int sfs_card_lock(struct sfs_session **out, struct sfs_card *card);
 void sfs_card_unlock(struct sfs_card *card);
-void sfs_card_refresh(struct sfs_card *card); /* does both, only to bring it up to date */
+int sfs_card_finish(struct sfs_card *card, int err); /* unlocks, and returns `err` */
+void sfs_card_refresh(struct sfs_card *card);	     /* locks and unlocks, to bring it up to date */
 
 /* The session as it is now, for the caller to drop. -ENOENT if it is gone. */
 int sfs_card_state(struct sfs_state **out, struct sfs_card *card);

@@ -2,6 +2,7 @@
 #include "core/catalog/private.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 #include "core/session/keep.h"
 
 enum {
@@ -14,6 +15,11 @@ const char *sfs_collection_name(enum sfs_collection collection)
 	return collection == SFS_TRASH	     ? ".trash"
 	       : collection == SFS_SUBAGENTS ? "subagents"
 					     : "all";
+}
+
+char *sfs_row_path(const struct sfs_row *row)
+{
+	return sfs_path_join(sfs_collection_name(row->collection), row->name);
 }
 
 const char *sfs_card_id(const struct sfs_card *card)
@@ -49,11 +55,16 @@ static struct sfs_row row_of(struct sfs_card *card)
 				 .has_children = card->children > 0 };
 }
 
-void sfs_card_row(struct sfs_row *out, struct sfs_card *card)
+struct sfs_row sfs_card_row(struct sfs_card *card)
 {
+	if (!card)
+		return (struct sfs_row){ 0 };
 	pthread_mutex_lock(&card->catalog->lock);
-	*out = row_of(card);
+
+	const struct sfs_row row = row_of(card);
+
 	pthread_mutex_unlock(&card->catalog->lock);
+	return row;
 }
 
 void sfs_row_release(struct sfs_row *row)
@@ -80,15 +91,9 @@ void sfs_catalog_some_rows(struct sfs_rows *out, struct sfs_catalog *catalog,
 {
 	pthread_mutex_lock(&catalog->lock);
 	SFS_MAP_EACH (slot, &catalog->names)
-		if (!wanted || wanted(((const struct sfs_card *)slot->pointer)->summary))
+		if (wanted(((const struct sfs_card *)slot->pointer)->summary))
 			SFS_PUSH(out, row_of(slot->pointer));
 	pthread_mutex_unlock(&catalog->lock);
-}
-
-void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog)
-{
-	sfs_catalog_some_rows(out, catalog, NULL);
-	SFS_SORT(out, compare_rows);
 }
 
 void sfs_rows_release(struct sfs_rows *rows)
@@ -123,16 +128,12 @@ void sfs_catalog_select(struct sfs_rows *out, struct sfs_catalog *catalog,
 		if (is_selected(slot->pointer, selection))
 			SFS_PUSH(out, row_of(slot->pointer));
 	pthread_mutex_unlock(&catalog->lock);
+	SFS_SORT(out, compare_rows);
 }
 
-bool sfs_card_descends(struct sfs_card *card, const struct sfs_strings *ids)
+void sfs_catalog_rows(struct sfs_rows *out, struct sfs_catalog *catalog)
 {
-	pthread_mutex_lock(&card->catalog->lock);
-
-	const bool descends = is_selected(card, &(struct sfs_selection){ .ids = ids });
-
-	pthread_mutex_unlock(&card->catalog->lock);
-	return descends;
+	sfs_catalog_select(out, catalog, &(struct sfs_selection){ .all = true });
 }
 
 void sfs_catalog_fates(struct sfs_map *sessions, struct sfs_catalog *catalog)

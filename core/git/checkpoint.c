@@ -72,8 +72,7 @@ int sfs_site_find(struct sfs_site *out, struct sfs_card *card, const char *posit
 		out->message = sfs_node_id(sfs_path_last(at.tip));
 		find_nearest(out, &session->ledger, at.tip);
 	}
-	sfs_card_unlock(card);
-	return err;
+	return sfs_card_finish(card, err);
 }
 
 void sfs_site_release(struct sfs_site *site)
@@ -204,9 +203,7 @@ static int name_in_journal(const struct sfs_site *site, const git_oid *commit, b
 	err = sfs_change_begin(&change, session, before_restore ? "restore" : "checkpoint");
 	if (!err)
 		set_register(&change, before_restore ? "before-restore" : message.text, commit);
-	err = sfs_change_end(&change, err);
-	sfs_card_unlock(site->card);
-	return err;
+	return sfs_card_finish(site->card, sfs_change_end(&change, err));
 }
 
 /* Objects, then the ref, then the journal: what the journal names is always there. */

@@ -91,10 +91,7 @@ static const char *find_by_place(const struct search *search, const git_tree *tr
 /* The real path of a session's working directory, or NULL. The caller frees it. */
 static char *dir_of(struct sfs_card *card)
 {
-	struct sfs_row row;
-
-	sfs_card_row(&row, card);
-
+	struct sfs_row row = sfs_card_row(card);
 	const char *cwd = row.summary ? row.summary->meta.cwd : NULL;
 	char *dir = cwd && *cwd == '/' ? sfs_path_resolve(cwd) : NULL;
 

@@ -84,9 +84,8 @@ static void run(void *context)
 static void note_change(void *context, struct sfs_card *card)
 {
 	struct sfs_historian *historian = context;
-	struct sfs_row row;
+	struct sfs_row row = sfs_card_row(card);
 
-	sfs_card_row(&row, card);
 	if (row.summary && is_journaled(row.summary))
 		sfs_worker_wake(&historian->worker);
 	sfs_row_release(&row);

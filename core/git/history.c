@@ -289,11 +289,7 @@ int sfs_history_update(const char *store, const struct sfs_history_job *job)
 
 int sfs_history_clear(const char *store)
 {
-	char *path = sfs_path_join(store, SFS_HISTORY_NAME);
-	const int err = sfs_repo_clear(path);
-
-	free(path);
-	return err;
+	return sfs_repo_clear(store, SFS_HISTORY_NAME);
 }
 
 /* Neither damage nor a full disk may stop text from being purged, and the rest can be rebuilt. */

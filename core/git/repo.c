@@ -152,9 +152,9 @@ void sfs_repo_close(struct sfs_repo *repo)
 }
 
 /* The directory stays, since it is the lock. */
-int sfs_repo_clear(const char *path)
+int sfs_repo_clear(const char *store, const char *name)
 {
-	struct sfs_repo repo = { .path = sfs_strdup(path) };
+	struct sfs_repo repo = { .path = sfs_path_join(store, name) };
 	int err = take_lock(&repo);
 
 	if (!err)

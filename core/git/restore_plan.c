@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "core/base/mounts.h"
-#include "core/base/path.h"
 #include "core/git/worktree.h"
 
 static bool is_safe_path(const char *path)

@@ -146,12 +146,7 @@ int sfs_search(struct sfs_hits *out, struct sfs_index *index, const struct sfs_q
 	return err;
 }
 
-int sfs_hit_find(struct sfs_found *out, const struct sfs_hit *hit)
-{
-	return sfs_hit_find_by(out, hit, NULL);
-}
-
-int sfs_hit_find_by(struct sfs_found *out, const struct sfs_hit *hit, struct sfs_shown_index *index)
+int sfs_hit_find(struct sfs_found *out, const struct sfs_hit *hit, struct sfs_shown_index *index)
 {
 	*out = (struct sfs_found){ 0 };
 
@@ -159,7 +154,7 @@ int sfs_hit_find_by(struct sfs_found *out, const struct sfs_hit *hit, struct sfs
 
 	if (err)
 		return err;
-	sfs_card_row(&out->row, hit->card);
+	out->row = sfs_card_row(hit->card);
 	out->node = index ? sfs_shown_look_up(&out->ref, index, out->state, hit->message)
 			  : sfs_shown_find(&out->ref, out->state, hit->message);
 	if (!out->node || (out->row.collection != SFS_ALL && out->row.collection != SFS_SUBAGENTS))

@@ -43,12 +43,11 @@ struct sfs_found {
 	char *path; /* of the message's file, from its session's directory */
 };
 
-/* -ENOENT if it has gone since. Either way, the caller releases `out`. */
-int sfs_hit_find(struct sfs_found *out, const struct sfs_hit *hit);
-
-/* The same for many hits, which should come session by session. `index` may be NULL. */
-int sfs_hit_find_by(struct sfs_found *out, const struct sfs_hit *hit,
-		    struct sfs_shown_index *index);
+/*
+ * -ENOENT if it has gone since. Either way, the caller releases `out`. An `index`, if not NULL,
+ * speeds up many hits that come session by session.
+ */
+int sfs_hit_find(struct sfs_found *out, const struct sfs_hit *hit, struct sfs_shown_index *index);
 void sfs_found_release(struct sfs_found *found);
 
 /* Adds what is searched of a message. */

@@ -15,11 +15,11 @@ struct match {
 
 static bool is_word_of(const struct sfs_words *words, const struct sfs_term *term, size_t index)
 {
+	const struct sfs_str word = { words->word, words->len };
 	const char *wanted = term->words.items[index];
 
-	return term->is_prefix && index + 1 == term->words.count
-		       ? sfs_str_starts(sfs_words_last(words), wanted)
-		       : sfs_str_is(sfs_words_last(words), wanted);
+	return term->is_prefix && index + 1 == term->words.count ? sfs_str_starts(word, wanted)
+								 : sfs_str_is(word, wanted);
 }
 
 /* The longest term that starts with the last of `words`. */

@@ -61,14 +61,12 @@ void sfs_pass_release(struct sfs_pass *pass)
 
 static bool is_current(const struct sfs_pass *pass, const struct sfs_row *row, uint64_t version)
 {
-	struct sfs_row now;
-
 	if (!version)
 		return false;
 	if (version == row->version || sfs_map_find(&pass->tried, sfs_session_key(row->card)))
 		return true;
-	sfs_card_row(&now, row->card);
 
+	struct sfs_row now = sfs_card_row(row->card);
 	const bool is_newer = version == now.version;
 
 	sfs_row_release(&now);

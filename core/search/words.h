@@ -22,9 +22,4 @@ struct sfs_words {
 /* Moves on to the next word. False at the end. */
 bool sfs_words_next(struct sfs_words *words);
 
-static inline struct sfs_str sfs_words_last(const struct sfs_words *words)
-{
-	return (struct sfs_str){ words->word, words->len };
-}
-
 #endif

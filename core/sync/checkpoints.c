@@ -6,7 +6,6 @@
 
 #include "core/base/path.h"
 #include "core/git/checkpoint.h"
-#include "core/journal/journal.h"
 #include "core/journal/tombstone.h"
 
 struct swap {

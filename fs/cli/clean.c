@@ -1,7 +1,6 @@
 #include "fs/cli/cli.h"
 
 #include "core/actions/clean.h"
-#include "core/actions/retention.h"
 
 static int run(struct sfs_cli *cli)
 {

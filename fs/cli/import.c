@@ -33,14 +33,12 @@ static int read_all(struct sfs_buf *out, const char *path)
 
 static int report(const struct sfs_import *import, const char *given)
 {
-	struct sfs_row row;
-
 	SFS_EACH (problem, &import->problems)
 		sfs_say("warning: %s: line %" PRIu64 ": %s", given, problem->line, problem->cause);
 	if (!import->has_added)
 		sfs_say("%s: nothing in it is new", given);
-	sfs_card_row(&row, import->card);
 
+	struct sfs_row row = sfs_card_row(import->card);
 	char *path = row.collection == SFS_NOWHERE ? NULL : sfs_row_path(&row);
 	const int err = path ? sfs_print_path(path) : 0;
 

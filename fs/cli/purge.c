@@ -42,9 +42,8 @@ static int confirm(const struct sfs_cli *cli, const struct sfs_strings *ids)
 	if (sfs_cli_option(cli, "yes"))
 		return 0;
 	SFS_EACH (id, ids) {
-		struct sfs_row row;
+		struct sfs_row row = sfs_card_row(sfs_catalog_card(cli->catalog, *id));
 
-		sfs_card_row(&row, sfs_catalog_card(cli->catalog, *id));
 		sfs_say("to be purged for good, here and wherever the store is synced: %s",
 			row.collection == SFS_NOWHERE ? *id : row.name);
 		sfs_row_release(&row);

@@ -93,7 +93,7 @@ static int render_hit(void *context)
 {
 	struct printer *printer = context;
 	struct result result = { printer->query };
-	int err = sfs_hit_find_by(&result.found, printer->hit, &printer->index);
+	int err = sfs_hit_find(&result.found, printer->hit, &printer->index);
 
 	if (!err)
 		err = sfs_search_add_text(&result.text, result.found.state, result.found.node);

@@ -93,9 +93,8 @@ int sfs_print_path(const char *path)
 
 void sfs_print_place(struct sfs_card *card, const char *branch)
 {
-	struct sfs_row row;
+	struct sfs_row row = sfs_card_row(card);
 
-	sfs_card_row(&row, card);
 	sfs_printf("%s/%s%s%s\n", sfs_collection_name(row.collection), row.name,
 		   branch ? "/branches/" : "", branch ? branch : "");
 	sfs_row_release(&row);

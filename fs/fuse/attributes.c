@@ -10,7 +10,8 @@ enum {
 	IO_SIZE = 128 * 1024
 };
 
-struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const struct sfs_attr *attr)
+static struct stat to_stat(const struct sfs_server *server, uint64_t ino,
+			   const struct sfs_attr *attr)
 {
 	/* A link count of 1 tells `find` not to count on it for a directory. */
 	return (struct stat){
@@ -86,7 +87,7 @@ static struct fuse_entry_param entry_of(const struct sfs_server *server,
 {
 	return (struct fuse_entry_param){
 		.ino = sfs_inode_id(server, inode),
-		.attr = sfs_to_stat(server, inode->ino, attr),
+		.attr = to_stat(server, inode->ino, attr),
 		.attr_timeout = attr->is_steady ? SFS_FOREVER : 0,
 	};
 }
@@ -219,7 +220,7 @@ void sfs_op_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 				 : sfs_file_stat(&attr, NULL, file);
 	if (info && sfs_file_is_generated(file))
 		sfs_handle_stat(info, &attr);
-	answer.st = sfs_to_stat(server, inode->ino, &attr);
+	answer.st = to_stat(server, inode->ino, &attr);
 	sfs_file_drop(file);
 	if (result < 0)
 		fuse_reply_err(req, -result);

@@ -246,9 +246,8 @@ void sfs_card_changed(void *context, struct sfs_card *card)
 {
 	struct sfs_server *server = context;
 	SFS_ARRAY(fuse_ino_t) ids = { 0 };
-	struct sfs_row row;
+	struct sfs_row row = sfs_card_row(card);
 
-	sfs_card_row(&row, card);
 	pthread_mutex_lock(&server->lock);
 
 	const struct tracked *tracked = sfs_map_get(&server->tracked, (uintptr_t)card);

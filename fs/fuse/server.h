@@ -82,7 +82,6 @@ void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id); /* it
 void sfs_card_changed(void *context, struct sfs_card *card);		   /* given the server */
 
 /* attributes.c */
-struct stat sfs_to_stat(const struct sfs_server *server, uint64_t ino, const struct sfs_attr *attr);
 int sfs_make_entry(struct fuse_entry_param *out, struct sfs_server *server, struct sfs_file *file,
 		   const struct sfs_visit *visit);
 void sfs_reply_entry(fuse_req_t req, struct sfs_file *file, int err); /* drops `file` */

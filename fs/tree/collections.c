@@ -10,7 +10,8 @@
 
 static enum sfs_collection collection_of(const struct sfs_file *dir)
 {
-	return sfs_file_is_collection(dir) ? (enum sfs_collection)dir->type->detail : SFS_NOWHERE;
+	return dir->type->rows == sfs_all_type.rows ? (enum sfs_collection)dir->type->detail
+						    : SFS_NOWHERE;
 }
 
 static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
@@ -93,16 +94,11 @@ static int place(const struct sfs_file *child, const char *name, bool trashed)
 	struct sfs_session *session;
 	int err = sfs_card_lock(&session, child->card);
 
-	if (!err) {
-		const struct sfs_meta *meta = &session->state->meta;
-
-		if (meta->trashed && !trashed && sfs_same(meta->kind, "main"))
-			err = sfs_check_kind(child, meta->kind);
-		if (!err)
-			err = sfs_session_place(session, name, trashed);
-		sfs_card_unlock(child->card);
-	}
-	return err;
+	if (err)
+		return err;
+	if (session->state->meta.trashed && !trashed && sfs_same(session->state->meta.kind, "main"))
+		err = sfs_check_kind(child, "main");
+	return sfs_card_finish(child->card, err ? err : sfs_session_place(session, name, trashed));
 }
 
 static int trash(struct sfs_file *dir, struct sfs_file *child)
@@ -115,10 +111,7 @@ static int trash(struct sfs_file *dir, struct sfs_file *child)
 static int move(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name)
 {
 	const enum sfs_collection to = collection_of(new_dir);
-	struct sfs_row row;
-
-	sfs_card_row(&row, child->card);
-
+	struct sfs_row row = sfs_card_row(child->card);
 	const enum sfs_collection home =
 		row.summary && row.summary->meta.subagent ? SFS_SUBAGENTS : SFS_ALL;
 

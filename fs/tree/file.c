@@ -152,11 +152,6 @@ bool sfs_file_is_session(const struct sfs_file *file)
 	return file->type == &sfs_session_type;
 }
 
-bool sfs_file_is_collection(const struct sfs_file *file)
-{
-	return file->type->lookup == sfs_all_type.lookup;
-}
-
 bool sfs_file_is_followed(const struct sfs_file *file)
 {
 	return file->type->name && file->type->save;
@@ -194,13 +189,10 @@ uint64_t sfs_file_source_version(const struct sfs_file *file)
 
 char *sfs_file_path(const struct sfs_file *file)
 {
-	struct sfs_row row = { 0 };
-
 	if (!file->parent)
 		return sfs_strdup("");
-	if (sfs_file_is_session(file))
-		sfs_card_row(&row, file->card);
 
+	struct sfs_row row = sfs_card_row(sfs_file_is_session(file) ? file->card : NULL);
 	char *dir = row.name ? sfs_strdup(sfs_collection_name(row.collection))
 			     : sfs_file_path(file->parent);
 	char *path = *dir ? sfs_path_join(dir, row.name ? row.name : file->name)
@@ -291,16 +283,15 @@ static int stat_generated(struct sfs_attr *out, struct sfs_text **text, const st
 static int stat_entry(struct sfs_attr *out, const struct sfs_file *file)
 {
 	struct sfs_catalog *catalog = file->tree->catalog;
-	struct sfs_card *dated = file->dated_by ? file->dated_by : file->card;
 	sfs_time time = file->moved ? file->moved : file->tree->started;
-	struct sfs_row row = { 0 };
 
 	if (!file->card && file->type->kind == S_IFDIR)
 		sfs_catalog_check_store(catalog);
 	else if (!sfs_file_is_session(file) && file->type->kind == S_IFDIR)
 		sfs_card_check(file->card);
-	if (dated)
-		sfs_card_row(&row, dated);
+
+	struct sfs_row row = sfs_card_row(file->dated_by ? file->dated_by : file->card);
+
 	if (row.summary && !file->moved)
 		time = row.summary->meta.updated;
 

@@ -13,11 +13,7 @@ static int find_path(char **out, const struct sfs_file *dir, struct sfs_card *ca
 		     const char *inside)
 {
 	struct sfs_buf path = { 0 };
-	struct sfs_row row = { 0 };
-
-	if (card)
-		sfs_card_row(&row, card);
-
+	struct sfs_row row = sfs_card_row(card);
 	const bool is_listed = row.collection == SFS_ALL || row.collection == SFS_SUBAGENTS;
 
 	if (is_listed) {
@@ -127,10 +123,8 @@ static int lookup_child(struct sfs_file **out, struct sfs_file *dir, const char 
 	for (enum sfs_collection collection = SFS_ALL; err && collection <= SFS_SUBAGENTS;
 	     collection++) {
 		struct sfs_card *card = sfs_catalog_named(dir->tree->catalog, collection, name);
-		struct sfs_row row = { 0 };
+		struct sfs_row row = sfs_card_row(card);
 
-		if (card)
-			sfs_card_row(&row, card);
 		if (is_child(&row, dir))
 			err = sfs_link_to_session(out, dir, name, card, NULL);
 		sfs_row_release(&row);

@@ -94,12 +94,6 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 	return 0;
 }
 
-static int unlock(const struct sfs_file *file, int err)
-{
-	sfs_card_unlock(file->card);
-	return err;
-}
-
 static int fork_tip(struct sfs_file *dir, const char *name,
 		    SFS_UNUSED const struct sfs_caller *caller)
 {
@@ -114,7 +108,7 @@ static int discard(struct sfs_file *dir, struct sfs_file *child)
 
 	if (!err)
 		err = sfs_card_lock(&session, dir->card);
-	return err ? err : unlock(dir, sfs_session_discard(session, child->name));
+	return err ? err : sfs_card_finish(dir->card, sfs_session_discard(session, child->name));
 }
 
 static int rename_ref(const struct sfs_file *child, struct sfs_file *new_dir, const char *new_name)
@@ -127,7 +121,9 @@ static int rename_ref(const struct sfs_file *child, struct sfs_file *new_dir, co
 
 	const int err = sfs_card_lock(&session, child->card);
 
-	return err ? err : unlock(child, sfs_session_rename_ref(session, child->name, new_name));
+	return err ? err
+		   : sfs_card_finish(child->card,
+				     sfs_session_rename_ref(session, child->name, new_name));
 }
 
 static int find_current(char **out, const struct sfs_basis *basis)
@@ -148,7 +144,8 @@ static int switch_to(const struct sfs_file *link, const char *target)
 	int err = sfs_card_lock(&session, link->card);
 
 	if (!err)
-		err = unlock(link, sfs_session_switch(session, sfs_path_name(trimmed)));
+		err = sfs_card_finish(link->card,
+				      sfs_session_switch(session, sfs_path_name(trimmed)));
 	free(trimmed);
 	return err;
 }

@@ -99,7 +99,7 @@ static void name_hits(struct results *out, const struct sfs_hits *hits)
 	SFS_EACH (hit, hits) {
 		struct sfs_found found;
 
-		if (!sfs_hit_find(&found, hit))
+		if (!sfs_hit_find(&found, hit, NULL))
 			SFS_PUSH(&out->list,
 				 ((struct result){ sfs_sprintf("%02zu-%s-%" PRIu32 ".md", ++place,
 							       found.row.name, found.node->n),
@@ -155,7 +155,7 @@ static int lookup_hit(struct sfs_file **out, struct sfs_file *dir, const char *n
 		*out = sfs_file_new(dir, &mark, name, name);
 		return 0;
 	}
-	err = sfs_hit_find(&found, &hit);
+	err = sfs_hit_find(&found, &hit, NULL);
 	if (!err)
 		err = sfs_link_to_session(out, dir, name, hit.card, found.path);
 	sfs_found_release(&found);

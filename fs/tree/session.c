@@ -5,7 +5,6 @@
  */
 #include "fs/tree/types.h"
 
-#include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/session/commands.h"
 #include "core/views/meta_file.h"
@@ -77,10 +76,7 @@ static int compose_log(struct sfs_buf *out, struct sfs_basis *basis)
 
 static bool has_children(struct sfs_file *dir)
 {
-	struct sfs_row row;
-
-	sfs_card_row(&row, dir->card);
-
+	struct sfs_row row = sfs_card_row(dir->card);
 	const bool has_any = row.has_children;
 
 	sfs_row_release(&row);

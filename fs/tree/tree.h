@@ -36,11 +36,10 @@ struct sfs_card *sfs_file_card(const struct sfs_file *file);	     /* NULL outsid
 const char *sfs_file_position(const struct sfs_file *file);	     /* see state.h; or NULL */
 char *sfs_file_path(const struct sfs_file *file); /* from the root; the caller frees it */
 
-bool sfs_file_is_session(const struct sfs_file *file);	  /* a session's own directory */
-bool sfs_file_is_collection(const struct sfs_file *file); /* all, subagents or .trash */
-bool sfs_file_is_followed(const struct sfs_file *file);	  /* an editor may be watching it */
-bool sfs_file_is_scratch(const struct sfs_file *file);	  /* a real file, such as an editor's */
-bool sfs_file_is_generated(const struct sfs_file *file);  /* any other regular file */
+bool sfs_file_is_session(const struct sfs_file *file);	 /* a session's own directory */
+bool sfs_file_is_followed(const struct sfs_file *file);	 /* an editor may be watching it */
+bool sfs_file_is_scratch(const struct sfs_file *file);	 /* a real file, such as an editor's */
+bool sfs_file_is_generated(const struct sfs_file *file); /* any other regular file */
 
 /* A fixture is a directory or symlink that is there, unchanged, for as long as its session is. */
 bool sfs_file_is_fixture(const struct sfs_file *file);

@@ -5,11 +5,6 @@
 #include "core/base/path.h"
 #include "fs/tree/types.h"
 
-char *sfs_row_path(const struct sfs_row *row)
-{
-	return sfs_path_join(sfs_collection_name(row->collection), row->name);
-}
-
 char *sfs_mount_holding(char **inside, const char *path)
 {
 	char *real = realpath(path, NULL);
@@ -66,7 +61,6 @@ static int expand(char **out, struct sfs_tree *tree, const char *path, const cha
 {
 	struct sfs_file *top = NULL;
 	struct sfs_card *card;
-	struct sfs_row row;
 
 	if (!sfs_tree_walk(&top, tree, first, false)) {
 		sfs_file_drop(top);
@@ -78,7 +72,9 @@ static int expand(char **out, struct sfs_tree *tree, const char *path, const cha
 
 	if (err)
 		return err;
-	sfs_card_row(&row, card);
+
+	struct sfs_row row = sfs_card_row(card);
+
 	*out = sfs_sprintf("%s/%s%s", sfs_collection_name(row.collection), row.name,
 			   path + strlen(first));
 	sfs_row_release(&row);

@@ -1,4 +1,4 @@
-/* From a PATH as a user types it to a file of the tree, and back. */
+/* From a PATH as a user types it to a file of the tree. */
 #ifndef SFS_TREE_TYPED_H
 #define SFS_TREE_TYPED_H
 
@@ -15,8 +15,5 @@ int sfs_tree_find(struct sfs_file **out, struct sfs_tree *tree, const char *path
  * `inside` is not NULL, that gets the rest of the path. The caller frees both.
  */
 char *sfs_mount_holding(char **inside, const char *path);
-
-/* Where a listed session is in the tree, such as all/NAME. The caller frees it. */
-char *sfs_row_path(const struct sfs_row *row);
 
 #endif

@@ -24,8 +24,8 @@ static const char *found(struct world *world, const char *text)
 		struct sfs_found place;
 		struct sfs_found indexed;
 
-		assert_ok(sfs_hit_find(&place, hit));
-		assert_ok(sfs_hit_find_by(&indexed, hit, &index));
+		assert_ok(sfs_hit_find(&place, hit, NULL));
+		assert_ok(sfs_hit_find(&indexed, hit, &index));
 		assert_string_equal(indexed.path, place.path);
 		sfs_found_release(&indexed);
 		sfs_buf_printf(&texts, "%s%s", texts.len ? "|" : "",

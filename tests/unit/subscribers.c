@@ -15,9 +15,8 @@ struct listener {
 static void note_change(void *context, struct sfs_card *card)
 {
 	struct listener *listener = context;
-	struct sfs_row row;
+	struct sfs_row row = sfs_card_row(card);
 
-	sfs_card_row(&row, card);
 	sfs_set_string(&listener->title, row.summary->meta.title);
 	sfs_row_release(&row);
 }
