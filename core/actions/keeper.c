@@ -247,9 +247,7 @@ static void finish(void *context)
 	struct keeper *keeper = context;
 
 	catch_up(keeper, true);
-	SFS_MAP_EACH (slot, &keeper->schedules)
-		free(slot->pointer);
-	sfs_map_release(&keeper->schedules);
+	sfs_map_release_owned(&keeper->schedules);
 	free(keeper);
 }
 

@@ -10,6 +10,15 @@
  */
 void sfs_purge_add_subagents(struct sfs_strings *ids, struct sfs_catalog *catalog);
 
+/* The copies of the text that a purge cannot reach. Empty when zeroed; the holder releases each. */
+struct sfs_copies {
+	struct sfs_strings agents_files, forks, checkpoints, remotes;
+};
+
+/* Call it before the purge, which destroys what leads to them. A fork is a path of the tree. */
+void sfs_find_copies(struct sfs_copies *out, struct sfs_catalog *catalog,
+		     const struct sfs_strings *ids);
+
 /*
  * Leaves a tombstone for each session, then removes all that was made from it. It is safe to
  * repeat, which finishes one that was cut off. Hold no card's lock.

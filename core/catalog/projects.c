@@ -91,7 +91,5 @@ const char *sfs_project_name(const struct sfs_projects *projects, const char *cw
 
 void sfs_projects_release(struct sfs_projects *projects)
 {
-	SFS_MAP_EACH (slot, &projects->names)
-		free(slot->pointer);
-	sfs_map_release(&projects->names);
+	sfs_map_release_owned(&projects->names);
 }

@@ -143,9 +143,7 @@ int sfs_checkpoints_find_copies(struct sfs_strings *out, struct sfs_catalog *cat
 			look_into(out, &search, id, &commit);
 		free(session);
 	}
-	SFS_MAP_EACH (slot, &search.seen)
-		free(slot->pointer);
-	sfs_map_release(&search.seen);
+	sfs_map_release_owned(&search.seen);
 	sfs_strings_release(&refs);
 	sfs_reserved_release(&search.reserved);
 	sfs_repo_close(search.repo);

@@ -158,10 +158,9 @@ static char *ref_name(const char *id, const struct sfs_ref *ref)
 static int update_ref(struct update *update, struct known *known, struct sfs_turn_writer *writer,
 		      const char *name, const struct sfs_node *tip)
 {
-	const struct sfs_map_slot *slot = sfs_map_find(&known->unclaimed, sfs_key(name));
-	const bool is_known = slot && slot->number < known->tips.count;
+	const uint64_t index = sfs_map_number(&known->unclaimed, sfs_key(name), UINT64_MAX);
 	const struct sfs_turn old =
-		is_known ? known->tips.items[slot->number] : (struct sfs_turn){ 0 };
+		index < known->tips.count ? known->tips.items[index] : (struct sfs_turn){ 0 };
 	struct sfs_turn turn;
 
 	sfs_map_remove(&known->unclaimed, sfs_key(name));

@@ -33,24 +33,22 @@ static void list_paths(struct sfs_strings *out, const struct sfs_config *config,
 	free(dir);
 }
 
-struct sfs_watermark sfs_watermarks_get(const struct sfs_watermarks *watermarks, const char *id)
+struct sfs_watermark sfs_watermarks_get(const struct sfs_map *watermarks, const char *id)
 {
-	const struct sfs_watermark *watermark = sfs_map_get(&watermarks->by_id, sfs_key(id));
+	const struct sfs_watermark *watermark = sfs_map_get(watermarks, sfs_key(id));
 
 	return watermark ? *watermark : (struct sfs_watermark){ 0 };
 }
 
-static void put_watermark(struct sfs_watermarks *watermarks, uint64_t key,
-			  struct sfs_watermark watermark)
+static void put_watermark(struct sfs_map *watermarks, uint64_t key, struct sfs_watermark watermark)
 {
-	struct sfs_watermark *copy = sfs_arena_alloc(&watermarks->memory, sizeof(watermark));
+	struct sfs_watermark *copy = sfs_alloc(sizeof(watermark));
 
 	*copy = watermark;
-	sfs_map_put(&watermarks->by_id, key, copy);
+	sfs_map_put_owned(watermarks, key, copy);
 }
 
-void sfs_watermarks_set(struct sfs_watermarks *watermarks, const char *id,
-			struct sfs_watermark watermark)
+void sfs_watermarks_set(struct sfs_map *watermarks, const char *id, struct sfs_watermark watermark)
 {
 	put_watermark(watermarks, sfs_key(id), watermark);
 }
@@ -67,8 +65,7 @@ static struct sfs_unpacker read_watermarks(struct sfs_buf *bytes, const char *pa
 							 : (struct sfs_unpacker){ .failed = true };
 }
 
-void sfs_watermarks_load(struct sfs_watermarks *out, const struct sfs_config *config,
-			 const char *remote)
+void sfs_watermarks_load(struct sfs_map *out, const struct sfs_config *config, const char *remote)
 {
 	char *path = path_for(config, remote, ".marks");
 	struct sfs_buf bytes = { 0 };
@@ -89,7 +86,7 @@ void sfs_watermarks_load(struct sfs_watermarks *out, const struct sfs_config *co
 	free(path);
 }
 
-int sfs_watermarks_save(const struct sfs_watermarks *watermarks, const struct sfs_config *config,
+int sfs_watermarks_save(const struct sfs_map *watermarks, const struct sfs_config *config,
 			const char *remote, const char *shown)
 {
 	char *path = path_for(config, remote, ".marks");
@@ -97,7 +94,7 @@ int sfs_watermarks_save(const struct sfs_watermarks *watermarks, const struct sf
 	struct sfs_buf bytes = { 0 };
 
 	sfs_pack_str(&body, sfs_str(shown));
-	SFS_MAP_EACH (slot, &watermarks->by_id) {
+	SFS_MAP_EACH (slot, watermarks) {
 		const struct sfs_watermark *watermark = slot->pointer;
 
 		sfs_pack_number(&body, slot->key);
@@ -115,12 +112,6 @@ int sfs_watermarks_save(const struct sfs_watermarks *watermarks, const struct sf
 	sfs_buf_release(&body);
 	free(path);
 	return err;
-}
-
-void sfs_watermarks_release(struct sfs_watermarks *watermarks)
-{
-	sfs_map_release(&watermarks->by_id);
-	sfs_arena_release(&watermarks->memory);
 }
 
 bool sfs_sync_is_known(const struct sfs_config *config, const char *remote)

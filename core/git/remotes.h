@@ -29,21 +29,13 @@ struct sfs_watermark {
 	uint64_t anchor; /* a hash of its inode and of the bytes just before `end` */
 };
 
-/* Empty when zeroed. */
-struct sfs_watermarks {
-	struct sfs_map by_id;
-	struct sfs_arena memory;
-};
-
-struct sfs_watermark sfs_watermarks_get(const struct sfs_watermarks *watermarks,
+/* `watermarks` is a map by session, which owns its values. */
+struct sfs_watermark sfs_watermarks_get(const struct sfs_map *watermarks,
 					const char *id); /* or a zeroed one */
-void sfs_watermarks_set(struct sfs_watermarks *watermarks, const char *id,
-			struct sfs_watermark watermark);
-void sfs_watermarks_load(struct sfs_watermarks *out, const struct sfs_config *config,
-			 const char *remote);
-int sfs_watermarks_save(const struct sfs_watermarks *watermarks, const struct sfs_config *config,
+void sfs_watermarks_set(struct sfs_map *watermarks, const char *id, struct sfs_watermark watermark);
+void sfs_watermarks_load(struct sfs_map *out, const struct sfs_config *config, const char *remote);
+int sfs_watermarks_save(const struct sfs_map *watermarks, const struct sfs_config *config,
 			const char *remote, const char *shown);
-void sfs_watermarks_release(struct sfs_watermarks *watermarks);
 
 /* Waits for any sync to end, and gives a descriptor to close. The next three need it. */
 int sfs_sync_lock(const struct sfs_config *config);

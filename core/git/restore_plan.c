@@ -266,9 +266,7 @@ int sfs_restore_plan(struct sfs_restore *out, const struct sfs_site *site, const
 
 static mode_t present_mode(const struct sfs_restore *restore, const char *path)
 {
-	const struct sfs_map_slot *slot = sfs_map_find(&restore->present.modes, sfs_key(path));
-
-	return slot ? (mode_t)slot->number : 0;
+	return (mode_t)sfs_map_number(&restore->present.modes, sfs_key(path), 0);
 }
 
 void sfs_restore_note_way_back(struct sfs_notes *out, const struct sfs_restore *restore)

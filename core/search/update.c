@@ -85,12 +85,11 @@ void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db)
 	pass->holds_purged = false;
 	SFS_EACH (row, &pass->rows) {
 		const uint64_t key = sfs_session_key(row->card);
-		const struct sfs_map_slot *indexed = sfs_map_find(&versions, key);
 		const struct sfs_map_slot *tried = sfs_map_find(&pass->tried, key);
 
 		if (tried && !tried->number)
 			pass->unreadable++;
-		else if (!is_current(pass, row, indexed ? indexed->number : 0))
+		else if (!is_current(pass, row, sfs_map_number(&versions, key, 0)))
 			SFS_PUSH(&pass->waiting, row);
 		sfs_map_remove(&versions, key);
 	}

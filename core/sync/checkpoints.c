@@ -14,7 +14,7 @@ struct swap {
 	struct sfs_map living, purged;	     /* sessions, by the prefix of their refs */
 };
 
-static void watermark_prefix(struct sfs_map *prefixes, const char *id)
+static void mark_prefix(struct sfs_map *prefixes, const char *id)
 {
 	char *prefix = sfs_ref_prefix(SFS_CHECKPOINT_REFS, id);
 
@@ -30,8 +30,7 @@ static void find_living(struct swap *swap)
 
 	sfs_list_dir(&ids, dir);
 	SFS_EACH (id, &ids)
-		watermark_prefix(sfs_tombstone_exists(store, *id) ? &swap->purged : &swap->living,
-				 *id);
+		mark_prefix(sfs_tombstone_exists(store, *id) ? &swap->purged : &swap->living, *id);
 	sfs_strings_release(&ids);
 	free(dir);
 }
@@ -165,7 +164,7 @@ static int receive(struct swap *swap)
 		err = err == -EBADMSG ? 0 : err;
 	}
 	sfs_repo_close(copier.to);
-	sfs_copier_release(&copier);
+	sfs_map_release_owned(&copier.rewritten);
 	sfs_git_entries_release(&news);
 	return err;
 }
@@ -192,7 +191,7 @@ static int copy_out(struct sfs_strings *refspecs, struct swap *swap,
 		sync->report.sent.checkpoints += !err;
 	}
 	sfs_repo_close(copier.from);
-	sfs_copier_release(&copier);
+	sfs_map_release_owned(&copier.rewritten);
 	return err;
 }
 

@@ -18,10 +18,10 @@ static uint64_t key_of(const struct sfs_git_entry *entry)
 static void note_copy(struct sfs_copier *copier, const struct sfs_git_entry *original,
 		      const struct sfs_git_entry *copy)
 {
-	struct sfs_git_entry *noted = sfs_arena_alloc(&copier->memory, sizeof(*noted));
+	struct sfs_git_entry *noted = sfs_alloc(sizeof(*noted));
 
 	*noted = (struct sfs_git_entry){ NULL, copy->oid, copy->mode };
-	sfs_map_put(&copier->rewritten, key_of(original), noted);
+	sfs_map_put_owned(&copier->rewritten, key_of(original), noted);
 }
 
 /* If `entry` has been copied, gives it the id and the mode of its copy. */
@@ -193,10 +193,4 @@ int sfs_copier_copy(git_oid *out, struct sfs_copier *copier, const git_oid *tip)
 	*out = copy.oid;
 	free(waiting.items);
 	return err;
-}
-
-void sfs_copier_release(struct sfs_copier *copier)
-{
-	sfs_map_release(&copier->rewritten);
-	sfs_arena_release(&copier->memory);
 }

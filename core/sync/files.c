@@ -3,10 +3,6 @@
 #include "core/base/path.h"
 #include "core/session/kept.h"
 
-enum {
-	DIGEST_DIGITS = 32
-};
-
 static const char *const folders[] = { "attachments", SFS_KEPT_NAME };
 
 static const struct form {
@@ -24,8 +20,8 @@ static const struct form *form_of(const char *path)
 		struct sfs_str name = sfs_str(path);
 
 		if (sfs_str_take(&name, forms[i].folder) &&
-		    strspn(name.data, "0123456789abcdef") == DIGEST_DIGITS &&
-		    sfs_same(name.data + DIGEST_DIGITS, forms[i].ending))
+		    sfs_str_take_end(&name, forms[i].ending) &&
+		    sfs_digest_parse(&(struct sfs_word){ 0 }, name))
 			return &forms[i];
 	}
 	return NULL;

@@ -12,11 +12,6 @@ struct keeping {
 	size_t left; /* the agents' sessions that are not to be kept */
 };
 
-static void show_progress(void *keeping, size_t done, size_t total)
-{
-	((const struct keeping *)keeping)->options->progress("Keeping", done, total);
-}
-
 static int keep_up(struct keeping *self)
 {
 	struct sfs_config config = *self->config;
@@ -29,7 +24,8 @@ static int keep_up(struct keeping *self)
 	const int err = sfs_catalog_open(&catalog, &config);
 
 	if (!err)
-		self->left = sfs_catalog_keep_up(&self->kept, catalog, show_progress, self);
+		self->left = sfs_catalog_keep_up(&self->kept, catalog, self->options->progress,
+						 (void *)"Keeping");
 	sfs_catalog_close(catalog);
 	SFS_EACH (sentence, &self->kept.replaced)
 		self->options->warn(*sentence);

@@ -26,13 +26,12 @@ int sfs_git_entry_read(struct sfs_buf *out, struct sfs_repo *repo,
 git_filemode_t sfs_git_entry_joined_mode(struct sfs_repo *repo, const struct sfs_git_entry *entry);
 int sfs_parts_join(struct sfs_buf *out, struct sfs_repo *repo, const git_oid *tree);
 
-/* copy.c. Set the first four as needed, and zero the rest. The repositories are borrowed. */
+/* copy.c. Set the first four as needed, and zero the rest. The holder releases `rewritten`. */
 struct sfs_copier {
 	struct sfs_repo *from, *to;
 	bool splits, joins; /* long files into parts, and parts into files */
 
-	struct sfs_map rewritten; /* the copies that differ from their originals, as entries */
-	struct sfs_arena memory;
+	struct sfs_map rewritten; /* owns an entry for each copy that differs from its original */
 };
 
 /* Copies the commit `tip` and all that it reaches. `out` becomes the id of its copy. */
@@ -40,7 +39,6 @@ int sfs_copier_copy(git_oid *out, struct sfs_copier *copier, const git_oid *tip)
 
 /* Spares the work of rewriting `commit`, if `copy` is in the target already. */
 void sfs_copier_note(struct sfs_copier *copier, const git_oid *commit, const git_oid *copy);
-void sfs_copier_release(struct sfs_copier *copier);
 
 /* One run. */
 struct sfs_sync {

@@ -20,7 +20,7 @@ struct round {
 	struct sfs_sync *sync;
 	git_oid root;
 	struct sfs_git_entries theirs, edits;
-	struct sfs_watermarks watermarks;
+	struct sfs_map watermarks;
 	struct sfs_strings purged; /* sessions whose tombstone is news to one side */
 	bool changed;		   /* some watermark has */
 	bool starts_afresh;	   /* the remote's history holds a purged session */
@@ -167,7 +167,7 @@ static int exchange_all(struct round *round)
 		    !(i && sfs_same(ids.items[i], ids.items[i - 1])))
 			exchange_if_changed(round, ids.items[i]);
 		if (round->sync->options->progress)
-			round->sync->options->progress("Merging", i + 1, ids.count);
+			round->sync->options->progress((void *)"Merging", i + 1, ids.count);
 	}
 	sfs_strings_release(&ids);
 	return err;
@@ -319,7 +319,7 @@ static void release_round(struct round *round)
 {
 	sfs_git_entries_release(&round->theirs);
 	sfs_git_entries_release(&round->edits);
-	sfs_watermarks_release(&round->watermarks);
+	sfs_map_release_owned(&round->watermarks);
 	sfs_strings_release(&round->purged);
 	*round = (struct round){ .sync = round->sync };
 }

@@ -11,6 +11,7 @@
 #ifndef SFS_SYNC_SYNC_H
 #define SFS_SYNC_SYNC_H
 
+#include "core/catalog/catalog.h"
 #include "core/git/remotes.h"
 
 /* Any of the functions may be NULL. */
@@ -19,7 +20,7 @@ struct sfs_sync_options {
 	bool checkpoints;
 	bool may_ask; /* git may ask for a password at the terminal */
 
-	void (*progress)(const char *stage, size_t done, size_t total);
+	sfs_progress_fn progress; /* its context is the name of a stage */
 	void (*warn)(const char *sentence);
 };
 

@@ -65,7 +65,7 @@ static bool show_progress(const struct sfs_sync_options *options, struct sfs_str
 							       : "Packing";
 
 	if (options->progress && total <= UINT32_MAX)
-		options->progress(label, done, total);
+		options->progress((void *)label, done, total);
 	return true;
 }
 
@@ -177,7 +177,7 @@ static int run_git(struct call *call)
 		});
 	read_line(call, sfs_str_trim(sfs_buf_str(&errors)));
 	if (call->transport->options->progress)
-		call->transport->options->progress("", 0, 0);
+		call->transport->options->progress(NULL, 0, 0);
 	sfs_buf_release(&errors);
 	sfs_strings_release(&command.argv);
 	sfs_strings_release(&command.environment);

@@ -1,6 +1,5 @@
 #include "fs/cli/cli.h"
 
-#include "core/actions/copies.h"
 #include "core/actions/purge.h"
 #include "core/base/lock.h"
 #include "core/base/utf8.h"

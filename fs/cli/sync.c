@@ -5,14 +5,9 @@
 #include "core/base/lock.h"
 #include "core/sync/sync.h"
 
-static void show_progress(const char *stage, size_t done, size_t total)
-{
-	sfs_show_progress((void *)stage, done, total);
-}
-
 static void warn(const char *sentence)
 {
-	show_progress("", 0, 0);
+	sfs_show_progress(NULL, 0, 0);
 	sfs_say("%s", sentence);
 }
 
@@ -55,7 +50,7 @@ static int sync_with(struct sfs_cli *cli, const char *remote)
 		.remote = remote,
 		.checkpoints = sfs_cli_option(cli, "checkpoints") != NULL,
 		.may_ask = isatty(STDIN_FILENO),
-		.progress = show_progress,
+		.progress = sfs_show_progress,
 		.warn = warn,
 	};
 	struct sfs_sync_report report;

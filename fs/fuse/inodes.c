@@ -198,27 +198,25 @@ void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id)
 	fuse_lowlevel_notify_inval_inode(server->session, id, -1, 0);
 }
 
-/* The kernel may remember a session's directory under a name that it no longer has. */
-static void check_name(const struct sfs_server *server, const struct sfs_file *session,
-		       const struct sfs_row *row)
+static bool is_renamed(const struct sfs_file *session, const struct sfs_row *row)
 {
-	const struct sfs_file *collection = sfs_file_parent(session);
-	const struct sfs_inode *dir = sfs_map_get(&server->named, sfs_file_ino(collection));
-
-	if (dir &&
-	    (row->collection == SFS_NOWHERE || !sfs_same(row->name, sfs_file_name(session)) ||
-	     !sfs_same(sfs_collection_name(row->collection), sfs_file_name(collection))))
-		sfs_notify_name_gone(server->notifier, sfs_inode_id(server, dir),
-				     sfs_file_name(session));
+	return row->collection == SFS_NOWHERE || !sfs_same(row->name, sfs_file_name(session)) ||
+	       !sfs_same(sfs_collection_name(row->collection),
+			 sfs_file_name(sfs_file_parent(session)));
 }
 
-/* A scratch file that another mount has removed stays open while the kernel knows its name. */
-static void check_scratch(const struct sfs_server *server, const struct sfs_file *file)
+/*
+ * The kernel may remember a session's directory under a name that it no longer has. And a scratch
+ * file that another mount has removed stays open while the kernel knows its name.
+ */
+static void check_name(const struct sfs_server *server, const struct sfs_file *file,
+		       const struct sfs_row *row)
 {
 	const struct sfs_inode *dir =
 		sfs_map_get(&server->named, sfs_file_ino(sfs_file_parent(file)));
 
-	if (dir && sfs_scratch_is_removed(file))
+	if (dir &&
+	    (sfs_file_is_session(file) ? is_renamed(file, row) : sfs_scratch_is_removed(file)))
 		sfs_notify_name_gone(server->notifier, sfs_inode_id(server, dir),
 				     sfs_file_name(file));
 }
@@ -256,10 +254,8 @@ void sfs_card_changed(void *context, struct sfs_card *card)
 		struct sfs_inode *inode = tracked->inodes.items[i];
 
 		SFS_PUSH(&ids, sfs_inode_id(server, inode));
-		if (sfs_file_is_session(inode->file))
+		if (sfs_file_is_session(inode->file) || sfs_file_is_scratch(inode->file))
 			check_name(server, inode->file, &row);
-		else if (sfs_file_is_scratch(inode->file))
-			check_scratch(server, inode->file);
 		else
 			ask_for_touch(server, inode);
 	}

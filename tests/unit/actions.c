@@ -5,10 +5,10 @@
 
 #include "core/actions/check.h"
 #include "core/actions/clean.h"
-#include "core/actions/copies.h"
 #include "core/actions/fork.h"
 #include "core/actions/keeper.h"
 #include "core/actions/list.h"
+#include "core/actions/purge.h"
 #include "core/actions/restore_kept.h"
 #include "core/actions/resume.h"
 #include "core/actions/summarise.h"
