@@ -246,8 +246,7 @@ static int add_to_session(struct sfs_import *out, struct sfs_catalog *catalog,
 
 	err = add_contents(session, contents);
 	out->has_added = session->journal.entries != entries;
-	sfs_card_unlock(out->card);
-	return err;
+	return sfs_card_finish(out->card, err);
 }
 
 int sfs_import(struct sfs_import *out, struct sfs_catalog *catalog, const char *path,

@@ -14,8 +14,7 @@ struct sfs_import {
 /* Adds the name of each format that a file can be imported from. */
 void sfs_import_formats(struct sfs_strings *out);
 
-/* `path` is absolute, and `bytes` its content. `format` is one of those, or NULL to go by `bytes`.
- */
+/* `path` is absolute, and `bytes` its content. `format` is one of those, or NULL to guess. */
 int sfs_import(struct sfs_import *out, struct sfs_catalog *catalog, const char *path,
 	       struct sfs_str bytes, const char *format);
 

@@ -85,7 +85,7 @@ void sfs_list_find(struct sfs_list *list, struct sfs_catalog *catalog, struct sf
 	}
 	if (list->count)
 		qsort_r(list->items, list->count, sizeof(*list->items), compare_entries, &query);
-	sfs_projects_release(&projects);
+	sfs_map_release_owned(&projects.names);
 }
 
 struct sfs_card *sfs_numbered_session(struct sfs_catalog *catalog, uint64_t number)

@@ -37,10 +37,10 @@ void sfs_restore_kept(struct sfs_strings *paths, struct sfs_strings *failures,
 	sfs_catalog_select(&rows, catalog, &(struct sfs_selection){ !ids, .ids = ids });
 	SFS_EACH (row, &rows) {
 		const bool is_named = ids && sfs_strings_have(ids, sfs_card_id(row->card));
-		const bool is_wanted = ids || row->collection != SFS_TRASH;
-		const int err = is_named || (is_wanted && row->summary->meta.kept)
-					? restore(paths, row->card, dir, is_named)
-					: 0;
+		const bool is_wanted =
+			row->summary->meta.kept && (ids || row->collection != SFS_TRASH);
+		const int err =
+			is_named || is_wanted ? restore(paths, row->card, dir, is_named) : 0;
 
 		if (err)
 			sfs_strings_add(failures, sfs_error_text(err));

@@ -88,8 +88,3 @@ const char *sfs_project_name(const struct sfs_projects *projects, const char *cw
 {
 	return cwd ? sfs_map_get(&projects->names, sfs_hash(0, without_end(cwd))) : NULL;
 }
-
-void sfs_projects_release(struct sfs_projects *projects)
-{
-	sfs_map_release_owned(&projects->names);
-}

@@ -4,13 +4,12 @@
 
 #include "core/catalog/catalog.h"
 
-/* Empty when zeroed. */
+/* Empty when zeroed. The holder releases `names`, which owns its values. */
 struct sfs_projects {
 	struct sfs_map names; /* by directory */
 };
 
 void sfs_projects_find(struct sfs_projects *out, const struct sfs_rows *rows);
 const char *sfs_project_name(const struct sfs_projects *projects, const char *cwd); /* or NULL */
-void sfs_projects_release(struct sfs_projects *projects);
 
 #endif

@@ -12,15 +12,15 @@ static struct sfs_card *changed_journal(struct sfs_catalog *catalog, const char 
 		return NULL;
 
 	char *dir = sfs_session_path(catalog->config->store, id, NULL);
-	char *path = sfs_path_join(dir, SFS_JOURNAL_NAME);
 
 	sfs_watch_dir(catalog->watch, NULL, dir);
+	free(dir);
 
-	const uint64_t stamp = sfs_journal_stamp(path);
+	struct sfs_card *card = sfs_catalog_card(catalog, id);
+	const uint64_t stamp = sfs_card_journal_stamp(card);
 
 	pthread_mutex_lock(&catalog->lock);
 
-	struct sfs_card *card = sfs_card_at(catalog, id);
 	const bool changed = card->journal_stamp != stamp;
 
 	if (is_first_look)
@@ -28,8 +28,6 @@ static struct sfs_card *changed_journal(struct sfs_catalog *catalog, const char 
 	if (!stamp) /* the journal is being made, which will not touch the store's directory */
 		catalog->store_stamp = 0;
 	pthread_mutex_unlock(&catalog->lock);
-	free(path);
-	free(dir);
 	return changed && !is_first_look ? card : NULL;
 }
 

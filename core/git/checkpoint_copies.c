@@ -107,8 +107,7 @@ static void look_into(struct sfs_strings *out, struct search *search, const char
 	if (sfs_checkpoint_tree(&tree, search->repo, commit))
 		return;
 
-	struct sfs_card *card = sfs_catalog_by_id(search->catalog, id);
-	char *dir = card ? dir_of(card) : NULL;
+	char *dir = dir_of(sfs_catalog_by_id(search->catalog, id));
 	const char *path = find_by_name(search, git_tree_id(tree), 0);
 
 	if (!path && dir)

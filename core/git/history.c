@@ -286,15 +286,10 @@ int sfs_history_update(const char *store, const struct sfs_history_job *job)
 	return err;
 }
 
-int sfs_history_clear(const char *store)
-{
-	return sfs_repo_clear(store, SFS_HISTORY_NAME);
-}
-
 /* Neither damage nor a full disk may stop text from being purged, and the rest can be rebuilt. */
 int sfs_history_remove(const char *store, const struct sfs_strings *ids)
 {
 	return sfs_repo_remove_sessions(store, SFS_HISTORY_NAME, roots, ids)
-		       ? sfs_history_clear(store)
+		       ? sfs_repo_clear(store, SFS_HISTORY_NAME)
 		       : 0;
 }

@@ -25,9 +25,6 @@ struct sfs_history_job {
 
 int sfs_history_update(const char *store, const struct sfs_history_job *job);
 
-/* Empties the repository, however damaged it is. */
-int sfs_history_clear(const char *store);
-
 /*
  * Removes the refs of these sessions, and every object that no other session has. Write their
  * tombstones first, so that a mount cannot add them again, and hold no card's lock. It reads the

@@ -49,7 +49,7 @@ bool sfs_is_bare_repository(const char *path); /* it has a HEAD */
 int sfs_repo_open(struct sfs_repo **out, const char *path, enum sfs_repo_access access);
 void sfs_repo_close(struct sfs_repo *repo); /* drops what was not flushed; accepts NULL */
 
-/* Waits for any writer, then removes all that is in STORE/NAME, if it is there. */
+/* Waits for any writer, then removes all that is in STORE/NAME, however damaged, if it is there. */
 int sfs_repo_clear(const char *store, const char *name);
 
 /*

@@ -264,13 +264,9 @@ int sfs_restore_plan(struct sfs_restore *out, const struct sfs_site *site, const
 	return err;
 }
 
-static mode_t present_mode(const struct sfs_restore *restore, const char *path)
-{
-	return (mode_t)sfs_map_number(&restore->present.modes, sfs_key(path), 0);
-}
-
 void sfs_restore_note_way_back(struct sfs_notes *out, const struct sfs_restore *restore)
 {
+	const struct sfs_map *modes = &restore->present.modes;
 	struct sfs_map stepped = { 0 };
 	struct sfs_map parents = { 0 };
 
@@ -278,7 +274,7 @@ void sfs_restore_note_way_back(struct sfs_notes *out, const struct sfs_restore *
 	SFS_EACH (omission, &restore->present.omissions)
 		sfs_notes_add(out, SFS_NOTE_LEFT, omission->path, 0);
 	SFS_EACH (step, &restore->steps) {
-		const mode_t mode = present_mode(restore, step->path);
+		const mode_t mode = (mode_t)sfs_map_number(modes, sfs_key(step->path), 0);
 
 		if (step->action == SFS_RESTORE_ADD)
 			sfs_notes_add(out, SFS_NOTE_ADDED, step->path, 0);
@@ -289,7 +285,8 @@ void sfs_restore_note_way_back(struct sfs_notes *out, const struct sfs_restore *
 	}
 	SFS_EACH (dir, &restore->present.dirs)
 		if (sfs_map_find(&parents, sfs_key(*dir)) || find_at_or_above(&stepped, *dir))
-			sfs_notes_add(out, SFS_NOTE_DIRECTORY, *dir, present_mode(restore, *dir));
+			sfs_notes_add(out, SFS_NOTE_DIRECTORY, *dir,
+				      (mode_t)sfs_map_number(modes, sfs_key(*dir), 0));
 	sfs_map_release(&stepped);
 	sfs_map_release(&parents);
 }

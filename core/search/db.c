@@ -187,8 +187,7 @@ void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_d
 		sfs_db_clear(out);
 		return;
 	}
-	/* Each build has its own index, or two that run at once would keep clearing each other's.
-	 */
+	/* Each build has its own index, or two running at once would keep clearing one. */
 	out->path = sfs_sprintf("%s/search/%s-%s.db", config->cache,
 				sfs_hex(sfs_cache_version(), 16).text,
 				sfs_hex(sfs_key(config->store), 16).text);

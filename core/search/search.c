@@ -36,7 +36,7 @@ static void find_allowed(struct sfs_map *out, const struct sfs_rows *rows,
 	SFS_EACH (row, rows)
 		if (sfs_query_allows(query, &row->summary->meta, &projects))
 			sfs_map_put(out, sfs_session_key(row->card), row->card);
-	sfs_projects_release(&projects);
+	sfs_map_release_owned(&projects.names);
 }
 
 static void is_allowed(sqlite3_context *context, SFS_UNUSED int count, sqlite3_value **arguments)

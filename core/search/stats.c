@@ -283,7 +283,7 @@ void sfs_stats_gather(struct sfs_stats *out, struct sfs_catalog *catalog, sfs_pr
 	}
 	sfs_map_release(&gathering.messages);
 	sfs_map_release(&gathering.usages);
-	sfs_projects_release(&gathering.projects);
+	sfs_map_release_owned(&gathering.projects.names);
 	sfs_rows_release(&rows);
 }
 

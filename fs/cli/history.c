@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/git/history.h"
+#include "core/git/repo.h"
 
 static void report(void *failed, struct sfs_card *card, int err)
 {
@@ -49,7 +50,7 @@ static int run(struct sfs_cli *cli)
 	int err = sfs_cli_find_ids(&named, cli);
 
 	if (!err && sfs_cli_option(cli, "rebuild"))
-		err = sfs_history_clear(cli->config.store);
+		err = sfs_repo_clear(cli->config.store, SFS_HISTORY_NAME);
 	if (!err)
 		err = update(cli, &named);
 	sfs_strings_release(&named);

@@ -90,9 +90,7 @@ static int mount_and_serve(struct sfs_server *server, struct sfs_catalog *catalo
 		err = serve(server, catalog, options);
 	}
 
-	/*
-	 * Unmounting comes first: it fails any request that one of the other threads is waiting on.
-	 */
+	/* Unmounting comes first: it fails any request that another thread is waiting on. */
 	fuse_session_unmount(server->session);
 	sfs_catalog_stop(catalog);
 	sfs_notifier_stop(server->notifier);

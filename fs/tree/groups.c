@@ -77,7 +77,7 @@ static struct sfs_groups *find_groups(struct sfs_catalog *catalog, uint64_t shap
 		for (size_t i = 0; row->collection != SFS_TRASH && i < meta->tags.count; i++)
 			join(&groups->by_name[BY_TAG], meta->tags.items[i], row);
 	}
-	sfs_projects_release(&projects);
+	sfs_map_release_owned(&projects.names);
 	sfs_rows_release(&rows);
 	return groups;
 }

@@ -147,8 +147,7 @@ void sfs_scratch_list(struct sfs_listing *out, struct sfs_file *dir);
 /* -ENOTEMPTY, naming one, if there are scratch files in a position or a directory below it. */
 int sfs_scratch_check_none(struct sfs_file *position);
 
-/* errors.c: logs and returns `err`. `text` is what was refused, which is then saved; it may be
- * empty. */
+/* errors.c: logs and returns `err`, and saves `text`, which was refused, unless it is empty. */
 int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sfs_str text);
 
 void sfs_groups_free(struct sfs_groups *groups);

@@ -60,7 +60,7 @@ static void expect_same_as_rebuilt(const char *name)
 	const char *refs = history("for-each-ref");
 
 	history("fsck --strict --no-dangling");
-	assert_ok(sfs_history_clear(world.config.store));
+	assert_ok(sfs_repo_clear(world.config.store, SFS_HISTORY_NAME));
 	update(name);
 	assert_string_equal(history("for-each-ref"), refs);
 }
