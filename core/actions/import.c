@@ -31,7 +31,7 @@ static bool has_heading(struct sfs_str text)
 
 static int read_markdown(struct sfs_messages *out, struct sfs_str text)
 {
-	const struct sfs_state empty = { .graph = sfs_graph_new(NULL, NULL, "", 0) };
+	const struct sfs_state empty = { .graph = sfs_graph_new(NULL, NULL, NULL, "", 0) };
 	const int err = sfs_parse_transcript(out, &empty, text);
 
 	sfs_graph_drop(empty.graph);

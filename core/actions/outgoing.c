@@ -56,7 +56,7 @@ char *sfs_usual_root(const struct sfs_agent *agent, const char *cwd)
 
 	if (agent->project_store && cwd && sfs_is_dir(cwd))
 		return sfs_path_join(cwd, agent->project_store);
-	sfs_agent_dirs(&dirs, agent);
+	sfs_layout_dirs(&dirs, &agent->layout);
 
 	char *root = sfs_strdup(dirs.items[0]);
 
@@ -152,14 +152,16 @@ static int render(void *context)
 	struct rendering *rendering = context;
 	struct sfs_outgoing *outgoing = rendering->outgoing;
 	struct sfs_session *session;
-	int err = rendering->format->is_whole ? 0 : load_messages(outgoing);
+	int err = rendering->format->write_whole ? 0 : load_messages(outgoing);
 
 	if (!err)
 		err = sfs_card_lock(&session, outgoing->card);
 	if (err)
 		return err;
 	sfs_buf_clear(rendering->out);
-	err = rendering->format->write(rendering->out, &outgoing->export, session);
+	err = rendering->format->write_whole
+		      ? rendering->format->write_whole(rendering->out, session)
+		      : rendering->format->write(rendering->out, &outgoing->export);
 	return sfs_card_finish(outgoing->card, err);
 }
 

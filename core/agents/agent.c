@@ -47,11 +47,6 @@ int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name)
 	return -EINVAL;
 }
 
-void sfs_agent_dirs(struct sfs_strings *out, const struct sfs_agent *agent)
-{
-	sfs_layout_dirs(out, &agent->layout);
-}
-
 bool sfs_is_root(const char *path)
 {
 	char *zip = sfs_zip_path(path);
@@ -109,6 +104,7 @@ int sfs_export_run(const struct sfs_agent *agent, struct sfs_export *export)
 {
 	if (!agent->export)
 		return sfs_fail(ENOTSUP, "sesfs cannot write sessions for %s", agent->title);
+	sfs_set_string(&export->id, sfs_uuid().text);
 
 	int err = sfs_export_prepare(export, agent->name, agent->title);
 

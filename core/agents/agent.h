@@ -67,9 +67,6 @@ extern const struct sfs_agent *const sfs_agents[];
 const struct sfs_agent *sfs_agent_find(struct sfs_str name);
 int sfs_agent_named(const struct sfs_agent **out, struct sfs_str name); /* the error lists them */
 
-/* Adds the agent's usual directories, existing or not, honouring its variables and settings. */
-void sfs_agent_dirs(struct sfs_strings *out, const struct sfs_agent *agent);
-
 /* Whether `path` is something that sfs_agent_scan() can look into: a directory or a zip. */
 bool sfs_is_root(const char *path);
 

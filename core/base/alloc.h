@@ -30,13 +30,13 @@ char *sfs_strdup(const char *text); /* NULL gives NULL */
 /* Frees the string in `*slot` and puts a copy of `text` there; empty text is stored as NULL. */
 void sfs_set_string(char **slot, const char *text);
 
-/* A growing array, empty when zeroed. The holder frees `items`. */
-#define SFS_ARRAY(type)          \
-	struct {                 \
-		type *items;     \
-		size_t count;    \
-		size_t capacity; \
+/* A growing array, empty when zeroed: `struct tag`, or unnamed. The holder frees `items`. */
+#define SFS_NAMED_ARRAY(tag, type)      \
+	struct tag {                    \
+		type *items;            \
+		size_t count, capacity; \
 	}
+#define SFS_ARRAY(type) SFS_NAMED_ARRAY(, type)
 
 /* Adds one item. `value` is evaluated after the array may have moved. */
 #define SFS_PUSH(array, value)                                                                     \

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 
 #include "core/base/error.h"
+#include "core/base/file.h"
+#include "core/base/limits.h"
 #include "core/base/path.h"
 
 static bool is_flag(const json_object *value)
@@ -114,8 +116,12 @@ int sfs_config_load(struct sfs_config *config)
 	if (!config->path)
 		config->path = sfs_path_in_xdg("XDG_CONFIG_HOME", ".config", "sesfs/config.json");
 
-	int err = sfs_json_load(&config->settings, config->path);
+	struct sfs_buf bytes = { 0 };
+	int err = sfs_file_read(&bytes, config->path, SFS_RECORD_MAX);
 
+	if (!err && (err = sfs_json_parse_file(&config->settings, sfs_buf_str(&bytes))))
+		sfs_fail_within(err, "%s", config->path);
+	sfs_buf_release(&bytes);
 	if (err)
 		return err == -ENOENT || err == -ENOTDIR ? 0 : err;
 	if (!sfs_json_is_object(config->settings))

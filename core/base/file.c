@@ -86,14 +86,14 @@ int sfs_file_read(struct sfs_buf *out, const char *path, size_t max)
 	return err ? sfs_fail_within(err, "%s", path) : 0;
 }
 
-static int write_new(const char *path, struct sfs_str data, bool durable)
+static int write_new(const char *path, sfs_fill_fn fill, void *context, bool durable)
 {
 	const int fd = sfs_os.open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
 
 	if (fd < 0)
 		return sfs_fail_errno("cannot create");
 
-	int err = sfs_write_at(fd, 0, data);
+	int err = fill(fd, context);
 
 	if (!err && durable && sfs_os.fdatasync(fd) < 0)
 		err = sfs_fail_errno("cannot sync");
@@ -106,7 +106,7 @@ char *sfs_temporary_path(const char *dir)
 	return sfs_sprintf("%s/.sesfs-%s.tmp", dir, sfs_hex(sfs_random(), 12).text);
 }
 
-int sfs_move_into_place(const char *from, const char *to, bool must_be_new)
+static int move_into_place(const char *from, const char *to, bool must_be_new)
 {
 	if (!sfs_os.renameat2(AT_FDCWD, from, AT_FDCWD, to, must_be_new ? RENAME_NOREPLACE : 0))
 		return 0;
@@ -118,7 +118,7 @@ int sfs_move_into_place(const char *from, const char *to, bool must_be_new)
 	return sfs_fail_errno("cannot create");
 }
 
-int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags flags)
+int sfs_file_fill(const char *path, sfs_fill_fn fill, void *context, enum sfs_write_flags flags)
 {
 	const bool durable = flags & SFS_WRITE_DURABLE;
 	char *dir = sfs_path_parent(path);
@@ -126,9 +126,9 @@ int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags f
 	int err = sfs_make_dirs(dir, durable);
 
 	if (!err)
-		err = write_new(temporary, data, durable);
+		err = write_new(temporary, fill, context, durable);
 	if (!err)
-		err = sfs_move_into_place(temporary, path, flags & SFS_WRITE_NEW);
+		err = move_into_place(temporary, path, flags & SFS_WRITE_NEW);
 	if (err)
 		sfs_os.unlink(temporary);
 	else if (durable)
@@ -136,6 +136,16 @@ int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags f
 	free(temporary);
 	free(dir);
 	return err ? sfs_fail_within(err, "%s", path) : 0;
+}
+
+static int write_str(int fd, void *data)
+{
+	return sfs_write_at(fd, 0, *(struct sfs_str *)data);
+}
+
+int sfs_file_write(const char *path, struct sfs_str data, enum sfs_write_flags flags)
+{
+	return sfs_file_fill(path, write_str, &data, flags);
 }
 
 int sfs_file_shrink(const char *path, struct sfs_str data)

@@ -39,10 +39,12 @@ static inline bool sfs_is_disk_full(int err)
 	return err == -ENOSPC || err == -EDQUOT;
 }
 
-/* The steps of sfs_file_write(), for a file too long for memory. The caller frees the path. */
+/* sfs_file_write() for a file too long for memory: `fill` writes all of it to `fd`. */
+typedef int (*sfs_fill_fn)(int fd, void *context);
+int sfs_file_fill(const char *path, sfs_fill_fn fill, void *context, enum sfs_write_flags flags);
+
 #define SFS_TEMPORARY_PATTERN ".sesfs-*.tmp"
-char *sfs_temporary_path(const char *dir);
-int sfs_move_into_place(const char *from, const char *to, bool must_be_new);
+char *sfs_temporary_path(const char *dir); /* the caller frees it */
 
 /* Makes a directory and its parents. With `durable`, each new name is synced. */
 int sfs_make_dirs(const char *path, bool durable);

@@ -26,9 +26,6 @@ int sfs_json_take(json_object **out, struct sfs_str *text);
 /* For a whole file's bytes: any encoding that utf8.h knows. The error names the line. */
 int sfs_json_parse_file(json_object **out, struct sfs_str bytes);
 
-/* Reads and parses a file. The error names it. */
-int sfs_json_load(json_object **out, const char *path);
-
 json_object *sfs_json_get(const json_object *object, const char *key);
 size_t sfs_json_count(const json_object *array);
 json_object *sfs_json_at(const json_object *array, size_t index);

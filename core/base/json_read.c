@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include "core/base/error.h"
-#include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/utf8.h"
 
@@ -342,18 +341,6 @@ int sfs_json_parse_file(json_object **out, struct sfs_str bytes)
 		sfs_fail_within(err, "line %zu",
 				1 + sfs_str_count(sfs_str_head(bytes, bytes.len - rest.len), '\n'));
 	sfs_buf_release(&converted);
-	return err;
-}
-
-int sfs_json_load(json_object **out, const char *path)
-{
-	struct sfs_buf bytes = { 0 };
-	int err = sfs_file_read(&bytes, path, SFS_RECORD_MAX);
-
-	*out = NULL;
-	if (!err && (err = sfs_json_parse_file(out, sfs_buf_str(&bytes))))
-		sfs_fail_within(err, "%s", path);
-	sfs_buf_release(&bytes);
 	return err;
 }
 

@@ -80,10 +80,7 @@ bool sfs_str_split(struct sfs_str *text, char separator, struct sfs_str *field);
 bool sfs_str_to_number(struct sfs_str text, uint64_t *out);
 
 /* Empty when zeroed. Owns its strings. */
-struct sfs_strings {
-	char **items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_strings, char *);
 
 void sfs_strings_add(struct sfs_strings *list, const char *text);
 void sfs_strings_adopt(struct sfs_strings *list, char *text); /* takes `text` over */

@@ -199,8 +199,7 @@ int sfs_card_keep(uint64_t *stamp, struct sfs_problems *replaced, struct sfs_car
 		/* A file that is behind another machine's may still have side files of its own. */
 		sfs_card_follow_own(card);
 		*stamp = card->source_stamp;
-		err = replaced ? sfs_session_keep_checked(replaced, session)
-			       : sfs_session_keep(session);
+		err = sfs_session_keep_checked(replaced, session);
 		if (!err)
 			sfs_card_follow_kept(card);
 		sfs_card_unlock(card);

@@ -84,7 +84,7 @@ int sfs_add_roots(struct sfs_catalog *catalog)
 		struct sfs_strings dirs = { 0 };
 
 		if (may_discover(catalog->config, *agent))
-			sfs_agent_dirs(&dirs, *agent);
+			sfs_layout_dirs(&dirs, &(*agent)->layout);
 		SFS_EACH (dir, &dirs)
 			add_root(catalog, *agent, *dir, false);
 		sfs_strings_release(&dirs);

@@ -91,27 +91,21 @@ void sfs_export_cannot_hold(struct sfs_export *export, const char *what)
 	sfs_export_warn(export, "%s cannot hold %s", export->target_title, what);
 }
 
-void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
-				size_t index)
-{
-	const char *type = message->attachments.items[index].media_type;
-
-	sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
-			export->target_title, type, sfs_role_name(message->role));
-	sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
-		       message->content.len ? "\n\n" : "", type);
-	sfs_message_drop_attachment(message, index);
-}
-
 void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *message,
-				 const char *kept_prefix)
+				 bool (*stays)(const struct sfs_attachment *attachment))
 {
 	for (size_t i = 0; i < message->attachments.count;) {
-		if (kept_prefix &&
-		    sfs_str_starts(sfs_str(message->attachments.items[i].media_type), kept_prefix))
+		const char *type = message->attachments.items[i].media_type;
+
+		if (stays && stays(&message->attachments.items[i])) {
 			i++;
-		else
-			sfs_export_drop_attachment(export, message, i);
+			continue;
+		}
+		sfs_export_warn(export, "%s cannot hold %s attachments in %s messages",
+				export->target_title, type, sfs_role_name(message->role));
+		sfs_buf_printf(&message->content, "%s[attachment left out: %s]",
+			       message->content.len ? "\n\n" : "", type);
+		sfs_message_drop_attachment(message, i);
 	}
 }
 

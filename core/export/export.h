@@ -34,8 +34,8 @@ struct sfs_export {
 	/* The exporter sets these. */
 	struct sfs_buf out;	/* the main file's text */
 	struct sfs_buf details; /* for an agent that has them in a second file, or in an index */
-	char *id;
-	char *path; /* of the main file */
+	char *id;		/* starts as a new UUID */
+	char *path;		/* of the main file */
 	struct sfs_strings warnings;
 	bool holds_thinking_level;
 };
@@ -55,23 +55,14 @@ void sfs_export_warn(struct sfs_export *export, const char *format, ...) SFS_PRI
 /* Warns that "AGENT cannot hold `what`". */
 void sfs_export_cannot_hold(struct sfs_export *export, const char *what);
 
-/*
- * Replaces attachments by a note in the text, and warns: all of them, or with a prefix such as
- * "image/" those whose media type lacks it.
- */
+/* Replaces attachments by a note in the text, and warns. With NULL for `stays`, none stays. */
 void sfs_export_drop_attachments(struct sfs_export *export, struct sfs_message *message,
-				 const char *kept_prefix);
-void sfs_export_drop_attachment(struct sfs_export *export, struct sfs_message *message,
-				size_t index);
+				 bool (*stays)(const struct sfs_attachment *attachment));
 
-/*
- * For an agent without compaction: cuts the list to the last summary, what it retains and the rest.
- */
+/* For an agent without compaction: leaves the last summary, what it retains, and what follows. */
 void sfs_export_cut_to_context(struct sfs_export *export);
 
-/*
- * For an agent that lists only sessions with a prompt: what to list it as, or NULL if it has one.
- */
+/* For an agent that lists only sessions with a prompt: a stand-in, or NULL if there is a prompt. */
 const char *sfs_export_stand_in(const struct sfs_export *export);
 
 /* Whether the session is this agent's own, so that its provider and model mean something to it. */

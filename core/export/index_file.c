@@ -54,9 +54,7 @@ int sfs_index_file_add(const char *path, const char *brackets, struct sfs_str ro
 {
 	char *dir = sfs_path_parent(path);
 
-	/*
-	 * The agents take no lock, so this only keeps two exports from dropping each other's row.
-	 */
+	/* The agents take no lock, so this only stops two exports dropping each other's row. */
 	const int lock = sfs_os.open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
 	const int err = lock < 0 || flock(lock, LOCK_EX) < 0 ? sfs_fail_errno("cannot lock %s", dir)
 							     : rewrite(path, brackets, row);

@@ -191,14 +191,11 @@ static void demote_retained_summaries(struct sfs_messages *list, uint32_t retain
 
 static void spell_out_calls(struct sfs_message *message)
 {
-	SFS_EACH (call, &message->calls) {
+	SFS_EACH (call, &message->calls)
 		sfs_buf_printf(&message->content, "%s[call of %s: %s]",
 			       message->content.len ? "\n\n" : "", call->name, call->arguments);
-		free(call->id);
-		free(call->name);
-		free(call->arguments);
-	}
-	message->calls.count = 0;
+	while (message->calls.count)
+		sfs_message_drop_last_call(message);
 }
 
 static void place(struct normaliser *self, size_t index)

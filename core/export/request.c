@@ -34,12 +34,8 @@ static int prepare(struct sfs_export *export, const char *title, bool results_ta
 
 		if (message->reasoning.len)
 			sfs_export_cannot_hold(export, "reasoning");
-		for (size_t i = 0; i < message->attachments.count;) {
-			if (takes_media && sfs_request_accepts(&message->attachments.items[i]))
-				i++;
-			else
-				sfs_export_drop_attachment(export, message, i);
-		}
+		sfs_export_drop_attachments(export, message,
+					    takes_media ? sfs_request_accepts : NULL);
 	}
 	return 0;
 }

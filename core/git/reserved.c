@@ -141,7 +141,7 @@ static void add_usual_places(struct sfs_reserved *out, const struct sfs_agent *a
 	const struct owner owner = { out, agent };
 	struct sfs_strings paths = { 0 };
 
-	sfs_agent_dirs(&paths, agent);
+	sfs_layout_dirs(&paths, &agent->layout);
 	SFS_EACH (root, &paths) {
 		char *real = sfs_path_resolve(*root);
 

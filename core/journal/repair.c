@@ -8,7 +8,7 @@
 #include "core/base/lines.h"
 #include "core/base/os.h"
 #include "core/base/path.h"
-#include "core/journal/journal_private.h"
+#include "core/journal/journal.h"
 
 #define SEARCH_MAX ((uint64_t)16 << 30) /* bytes hashed for one journal: a few seconds */
 

@@ -131,6 +131,11 @@ bool sfs_message_attach_encoded(struct sfs_message *message, const char *media_t
 	return true;
 }
 
+bool sfs_is_image(const struct sfs_attachment *attachment)
+{
+	return sfs_str_starts(sfs_str(attachment->media_type), "image/");
+}
+
 void sfs_message_drop_attachment(struct sfs_message *message, size_t index)
 {
 	struct sfs_attachment *attachment = &message->attachments.items[index];

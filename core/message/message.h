@@ -69,10 +69,7 @@ struct sfs_message {
 	char *extra;	    /* fields that sesfs has no meaning for, as a JSON object's text */
 };
 
-struct sfs_messages {
-	struct sfs_message *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_messages, struct sfs_message);
 
 static inline sfs_id sfs_id_from_hash(uint64_t hash)
 {
@@ -105,6 +102,7 @@ void sfs_message_attach(struct sfs_message *message, const char *media_type, str
 /* Takes base64 or a data: URL, whose own media type wins. False if it is neither. */
 bool sfs_message_attach_encoded(struct sfs_message *message, const char *media_type,
 				struct sfs_str text);
+bool sfs_is_image(const struct sfs_attachment *attachment);
 void sfs_message_drop_last_call(struct sfs_message *message);
 void sfs_message_drop_attachment(struct sfs_message *message, size_t index);
 

@@ -1,6 +1,7 @@
 #include "core/message/message_json.h"
 
 #include "core/base/error.h"
+#include "core/base/json_template.h"
 
 enum {
 	KEY_DIGITS = 16
@@ -22,8 +23,7 @@ void sfs_usage_put(struct sfs_buf *out, const struct sfs_usage *usage)
 {
 	if (sfs_usage_is_empty(usage))
 		return;
-	sfs_json_add_key(out, "usage");
-	sfs_buf_putc(out, '{');
+	sfs_json_printf(out, "'usage':{");
 	put_count(out, "input_tokens", usage->input);
 	put_count(out, "output_tokens", usage->output);
 	put_count(out, "cache_read_tokens", usage->cache_read);
@@ -63,16 +63,12 @@ struct sfs_usage sfs_usage_from_json(const json_object *usage)
 
 static void put_calls(struct sfs_buf *out, const struct sfs_message *message)
 {
-	sfs_json_add_key(out, "tool_calls");
-	sfs_buf_putc(out, '[');
+	sfs_json_printf(out, "'tool_calls':[");
 	SFS_EACH (call, &message->calls) {
-		sfs_json_add_comma(out);
-		sfs_buf_putc(out, '{');
+		sfs_json_printf(out, "{");
 		sfs_json_put_text(out, "id", *call->id ? call->id : NULL);
 		sfs_json_put_text(out, "name", call->name);
-		sfs_json_add_key(out, "arguments");
-		sfs_buf_puts(out, call->arguments);
-		sfs_buf_putc(out, '}');
+		sfs_json_printf(out, "'arguments':%-s}", call->arguments);
 	}
 	sfs_buf_putc(out, ']');
 }
@@ -115,11 +111,9 @@ void sfs_message_put_stored(struct sfs_buf *out, const struct sfs_message *messa
 	if (message->usage_key)
 		sfs_json_put_text(out, "usage_key", sfs_hex(message->usage_key, KEY_DIGITS).text);
 	if (message->attachments.count) {
-		sfs_json_add_key(out, "attachments");
-		sfs_buf_putc(out, '[');
+		sfs_json_printf(out, "'attachments':[");
 		SFS_EACH (attachment, &message->attachments) {
-			sfs_json_add_comma(out);
-			sfs_buf_putc(out, '{');
+			sfs_json_printf(out, "{");
 			sfs_json_put_text(out, "media_type", attachment->media_type);
 			sfs_json_put_text(out, "digest", attachment->digest.text);
 			sfs_json_put_int(out, "size", (int64_t)attachment->size);
@@ -127,10 +121,7 @@ void sfs_message_put_stored(struct sfs_buf *out, const struct sfs_message *messa
 		}
 		sfs_buf_putc(out, ']');
 	}
-	if (message->extra) {
-		sfs_json_add_key(out, "extra");
-		sfs_buf_puts(out, message->extra);
-	}
+	sfs_json_printf(out, "'extra':%-s", message->extra);
 }
 
 static int read_stored_attachment(struct sfs_message *out, const json_object *stored)
@@ -157,9 +148,7 @@ int sfs_message_from_stored(struct sfs_message *out, const json_object *object)
 	sfs_add_paragraph(&out->content, sfs_json_str(object, "content"));
 	sfs_message_read_fields(out, object);
 	sfs_hex_parse(sfs_json_str(object, "usage_key"), KEY_DIGITS, &out->usage_key);
-	SFS_JSON_EACH (call, sfs_json_get(object, "tool_calls"))
-		sfs_message_add_call(out, sfs_json_text(call, "id"), sfs_json_text(call, "name"),
-				     sfs_json_get(call, "arguments"));
+	sfs_message_add_calls(out, sfs_json_get(object, "tool_calls"));
 	SFS_JSON_EACH (stored, sfs_json_get(object, "attachments")) {
 		const int err = read_stored_attachment(out, stored);
 

@@ -28,6 +28,12 @@ void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line
 	add(list, path, line, cause, sfs_now());
 }
 
+void sfs_problems_note(struct sfs_problems *list, const char *path, int err)
+{
+	if (err)
+		sfs_problems_add(list, path, 0, sfs_error_text(err));
+}
+
 const char *sfs_problem_cause(int err, const char *path)
 {
 	struct sfs_str cause = sfs_str(sfs_error_text(err));

@@ -13,14 +13,12 @@ struct sfs_problem {
 };
 
 /* Empty when zeroed. Owns its items. */
-struct sfs_problems {
-	struct sfs_problem *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_problems, struct sfs_problem);
 
 /* Ignores a repeat. After a hundred problems, a last one says that more are not listed. */
 void sfs_problems_add(struct sfs_problems *list, const char *path, uint64_t line,
 		      const char *cause);
+void sfs_problems_note(struct sfs_problems *list, const char *path, int err); /* unless it is 0 */
 void sfs_problems_add_all(struct sfs_problems *list, const struct sfs_problems *more);
 void sfs_problems_pack(struct sfs_buf *out, const struct sfs_problems *list);
 void sfs_problems_unpack(struct sfs_problems *out, struct sfs_unpacker *in);

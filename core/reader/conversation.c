@@ -369,6 +369,16 @@ uint32_t sfs_conversation_span(const struct sfs_conversation *conversation, sfs_
 	return 0;
 }
 
+uint32_t sfs_conversation_count_after(const struct sfs_conversation *conversation, sfs_id before)
+{
+	const struct sfs_item *item = find(conversation, conversation->tip);
+	uint32_t count = 0;
+
+	for (; item && item->id != before; item = find(conversation, item->parent))
+		count += item->role != SFS_STATE;
+	return item || !before ? count : 0;
+}
+
 void sfs_conversation_link(struct sfs_conversation *conversation, struct sfs_str native, sfs_id id)
 {
 	if (native.len)
@@ -382,7 +392,7 @@ bool sfs_conversation_linked(const struct sfs_conversation *conversation, struct
 	const struct sfs_map_slot *slot =
 		sfs_map_find(&conversation->building->links, sfs_hash(0, native));
 
-	if (slot)
+	if (slot && out)
 		*out = slot->number;
 	return slot != NULL;
 }

@@ -100,10 +100,13 @@ bool sfs_conversation_get(struct sfs_message *out, struct sfs_conversation *conv
 uint32_t sfs_conversation_span(const struct sfs_conversation *conversation, sfs_id first,
 			       sfs_id last);
 
+/* The same from just after `before`, or from the start if that is 0, to the tip. */
+uint32_t sfs_conversation_count_after(const struct sfs_conversation *conversation, sfs_id before);
+
 /*
  * For formats with parent links. A record, shown or not, is linked to the last message at or above
  * it. Following a parent that is unknown gives the record linked last, and a gap; following an
- * empty one gives the root.
+ * empty one gives the root. `out` may be NULL.
  */
 void sfs_conversation_link(struct sfs_conversation *conversation, struct sfs_str native, sfs_id id);
 bool sfs_conversation_linked(const struct sfs_conversation *conversation, struct sfs_str native,
@@ -125,7 +128,7 @@ void sfs_conversation_damage(struct sfs_conversation *conversation, const char *
 /* Whether `text` is UTF-8. If it is not, that is noted as a problem. */
 bool sfs_conversation_check_text(struct sfs_conversation *conversation, struct sfs_str text);
 
-/* sfs_json_parse_file() and sfs_json_load() with that check. Loading says where the reading is. */
+/* sfs_json_parse_file() and sfs_files_load() with that check. Loading says where the reading is. */
 int sfs_conversation_parse(json_object **out, struct sfs_conversation *conversation,
 			   struct sfs_str bytes);
 int sfs_conversation_load(json_object **out, struct sfs_conversation *conversation,

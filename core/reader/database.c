@@ -117,9 +117,7 @@ static struct sfs_query prepare_for_version(sqlite3 *db, const struct listing *l
 {
 	const struct sfs_query query = sfs_query_prepare(db, sql);
 
-	if (query.err)
-		sfs_problems_add(&listing->scan->damaged, listing->path, 0,
-				 sfs_error_text(query.err));
+	sfs_problems_note(&listing->scan->damaged, listing->path, query.err);
 	return query;
 }
 
@@ -189,8 +187,7 @@ void sfs_database_scan(const struct sfs_database *database, struct sfs_scan *sca
 	const int err = scan->files ? sfs_fail(ENOTSUP, "a database must be taken out of its zip")
 				    : sfs_database_visit(database, path, list_sessions, &listing);
 
-	if (err)
-		sfs_problems_add(&scan->skipped, path, 0, sfs_error_text(err));
+	sfs_problems_note(&scan->skipped, path, err);
 }
 
 struct request {

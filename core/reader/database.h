@@ -10,8 +10,7 @@
 #include "core/reader/conversation.h"
 #include "core/reader/scan.h"
 
-/* The tables of one generation of the agent. It is passed over if the table `sessions` is absent.
- */
+/* The tables of one generation of the agent, which is passed over if `sessions` is absent. */
 struct sfs_schema {
 	const char *sessions;	  /* the table with a row for each session */
 	const char *id, *updated; /* its columns for these */

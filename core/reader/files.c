@@ -242,6 +242,16 @@ int sfs_files_load(json_object **out, const struct sfs_files *files, const char 
 	return err;
 }
 
+json_object *sfs_files_json(const struct sfs_files *files, const char *dir, const char *name)
+{
+	char *path = sfs_path_join(dir, name);
+	json_object *value;
+
+	sfs_files_load(&value, files, path);
+	free(path);
+	return value;
+}
+
 int sfs_files_read_within(struct sfs_buf *out, const struct sfs_files *files, const char *dir,
 			  const char *path)
 {

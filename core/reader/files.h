@@ -54,10 +54,7 @@ struct sfs_dir_entry {
 	unsigned char type; /* as in struct dirent, so it may be DT_LNK or DT_UNKNOWN */
 };
 
-struct sfs_dir_entries {
-	struct sfs_dir_entry *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_dir_entries, struct sfs_dir_entry);
 
 /* Fills the empty `out`, in order of name. The caller frees each name, and the array. */
 int sfs_files_list(struct sfs_dir_entries *out, const struct sfs_files *files, const char *dir);
@@ -78,8 +75,10 @@ int sfs_files_read(struct sfs_buf *out, const struct sfs_files *files, const cha
 /* Parses a whole file. The error names it, and `*out` is then NULL. */
 int sfs_files_load(json_object **out, const struct sfs_files *files, const char *path);
 
-/* sfs_files_read() for a path that a record gave: -EPERM if it, or a link in it, leads out of
- * `dir`. */
+/* The same for the file `name` in `dir`, where a failure is only NULL. The caller releases it. */
+json_object *sfs_files_json(const struct sfs_files *files, const char *dir, const char *name);
+
+/* sfs_files_read() for a path from a record: -EPERM if it, or a link in it, leads out of `dir`. */
 int sfs_files_read_within(struct sfs_buf *out, const struct sfs_files *files, const char *dir,
 			  const char *path);
 

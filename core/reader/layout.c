@@ -136,10 +136,8 @@ void sfs_layout_scan(const struct sfs_layout *layout, struct sfs_scan *scan)
 {
 	struct scanning scanning = { layout, scan };
 	struct sfs_walk walk = { .visit = add_session, .context = &scanning };
-	const int err = sfs_zip_around(&scan->files, scan->root);
 
-	if (err)
-		sfs_problems_add(&scan->skipped, scan->root, 0, sfs_error_text(err));
+	sfs_problems_note(&scan->skipped, scan->root, sfs_zip_around(&scan->files, scan->root));
 	if (scan->files && scan->watch) {
 		char *real = realpath(scan->files->root, NULL);
 		char *dir = sfs_path_parent(real ? real : scan->files->root);

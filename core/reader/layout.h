@@ -28,8 +28,7 @@ struct sfs_layout {
 
 	/* Patterns. A directory is the agent's if something in it matches one. */
 	const char *markers[SFS_PATTERNS_MAX];
-	const char
-		*inner; /* a pattern for the names of directories that only look like it, or NULL */
+	const char *inner; /* a pattern for the names of directories that only look like it */
 
 	struct sfs_session_files sessions[SFS_PATTERNS_MAX];
 	const char *shunned; /* as in struct sfs_scan */

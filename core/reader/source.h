@@ -9,12 +9,11 @@ struct sfs_agent;
 /* Owns its strings, and holds `files`. */
 struct sfs_source {
 	const struct sfs_agent *agent;
-	struct sfs_files *files; /* what the paths are in; NULL for the disk */
-	char *root;		 /* the agent's directory */
-	char *path;		 /* the main file, whose disappearance ends the session */
-	char *part;		 /* which session, where `path` holds several; else NULL */
-	struct sfs_strings
-		side_files; /* other files that reading it looks at; they need not exist */
+	struct sfs_files *files;       /* what the paths are in; NULL for the disk */
+	char *root;		       /* the agent's directory */
+	char *path;		       /* the main file, whose disappearance ends the session */
+	char *part;		       /* which session, where `path` holds several; else NULL */
+	struct sfs_strings side_files; /* others that reading it looks at; they need not exist */
 
 	/*
 	 * For a session in a database or a repository: a value that changes when the session does.
@@ -29,10 +28,7 @@ struct sfs_source {
 	char *index_entry;
 };
 
-struct sfs_sources {
-	struct sfs_source *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_sources, struct sfs_source);
 
 /* Changes whenever reading the source could give another result. 0 if it is gone. */
 uint64_t sfs_source_stamp(const struct sfs_source *source);

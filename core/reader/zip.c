@@ -9,7 +9,6 @@
 #include <pthread.h>
 
 #include "core/base/error.h"
-#include "core/base/path.h"
 
 enum {
 	BLOCK_SIZE = 64 * 1024,

@@ -1,6 +1,7 @@
 #include "core/session/change.h"
 
 #include "core/base/error.h"
+#include "core/base/json_template.h"
 #include "core/base/path.h"
 #include "core/message/message_json.h"
 #include "core/session/keep.h"
@@ -30,20 +31,17 @@ static void put_write(struct sfs_buf *out, const struct sfs_change *change, cons
 	const struct sfs_register *reg = sfs_map_get(&session->ledger.by_key, sfs_key(key));
 	const bool is_tip = sfs_str_starts(sfs_str(key), "tip/");
 
-	sfs_json_add_comma(out);
-	sfs_buf_putc(out, '{');
+	sfs_json_printf(out, "{");
 	sfs_json_put_text(out, "key", key);
 	sfs_json_add_key(out, "value");
 	sfs_json_add(out, value);
 	if (reg) {
-		sfs_json_add_key(out, "replaces");
-		sfs_buf_putc(out, '[');
+		sfs_json_printf(out, "'replaces':[");
 		SFS_EACH (head, &reg->heads) {
 			if ((is_tip && sfs_head_survives(reg, head, session->state->graph)) ||
 			    head == change->spared)
 				continue;
-			sfs_json_add_comma(out);
-			sfs_json_add_str(out, sfs_str(sfs_hex(head->sum, SFS_SUM_DIGITS).text));
+			sfs_json_printf(out, "%s", sfs_hex(head->sum, SFS_SUM_DIGITS).text);
 		}
 		sfs_buf_putc(out, ']');
 	}
@@ -59,8 +57,7 @@ static void put_change(struct sfs_buf *out, const struct sfs_change *change, con
 		sfs_buf_putc(out, ',');
 		sfs_buf_add_str(out, message);
 	}
-	sfs_json_add_key(out, "set");
-	sfs_buf_putc(out, '[');
+	sfs_json_printf(out, "'set':[");
 	SFS_JSON_MEMBERS (write, writes)
 		put_write(out, change, sfs_json_key(write), sfs_json_value(write));
 	sfs_buf_putc(out, ']');

@@ -13,15 +13,11 @@ static void check_attachments(struct sfs_problems *out, const struct sfs_session
 {
 	struct sfs_graph *graph = session->state->graph;
 	struct sfs_message message = { 0 };
-	int err = sfs_graph_load(&message, graph, node);
+	const char *path = session->journal.path;
 
-	if (err)
-		sfs_problems_add(out, session->journal.path, 0, sfs_error_text(err));
-	SFS_EACH (attachment, &message.attachments) {
-		err = sfs_graph_load_attachment(attachment, graph, node);
-		if (err)
-			sfs_problems_add(out, session->journal.path, 0, sfs_error_text(err));
-	}
+	sfs_problems_note(out, path, sfs_graph_load(&message, graph, node));
+	SFS_EACH (attachment, &message.attachments)
+		sfs_problems_note(out, path, sfs_graph_load_attachment(attachment, graph, node));
 	sfs_message_release(&message);
 }
 
@@ -29,31 +25,29 @@ static void check_attachments(struct sfs_problems *out, const struct sfs_session
 static bool check_kept(struct sfs_problems *out, const struct sfs_session *session)
 {
 	const char *latest = sfs_kept_manifest(&session->ledger);
-	char *dir = sfs_kept_dir(session);
 	struct sfs_strings ends = { 0 };
 	struct sfs_problems found = { 0 };
 	struct sfs_problems parted = { 0 };
 
 	if (latest)
-		sfs_kept_find_damage(&found, dir, latest);
+		sfs_kept_find_damage(&found, session->kept_dir, latest);
 	if (!session->state || !session->state->meta.purged)
 		sfs_snapshots_parted_from(&ends, session, latest);
 	SFS_EACH (end, &ends)
-		sfs_kept_find_damage(&parted, dir, *end);
+		sfs_kept_find_damage(&parted, session->kept_dir, *end);
 	sfs_add_open_damage(&found, &parted, &session->ledger);
 
 	const bool is_sound = !found.count;
 
 	if (!is_sound)
 		sfs_problems_add(
-			out, dir, 0,
+			out, session->kept_dir, 0,
 			"the kept copy is damaged; while the agent has its file, "
 			"`sesfs keep` makes it anew, and a sync brings back a missing file");
 	sfs_problems_add_all(out, &found);
 	sfs_problems_release(&found);
 	sfs_problems_release(&parted);
 	sfs_strings_release(&ends);
-	free(dir);
 	return is_sound;
 }
 
@@ -147,14 +141,12 @@ static void check_reachable(struct sfs_problems *out, struct sfs_session *sessio
 {
 	struct audit audit = { .session = session };
 	struct sfs_strays lost = { 0 };
-	char *dir = sfs_kept_dir(session);
 	const int err = begin_audit(&audit);
 	size_t count = 0;
 
 	if (!err)
 		find_lost(&lost, &audit);
-	else
-		sfs_problems_add(out, dir, 0, sfs_error_text(err));
+	sfs_problems_note(out, session->kept_dir, err);
 	SFS_EACH (stray, &lost)
 		count += stray->messages;
 	if (count) {
@@ -162,11 +154,10 @@ static void check_reachable(struct sfs_problems *out, struct sfs_session *sessio
 			sfs_sprintf("%zu kept %s on no branch; `sesfs check --repair` makes one",
 				    count, count == 1 ? "message is" : "messages are");
 
-		sfs_problems_add(out, dir, 0, cause);
+		sfs_problems_add(out, session->kept_dir, 0, cause);
 		free(cause);
 	}
 	free(lost.items);
-	free(dir);
 	end_audit(&audit);
 }
 
@@ -212,8 +203,7 @@ uint64_t sfs_session_check(struct sfs_problems *out, const struct sfs_config *co
 	/* Elsewhere, a journal that cannot be looked at passes for none. */
 	if (!err && stat(session->journal.path, &st) < 0 && errno != ENOENT && errno != ENOTDIR)
 		err = sfs_fail_errno("%s", session->journal.path);
-	if (err)
-		sfs_problems_add(out, session->journal.path, 0, sfs_error_text(err));
+	sfs_problems_note(out, session->journal.path, err);
 	sfs_problems_add_all(out, &session->journal.problems);
 	for (size_t i = 0; !err && i < session->ledger.messages.count; i++) {
 		const struct sfs_item *item = &session->ledger.messages.items[i].item;

@@ -20,24 +20,21 @@ struct sfs_graph {
 	size_t size;
 };
 
-struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *journal,
-				const char *attachments, size_t expected)
+struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *parted,
+				struct sfs_shared_fd *journal, const char *attachments,
+				size_t expected)
 {
 	struct sfs_graph *graph = sfs_alloc(sizeof(*graph));
 
 	atomic_init(&graph->owners, 1);
 	graph->spool = sfs_shared_fd_hold(spool);
+	graph->parted = sfs_shared_fd_hold(parted);
 	graph->journal = sfs_shared_fd_hold(journal);
 	graph->attachments = sfs_strdup(attachments);
 	pthread_mutex_init(&graph->lock, NULL);
 	if (expected)
 		sfs_arena_reserve(&graph->memory, expected * sizeof(struct sfs_node));
 	return graph;
-}
-
-void sfs_graph_set_parted(struct sfs_graph *graph, struct sfs_shared_fd *spool)
-{
-	graph->parted = sfs_shared_fd_hold(spool);
 }
 
 struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph)

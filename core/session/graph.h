@@ -24,8 +24,7 @@ struct sfs_node {
 	const struct sfs_node *parent;
 	const struct sfs_node *jump; /* a farther ancestor, which makes every search logarithmic */
 
-	/* The nearest node, at or above this one, that is a compaction or sets each of the others.
-	 */
+	/* The nearest node, at or above this one, that is a compaction or sets each of the rest. */
 	const struct sfs_node *compaction, *settings, *prompt, *plan;
 
 	uint64_t totals[SFS_TOTALS];
@@ -42,14 +41,12 @@ enum {
 struct sfs_graph;
 
 /*
- * Holds both files, either of which may be NULL. `attachments` is the journal's directory of them.
- * It starts with room for `expected` nodes.
+ * Holds the files, any of which may be NULL; `parted` has the items that are SFS_ITEM_IN_PARTED.
+ * `attachments` is the journal's directory of them. It starts with room for `expected` nodes.
  */
-struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *journal,
-				const char *attachments, size_t expected);
-
-/* Holds the file of the items that are SFS_ITEM_IN_PARTED. Call it once, before adding any. */
-void sfs_graph_set_parted(struct sfs_graph *graph, struct sfs_shared_fd *spool);
+struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_fd *parted,
+				struct sfs_shared_fd *journal, const char *attachments,
+				size_t expected);
 
 struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph);
 void sfs_graph_drop(struct sfs_graph *graph);
@@ -113,10 +110,7 @@ const struct sfs_node *sfs_path_visit(struct sfs_map *visited, const struct sfs_
 				      const struct sfs_node *tip);
 
 /* Borrowed nodes. The holder frees `items`. */
-struct sfs_nodes {
-	const struct sfs_node **items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_nodes, const struct sfs_node *);
 
 /* Add the nodes after `above`, which is on the path, up to `tip`, oldest first. */
 void sfs_path_nodes(struct sfs_nodes *out, const struct sfs_node *above,

@@ -30,23 +30,21 @@ static const struct sfs_head *latest_head(const struct sfs_ledger *ledger, const
 	return latest;
 }
 
-static const json_object *latest_keeping(const struct sfs_ledger *ledger)
+static json_object *latest_value(const struct sfs_ledger *ledger, const char *name)
 {
-	const struct sfs_head *head = latest_head(ledger, "kept");
+	const struct sfs_head *head = latest_head(ledger, name);
 
 	return head ? head->value : NULL;
 }
 
 json_object *sfs_kept_about(const struct sfs_ledger *ledger)
 {
-	const struct sfs_head *head = latest_head(ledger, "about");
-
-	return head ? head->value : NULL;
+	return latest_value(ledger, "about");
 }
 
 const char *sfs_kept_manifest(const struct sfs_ledger *ledger)
 {
-	return sfs_json_text(latest_keeping(ledger), "manifest");
+	return sfs_json_text(latest_value(ledger, "kept"), "manifest");
 }
 
 /* Tells this machine's file or database from another's copy of it. */
@@ -74,7 +72,7 @@ const struct sfs_keeping *sfs_last_own_keeping(const struct sfs_session *session
 
 void sfs_kept_describe(struct sfs_meta *meta, const struct sfs_session *session)
 {
-	const json_object *kept = latest_keeping(&session->ledger);
+	const json_object *kept = latest_value(&session->ledger, "kept");
 	const struct sfs_keeping *own = sfs_last_own_keeping(session);
 
 	if (own)
@@ -114,7 +112,7 @@ static bool is_anothers(const json_object *kept, const struct sfs_session *sessi
 
 bool sfs_kept_may_be_ahead(const struct sfs_session *session)
 {
-	const json_object *kept = latest_keeping(&session->ledger);
+	const json_object *kept = latest_value(&session->ledger, "kept");
 
 	return sfs_json_time(kept, "reached") > session->conversation->meta.updated &&
 	       is_anothers(kept, session);
@@ -149,7 +147,8 @@ static void refresh_about(struct sfs_change *change)
 	const struct sfs_session *session = change->session;
 
 	if (sfs_json_is(sfs_kept_about(&session->ledger), "source", session->source->path) &&
-	    sfs_json_is(latest_keeping(&session->ledger), "copy", copy_name(session->source).text))
+	    sfs_json_is(latest_value(&session->ledger, "kept"), "copy",
+			copy_name(session->source).text))
 		note_about(change);
 }
 
@@ -253,7 +252,7 @@ static const char *snapshot_to_follow(const struct sfs_session *session)
 
 /* Adds what is damaged in the ends that this machine took. Another's may come back by a sync. */
 static void find_own_damage(struct sfs_problems *out, const struct sfs_session *session,
-			    const char *dir, const char *followed)
+			    const char *followed)
 {
 	const struct sfs_word copy = copy_name(session->source);
 	struct sfs_strings ends = { 0 };
@@ -262,39 +261,38 @@ static void find_own_damage(struct sfs_problems *out, const struct sfs_session *
 	SFS_EACH (keeping, &session->ledger.keepings)
 		if (keeping->manifest && (!keeping->copy || sfs_same(keeping->copy, copy.text)) &&
 		    sfs_strings_have(&ends, keeping->manifest))
-			sfs_kept_find_damage(out, dir, keeping->manifest);
+			sfs_kept_find_damage(out, session->kept_dir, keeping->manifest);
 	sfs_strings_release(&ends);
 }
 
 /* Comes after the new snapshot, which may have stored some of the damaged files again. */
-static void write_off(struct sfs_problems *replaced, struct sfs_change *change, const char *dir,
+static void write_off(struct sfs_problems *replaced, struct sfs_change *change,
 		      const char *followed, bool was_damaged)
 {
 	struct sfs_problems left = { 0 };
 
 	if (was_damaged)
-		sfs_kept_find_damage(&left, dir, followed);
-	find_own_damage(&left, change->session, dir, followed);
+		sfs_kept_find_damage(&left, change->session->kept_dir, followed);
+	find_own_damage(&left, change->session, followed);
 	sfs_add_open_damage(replaced, &left, &change->session->ledger);
 	SFS_EACH (damage, &left)
 		sfs_change_write_off(change, damage);
 	sfs_problems_release(&left);
 }
 
-/* `replaced` is as for sfs_session_keep_checked(), or NULL for no checking. */
+/* `replaced` is as for sfs_session_keep_checked(). */
 static int keep_files(struct sfs_problems *replaced, struct sfs_change *change, uint64_t stamp)
 {
 	const struct sfs_session *session = change->session;
 	const struct sfs_keeping *own = sfs_last_own_keeping(session);
-	char *dir = sfs_kept_dir(session);
-	struct sfs_kept_copy previous = { .dir = dir };
+	struct sfs_kept_copy previous = { .dir = session->kept_dir };
 	char *followed = sfs_strdup(snapshot_to_follow(session));
 	int err = sfs_kept_copy_load(&previous, followed);
 	const bool is_damaged = err == -EIO || err == -ENOENT ||
 				(!err && replaced && !sfs_kept_copy_is_sound(&previous));
 
 	if (is_damaged && replaced)
-		sfs_kept_find_damage(replaced, dir, followed);
+		sfs_kept_find_damage(replaced, session->kept_dir, followed);
 	if (is_damaged) {
 		sfs_kept_copy_release(&previous); /* it stays an end, and a new chain begins */
 		err = 0;
@@ -311,10 +309,9 @@ static int keep_files(struct sfs_problems *replaced, struct sfs_change *change, 
 	else if (!err)
 		refresh_about(change);
 	if (!err && replaced)
-		write_off(replaced, change, dir, followed, is_damaged);
+		write_off(replaced, change, followed, is_damaged);
 	sfs_kept_copy_release(&previous);
 	free(followed);
-	free(dir);
 	return err;
 }
 
@@ -365,7 +362,7 @@ static void see_agent_refs(struct sfs_change *change, const json_object *tips)
 
 	SFS_EACH (agent_ref, &session->weave->agent_refs)
 		sfs_change_see(change, agent_ref);
-	SFS_JSON_MEMBERS (former, sfs_json_get(latest_keeping(&session->ledger), "tips"))
+	SFS_JSON_MEMBERS (former, sfs_json_get(latest_value(&session->ledger, "kept"), "tips"))
 		if (!sfs_json_get(tips, sfs_json_key(former)))
 			sfs_change_set(change, "seen", sfs_json_key(former), NULL);
 }
@@ -401,7 +398,7 @@ static void keep_messages(struct sfs_change *change, uint64_t stamp)
 	json_object_put(value);
 }
 
-static int keep(struct sfs_problems *replaced, struct sfs_session *session)
+int sfs_session_keep_checked(struct sfs_problems *replaced, struct sfs_session *session)
 {
 	struct sfs_change change;
 
@@ -427,10 +424,5 @@ static int keep(struct sfs_problems *replaced, struct sfs_session *session)
 
 int sfs_session_keep(struct sfs_session *session)
 {
-	return keep(NULL, session);
-}
-
-int sfs_session_keep_checked(struct sfs_problems *replaced, struct sfs_session *session)
-{
-	return keep(replaced, session);
+	return sfs_session_keep_checked(NULL, session);
 }

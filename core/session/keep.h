@@ -16,6 +16,7 @@ int sfs_session_keep(struct sfs_session *session);
 /*
  * The same, but it first reads this machine's copies through, and replaces a damaged one. It adds
  * the files at fault to `replaced`, which the caller must tell the user of: they are written off.
+ * With NULL for `replaced`, it checks nothing.
  */
 int sfs_session_keep_checked(struct sfs_problems *replaced, struct sfs_session *session);
 

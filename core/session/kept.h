@@ -29,8 +29,7 @@ struct sfs_kept_file {
 	char *path; /* from the agent's directory */
 	uint64_t size;
 	sfs_time modified;
-	bool is_companion; /* to the main file: some snapshot lists it as a side file, or as
-			      borrowed */
+	bool is_companion; /* some snapshot lists it as a side file, or as borrowed */
 	SFS_ARRAY(struct sfs_piece) pieces;
 };
 
@@ -44,8 +43,7 @@ struct sfs_kept_copy {
 	struct sfs_strings side_files, borrowed;
 	SFS_ARRAY(struct sfs_kept_file) files; /* those above, and any that were there earlier */
 	struct sfs_map stamps;		       /* of this snapshot and all before it */
-	struct sfs_strings
-		rewritten; /* manifests before it whose next snapshot did not just grow */
+	struct sfs_strings rewritten; /* earlier manifests whose successor did not just grow */
 
 	int err; /* the first failure to read a segment for a reader */
 	char *cause;
@@ -62,9 +60,6 @@ int sfs_kept_copy_load(struct sfs_kept_copy *snapshot, const char *name);
 void sfs_kept_copy_release(struct sfs_kept_copy *snapshot); /* leaves it empty, with its `dir` */
 const struct sfs_kept_file *sfs_kept_copy_file(const struct sfs_kept_copy *snapshot,
 					       const char *path);
-
-/* Whether every segment that it needs is there and whole. */
-bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot);
 
 /* Reads the session into the empty `out`, straight from the segments. */
 int sfs_kept_copy_read(struct sfs_conversation *out, struct sfs_kept_copy *snapshot);
@@ -115,6 +110,9 @@ struct sfs_piece_reader {
 /* The result is valid until the next call. */
 int sfs_piece_read(struct sfs_str *out, struct sfs_piece_reader *reader,
 		   const struct sfs_piece *piece);
+
+int sfs_kept_file_read(struct sfs_buf *out, struct sfs_piece_reader *reader,
+		       const struct sfs_kept_file *file); /* adds every piece */
 
 /* Fills the empty `out` from the bytes of a segment's file. False if they are damaged. */
 bool sfs_segment_decompress(struct sfs_buf *out, struct sfs_str frame);

@@ -72,14 +72,14 @@ void sfs_kept_find_damage(struct sfs_problems *out, const char *dir, const char 
 	sfs_kept_copy_release(&snapshot);
 }
 
-bool sfs_is_written_off(const struct sfs_ledger *ledger, const struct sfs_problem *damage)
+static bool is_written_off(const struct sfs_ledger *ledger, const struct sfs_problem *damage)
 {
 	return sfs_ledger_register(ledger, WRITTEN_OFF, sfs_path_name(damage->path)) != NULL;
 }
 
 void sfs_change_write_off(struct sfs_change *change, const struct sfs_problem *damage)
 {
-	if (!sfs_is_written_off(&change->session->ledger, damage))
+	if (!is_written_off(&change->session->ledger, damage))
 		sfs_change_set(change, WRITTEN_OFF, sfs_path_name(damage->path),
 			       json_object_new_boolean(true));
 }
@@ -88,7 +88,7 @@ void sfs_add_open_damage(struct sfs_problems *out, const struct sfs_problems *da
 			 const struct sfs_ledger *ledger)
 {
 	SFS_EACH (problem, damage)
-		if (!sfs_is_written_off(ledger, problem) && !names(out, problem->path))
+		if (!is_written_off(ledger, problem) && !names(out, problem->path))
 			sfs_problems_add(out, problem->path, 0, problem->cause);
 }
 
@@ -104,6 +104,14 @@ static struct sfs_word lost_segment_of(const struct sfs_kept_copy *snapshot, con
 			lost = piece->segment;
 	sfs_buf_release(&reader.bytes);
 	return lost;
+}
+
+bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot)
+{
+	SFS_EACH (file, &snapshot->files)
+		if (*lost_segment_of(snapshot, file->path).text)
+			return false;
+	return true;
 }
 
 struct sfs_word sfs_kept_copy_lost_segment(const struct sfs_kept_copy *snapshot)

@@ -9,15 +9,17 @@
 void sfs_kept_find_damage(struct sfs_problems *out, const char *dir, const char *manifest);
 
 /*
- * Whether keeping has replaced a copy that needed the file which `damage` names, and has said so.
- * Such a file is still read if it comes back, but is not reported again.
+ * Notes that keeping has replaced a copy that needed the file which `damage` names, and has said
+ * so. Such a file is still read if it comes back, but is not reported again.
  */
-bool sfs_is_written_off(const struct sfs_ledger *ledger, const struct sfs_problem *damage);
 void sfs_change_write_off(struct sfs_change *change, const struct sfs_problem *damage);
 
 /* Adds those of `damage` that are not written off, unless `out` has them. */
 void sfs_add_open_damage(struct sfs_problems *out, const struct sfs_problems *damage,
 			 const struct sfs_ledger *ledger);
+
+/* Whether every segment that it needs is there and whole. */
+bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot);
 
 /* A segment of the main file or a borrowed one that cannot be read. Empty if there is none. */
 struct sfs_word sfs_kept_copy_lost_segment(const struct sfs_kept_copy *snapshot);

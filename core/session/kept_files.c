@@ -1,10 +1,7 @@
 /* A snapshot's files, as a bundle for a reader, or written back to the disk. */
 #include "core/session/kept.h"
 
-#include <fcntl.h>
-
 #include "core/base/error.h"
-#include "core/base/os.h"
 #include "core/base/path.h"
 
 struct kept_input {
@@ -17,13 +14,11 @@ static int read_kept(void *state, struct sfs_buf *out, uint64_t offset, size_t l
 {
 	struct kept_input *input = state;
 	struct sfs_kept_file range = { 0 };
-	struct sfs_str bytes;
-	int err = 0;
 
 	sfs_kept_file_add_range(&range, input->file, offset, len);
-	for (size_t i = 0; !err && i < range.pieces.count; i++)
-		if (!(err = sfs_piece_read(&bytes, &input->reader, &range.pieces.items[i])))
-			sfs_buf_add_str(out, bytes);
+
+	const int err = sfs_kept_file_read(out, &input->reader, &range);
+
 	if (err && !input->snapshot->err) {
 		input->snapshot->err = err;
 		input->snapshot->cause =
@@ -91,27 +86,25 @@ int sfs_kept_copy_read(struct sfs_conversation *out, struct sfs_kept_copy *snaps
 	const int err = sfs_agent_read(out, &source);
 
 	sfs_source_release(&source);
-	/* A reader does without a side file that it cannot read, but a damaged copy must be told
-	 * of. */
+	/* A reader does without an unreadable side file, but a damaged copy must be reported. */
 	return snapshot->err ? sfs_fail(-snapshot->err, "%s", snapshot->cause) : err;
 }
 
-static int write_pieces(int fd, const char *dir, const struct sfs_kept_file *file)
+static int write_pieces(int fd, void *state)
 {
-	const struct timespec time = time_of(file);
-	struct sfs_piece_reader reader = { .dir = dir };
+	struct kept_input *input = state;
+	const struct timespec time = time_of(input->file);
 	uint64_t at = 0;
 	int err = 0;
 
-	for (size_t i = 0; i < file->pieces.count && !err; i++) {
+	for (size_t i = 0; i < input->file->pieces.count && !err; i++) {
 		struct sfs_str bytes;
 
-		err = sfs_piece_read(&bytes, &reader, &file->pieces.items[i]);
+		err = sfs_piece_read(&bytes, &input->reader, &input->file->pieces.items[i]);
 		if (!err)
 			err = sfs_write_at(fd, at, bytes);
 		at += bytes.len;
 	}
-	sfs_buf_release(&reader.bytes);
 	if (!err && futimens(fd, (const struct timespec[]){ time, time }) < 0)
 		err = sfs_fail_errno("cannot set the time");
 	return err;
@@ -119,24 +112,12 @@ static int write_pieces(int fd, const char *dir, const struct sfs_kept_file *fil
 
 static int unpack_file(const struct sfs_kept_copy *snapshot, const char *name, const char *root)
 {
+	struct kept_input input = { .file = sfs_kept_copy_file(snapshot, name),
+				    .reader = { .dir = snapshot->dir } };
 	char *path = sfs_path_join(root, name);
-	char *dir = sfs_path_parent(path);
-	char *temporary = sfs_temporary_path(dir);
-	int err = sfs_make_dirs(dir, false);
-	const int fd = err ? -1 : sfs_os.open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	const int err = sfs_file_fill(path, write_pieces, &input, SFS_WRITE_NEW);
 
-	if (!err)
-		err = fd < 0 ? sfs_fail_errno("cannot create")
-			     : write_pieces(fd, snapshot->dir, sfs_kept_copy_file(snapshot, name));
-	sfs_close(fd);
-	if (!err)
-		err = sfs_move_into_place(temporary, path, true);
-	if (err) {
-		sfs_os.unlink(temporary);
-		sfs_fail_within(err, "%s", path);
-	}
-	free(temporary);
-	free(dir);
+	sfs_buf_release(&input.reader.bytes);
 	free(path);
 	return err;
 }

@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/base/path.h"
 #include "core/journal/entry.h"
 
 /* A manifest may have come from elsewhere, so its paths and digests are checked before use. */
@@ -72,6 +71,18 @@ int sfs_piece_read(struct sfs_str *out, struct sfs_piece_reader *reader,
 						: damaged(reader->dir, piece->segment.text, ".zst");
 }
 
+int sfs_kept_file_read(struct sfs_buf *out, struct sfs_piece_reader *reader,
+		       const struct sfs_kept_file *file)
+{
+	struct sfs_str bytes;
+	int err = 0;
+
+	SFS_EACH (piece, &file->pieces)
+		if (!err && !(err = sfs_piece_read(&bytes, reader, piece)))
+			sfs_buf_add_str(out, bytes);
+	return err;
+}
+
 static struct sfs_kept_file *find_file(const struct sfs_kept_copy *snapshot, const char *path)
 {
 	SFS_EACH (file, &snapshot->files)
@@ -126,16 +137,17 @@ static bool apply_file(struct sfs_kept_copy *snapshot, const json_object *entry)
 			sfs_kept_file_add_range(&file, base, piece.offset, piece.length);
 	}
 	is_sound &= file.size == sfs_json_amount(entry, "size");
-	SFS_EACH (old, &snapshot->files) {
-		if (sfs_same(old->path, path)) {
-			free(old->path);
-			free(old->pieces.items);
-			file.is_companion = old->is_companion;
-			*old = file;
-			return is_sound;
-		}
+
+	struct sfs_kept_file *old = find_file(snapshot, path);
+
+	if (old) {
+		free(old->path);
+		free(old->pieces.items);
+		file.is_companion = old->is_companion;
+		*old = file;
+	} else {
+		SFS_PUSH(&snapshot->files, file);
 	}
-	SFS_PUSH(&snapshot->files, file);
 	return is_sound;
 }
 
@@ -306,17 +318,4 @@ void sfs_kept_copy_release(struct sfs_kept_copy *snapshot)
 	sfs_strings_release(&snapshot->rewritten);
 	sfs_map_release(&snapshot->stamps);
 	*snapshot = (struct sfs_kept_copy){ .dir = snapshot->dir };
-}
-
-bool sfs_kept_copy_is_sound(const struct sfs_kept_copy *snapshot)
-{
-	struct sfs_piece_reader reader = { .dir = snapshot->dir };
-	struct sfs_str bytes;
-	bool is_sound = true;
-
-	SFS_EACH (file, &snapshot->files)
-		SFS_EACH (piece, &file->pieces)
-			is_sound = is_sound && !sfs_piece_read(&bytes, &reader, piece);
-	sfs_buf_release(&reader.bytes);
-	return is_sound;
 }

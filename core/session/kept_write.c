@@ -114,27 +114,12 @@ static bool has_only_grown(struct intake *intake, const struct sfs_kept_file *ba
 	return same;
 }
 
-static bool load_earlier(struct sfs_buf *out, struct taker *taker, const struct sfs_kept_file *base)
-{
-	SFS_EACH (piece, &base->pieces) {
-		struct sfs_str bytes;
-
-		if (sfs_piece_read(&bytes, &taker->reader, piece))
-			return false;
-		sfs_buf_add_str(out, bytes);
-	}
-	return true;
-}
-
 /* A run that the earlier and the present version share. */
 struct match {
 	size_t old_at, new_at, len;
 };
 
-struct matches {
-	struct match *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(matches, struct match);
 
 static uint64_t anchor_at(struct sfs_str text, size_t at)
 {
@@ -218,7 +203,7 @@ static int take_rewritten(struct intake *intake, const struct sfs_kept_file *bas
 	struct sfs_buf old = { 0 };
 	struct sfs_buf new = { 0 };
 	const bool can_compare = SFS_MAX(base->size, intake->size) <= SFS_SEGMENT_MAX &&
-				 load_earlier(&old, intake->taker, base);
+				 !sfs_kept_file_read(&old, &intake->taker->reader, base);
 	int err = can_compare ? sfs_input_read_exactly(&new, intake->file, 0, intake->size)
 			      : take_rest(intake, 0);
 

@@ -11,7 +11,8 @@ int sfs_change_position(struct sfs_position *out, struct sfs_change *change, con
 	return sfs_state_position(out, change->state, position);
 }
 
-char *sfs_state_unused_name(const struct sfs_state *state, const char *prefix)
+/* The first of PREFIX1, PREFIX2... that no ref is called. The caller frees it. */
+static char *unused_name(const struct sfs_state *state, const char *prefix)
 {
 	for (unsigned number = 1;; number++) {
 		char *name = sfs_sprintf("%s%u", prefix, number);
@@ -129,7 +130,7 @@ static const struct sfs_node *last_left(const struct sfs_change *change, const s
 static void branch_off_stranded(struct sfs_change *change, const struct sfs_ref *ref)
 {
 	char *prefix = sfs_sprintf("%s.", ref->name);
-	const struct sfs_ref spare = { .name = sfs_state_unused_name(change->state, prefix),
+	const struct sfs_ref spare = { .name = unused_name(change->state, prefix),
 				       .from = ref->key };
 
 	sfs_change_new_ref(change, spare, ref->tip);
@@ -155,7 +156,7 @@ void sfs_landing_finish(const struct sfs_landing *landing, struct sfs_change *ch
 	} else {
 		const struct sfs_ref branch = {
 			.key = landing->key,
-			.name = sfs_state_unused_name(change->state, "edit-"),
+			.name = unused_name(change->state, "edit-"),
 			.from = origin && !origin->is_bookmark ? origin->key
 							       : change->state->current->key,
 			.via = landing->via,

@@ -1,7 +1,6 @@
 /*
  * A landing is the branch that takes a write. Main takes only appends. An agent ref, a bookmark or
- * an
- * "@" position takes nothing. Whatever they cannot take lands on a branch called edit-N, which
+ * an "@" position takes nothing. Whatever they cannot take lands on a branch called edit-N, which
  * becomes current.
  */
 #ifndef SFS_SESSION_LAND_H
@@ -43,8 +42,5 @@ void sfs_change_set_tip(struct sfs_change *change, const struct sfs_ref *ref, sf
 
 /* Makes a branch or bookmark at `tip`, adopting its path. `ref->key` is made up if NULL. */
 void sfs_change_new_ref(struct sfs_change *change, struct sfs_ref ref, const struct sfs_node *tip);
-
-/* The first of PREFIX1, PREFIX2... that no ref is called. The caller frees it. */
-char *sfs_state_unused_name(const struct sfs_state *state, const char *prefix);
 
 #endif

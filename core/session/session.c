@@ -1,7 +1,7 @@
 #include "core/session/session.h"
 
-#include "core/base/path.h"
 #include "core/session/keep.h"
+#include "core/session/kept.h"
 #include "core/session/weave.h"
 
 struct sfs_session *sfs_session_new(const struct sfs_config *config, const char *id,
@@ -13,6 +13,7 @@ struct sfs_session *sfs_session_new(const struct sfs_config *config, const char 
 	session->config = config;
 	session->id = sfs_strdup(id);
 	session->attachments = sfs_session_path(config->store, id, "attachments");
+	session->kept_dir = sfs_session_path(config->store, id, SFS_KEPT_NAME);
 	session->ledger.measure = measure;
 	session->weave = sfs_alloc(sizeof(*session->weave));
 	sfs_journal_init(&session->journal, path, sfs_ledger_reader(&session->ledger));
@@ -30,6 +31,7 @@ void sfs_session_free(struct sfs_session *session)
 	sfs_ledger_release(&session->ledger);
 	free(session->weave);
 	free(session->attachments);
+	free(session->kept_dir);
 	free(session->id);
 	free(session);
 }

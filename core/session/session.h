@@ -14,6 +14,7 @@ struct sfs_session {
 	const struct sfs_config *config;
 	char *id;
 	char *attachments; /* the directory of the journal's */
+	char *kept_dir;	   /* the directory of its kept copies */
 	struct sfs_journal journal;
 	struct sfs_ledger ledger;
 	struct sfs_state *state; /* as of the last refresh */

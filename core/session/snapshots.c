@@ -5,15 +5,9 @@
 #include "core/session/keep.h"
 #include "core/session/kept_damage.h"
 
-char *sfs_kept_dir(const struct sfs_session *session)
-{
-	return sfs_session_path(session->config->store, session->id, SFS_KEPT_NAME);
-}
-
 void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session *session,
 			       const char *shown)
 {
-	char *dir = sfs_kept_dir(session);
 	struct sfs_map passed = { 0 };
 
 	sfs_map_mark(&passed, sfs_key(shown));
@@ -23,7 +17,7 @@ void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session
 		struct sfs_word before;
 
 		if (keep->manifest && !keep->is_apart &&
-		    !sfs_kept_manifest_before(&before, dir, keep->manifest))
+		    !sfs_kept_manifest_before(&before, session->kept_dir, keep->manifest))
 			sfs_map_mark(&passed, sfs_key(before.text));
 	}
 	SFS_EACH (keep, &session->ledger.keepings)
@@ -31,12 +25,10 @@ void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session
 		    sfs_map_mark(&passed, sfs_key(keep->manifest)))
 			sfs_strings_add(out, keep->manifest);
 	sfs_map_release(&passed);
-	free(dir);
 }
 
 void sfs_snapshots_rewritten(struct sfs_strings *out, const struct sfs_session *session)
 {
-	char *dir = sfs_kept_dir(session);
 	struct sfs_strings ends = { 0 };
 	struct sfs_map added = { 0 };
 
@@ -44,7 +36,7 @@ void sfs_snapshots_rewritten(struct sfs_strings *out, const struct sfs_session *
 	SFS_EACH (end, &ends)
 		sfs_map_mark(&added, sfs_key(*end));
 	SFS_EACH (end, &ends) {
-		struct sfs_kept_copy snapshot = { .dir = dir };
+		struct sfs_kept_copy snapshot = { .dir = session->kept_dir };
 
 		sfs_kept_copy_load(&snapshot, *end); /* a damaged one stays empty */
 		SFS_EACH (manifest, &snapshot.rewritten)
@@ -54,7 +46,6 @@ void sfs_snapshots_rewritten(struct sfs_strings *out, const struct sfs_session *
 	}
 	sfs_map_release(&added);
 	sfs_strings_release(&ends);
-	free(dir);
 }
 
 static int load(struct sfs_kept_copy *snapshot, const char *manifest)
@@ -66,14 +57,12 @@ static int load(struct sfs_kept_copy *snapshot, const char *manifest)
 static int parse_named(struct sfs_conversation *out, const struct sfs_session *session,
 		       const char *manifest)
 {
-	char *dir = sfs_kept_dir(session);
-	struct sfs_kept_copy snapshot = { .dir = dir };
+	struct sfs_kept_copy snapshot = { .dir = session->kept_dir };
 	int err = load(&snapshot, manifest);
 
 	if (!err)
 		err = sfs_kept_copy_read(out, &snapshot);
 	sfs_kept_copy_release(&snapshot);
-	free(dir);
 	return err;
 }
 
@@ -169,13 +158,12 @@ static int salvage(struct sfs_conversation **out, struct sfs_kept_copy *snapshot
 static int join_damaged(struct sfs_conversation *joined, const struct sfs_session *session,
 			const char *manifest, const char *cause)
 {
-	char *dir = sfs_kept_dir(session);
-	struct sfs_kept_copy snapshot = { .dir = dir };
+	struct sfs_kept_copy snapshot = { .dir = session->kept_dir };
 	struct sfs_conversation *rest = NULL;
 
-	sfs_kept_find_damage(&joined->problems, dir, manifest);
+	sfs_kept_find_damage(&joined->problems, session->kept_dir, manifest);
 	if (!joined->problems.count)
-		sfs_problems_add(&joined->problems, dir, 0, cause);
+		sfs_problems_add(&joined->problems, session->kept_dir, 0, cause);
 
 	int err = salvage(&rest, &snapshot, manifest);
 
@@ -185,7 +173,6 @@ static int join_damaged(struct sfs_conversation *joined, const struct sfs_sessio
 		err = join(joined, rest);
 	sfs_conversation_free(rest);
 	sfs_kept_copy_release(&snapshot);
-	free(dir);
 	return err;
 }
 
@@ -215,8 +202,7 @@ int sfs_snapshots_join(struct sfs_conversation *out, const struct sfs_snapshot_c
 int sfs_snapshots_restore(struct sfs_source *out, const struct sfs_session *session,
 			  const char *root)
 {
-	char *dir = sfs_kept_dir(session);
-	struct sfs_kept_copy snapshot = { .dir = dir };
+	struct sfs_kept_copy snapshot = { .dir = session->kept_dir };
 	struct sfs_strings ends = { 0 };
 	int err = load(&snapshot, sfs_kept_manifest(&session->ledger));
 
@@ -235,6 +221,5 @@ int sfs_snapshots_restore(struct sfs_source *out, const struct sfs_session *sess
 	}
 	sfs_kept_copy_release(&snapshot);
 	sfs_strings_release(&ends);
-	free(dir);
 	return err;
 }

@@ -11,8 +11,6 @@
 #include "core/session/kept.h"
 #include "core/session/session.h"
 
-char *sfs_kept_dir(const struct sfs_session *session); /* the caller frees it */
-
 /* Adds the manifests of the ends, oldest first, but not `shown`, which may be NULL. */
 void sfs_snapshots_parted_from(struct sfs_strings *out, const struct sfs_session *session,
 			       const char *shown);

@@ -22,10 +22,7 @@ struct sfs_ref {
 	bool is_agents; /* the agent's own: only a change to its file moves it */
 };
 
-struct sfs_refs {
-	struct sfs_ref *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_refs, struct sfs_ref);
 
 struct sfs_state {
 	atomic_uint owners;

@@ -16,10 +16,7 @@ struct sfs_stray {
 };
 
 /* The holder frees `items`. */
-struct sfs_strays {
-	struct sfs_stray *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_strays, struct sfs_stray);
 
 /* Adds the fewest paths that hold what the paths to `kept` have and those to `safe` lack. */
 void sfs_find_strays(struct sfs_strays *out, struct sfs_graph *graph, const struct sfs_nodes *kept,

@@ -162,14 +162,14 @@ static bool must_start_again(const struct sfs_weave *weave, const struct sfs_ses
 static void start_again(struct sfs_weave *weave, const struct sfs_session *session)
 {
 	struct sfs_shared_fd *spool = spool_of(session->conversation);
+	struct sfs_shared_fd *parted = spool_of(session->parted);
 	const size_t of_agent = session->conversation ? session->conversation->items.count : 0;
 
 	sfs_weave_release(weave);
-	weave->graph = sfs_graph_new(spool, session->journal.file, session->attachments,
+	weave->graph = sfs_graph_new(spool, parted, session->journal.file, session->attachments,
 				     SFS_MAX(of_agent, session->ledger.messages.count));
-	sfs_graph_set_parted(weave->graph, spool_of(session->parted));
 	weave->spool = spool;
-	weave->parted = spool_of(session->parted);
+	weave->parted = parted;
 	weave->journal = session->journal.file;
 	weave->revisions = session->ledger.revisions;
 	weave->source_changed = true;

@@ -40,10 +40,7 @@ struct sfs_step {
 	struct sfs_message *message; /* owned */
 };
 
-struct sfs_steps {
-	struct sfs_step *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_steps, struct sfs_step);
 
 /* Takes over what `message` holds, if it is not NULL. */
 void sfs_steps_add(struct sfs_steps *steps, const struct sfs_node *node,

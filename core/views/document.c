@@ -5,8 +5,7 @@
 #include "core/session/archive.h"
 #include "core/views/markdown.h"
 
-static int write_markdown(struct sfs_buf *out, struct sfs_export *export,
-			  SFS_UNUSED const struct sfs_session *session)
+static int write_markdown(struct sfs_buf *out, struct sfs_export *export)
 {
 	uint32_t n = 0;
 
@@ -23,29 +22,11 @@ static int write_markdown(struct sfs_buf *out, struct sfs_export *export,
 	return 0;
 }
 
-static int write_openai(struct sfs_buf *out, struct sfs_export *export,
-			SFS_UNUSED const struct sfs_session *session)
-{
-	return sfs_openai_write(out, export);
-}
-
-static int write_anthropic(struct sfs_buf *out, struct sfs_export *export,
-			   SFS_UNUSED const struct sfs_session *session)
-{
-	return sfs_anthropic_write(out, export);
-}
-
-static int write_archive(struct sfs_buf *out, SFS_UNUSED struct sfs_export *export,
-			 const struct sfs_session *session)
-{
-	return sfs_archive_write(out, session);
-}
-
 const struct sfs_document_format sfs_document_formats[] = {
 	{ "markdown", ".md", write_markdown, .links_attachments = true },
-	{ "openai", ".openai.json", write_openai },
-	{ "anthropic", ".anthropic.json", write_anthropic },
-	{ "sesfs", ".sesfs.jsonl", write_archive, .is_whole = true },
+	{ "openai", ".openai.json", sfs_openai_write },
+	{ "anthropic", ".anthropic.json", sfs_anthropic_write },
+	{ "sesfs", ".sesfs.jsonl", .write_whole = sfs_archive_write },
 	{ 0 },
 };
 

@@ -8,10 +8,9 @@ struct sfs_document_format {
 	const char *name;
 	const char *ending; /* of the file's name */
 
-	/* Adds the messages in `export`, or with `is_whole` all of `session`. */
-	int (*write)(struct sfs_buf *out, struct sfs_export *export,
-		     const struct sfs_session *session);
-	bool is_whole;		/* it takes the whole session, and needs no path loaded */
+	/* One is set: the first takes a path that is loaded, the second the whole session. */
+	int (*write)(struct sfs_buf *out, struct sfs_export *export);
+	int (*write_whole)(struct sfs_buf *out, const struct sfs_session *session);
 	bool links_attachments; /* they go in attachments/, beside the file */
 };
 

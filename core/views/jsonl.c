@@ -3,17 +3,16 @@
 #include <inttypes.h>
 
 #include "core/base/error.h"
+#include "core/base/json_template.h"
 #include "core/message/message_json.h"
 #include "core/views/markdown.h"
 #include "core/views/parse.h"
 
 static void put_attachments(struct sfs_buf *out, const struct sfs_message *message, uint32_t n)
 {
-	sfs_json_add_key(out, "attachments");
-	sfs_buf_putc(out, '[');
+	sfs_json_printf(out, "'attachments':[");
 	SFS_EACH (attachment, &message->attachments) {
-		sfs_json_add_comma(out);
-		sfs_buf_putc(out, '{');
+		sfs_json_printf(out, "{");
 		sfs_json_put_text(out, "name", sfs_attachment_name(attachment, n).text);
 		sfs_json_put_text(out, "media_type", attachment->media_type);
 		sfs_buf_putc(out, '}');

@@ -169,8 +169,8 @@ static void add_parts(struct sfs_buf *out, const struct sfs_message *message, ui
 	}
 	SFS_EACH (attachment, &message->attachments)
 		sfs_buf_printf(out, "\n%s[%s](attachments/%s)\n",
-			       sfs_str_starts(sfs_str(attachment->media_type), "image/") ? "!" : "",
-			       attachment->media_type, sfs_attachment_name(attachment, n).text);
+			       sfs_is_image(attachment) ? "!" : "", attachment->media_type,
+			       sfs_attachment_name(attachment, n).text);
 }
 
 void sfs_markdown_add(struct sfs_buf *out, const struct sfs_message *message, uint32_t n)

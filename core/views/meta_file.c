@@ -1,6 +1,7 @@
 #include "core/views/meta_file.h"
 
 #include "core/base/error.h"
+#include "core/base/json_template.h"
 #include "core/context/context.h"
 #include "core/message/message_json.h"
 
@@ -39,12 +40,9 @@ void sfs_meta_put_summary(struct sfs_buf *out, const struct sfs_meta *meta)
 	sfs_json_put_text(out, "forked_from", meta->forked_from);
 	sfs_json_put_text(out, "fork_reason", meta->fork_reason);
 	sfs_json_put_text(out, "kind", meta->kind);
-	sfs_json_add_key(out, "tags");
-	sfs_buf_putc(out, '[');
-	SFS_EACH (tag, &meta->tags) {
-		sfs_json_add_comma(out);
-		sfs_json_add_str(out, sfs_str(*tag));
-	}
+	sfs_json_printf(out, "'tags':[");
+	SFS_EACH (tag, &meta->tags)
+		sfs_json_printf(out, "%s", *tag);
 	sfs_buf_putc(out, ']');
 	sfs_json_put_flag(out, "pinned", meta->pinned);
 	sfs_json_put_flag(out, "hidden", meta->hidden);

@@ -11,7 +11,7 @@ const char *discovered(const char *agent)
 	struct sfs_strings dirs = { 0 };
 	struct sfs_buf text = { 0 };
 
-	sfs_agent_dirs(&dirs, sfs_agent_find(sfs_str(agent)));
+	sfs_layout_dirs(&dirs, &sfs_agent_find(sfs_str(agent))->layout);
 	SFS_EACH (dir, &dirs) {
 		const char *rest = sfs_path_within(*dir, sfs_env("HOME"));
 

@@ -104,12 +104,7 @@ static void put_message(struct writer *writer, struct sfs_message *message)
 	const struct sfs_word uuid = sfs_uuid();
 	const bool is_reply = message->role == SFS_ASSISTANT;
 
-	for (size_t i = 0; i < message->attachments.count;) {
-		if (is_reply || !sfs_request_accepts(&message->attachments.items[i]))
-			sfs_export_drop_attachment(writer->export, message, i);
-		else
-			i++;
-	}
+	sfs_export_drop_attachments(writer->export, message, is_reply ? NULL : sfs_request_accepts);
 	if (message->kind == SFS_COMPACTION)
 		put_boundary(writer, message, uuid);
 	open_record(writer, is_reply ? "assistant" : "user", uuid, message->time);
@@ -172,7 +167,6 @@ int sfs_claude_code_export(struct sfs_export *export)
 	const char *title = export->meta->title ? export->meta->title : sfs_export_stand_in(export);
 	struct writer writer = { .export = export };
 
-	export->id = sfs_strdup(sfs_uuid().text);
 	/* The session is listed, and aged, by its last record. */
 	export->messages->items[export->messages->count - 1].time =
 		SFS_MAX(export->now, export->messages->items[export->messages->count - 1].time);

@@ -295,10 +295,9 @@ static bool awaits_leaf(struct reader *reader, const struct sfs_conversation *co
 			const json_object *record)
 {
 	const struct sfs_str leaf = sfs_json_str(record, "leafUuid");
-	sfs_id ignored;
 
 	if (!sfs_json_str(record, "summary").len || !leaf.len ||
-	    sfs_conversation_linked(conversation, leaf, &ignored))
+	    sfs_conversation_linked(conversation, leaf, NULL))
 		return false;
 	sfs_map_put_owned(&reader->leaf_titles, sfs_hash(0, leaf),
 			  sfs_strdup(sfs_json_text(record, "summary")));
@@ -333,10 +332,7 @@ static void read_side_record(struct reader *reader, struct sfs_meta *meta,
 	}
 }
 
-/*
- * Claude Code 1.0 writes subagents into the main file. Says whether `record` is of the chain to
- * read.
- */
+/* Whether `record` is of the chain to read: Claude Code 1.0 has subagents in the main file. */
 static bool is_wanted(struct reader *reader, struct sfs_conversation *conversation,
 		      const json_object *record)
 {
@@ -347,9 +343,8 @@ static bool is_wanted(struct reader *reader, struct sfs_conversation *conversati
 		return !reader->part;
 
 	uint64_t root = sfs_map_number(&reader->sidechains, sfs_hash(0, parent), 0);
-	sfs_id ignored;
 
-	if (!root && parent.len && !sfs_conversation_linked(conversation, parent, &ignored))
+	if (!root && parent.len && !sfs_conversation_linked(conversation, parent, NULL))
 		root = reader->last_sidechain;
 	if (!root) {
 		root = sfs_key(uuid);
@@ -400,12 +395,11 @@ static bool comes_early(struct reader *reader, const struct sfs_conversation *co
 			const json_object *record)
 {
 	const struct sfs_str parent = sfs_json_str(record, "parentUuid");
-	sfs_id ignored;
 
 	if (reader->early || !conversation->tip || !parent.len ||
 	    !sfs_json_is(record, "type", "attachment") ||
 	    sfs_json_is(sfs_json_get(record, "attachment"), "type", "queued_command") ||
-	    sfs_conversation_linked(conversation, parent, &ignored))
+	    sfs_conversation_linked(conversation, parent, NULL))
 		return false;
 	reader->early = sfs_strdup(sfs_json_text(record, "uuid"));
 	reader->awaited = sfs_hash(0, parent);

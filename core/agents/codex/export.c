@@ -84,7 +84,7 @@ static void put_message(struct sfs_buf *out, struct sfs_export *export, struct s
 {
 	const bool takes_images = message->role == SFS_USER || message->role == SFS_TOOL;
 
-	sfs_export_drop_attachments(export, message, takes_images ? "image/" : NULL);
+	sfs_export_drop_attachments(export, message, takes_images ? sfs_is_image : NULL);
 	if (message->reasoning.len)
 		sfs_export_cannot_hold(export, "reasoning without its encrypted form");
 	if (message->role == SFS_TOOL && message->is_error)
@@ -148,7 +148,6 @@ int sfs_codex_export(struct sfs_export *export)
 {
 	const char *stand_in = sfs_export_stand_in(export);
 
-	export->id = sfs_strdup(sfs_uuid().text);
 	put_header(&export->out, export);
 	if (stand_in) /* only the screen shows it */
 		put_event(&export->out, "user_message", export->messages->items[0].time,

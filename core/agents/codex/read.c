@@ -1,6 +1,4 @@
-/*
- * Puts a thread together from its files: its own, those it starts from, and those it left behind.
- */
+/* Puts a thread together from its own file, those it starts from, and those it left behind. */
 #include "core/agents/codex/codex.h"
 
 #include "core/agents/codex/stream.h"

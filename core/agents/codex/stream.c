@@ -296,16 +296,6 @@ static void read_item(struct sfs_codex_stream *stream, const json_object *item)
 		read_output(stream, item);
 }
 
-static uint32_t count_messages(const struct sfs_conversation *conversation)
-{
-	uint32_t count = 0;
-
-	for (const struct sfs_item *item = sfs_conversation_find(conversation, conversation->tip);
-	     item; item = sfs_conversation_find(conversation, item->parent))
-		count += item->role != SFS_STATE;
-	return count;
-}
-
 static void read_compaction(struct sfs_codex_stream *stream, const json_object *payload)
 {
 	struct sfs_message summary = { .kind = SFS_COMPACTION };
@@ -319,7 +309,8 @@ static void read_compaction(struct sfs_codex_stream *stream, const json_object *
 			     "Codex compacted the conversation here. Its summary is encrypted.");
 		summary.retains = UINT32_MAX;
 	}
-	summary.retains = SFS_MIN(summary.retains, count_messages(stream->conversation));
+	summary.retains =
+		SFS_MIN(summary.retains, sfs_conversation_count_after(stream->conversation, 0));
 	claim_usage(stream, &summary);
 	append(stream, &summary);
 }

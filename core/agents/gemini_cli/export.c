@@ -68,7 +68,6 @@ int sfs_gemini_cli_export(struct sfs_export *export)
 	char *folder = sfs_gemini_cli_folder(export->root, export->cwd);
 	struct sfs_buf *out = &export->out;
 
-	export->id = sfs_strdup(sfs_uuid().text);
 	sfs_export_cut_to_context(export);
 	sfs_json_printf(out,
 			"{'sessionId':%s,'projectHash':%s,'startTime':%s,'lastUpdated':%s,"

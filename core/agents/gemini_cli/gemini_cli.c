@@ -6,16 +6,7 @@
 #include "core/base/path.h"
 #include "core/base/utf8.h"
 
-/* projects.json, which maps each project's directory to its folder. The caller releases it. */
-static json_object *load_registry(const struct sfs_files *files, const char *root)
-{
-	char *path = sfs_path_join(root, "projects.json");
-	json_object *registry;
-
-	sfs_files_load(&registry, files, path);
-	free(path);
-	return registry;
-}
+#define REGISTRY "projects.json" /* maps each project's directory to its folder */
 
 char *sfs_gemini_cli_directory(const struct sfs_source *source)
 {
@@ -34,7 +25,7 @@ char *sfs_gemini_cli_directory(const struct sfs_source *source)
 
 	const struct sfs_str marked = sfs_str_trim(sfs_buf_str(&text));
 	char *cwd = marked.len ? sfs_strndup(marked.data, marked.len) : NULL;
-	json_object *registry = cwd ? NULL : load_registry(source->files, source->root);
+	json_object *registry = cwd ? NULL : sfs_files_json(source->files, source->root, REGISTRY);
 
 	SFS_JSON_MEMBERS (project, sfs_json_get(registry, "projects"))
 		if (sfs_str_is(name, sfs_json_as_text(sfs_json_value(project))) ||
@@ -50,7 +41,7 @@ char *sfs_gemini_cli_directory(const struct sfs_source *source)
 /* Gemini CLI copies a folder named by hash to its slug when it first meets the project. */
 char *sfs_gemini_cli_folder(const char *root, const char *cwd)
 {
-	json_object *registry = load_registry(NULL, root);
+	json_object *registry = sfs_files_json(NULL, root, REGISTRY);
 	const struct sfs_str slug = sfs_json_str(sfs_json_get(registry, "projects"), cwd);
 	char *folder =
 		slug.len ? sfs_path_safe_name(slug) : sfs_strdup(sfs_sha256(sfs_str(cwd)).text);

@@ -1,7 +1,4 @@
-/*
- * The library resumes from `message` entries and the interface from `tui_turn`s, so both are
- * written.
- */
+/* Writes `message` entries, which the library resumes from, and the interface's `tui_turn`s. */
 #include "core/agents/logician/logician.h"
 
 #include "core/export/flat.h"
@@ -135,6 +132,7 @@ int sfs_logician_export(struct sfs_export *export)
 {
 	struct writer writer = { export, &export->out };
 
+	free(export->id);
 	export->id = sfs_sprintf("session_%jd_%s", export->now, sfs_hex(sfs_random(), 6).text);
 	add_entries(&writer);
 	sfs_json_printf(&export->details,

@@ -174,10 +174,7 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 		stamp = sfs_sprintf("%" PRId64, sfs_json_int(record, "timestamp"));
 		entry.id = sfs_str(stamp);
 	}
-	/*
-	 * What has no id of its own, or is a bare line, is no root: it goes by the order of the
-	 * file.
-	 */
+	/* A bare line, or one without an id of its own, is no root: it goes by the file's order. */
 	conversation->tip = parent.len || (type && entry.id.len)
 				    ? sfs_conversation_follow(conversation, parent)
 				    : entry.reader->last;

@@ -5,10 +5,7 @@
  */
 #include "core/agents/logician/logician.h"
 
-struct candidates {
-	const struct sfs_message **items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(candidates, const struct sfs_message *);
 
 /* The messages among which twins are sought, newest first. */
 struct stored_turn {
@@ -193,9 +190,7 @@ static void complete(const struct sfs_logician_turns *turns, struct sfs_conversa
 	sfs_message_release(&twin);
 }
 
-/*
- * Loads the turn's messages, newest first: back to its start if it came before, else to the last.
- */
+/* Loads the turn's messages, newest first: to its start if it came before, else to the last. */
 static void load_stored(struct sfs_messages *out, struct sfs_logician_turns *turns,
 			struct sfs_conversation *conversation, uint64_t key)
 {

@@ -29,7 +29,8 @@ static void put_images(struct sfs_buf *out, const struct sfs_message *message)
 
 static void add_message(struct sfs_buf *out, struct sfs_export *export, struct sfs_message *message)
 {
-	sfs_export_drop_attachments(export, message, message->role == SFS_USER ? "image/" : NULL);
+	sfs_export_drop_attachments(export, message,
+				    message->role == SFS_USER ? sfs_is_image : NULL);
 	if (message->kind == SFS_COMPACTION) {
 		message->role = SFS_USER;
 		sfs_flat_wrap(message, SFS_NANOCODER_SUMMARY, "\n</conversation-summary>");
@@ -106,11 +107,9 @@ static void warn_if_full(struct sfs_export *export, const json_object *index)
 
 int sfs_nanocoder_export(struct sfs_export *export)
 {
-	char *index_path = sfs_path_join(export->root, SFS_NANOCODER_INDEX);
-	json_object *index;
+	/* Adding the row reports a damaged index. */
+	json_object *index = sfs_files_json(NULL, export->root, SFS_NANOCODER_INDEX);
 
-	sfs_json_load(&index, index_path); /* adding the row reports a damaged one */
-	export->id = sfs_strdup(sfs_uuid().text);
 	sfs_export_cut_to_context(export);
 	warn_if_full(export, index);
 	open_row(&export->details, export, index);
@@ -122,7 +121,6 @@ int sfs_nanocoder_export(struct sfs_export *export)
 		add_message(&export->out, export, message);
 	sfs_buf_puts(&export->out, "]}");
 	json_object_put(index);
-	free(index_path);
 	return sfs_export_write_listed(export, sfs_sprintf("%s/%s.json", export->root, export->id),
 				       SFS_NANOCODER_INDEX, "[]");
 }

@@ -69,16 +69,11 @@ json_object *sfs_nanocoder_settings(void)
 	const char *chosen = sfs_env("NANOCODER_CONFIG_DIR");
 	char *dir = chosen ? sfs_path_absolute(chosen)
 			   : sfs_path_in_xdg("XDG_CONFIG_HOME", ".config", "nanocoder");
-	char *path = sfs_path_join(dir, "nanocoder-preferences.json");
-	json_object *all;
-
-	sfs_json_load(&all, path);
-
+	json_object *all = sfs_files_json(NULL, dir, "nanocoder-preferences.json");
 	json_object *settings =
 		json_object_get(sfs_json_get(sfs_json_get(all, "nanocoder"), "sessions"));
 
 	json_object_put(all);
-	free(path);
 	free(dir);
 	return settings;
 }

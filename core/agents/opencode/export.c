@@ -135,7 +135,7 @@ int sfs_opencode_export(struct sfs_export *export)
 	struct writer writer = { export, &export->out, .clock = (uint64_t) export->now * 4096 };
 	char *untitled = sfs_sprintf("New session - %s", sfs_time_millis(export->now).text);
 
-	export->id = sfs_strdup(new_id("ses", ~writer.clock).text);
+	sfs_set_string(&export->id, new_id("ses", ~writer.clock).text);
 	writer.ids = sfs_alloc(export->messages->count * sizeof(*writer.ids));
 	sfs_json_printf(
 		writer.out,

@@ -26,8 +26,7 @@ static char *folder_of(const char *session_path, const char *kind, const char *o
 	return path;
 }
 
-/* Adds a file's size and time to the session's version, and says whether it changed in the last
- * day. */
+/* Adds a file's size and time to the session's version. True if it changed in the last day. */
 static bool note_file(struct sfs_source *source, const char *path)
 {
 	struct stat st;

@@ -72,7 +72,7 @@ static void put_entry(struct writer *writer, struct sfs_message *message)
 					      message->kind == SFS_BRANCH_SUMMARY);
 
 	sfs_export_drop_attachments(writer->export, message,
-				    is_reply || is_summary ? NULL : "image/");
+				    is_reply || is_summary ? NULL : sfs_is_image);
 	if (message->kind == SFS_COMPACTION) {
 		open_entry(writer, "compaction", message->time);
 		sfs_json_printf(out, "'firstKeptEntryId':%s,'tokensBefore':0,'summary':%.*s}\n",
@@ -160,7 +160,6 @@ int sfs_pi_export(struct sfs_export *export)
 	struct writer writer = { export, &export->out };
 
 	export->holds_thinking_level = sfs_export_is_native(export);
-	export->id = sfs_strdup(sfs_uuid().text);
 	sfs_json_printf(
 		writer.out,
 		"{'type':'session','version':3,'id':%s,'timestamp':%s,'cwd':%s,'parentSession':%s",

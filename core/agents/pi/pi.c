@@ -134,14 +134,8 @@ static uint32_t count_retained(const struct reader *reader,
 		return sfs_conversation_span(conversation, start->number, conversation->tip);
 	if (!sfs_conversation_linked(conversation, first, &before))
 		return 0;
-
 	/* That entry made no message, so what is kept starts after the one that it is linked to. */
-	uint32_t count = 0;
-	const struct sfs_item *item = sfs_conversation_find(conversation, conversation->tip);
-
-	for (; item && item->id != before; item = sfs_conversation_find(conversation, item->parent))
-		count += item->role != SFS_STATE;
-	return item || !before ? count : 0;
+	return sfs_conversation_count_after(conversation, before);
 }
 
 static void read_context_edit(struct sfs_message *message, const json_object *entry)
@@ -263,16 +257,11 @@ static int read_session(struct sfs_conversation *conversation, const struct sfs_
 static char *configured_dir(void)
 {
 	char *agent = sfs_usual_dir_path(sfs_pi.layout.dirs);
-	char *path = sfs_path_join(agent, "settings.json");
-	json_object *settings;
-
-	sfs_json_load(&settings, path);
-
+	json_object *settings = sfs_files_json(NULL, agent, "settings.json");
 	const char *setting = sfs_json_as_text(sfs_json_get(settings, "sessionDir"));
 	char *dir = *setting == '/' || *setting == '~' ? sfs_strdup(setting) : NULL;
 
 	json_object_put(settings);
-	free(path);
 	free(agent);
 	return dir;
 }

@@ -92,7 +92,7 @@ int sfs_tars_export(struct sfs_export *export)
 {
 	const struct sfs_word now = sfs_time_text(export->now);
 
-	export->id = sfs_strdup(sfs_hex(sfs_random(), 16).text);
+	sfs_set_string(&export->id, sfs_hex(sfs_random(), 16).text);
 	sfs_export_cut_to_context(export);
 	add_transcript(&export->out, export);
 	sfs_json_printf(&export->details,

@@ -132,9 +132,7 @@ static void read_row(struct sfs_meta *meta, const json_object *row)
 			    sfs_json_time(row, "updated_at"));
 }
 
-/*
- * Puts the settings and the plan first. If they have changed since, the reading must start again.
- */
+/* Puts the settings and the plan first. If they have changed since, reading must start again. */
 static int read_state(struct reader *reader, struct sfs_conversation *conversation,
 		      const json_object *row, const char *path)
 {

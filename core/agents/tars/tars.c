@@ -32,12 +32,9 @@ static void add_rows(struct sfs_scan *scan)
 		sfs_problems_add(&scan->damaged, path, 0, sfs_problem_cause(err, path));
 	SFS_EACH (source, &scan->found) {
 		char *id = sfs_path_stem(source->path);
-		struct sfs_buf row = { 0 };
 
-		if (sfs_json_get(index, id)) {
-			sfs_json_add(&row, sfs_json_get(index, id));
-			source->index_entry = sfs_buf_detach(&row);
-		}
+		if (sfs_json_get(index, id))
+			source->index_entry = sfs_json_print(sfs_json_get(index, id));
 		free(id);
 	}
 	json_object_put(index);
@@ -57,9 +54,9 @@ static int restore_entry(const struct sfs_source *source)
 	char *path = sfs_path_join(source->root, SFS_TARS_INDEX);
 	char *id = sfs_path_stem(source->path);
 	struct sfs_buf row = { 0 };
-	json_object *index;
+	/* Adding the row reports a damaged index. */
+	json_object *index = sfs_files_json(NULL, source->root, SFS_TARS_INDEX);
 
-	sfs_json_load(&index, path); /* adding the row reports a damaged one */
 	sfs_json_add_str(&row, sfs_str(id));
 	sfs_buf_printf(&row, ": %s", source->index_entry);
 

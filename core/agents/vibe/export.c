@@ -30,7 +30,8 @@ static void add_message(struct sfs_buf *out, struct sfs_export *export, struct s
 	/* The loader skips system lines. */
 	if (message->role == SFS_SYSTEM)
 		message->role = SFS_USER;
-	sfs_export_drop_attachments(export, message, message->role == SFS_USER ? "image/" : NULL);
+	sfs_export_drop_attachments(export, message,
+				    message->role == SFS_USER ? sfs_is_image : NULL);
 	if (message->kind == SFS_COMPACTION)
 		sfs_flat_wrap(message, SFS_VIBE_SUMMARY "\n", "\n</compaction_summary>");
 	if (message->is_error && !sfs_vibe_is_failure(sfs_buf_str(&message->content)))
@@ -90,7 +91,6 @@ static char *folder_path(const struct sfs_export *export)
 
 int sfs_vibe_export(struct sfs_export *export)
 {
-	export->id = sfs_strdup(sfs_uuid().text);
 	sfs_export_cut_to_context(export);
 
 	/* An empty log does not load, so a system message that is alone goes into it. */

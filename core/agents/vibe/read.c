@@ -132,9 +132,7 @@ static json_object *settings_of(struct sfs_meta *meta, const json_object *detail
 	return settings;
 }
 
-/*
- * Puts the settings and the system prompt first. If they have changed since, it must start again.
- */
+/* Puts the settings and system prompt first. If they have changed, reading must start again. */
 static int read_head(struct reader *reader, struct sfs_conversation *conversation,
 		     const json_object *details)
 {

@@ -1,6 +1,4 @@
-/*
- * The unified store: a snapshot of the entries that the interface shows, and a journal of changes.
- */
+/* The unified store: a snapshot of the interface's entries, and a journal of changes. */
 #include "core/agents/vibe/vibe.h"
 
 #define ZLIB_CONST

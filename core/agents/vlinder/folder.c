@@ -82,9 +82,7 @@ static void set_payload(struct sfs_message *message, struct sfs_str payload)
 		sfs_message_attach(message, NULL, payload);
 }
 
-/*
- * The input can itself hold "User: ", so a split counts only after a conversation that took place.
- */
+/* The input can itself hold "User: ", so a split counts only after a known conversation. */
 static void read_prompt(const struct reader *reader, struct sfs_message *prompt,
 			struct sfs_str payload)
 {

@@ -61,10 +61,7 @@ static int open_repository(struct repository *out, const char *root, struct sfs_
 		err = sfs_git_check(git_branch_iterator_new(&iterator, out->git, GIT_BRANCH_LOCAL),
 				    root);
 	while (!err && !git_branch_next(&reference, &type, iterator)) {
-		const int fault = add_branch(out, reference);
-
-		if (fault)
-			sfs_problems_add(problems, root, 0, sfs_error_text(fault));
+		sfs_problems_note(problems, root, add_branch(out, reference));
 		git_reference_free(reference);
 	}
 	git_branch_iterator_free(iterator);
@@ -177,8 +174,7 @@ static void scan_branches(struct sfs_scan *scan)
 				git_tree_walk(branch->tree, GIT_TREEWALK_PRE, visit_entry, &finder),
 				branch->name);
 	}
-	if (err)
-		sfs_problems_add(&scan->skipped, scan->root, 0, sfs_error_text(err));
+	sfs_problems_note(&scan->skipped, scan->root, err);
 	sfs_map_release(&finder.found);
 	close_repository(&repository);
 }
