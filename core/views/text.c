@@ -70,8 +70,8 @@ uint64_t sfs_text_version(const struct sfs_text *text)
 void sfs_text_claim_bytes(struct sfs_text *text, size_t from)
 {
 	const struct sfs_str added = sfs_str_skip(sfs_buf_str(&text->bytes), from);
-	const struct sfs_piece piece = { .end = end_of(text, text->pieces.count) + added.len,
-					 .bytes_at = from };
+	const struct sfs_text_piece piece = { .end = end_of(text, text->pieces.count) + added.len,
+					      .bytes_at = from };
 
 	if (!added.len)
 		return;
@@ -105,7 +105,7 @@ struct sfs_text *sfs_text_deferred(uint64_t size, uint64_t version, sfs_load_fn 
 	text->load = load;
 	text->source = source;
 	if (size)
-		SFS_PUSH(&text->pieces, ((struct sfs_piece){ .end = size }));
+		SFS_PUSH(&text->pieces, ((struct sfs_text_piece){ .end = size }));
 	return text;
 }
 
@@ -141,9 +141,9 @@ void sfs_text_add_run(struct sfs_text *text, const struct sfs_node *first,
 	if (!first || !last || first->n > last->n)
 		return;
 
-	struct sfs_piece *previous =
+	struct sfs_text_piece *previous =
 		text->pieces.count ? &text->pieces.items[text->pieces.count - 1] : NULL;
-	const struct sfs_piece piece = {
+	const struct sfs_text_piece piece = {
 		.end = end_of(text, text->pieces.count) + last->totals[total_of(text)] -
 		       sfs_path_total(first->parent, total_of(text)),
 		.first = first,
@@ -266,7 +266,7 @@ int sfs_text_read(struct sfs_buf *out, struct sfs_text *text, uint64_t offset, s
 	offset += text->dropped;
 	sfs_buf_reserve(out, len);
 	for (size_t i = find_piece(text, offset); !err && len; i++) {
-		const struct sfs_piece *piece = &text->pieces.items[i];
+		const struct sfs_text_piece *piece = &text->pieces.items[i];
 		const size_t count = SFS_MIN(len, piece->end - offset);
 		uint64_t from = offset - end_of(text, i);
 

@@ -6,7 +6,7 @@
 
 #include "core/views/text.h"
 
-struct sfs_piece {
+struct sfs_text_piece {
 	uint64_t end;			     /* in the text, the dropped blank line counted */
 	const struct sfs_node *first, *last; /* a run of messages, or NULL for literal bytes */
 	size_t bytes_at;		     /* where those start in `bytes` */
@@ -16,7 +16,7 @@ struct sfs_text {
 	atomic_uint owners;
 	struct sfs_graph *graph;
 	enum sfs_style style;
-	SFS_ARRAY(struct sfs_piece) pieces;
+	SFS_ARRAY(struct sfs_text_piece) pieces;
 	struct sfs_buf bytes;
 	uint64_t dropped, hash;
 
