@@ -11,10 +11,7 @@
 struct sfs_catalog;
 struct sfs_card; /* one session; it lives as long as the catalog, even if the session goes */
 
-struct sfs_cards {
-	struct sfs_card **items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_cards, struct sfs_card *);
 
 /* Where a session is listed. */
 enum sfs_collection {
@@ -45,10 +42,7 @@ struct sfs_row {
 	bool has_children;
 };
 
-struct sfs_rows {
-	struct sfs_row *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_rows, struct sfs_row);
 
 /* Finds the sessions. `config` must outlive the catalog. */
 int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config);

@@ -11,10 +11,7 @@ struct sfs_git_entry {
 };
 
 /* Empty when zeroed. Owns the paths. */
-struct sfs_git_entries {
-	struct sfs_git_entry *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_git_entries, struct sfs_git_entry);
 
 void sfs_git_entries_add(struct sfs_git_entries *entries, const char *path, const git_oid *oid,
 			 git_filemode_t mode);

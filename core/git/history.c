@@ -16,10 +16,7 @@ enum {
 
 static const char *const roots[] = { BRANCHES, BOOKMARKS, NULL };
 
-struct turns {
-	struct sfs_turn *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(turns, struct sfs_turn);
 
 /* Refs move at the end, so that many sessions share one pack. */
 struct update {

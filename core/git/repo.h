@@ -19,10 +19,7 @@ enum sfs_repo_access {
 
 extern const git_oid sfs_no_oid; /* all zeros */
 
-struct sfs_oids {
-	git_oid *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_oids, git_oid);
 
 /* All that a commit's id depends on. */
 struct sfs_commit_text {

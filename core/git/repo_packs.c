@@ -21,10 +21,7 @@ struct pack {
 	uint64_t size;
 };
 
-struct packs {
-	struct pack *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(packs, struct pack);
 
 /* A list without repeats. */
 struct object_set {

@@ -18,10 +18,7 @@ struct share {
 	struct sfs_usage usage;
 };
 
-struct shares {
-	struct share *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(shares, struct share);
 
 struct gathering {
 	struct sfs_stats *stats;

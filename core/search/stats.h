@@ -20,10 +20,7 @@ struct sfs_tally {
 	uint64_t last_session;	/* private */
 };
 
-struct sfs_tallies {
-	struct sfs_tally *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_tallies, struct sfs_tally);
 
 struct sfs_stats {
 	struct sfs_tally total;

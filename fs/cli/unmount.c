@@ -10,8 +10,10 @@ static int run(struct sfs_cli *cli)
 				"sesfs is not mounted on %s; `sesfs status` shows where it is",
 				dir);
 
-	const struct sfs_probe probe = lazily ? (struct sfs_probe){ 0 } : sfs_cli_probe(cli, dir);
+	struct sfs_probe probe = { 0 };
 
+	if (!lazily)
+		probe = sfs_cli_probe(cli, dir);
 	if (probe.health == SFS_MOUNT_SILENT)
 		sfs_say("the mount on %s is not answering, so its process will outlast the "
 			"unmounting. If that is stopped, `fg` or `kill -CONT` lets it end",

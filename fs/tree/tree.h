@@ -73,10 +73,7 @@ struct sfs_dirent {
 	bool is_session;
 };
 
-struct sfs_listing {
-	struct sfs_dirent *items;
-	size_t count, capacity;
-};
+SFS_NAMED_ARRAY(sfs_listing, struct sfs_dirent);
 
 /* Whether tools look for `name` in every directory, as for .git. Its absence may be cached. */
 bool sfs_is_tool_marker(const char *name);

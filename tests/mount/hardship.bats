@@ -78,7 +78,9 @@ churn() {
 	local n
 	for n in $(seq 40); do
 		mkdir "$1/all/$2$n"
-		ls "$1"/{all,by-project,latest/} >/dev/null
+		ls "$1"/{all,by-project} >/dev/null
+		# Another may trash the latest session once the link has been read.
+		ls "$1/latest/" >/dev/null 2>"cause.$2" || grep -q "No such file" "cause.$2"
 		rmdir "$1/all/$2$n"
 		touch .claude/projects/-srv-demo/abcd.jsonl ".claude/projects/$2$n" ".pi/agent/sessions/$2$n"
 	done
