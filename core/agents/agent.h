@@ -8,7 +8,7 @@
 #include "core/export/export.h"
 #include "core/export/launch.h"
 #include "core/message/tool.h"
-#include "core/reader/conversation.h"
+#include "core/reader/typed.h"
 
 /* What tells one kind of the agent's files from any other, wherever the file lies. */
 struct sfs_file_mark {

@@ -31,6 +31,7 @@ static struct sfs_summary *summarise(const struct sfs_conversation *conversation
 
 	summary->meta.messages = count_messages(conversation);
 	sfs_problems_add_all(&summary->problems, &conversation->problems);
+	sfs_unknown_types_add_all(&summary->unknown, &conversation->unknown);
 	return summary;
 }
 

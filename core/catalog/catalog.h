@@ -26,6 +26,7 @@ struct sfs_summary {
 	atomic_uint owners;
 	struct sfs_meta meta;
 	struct sfs_problems problems;
+	struct sfs_unknown_types unknown;
 	uint64_t version;
 	bool exact; /* else only the start of the file was read, and counts are unknown */
 };
@@ -171,6 +172,7 @@ struct sfs_source_report {
 	bool exists, chosen; /* by the user, rather than discovered */
 	size_t sessions, subagents, empty;
 	struct sfs_problems skipped;
+	struct sfs_unknown_types unknown;
 };
 
 struct sfs_report {

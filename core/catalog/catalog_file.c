@@ -23,6 +23,7 @@ static void pack_summary(struct sfs_buf *out, const struct sfs_summary *summary)
 	sfs_pack_number(out, summary->exact);
 	sfs_meta_pack(out, &summary->meta);
 	sfs_problems_pack(out, &summary->problems);
+	sfs_unknown_types_pack(out, &summary->unknown);
 }
 
 static struct sfs_summary *unpack_summary(struct sfs_unpacker *in)
@@ -32,6 +33,7 @@ static struct sfs_summary *unpack_summary(struct sfs_unpacker *in)
 
 	sfs_meta_unpack(&summary->meta, in);
 	sfs_problems_unpack(&summary->problems, in);
+	sfs_unknown_types_unpack(&summary->unknown, in);
 	if (!in->failed && summary->meta.id && summary->meta.name)
 		return summary;
 	sfs_summary_drop(summary);

@@ -42,6 +42,11 @@ static void pack_rest(struct sfs_buf *out, const struct sfs_conversation *conver
 	sfs_pack_strings(out, &conversation->parts);
 	sfs_pack_strings(out, &conversation->borrowed);
 	sfs_problems_pack(out, &conversation->problems);
+	sfs_unknown_types_pack(out, &conversation->unknown);
+	sfs_pack_number(out, conversation->first_corrected);
+	sfs_pack_number(out, conversation->formers.count);
+	SFS_EACH (former, &conversation->formers)
+		sfs_pack_object(out, former, sizeof(*former));
 	SFS_EACH (label, &conversation->labels) {
 		sfs_pack_str(out, sfs_str(label->name));
 		sfs_pack_number(out, label->id);
@@ -58,6 +63,14 @@ static bool unpack_rest(struct sfs_conversation *out, struct sfs_str rest)
 	sfs_unpack_strings(&in, &out->parts);
 	sfs_unpack_strings(&in, &out->borrowed);
 	sfs_problems_unpack(&out->problems, &in);
+	sfs_unknown_types_unpack(&out->unknown, &in);
+	out->first_corrected = sfs_unpack_number(&in);
+	for (size_t left = sfs_unpack_count(&in); left; left--) {
+		struct sfs_former former = { 0 };
+
+		sfs_unpack_object(&in, &former, sizeof(former));
+		SFS_PUSH(&out->formers, former);
+	}
 	while (in.rest.len) {
 		struct sfs_label label = { .name = sfs_strdup(sfs_unpack_str(&in).data) };
 

@@ -244,6 +244,7 @@ static void count_holding(struct sfs_source_report *source, const struct sfs_hol
 		sfs_problems_add(&source->skipped, holding->source.path, 0, holding->failure.cause);
 	if (!card || card->best != holding)
 		return;
+	sfs_unknown_types_add_all(&source->unknown, &holding->summary->unknown);
 	source->sessions += card->collection == SFS_ALL;
 	source->subagents += card->collection == SFS_SUBAGENTS;
 	source->empty += card->collection == SFS_NOWHERE && !holding->summary->meta.messages;
@@ -281,6 +282,7 @@ void sfs_report_release(struct sfs_report *report)
 	SFS_EACH (source, &report->sources) {
 		free(source->dir);
 		sfs_problems_release(&source->skipped);
+		sfs_unknown_types_release(&source->unknown);
 	}
 	free(report->sources.items);
 	*report = (struct sfs_report){ 0 };

@@ -30,6 +30,7 @@ void sfs_summary_drop(struct sfs_summary *summary)
 		return;
 	sfs_meta_release(&summary->meta);
 	sfs_problems_release(&summary->problems);
+	sfs_unknown_types_release(&summary->unknown);
 	free(summary);
 }
 

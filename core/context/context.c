@@ -97,15 +97,18 @@ static int by_number(const void *a, const void *b)
 			   ((const struct sfs_run *)b)->first->n);
 }
 
+/* The runs lie between the summaries and the unsent prompts. */
 static void find_runs(struct sfs_context *out, const struct sfs_node *tip, uint32_t first)
 {
 	for (const struct sfs_node *last = tip; last && last->n >= first;) {
-		const struct sfs_node *summary = last->compaction;
-		const uint32_t start = SFS_MAX(first, sfs_path_length(summary) + 1);
+		const struct sfs_node *left_out = last->unsent > sfs_path_length(last->compaction)
+							  ? sfs_path_message(last, last->unsent)
+							  : last->compaction;
+		const uint32_t start = SFS_MAX(first, sfs_path_length(left_out) + 1);
 
 		if (start <= last->n)
 			SFS_PUSH(&out->runs, run_of(tip, start, last->n));
-		last = summary ? summary->parent : NULL;
+		last = left_out ? left_out->parent : NULL;
 	}
 	SFS_SORT(&out->runs, by_number);
 }

@@ -205,7 +205,10 @@ static void place(struct normaliser *self, size_t index)
 	self->slots[index].placed = self->out.count;
 	if (message->kind == SFS_GAP)
 		sfs_export_warn(self->export, "the session has a gap where a record was damaged");
-	if (message->role == SFS_STATE || message->kind == SFS_GAP || self->slots[index].caller)
+	if (message->kind == SFS_UNSENT)
+		sfs_export_warn(self->export, "a prompt that was never sent was left out");
+	if (message->role == SFS_STATE || message->kind == SFS_GAP || message->kind == SFS_UNSENT ||
+	    self->slots[index].caller)
 		return;
 	if (message->kind == SFS_COMPACTION) {
 		message->role = message->role == SFS_SYSTEM ? SFS_SYSTEM : SFS_USER;

@@ -92,11 +92,11 @@ static void require_message(struct sfs_ledger *ledger, sfs_id id, sfs_id parent)
 	add_stored(ledger, stand_in);
 }
 
-static void note_said(struct sfs_meta *said, const struct sfs_message *message)
+static void note_written(struct sfs_meta *written, const struct sfs_message *message)
 {
-	sfs_usage_add(&said->usage, &message->usage);
+	sfs_usage_add(&written->usage, &message->usage);
 	if (message->model)
-		sfs_set_string(&said->model, message->model);
+		sfs_set_string(&written->model, message->model);
 }
 
 /* The message that the member `key` of an entry's message names. */
@@ -122,6 +122,7 @@ static int describe(struct sfs_stored *out, struct sfs_ledger *ledger,
 		out->item.flags &= (uint16_t)~SFS_ITEM_SAVED;
 		out->item.origin = origin;
 		out->is_adopted = original && original->is_adopted;
+		out->is_copy = true;
 		return 0;
 	}
 
@@ -134,9 +135,9 @@ static int describe(struct sfs_stored *out, struct sfs_ledger *ledger,
 		out->item.length = (uint32_t)entry->length;
 		out->output = message.usage.output;
 		out->is_adopted = sfs_json_flag(object, "adopted");
-		sfs_meta_note_prompt(&ledger->said, &message);
+		sfs_meta_note_prompt(&ledger->written, &message);
 		if (!origin && !sfs_json_get(object, "edits") && !out->is_adopted)
-			note_said(&ledger->said, &message);
+			note_written(&ledger->written, &message);
 	}
 	sfs_message_release(&message);
 	return err;
@@ -414,7 +415,7 @@ static int take_entry(void *context, const struct sfs_entry *entry)
 		ledger->last_switch = head.clock;
 	if (message) {
 		ledger->writes++;
-		ledger->said.updated = SFS_MAX(ledger->said.updated, head.time);
+		ledger->written.updated = SFS_MAX(ledger->written.updated, head.time);
 	}
 	ledger->last_change = SFS_MAX(ledger->last_change, head.time);
 	return err;
@@ -450,7 +451,7 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 	free(ledger->keepings.items);
 	free(ledger->kept_tips.items);
 	sfs_aliases_release(&ledger->aliases);
-	sfs_meta_release(&ledger->said);
+	sfs_meta_release(&ledger->written);
 	sfs_map_release(&ledger->positions);
 	sfs_map_release(&ledger->by_key);
 	sfs_map_release(&ledger->words);

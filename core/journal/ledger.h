@@ -31,6 +31,7 @@ struct sfs_stored {
 	uint64_t output;      /* tokens, in its usage */
 	uint32_t elder;	      /* 1 + the index of its previous adopted sibling, or 0 */
 	bool is_adopted;      /* its text is an agent's */
+	bool is_copy;	      /* it shares the text of its origin */
 	bool gave_way;	      /* it was written with the id that another machine's version has */
 };
 
@@ -59,7 +60,7 @@ struct sfs_ledger {
 	SFS_ARRAY(struct sfs_log_line) log;
 	SFS_ARRAY(struct sfs_keeping) keepings;
 	SFS_ARRAY(sfs_id) kept_tips; /* ends of the agent's paths that only the journal may hold */
-	struct sfs_meta said; /* usage, model, first prompt and time of the messages written here */
+	struct sfs_meta written; /* usage, model, first prompt and time of the messages made here */
 	uint64_t changes;     /* completed changes, not counting adoptions of an agent's messages */
 	uint64_t writes;      /* changes that brought a message */
 	uint64_t last_switch; /* the clock when the user last changed `current` */

@@ -7,6 +7,7 @@ static uint32_t hash_details(const struct sfs_message *message)
 	uint64_t hash = sfs_hash(message->retains, sfs_str(message->model));
 
 	hash = sfs_hash(hash, sfs_str(message->extra));
+	hash = sfs_hash(hash, sfs_buf_str(&message->said));
 	hash = sfs_hash(hash,
 			(struct sfs_str){ (const char *)&message->usage, sizeof(message->usage) });
 	return (uint32_t)hash;
@@ -26,6 +27,7 @@ struct sfs_item sfs_item_describe(const struct sfs_message *message, sfs_measure
 		.kind = (uint8_t)message->kind,
 		.flags = (message->is_error ? SFS_ITEM_ERROR : 0) |
 			 (message->content.len ? SFS_ITEM_HAS_TEXT : 0) |
+			 (message->said.len ? SFS_ITEM_HAS_SAID : 0) |
 			 (message->calls.count ? SFS_ITEM_HAS_CALLS : 0) |
 			 (message->kind == SFS_PLAN ? SFS_ITEM_SETS_PLAN : 0) |
 			 (message->kind == SFS_SETTINGS ? SFS_ITEM_SETS_SETTINGS : 0),

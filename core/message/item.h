@@ -14,6 +14,7 @@ enum sfs_item_flag {
 	SFS_ITEM_SAVED = 1 << 6,       /* made by saving a file */
 	SFS_ITEM_SETS_PROMPT = 1 << 7, /* settings that touch the system prompt or its override */
 	SFS_ITEM_IN_PARTED = 1 << 8,   /* its text is in the spool of the parted snapshots */
+	SFS_ITEM_HAS_SAID = 1 << 9,
 };
 
 /* Sizes that give a file's length, and find an offset in it, without rendering anything. */
@@ -34,8 +35,22 @@ struct sfs_item {
 	uint16_t flags;
 };
 
-/* Whether somebody said it: it is neither state nor a gap. */
-static inline bool sfs_item_is_said(const struct sfs_item *item)
+/* Whether a person typed it, or some of it. */
+static inline bool sfs_item_is_typed(const struct sfs_item *item)
+{
+	return sfs_is_prompt(item->role, item->kind) || (item->flags & SFS_ITEM_HAS_SAID);
+}
+
+/* Whether it has words of a person or of the model, which sfs_message_in_chat() gives. */
+static inline bool sfs_item_is_chat(const struct sfs_item *item)
+{
+	return (item->flags & SFS_ITEM_HAS_SAID) ||
+	       ((sfs_item_is_typed(item) || (item->role == SFS_ASSISTANT && !item->kind)) &&
+		((item->flags & SFS_ITEM_HAS_TEXT) || item->attachments));
+}
+
+/* Whether it stands for a message: it is neither state nor a gap. */
+static inline bool sfs_item_is_recorded(const struct sfs_item *item)
 {
 	return item->role != SFS_STATE && item->kind != SFS_GAP;
 }

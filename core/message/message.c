@@ -13,6 +13,7 @@ static const char *const kind_names[] = {
 	[SFS_INJECTED] = "injected",
 	[SFS_COMPACTION] = "compaction",
 	[SFS_BRANCH_SUMMARY] = "branch-summary",
+	[SFS_UNSENT] = "unsent",
 	[SFS_GAP] = "gap",
 	[SFS_SETTINGS] = "settings",
 	[SFS_PLAN] = "plan",
@@ -165,6 +166,27 @@ bool sfs_message_is_empty(const struct sfs_message *message)
 	       !message->attachments.count;
 }
 
+struct sfs_str sfs_message_typed(const struct sfs_message *message)
+{
+	return sfs_buf_str(sfs_is_prompt(message->role, message->kind) ? &message->content
+								       : &message->said);
+}
+
+struct sfs_message sfs_message_in_chat(const struct sfs_message *message)
+{
+	struct sfs_message words = *message;
+
+	if (message->said.len)
+		return (struct sfs_message){ .id = message->id,
+					     .parent = message->parent,
+					     .origin = message->origin,
+					     .time = message->time,
+					     .content = message->said };
+	words.reasoning.len = 0;
+	words.calls.count = 0;
+	return words;
+}
+
 uint64_t sfs_message_fingerprint(const struct sfs_message *message)
 {
 	uint64_t hash = sfs_hash(message->is_error, sfs_str(sfs_role_name(message->role)));
@@ -205,6 +227,8 @@ void sfs_message_release(struct sfs_message *message)
 	free(message->attachments.items);
 	sfs_buf_release(&message->content);
 	sfs_buf_release(&message->reasoning);
+	sfs_buf_release(&message->said);
+	free(message->unknown_block);
 	free(message->model);
 	free(message->tool_call_id);
 	free(message->tool_name);

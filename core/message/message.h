@@ -28,6 +28,7 @@ enum sfs_kind {
 	SFS_INJECTED,
 	SFS_COMPACTION,
 	SFS_BRANCH_SUMMARY,
+	SFS_UNSENT, /* typed, but taken back or left in a queue; no model saw it */
 	SFS_GAP,
 	SFS_SETTINGS, /* state: the top-level keys of settings.json that change; null removes one */
 	SFS_PLAN,     /* state: the whole of plan.json */
@@ -59,6 +60,7 @@ struct sfs_message {
 	enum sfs_role role;
 	enum sfs_kind kind;
 	struct sfs_buf content, reasoning; /* UTF-8, and may hold NUL */
+	struct sfs_buf said;		   /* of a result: the words in it that a person typed */
 	SFS_ARRAY(struct sfs_call) calls;
 	SFS_ARRAY(struct sfs_attachment) attachments;
 	char *model, *tool_call_id, *tool_name;
@@ -67,6 +69,10 @@ struct sfs_message {
 	uint64_t usage_key; /* the same wherever a fork has copied this usage; 0 if not known */
 	uint32_t retains;   /* of a compaction: how many messages just before it stay in context */
 	char *extra;	    /* fields that sesfs has no meaning for, as a JSON object's text */
+
+	/* Only on its way from a reader into a conversation. */
+	uint64_t former;     /* see core/reader/corrections.h */
+	char *unknown_block; /* the type of a block that is shown as bare JSON */
 };
 
 SFS_NAMED_ARRAY(sfs_messages, struct sfs_message);
@@ -81,6 +87,12 @@ static inline sfs_id sfs_id_from_hash(uint64_t hash)
 static inline struct sfs_word sfs_id_text(sfs_id id)
 {
 	return sfs_hex(id, SFS_ID_DIGITS);
+}
+
+/* Whether a message with these is all a person's own. */
+static inline bool sfs_is_prompt(enum sfs_role role, enum sfs_kind kind)
+{
+	return role == SFS_USER && (kind == SFS_PLAIN || kind == SFS_UNSENT);
 }
 
 sfs_id sfs_id_parse(struct sfs_str text); /* 0 if it is none */
@@ -110,6 +122,15 @@ void sfs_message_drop_attachment(struct sfs_message *message, size_t index);
 void sfs_message_set_extra(struct sfs_message *message, const char *key, json_object *value);
 
 bool sfs_message_is_empty(const struct sfs_message *message);
+
+/* What a person typed of it, which may be nothing. */
+struct sfs_str sfs_message_typed(const struct sfs_message *message);
+
+/*
+ * The message as a chat shows it: a reply without reasoning and calls, and a result as the prompt
+ * that its `said` amounts to. It borrows from `message`, so it is not to be released.
+ */
+struct sfs_message sfs_message_in_chat(const struct sfs_message *message);
 
 /* A hash of what the message says: not its ids, time, model or usage. Ids on disk depend on it. */
 uint64_t sfs_message_fingerprint(const struct sfs_message *message);

@@ -80,6 +80,8 @@ void sfs_message_put_fields(struct sfs_buf *out, const struct sfs_message *messa
 	sfs_json_put_text(out, "role", sfs_role_name(message->role));
 	sfs_json_put_text(out, "kind", sfs_kind_name(message->kind));
 	sfs_json_put_str(out, "content", sfs_buf_str(&message->content));
+	if (message->said.len)
+		sfs_json_put_str(out, "said", sfs_buf_str(&message->said));
 	if (message->reasoning.len)
 		sfs_json_put_str(out, "reasoning", sfs_buf_str(&message->reasoning));
 	if (message->calls.count)
@@ -97,6 +99,8 @@ void sfs_message_read_fields(struct sfs_message *out, const json_object *object)
 {
 	out->time = sfs_json_time(object, "time");
 	sfs_add_paragraph(&out->reasoning, sfs_json_str(object, "reasoning"));
+	if (out->role == SFS_TOOL)
+		sfs_add_paragraph(&out->said, sfs_json_str(object, "said"));
 	sfs_set_string(&out->model, sfs_json_text(object, "model"));
 	out->usage = sfs_usage_from_json(sfs_json_get(object, "usage"));
 	sfs_set_string(&out->tool_call_id, sfs_json_text(object, "tool_call_id"));

@@ -102,6 +102,7 @@ static void add_block(struct sfs_message *message, const json_object *block,
 		char *text = sfs_json_print(block);
 
 		sfs_add_paragraph(&message->content, sfs_str(text));
+		sfs_set_string(&message->unknown_block, type.data);
 		free(text);
 	}
 }
@@ -180,19 +181,22 @@ static int read_role_and_kind(struct sfs_message *message, const json_object *ob
 	if (sfs_json_get(object, "kind") &&
 	    (!sfs_kind_parse(sfs_json_str(object, "kind"), &message->kind) ||
 	     message->kind > SFS_GAP))
-		return sfs_fail(EINVAL,
-				"\"kind\" must be injected, compaction, branch-summary or gap");
+		return sfs_fail(
+			EINVAL,
+			"\"kind\" must be injected, compaction, branch-summary, unsent or gap");
 	return 0;
 }
 
-static char *unknown_fields(const json_object *object, const char *taken_key)
+static char *unknown_fields(const json_object *object, const struct sfs_message *message,
+			    const char *taken_key)
 {
 	struct sfs_buf extra = { 0 };
 
 	SFS_JSON_MEMBERS (member, object) {
 		const char *key = sfs_json_key(member);
 
-		if (find_field(key) || sfs_same(key, taken_key))
+		if (find_field(key) || sfs_same(key, taken_key) ||
+		    (message->said.len && sfs_same(key, "said")))
 			continue;
 		if (!extra.len)
 			sfs_buf_putc(&extra, '{');
@@ -238,7 +242,7 @@ int sfs_messages_from_written(struct sfs_messages *out, const json_object *objec
 
 	if (names_tool)
 		sfs_set_string(&message.tool_name, sfs_json_text(object, "name"));
-	message.extra = unknown_fields(object, names_tool ? "name" : NULL);
+	message.extra = unknown_fields(object, &message, names_tool ? "name" : NULL);
 	for (size_t i = first; i < out->count; i++)
 		out->items[i].time = message.time;
 	if (out->count > first && sfs_message_is_empty(&message)) {

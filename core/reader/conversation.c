@@ -2,21 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/utf8.h"
+#include "core/reader/building_private.h"
+#include "core/reader/corrections.h"
 #include "core/reader/records.h"
-
-struct sfs_building {
-	struct sfs_map positions;  /* id to index in `items` */
-	struct sfs_map links;	   /* hash of a record's own id to a message's id */
-	struct sfs_map call_names; /* hash of a call's id to one of `tool_names` */
-	struct sfs_map tool_names; /* hash of a name to its one copy */
-	struct sfs_map choices;	   /* id to the hashes of the model settings in force there */
-	struct sfs_map labelled;   /* ids that have had a bookmark, and hashes of branches' names */
-	struct sfs_arena strings;
-	sfs_id last_linked;
-	bool gap_due;
-	char *path;
-	uint64_t line;
-};
 
 struct sfs_conversation *sfs_conversation_new(struct sfs_shared_fd *spool, sfs_measure_fn measure)
 {
@@ -42,6 +30,7 @@ void sfs_conversation_freeze(struct sfs_conversation *conversation)
 	sfs_map_release(&building->tool_names);
 	sfs_map_release(&building->choices);
 	sfs_map_release(&building->labelled);
+	sfs_map_release(&building->interposed);
 	sfs_arena_release(&building->strings);
 	free(building->path);
 	free(building);
@@ -58,7 +47,9 @@ static void release_all_but_spool(struct sfs_conversation *conversation)
 	SFS_EACH (label, &conversation->labels)
 		free(label->name);
 	free(conversation->labels.items);
+	free(conversation->formers.items);
 	sfs_problems_release(&conversation->problems);
+	sfs_unknown_types_release(&conversation->unknown);
 }
 
 void sfs_conversation_restart(struct sfs_conversation *conversation)
@@ -80,17 +71,6 @@ void sfs_conversation_free(struct sfs_conversation *conversation)
 	release_all_but_spool(conversation);
 	sfs_spool_release(&conversation->spool);
 	free(conversation);
-}
-
-bool sfs_is_wrapped(struct sfs_str text, const struct sfs_wrapper *wrappers)
-{
-	text = sfs_str_trim(text);
-	for (const struct sfs_wrapper *wrapper = wrappers; wrapper->opens; wrapper++)
-		if (sfs_str_starts(text, wrapper->opens) &&
-		    (!wrapper->closes || sfs_str_ends(text, wrapper->closes)) &&
-		    (!wrapper->holds || sfs_str_contains(text, wrapper->holds)))
-			return true;
-	return false;
 }
 
 sfs_id sfs_native_id(struct sfs_str native, unsigned index)
@@ -177,6 +157,7 @@ static void repair(struct sfs_conversation *conversation, struct sfs_message *me
 {
 	repair_buf(conversation, &message->content);
 	repair_buf(conversation, &message->reasoning);
+	repair_buf(conversation, &message->said);
 	repair_string(conversation, &message->model);
 	repair_string(conversation, &message->tool_call_id);
 	repair_string(conversation, &message->tool_name);
@@ -204,6 +185,12 @@ static void pair_calls(struct sfs_building *building, struct sfs_message *messag
 			       sfs_map_get(&building->call_names, sfs_key(message->tool_call_id)));
 }
 
+void sfs_building_prepare(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	repair(conversation, message);
+	pair_calls(conversation->building, message);
+}
+
 /* Writes the message out, takes from it what the session as a whole shows, and releases it. */
 static void store(struct sfs_conversation *conversation, struct sfs_item *item,
 		  struct sfs_message *message)
@@ -212,6 +199,14 @@ static void store(struct sfs_conversation *conversation, struct sfs_item *item,
 
 	*item = sfs_item_describe(message, conversation->peek ? NULL : conversation->measure);
 	sfs_spool_add(&conversation->spool, item, message);
+	if (message->former && message->former != item->fingerprint) {
+		SFS_PUSH(&conversation->formers,
+			 ((struct sfs_former){ item->id, message->former }));
+		sfs_building_note_correction(conversation,
+					     (size_t)(item - conversation->items.items));
+	}
+	if (message->unknown_block)
+		sfs_unknown_types_add(&conversation->unknown, sfs_str(message->unknown_block), 1);
 	if (!meta->created)
 		meta->created = message->time;
 	meta->updated = SFS_MAX(meta->updated, message->time);
@@ -229,6 +224,9 @@ static sfs_id insert(struct sfs_conversation *conversation, struct sfs_message *
 
 	if (!id || taken) {
 		const uint64_t fingerprint = sfs_message_fingerprint(message);
+		const uint64_t words = message->former ? message->former : fingerprint;
+		const sfs_id above = sfs_map_number(&conversation->building->interposed,
+						    message->parent, message->parent);
 
 		while (!id || taken) {
 			if (taken && taken->parent == message->parent &&
@@ -236,7 +234,7 @@ static sfs_id insert(struct sfs_conversation *conversation, struct sfs_message *
 				sfs_message_release(message);
 				return id;
 			}
-			id = sfs_id_from_hash(sfs_hash_number(fingerprint ^ id, message->parent));
+			id = sfs_id_from_hash(sfs_hash_number(words ^ id, above));
 			taken = find(conversation, id);
 		}
 	}
@@ -255,6 +253,18 @@ static sfs_id insert_gap(struct sfs_conversation *conversation, sfs_id parent)
 	return insert(conversation, &gap);
 }
 
+/* The task still names the subagent. */
+static void mark_task(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	if (!conversation->meta.subagent || conversation->building->has_task ||
+	    !sfs_is_prompt(message->role, message->kind))
+		return;
+	conversation->building->has_task = true;
+	sfs_meta_note_prompt(&conversation->meta, message);
+	sfs_conversation_correct(conversation, message);
+	message->kind = SFS_INJECTED;
+}
+
 sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_message *message)
 {
 	struct sfs_building *building = conversation->building;
@@ -264,8 +274,8 @@ sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_me
 	if (building->gap_due)
 		message->parent = insert_gap(conversation, message->parent);
 	building->gap_due = false;
-	repair(conversation, message);
-	pair_calls(building, message);
+	sfs_building_prepare(conversation, message);
+	mark_task(conversation, message);
 	return insert(conversation, message);
 }
 
@@ -349,8 +359,7 @@ void sfs_conversation_revise(struct sfs_conversation *conversation, struct sfs_m
 	sfs_usage_subtract(&conversation->meta.usage, &old.usage);
 	message->parent = old.parent;
 	sfs_message_release(&old);
-	repair(conversation, message);
-	pair_calls(conversation->building, message);
+	sfs_building_prepare(conversation, message);
 	store(conversation, find(conversation, message->id), message);
 }
 
@@ -468,6 +477,34 @@ void sfs_conversation_damage(struct sfs_conversation *conversation, const char *
 {
 	sfs_conversation_warn(conversation, cause);
 	conversation->building->gap_due = true;
+}
+
+/* Ids, times and names are single ASCII words, which a person's or a model's text seldom is. */
+static bool holds_text(const char *key, const json_object *value)
+{
+	const struct sfs_str text = sfs_str_trim(sfs_json_as_str(value));
+
+	if (text.len)
+		return sfs_str_contains(text, " ") || sfs_ascii_len(text) < text.len ||
+		       sfs_same(key, "text") || sfs_same(key, "content") || sfs_same(key, "prompt");
+	SFS_JSON_EACH (element, value)
+		if (holds_text(key, element))
+			return true;
+	SFS_JSON_MEMBERS (member, value)
+		if (!sfs_same(sfs_json_key(member), "cwd") &&
+		    holds_text(sfs_json_key(member), sfs_json_value(member)))
+			return true;
+	return false;
+}
+
+void sfs_conversation_pass_over(struct sfs_conversation *conversation, struct sfs_str type,
+				const json_object *value, const char *const *left_out)
+{
+	for (; left_out && *left_out; left_out++)
+		if (sfs_str_is(type, *left_out))
+			return;
+	if (holds_text(NULL, value))
+		sfs_unknown_types_add(&conversation->unknown, type, 1);
 }
 
 int sfs_conversation_settle(struct sfs_conversation *conversation)

@@ -9,6 +9,7 @@
 #include "core/base/map.h"
 #include "core/message/meta.h"
 #include "core/message/problem.h"
+#include "core/message/unknown.h"
 #include "core/reader/files.h"
 #include "core/reader/spool.h"
 
@@ -17,6 +18,12 @@ struct sfs_label {
 	char *name;
 	sfs_id id;
 	bool is_branch; /* else a bookmark */
+};
+
+/* How a journal may hold a message that has been corrected; see corrections.h. */
+struct sfs_former {
+	sfs_id id;
+	uint64_t fingerprint;
 };
 
 struct sfs_conversation {
@@ -35,7 +42,11 @@ struct sfs_conversation {
 	SFS_ARRAY(struct sfs_item) items; /* parents come first */
 	SFS_ARRAY(struct sfs_label) labels;
 	sfs_id shown_tip; /* `tip`, or a gap after it */
+	SFS_ARRAY(struct sfs_former) formers;
+	size_t first_corrected; /* 1 + the index of the first item that a correction bears on, or 0
+				 */
 	struct sfs_problems problems;
+	struct sfs_unknown_types unknown;
 	struct sfs_spool spool;
 	sfs_measure_fn measure;
 
@@ -50,15 +61,6 @@ void sfs_conversation_free(struct sfs_conversation *conversation);
 /* Forgets what has been read, for a reader that has to start again. */
 void sfs_conversation_restart(struct sfs_conversation *conversation);
 
-/* What a program puts around text that it sends as the user's. The last two may be NULL. */
-struct sfs_wrapper {
-	const char *opens, *closes;
-	const char *holds; /* anywhere */
-};
-
-/* Whether `text`, less its outer blanks, is in one of `wrappers`, which end with a zeroed one. */
-bool sfs_is_wrapped(struct sfs_str text, const struct sfs_wrapper *wrappers);
-
 /* A message's id from the agent's own. `index` tells apart the messages made from one record. */
 sfs_id sfs_native_id(struct sfs_str native, unsigned index);
 
@@ -69,6 +71,7 @@ uint64_t sfs_usage_key_at(sfs_time time, const struct sfs_usage *usage);
  * Adds `message` under `message->parent`, releases it, and returns its id.
  * An id of 0 is derived from the parent and the content, so the same message put twice is one.
  * An id that is taken is derived anew likewise, so a repeated id loses nothing and makes no cycle.
+ * The first prompt of a subagent is another agent's, and so becomes injected text.
  * A result without a `tool_name` gets that of its call. Bytes that are not UTF-8 become U+FFFD.
  */
 sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_message *message);
@@ -124,6 +127,13 @@ void sfs_conversation_at(struct sfs_conversation *conversation, const char *path
 /* Notes a problem for errors.log. The second also puts a gap before the next message. */
 void sfs_conversation_warn(struct sfs_conversation *conversation, const char *cause);
 void sfs_conversation_damage(struct sfs_conversation *conversation, const char *cause);
+
+/*
+ * For every record or block that a reader does not show. It is counted if it holds text, unless its
+ * `type` is one of those `left_out` on purpose: a list that ends with NULL, or is NULL.
+ */
+void sfs_conversation_pass_over(struct sfs_conversation *conversation, struct sfs_str type,
+				const json_object *value, const char *const *left_out);
 
 /* Whether `text` is UTF-8. If it is not, that is noted as a problem. */
 bool sfs_conversation_check_text(struct sfs_conversation *conversation, struct sfs_str text);

@@ -23,6 +23,40 @@ char *sfs_usual_dir_path(const struct sfs_usual_dir *usual_dir)
 	return dir;
 }
 
+#define DESKTOP(name)                                        \
+	{                                                    \
+		"XDG_CONFIG_HOME", "~/.config", name "/User" \
+	}
+#define SERVER(name)                          \
+	{                                     \
+		NULL, "~/." name, "data/User" \
+	}
+
+static const struct sfs_usual_dir editors[] = {
+	DESKTOP("Code"),	   DESKTOP("Code - Insiders"),
+	DESKTOP("Code - OSS"),	   DESKTOP("VSCodium"),
+	DESKTOP("Cursor"),	   DESKTOP("Windsurf"),
+	DESKTOP("Kiro"),	   DESKTOP("Trae"),
+	DESKTOP("Positron"),	   DESKTOP("Antigravity"),
+	SERVER("vscode-server"),   SERVER("vscode-server-insiders"),
+	SERVER("vscodium-server"), SERVER("cursor-server"),
+	SERVER("windsurf-server"), { "XDG_DATA_HOME", "~/.local/share", "code-server/User" },
+};
+
+/* Only VS Code itself counts while it is absent, so that the forks cost no watches. */
+static void add_editors_dirs(struct sfs_strings *out, const char *below)
+{
+	for (size_t i = 0; i < SFS_COUNT(editors); i++) {
+		char *user = sfs_usual_dir_path(&editors[i]);
+		char *rough = sfs_path_join(user, below);
+
+		if (!i || sfs_is_dir(user))
+			sfs_strings_adopt(out, sfs_path_absolute(rough));
+		free(rough);
+		free(user);
+	}
+}
+
 void sfs_layout_dirs(struct sfs_strings *out, const struct sfs_layout *layout)
 {
 	for (size_t i = 0; i < SFS_COUNT(layout->dirs); i++) {
@@ -32,6 +66,8 @@ void sfs_layout_dirs(struct sfs_strings *out, const struct sfs_layout *layout)
 			sfs_strings_add_once(out, dir);
 		free(dir);
 	}
+	if (layout->in_editors)
+		add_editors_dirs(out, layout->in_editors);
 }
 
 bool sfs_layout_fits(const struct sfs_layout *layout, const struct sfs_files *files,

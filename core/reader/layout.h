@@ -24,7 +24,9 @@ struct sfs_session_files {
 };
 
 struct sfs_layout {
-	struct sfs_usual_dir dirs[3];
+	struct sfs_usual_dir dirs[4];
+	const char
+		*in_editors; /* one more in the User folder of VS Code and of each of its forks */
 
 	/* Patterns. A directory is the agent's if something in it matches one. */
 	const char *markers[SFS_PATTERNS_MAX];

@@ -11,6 +11,7 @@ static void pack_message(struct sfs_buf *out, const struct sfs_message *message)
 {
 	sfs_pack_str(out, sfs_buf_str(&message->content));
 	sfs_pack_str(out, sfs_buf_str(&message->reasoning));
+	sfs_pack_str(out, sfs_buf_str(&message->said));
 	sfs_pack_str(out, sfs_str(message->model));
 	sfs_pack_str(out, sfs_str(message->tool_call_id));
 	sfs_pack_str(out, sfs_str(message->tool_name));
@@ -80,6 +81,7 @@ static int unpack_message(struct sfs_message *out, struct sfs_str record,
 				     .is_error = item->flags & SFS_ITEM_ERROR };
 	sfs_add_paragraph(&out->content, sfs_unpack_str(&in));
 	sfs_add_paragraph(&out->reasoning, sfs_unpack_str(&in));
+	sfs_add_paragraph(&out->said, sfs_unpack_str(&in));
 	sfs_set_string(&out->model, sfs_unpack_str(&in).data);
 	sfs_set_string(&out->tool_call_id, sfs_unpack_str(&in).data);
 	sfs_set_string(&out->tool_name, sfs_unpack_str(&in).data);

@@ -104,7 +104,7 @@ static void rescue_missing(const struct visit *visit, const char *prefix,
 	for (size_t i = visit->nodes->count; i--;) {
 		const struct sfs_node *node = visit->nodes->items[i];
 
-		if (!sfs_item_is_said(&node->item) || sfs_map_find(&covered, node->item.id) ||
+		if (!sfs_item_is_recorded(&node->item) || sfs_map_find(&covered, node->item.id) ||
 		    !is_missing(context, &visit->other->items.items[i], node))
 			continue;
 		sfs_change_add_rescue_branch(visit->change, node, prefix, &last);
@@ -160,7 +160,7 @@ void sfs_change_rescue(struct sfs_change *change, struct sfs_conversation *befor
 bool sfs_rewrite_loses(struct sfs_conversation *before, struct sfs_conversation *after)
 {
 	SFS_EACH (item, &before->items)
-		if (sfs_item_is_said(item) &&
+		if (sfs_item_is_recorded(item) &&
 		    is_lost(&(struct rewrite){ before, after }, item, NULL))
 			return true;
 	return false;

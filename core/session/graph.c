@@ -120,6 +120,8 @@ const struct sfs_node *sfs_graph_add(struct sfs_graph *graph, const struct sfs_i
 		node->plan = node;
 	if (item->role != SFS_STATE)
 		count_message(node);
+	if (item->kind == SFS_UNSENT)
+		node->unsent = node->n;
 	SFS_PUSH(&graph->unindexed, node);
 	graph->size++;
 	pthread_mutex_unlock(&graph->lock);
@@ -140,6 +142,18 @@ const struct sfs_node *sfs_graph_find(struct sfs_graph *graph, sfs_id id)
 
 	pthread_mutex_unlock(&graph->lock);
 	return found;
+}
+
+const struct sfs_node *sfs_graph_add_beside(struct sfs_graph *graph, struct sfs_item item,
+					    const struct sfs_node *parent)
+{
+	item.parent = sfs_node_id(parent);
+	for (const struct sfs_node *holder; (holder = sfs_graph_find(graph, item.id));) {
+		if (holder->item.fingerprint == item.fingerprint && holder->parent == parent)
+			return holder;
+		sfs_item_give_way(&item, &holder->item);
+	}
+	return sfs_graph_add(graph, &item, parent);
 }
 
 size_t sfs_graph_size(struct sfs_graph *graph)

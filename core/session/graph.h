@@ -30,8 +30,9 @@ struct sfs_node {
 	uint64_t totals[SFS_TOTALS];
 	uint64_t text_hash; /* of the path, as far as Markdown shows it */
 	uint32_t details_hash;
-	uint32_t depth; /* nodes on the path, from 1 */
-	uint32_t n;	/* messages on it, which leaves out nodes of state */
+	uint32_t depth;	 /* nodes on the path, from 1 */
+	uint32_t n;	 /* messages on it, which leaves out nodes of state */
+	uint32_t unsent; /* the number of its last unsent prompt, or 0 */
 };
 
 enum {
@@ -54,6 +55,10 @@ void sfs_graph_drop(struct sfs_graph *graph);
 /* A node with an id that is already there takes its place in later searches. */
 SFS_NONNULL const struct sfs_node *
 sfs_graph_add(struct sfs_graph *graph, const struct sfs_item *item, const struct sfs_node *parent);
+
+/* The same, but `item` gives way to another version that has its id, and is not added twice. */
+SFS_NONNULL const struct sfs_node *
+sfs_graph_add_beside(struct sfs_graph *graph, struct sfs_item item, const struct sfs_node *parent);
 const struct sfs_node *sfs_graph_find(struct sfs_graph *graph, sfs_id id);
 size_t sfs_graph_size(struct sfs_graph *graph);
 

@@ -70,13 +70,13 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 {
 	SFS_EACH (reg, &ledger->meta_registers)
 		sfs_meta_set(meta, (*reg)->key + strlen("meta/"), sfs_register_value(*reg));
-	if (ledger->said.model && (!meta->model || ledger->said.updated >= meta->updated))
-		sfs_set_string(&meta->model, ledger->said.model);
+	if (ledger->written.model && (!meta->model || ledger->written.updated >= meta->updated))
+		sfs_set_string(&meta->model, ledger->written.model);
 	/* The name comes from the first prompt, and a write must not rename an agent's session. */
 	if (!meta->first_prompt && (!meta->agent || sfs_same(meta->agent, SFS_OWN_AGENT)))
-		sfs_set_string(&meta->first_prompt, ledger->said.first_prompt);
-	sfs_usage_add(&meta->usage, &ledger->said.usage);
-	meta->updated = SFS_MAX(meta->updated, ledger->said.updated);
+		sfs_set_string(&meta->first_prompt, ledger->written.first_prompt);
+	sfs_usage_add(&meta->usage, &ledger->written.usage);
+	meta->updated = SFS_MAX(meta->updated, ledger->written.updated);
 
 	meta->trashed = is_trashed(ledger);
 	meta->purged = sfs_ledger_register(ledger, "session", "purged") != NULL;

@@ -122,6 +122,11 @@ static int join(struct sfs_conversation *joined, const struct sfs_conversation *
 		if (item.id != more->items.items[i].id)
 			sfs_map_insert(&renamed, more->items.items[i].id)->number = item.id;
 	}
+	SFS_EACH (former, &more->formers)
+		SFS_PUSH(&joined->formers,
+			 ((struct sfs_former){ sfs_map_number(&renamed, former->id, former->id),
+					       former->fingerprint }));
+	joined->first_corrected |= more->first_corrected != 0;
 	sfs_map_release(&renamed);
 	return err;
 }

@@ -86,7 +86,7 @@ static struct sfs_stray claim_path(struct finder *finder, struct sfs_map *claime
 	for (const struct sfs_node *node = tip; node && sfs_map_mark(claimed, node->item.id);
 	     node = node->parent) {
 		if (sfs_map_mark(&finder->wordings, sfs_node_wording(node)) &&
-		    sfs_item_is_said(&node->item)) {
+		    sfs_item_is_recorded(&node->item)) {
 			stray.first = node;
 			stray.messages++;
 		}
@@ -129,7 +129,7 @@ void sfs_find_strays(struct sfs_strays *out, struct sfs_graph *graph, const stru
 	for (size_t i = first_unsafe; i < finder.nodes.count; i++) {
 		const struct sfs_node *node = finder.nodes.items[i];
 
-		if (sfs_item_is_said(&node->item) &&
+		if (sfs_item_is_recorded(&node->item) &&
 		    !sfs_map_find(&finder.wordings, sfs_node_wording(node)) &&
 		    !is_outgrown(&finder, node))
 			SFS_PUSH(out, claim_path(&finder, &claimed, node));

@@ -2,9 +2,11 @@
  * The journal's copy of an agent's message is the one that counts, since branches are built on it.
  * If the agent has since changed that message, or what precedes it, the agent's version gets an id
  * of its own, derived so that it is the same on every machine. The parted snapshots come last, and
- * give way to both.
+ * give way to both. What sesfs itself now reads better is no such change; see corrected.h.
  */
 #include "core/session/weave.h"
+
+#include "core/session/corrected.h"
 
 static const struct sfs_node *find_parent(struct sfs_graph *graph, sfs_id parent,
 					  const struct sfs_node *likely)
@@ -24,63 +26,52 @@ static const struct sfs_item *best_copy(const struct sfs_item *stored,
 	return stored;
 }
 
-/* The agent's messages by their wording, as sfs_node_wording() gives it. */
-static void index_by_wording(struct sfs_map *out, const struct sfs_conversation *conversation)
+/* How the journal's messages correspond to the agent's, and to the parted snapshots'. */
+struct readings {
+	struct sfs_corrected source, parted;
+};
+
+static const struct sfs_node *add_one_stored(struct sfs_weave *weave, struct readings *readings,
+					     const struct sfs_stored *stored,
+					     const struct sfs_node *last)
 {
-	SFS_EACH (item, &conversation->items)
-		sfs_map_put(out, sfs_hash_number(item->fingerprint, item->id), item);
+	const struct sfs_node *node = sfs_corrected_place(&readings->source, weave->graph, stored);
+
+	if (!node)
+		node = sfs_corrected_place(&readings->parted, weave->graph, stored);
+	if (node)
+		return node;
+
+	struct sfs_item item = *best_copy(&stored->item, readings->source.conversation);
+
+	if (stored->is_adopted)
+		item = sfs_corrected_item(&readings->source, item);
+	return sfs_graph_add(weave->graph, &item,
+			     find_parent(weave->graph, stored->item.parent, last));
 }
 
-/* A reply that was adopted while it was being written has its final usage only in the agent's. */
-static struct sfs_item with_agents_details(struct sfs_item item, const struct sfs_map *by_wording)
+static void add_stored(struct sfs_weave *weave, struct readings *readings,
+		       const struct sfs_session *session)
 {
-	const struct sfs_item *agents = sfs_map_get(
-		by_wording, sfs_hash_number(item.fingerprint, item.origin ? item.origin : item.id));
-
-	if (!agents || item.role != SFS_ASSISTANT || agents->details == item.details)
-		return item;
-
-	struct sfs_item fresh = *agents;
-
-	fresh.id = item.id;
-	fresh.origin = item.origin;
-	fresh.flags |= item.flags & SFS_ITEM_SAVED;
-	return fresh;
-}
-
-static void add_stored(struct sfs_weave *weave, const struct sfs_session *session)
-{
+	const struct sfs_ledger *ledger = &session->ledger;
 	const struct sfs_node *node = NULL;
-	struct sfs_map by_wording = { 0 };
 
-	for (; weave->stored < session->ledger.messages.count; weave->stored++) {
-		const struct sfs_stored *stored = &session->ledger.messages.items[weave->stored];
-		struct sfs_item item = *best_copy(&stored->item, session->conversation);
-
-		if (stored->is_adopted && session->conversation) {
-			if (!by_wording.count)
-				index_by_wording(&by_wording, session->conversation);
-			item = with_agents_details(item, &by_wording);
+	readings->source.conversation = session->conversation;
+	for (size_t i = weave->stored; i < ledger->messages.count; i++) {
+		if (ledger->messages.items[i].is_adopted) {
+			sfs_corrected_find(&readings->source, session->conversation, ledger, 0);
+			sfs_corrected_find(&readings->parted, session->parted, ledger,
+					   SFS_ITEM_IN_PARTED);
+			break;
 		}
-		node = sfs_graph_add(weave->graph, &item,
-				     find_parent(weave->graph, stored->item.parent, node));
 	}
-	sfs_map_release(&by_wording);
+	for (; weave->stored < ledger->messages.count; weave->stored++)
+		node = add_one_stored(weave, readings, &ledger->messages.items[weave->stored],
+				      node);
 }
 
-static const struct sfs_node *add_beside_others(struct sfs_graph *graph, struct sfs_item item,
-						const struct sfs_node *parent)
-{
-	item.parent = sfs_node_id(parent);
-	for (const struct sfs_node *holder; (holder = sfs_graph_find(graph, item.id));) {
-		if (holder->item.fingerprint == item.fingerprint && holder->parent == parent)
-			return holder;
-		sfs_item_give_way(&item, &holder->item);
-	}
-	return sfs_graph_add(graph, &item, parent);
-}
-
-static void add_source(struct sfs_weave *weave, const struct sfs_conversation *conversation)
+static void add_source(struct sfs_weave *weave, const struct sfs_conversation *conversation,
+		       const struct sfs_map *placed)
 {
 	struct sfs_nodes *nodes = &weave->of_source;
 	struct sfs_map renamed = { 0 };
@@ -93,10 +84,11 @@ static void add_source(struct sfs_weave *weave, const struct sfs_conversation *c
 			parent = find_parent(weave->graph, item->parent,
 					     nodes->count ? nodes->items[nodes->count - 1] : NULL);
 
-		const struct sfs_node *node =
-			weave->stored ? add_beside_others(weave->graph, *item, parent)
-				      : sfs_graph_add(weave->graph, item, parent);
+		const struct sfs_node *node = sfs_map_get(placed, item->id);
 
+		if (!node)
+			node = weave->stored ? sfs_graph_add_beside(weave->graph, *item, parent)
+					     : sfs_graph_add(weave->graph, item, parent);
 		if (node->item.id != item->id)
 			sfs_map_put(&renamed, item->id, (void *)node);
 		SFS_PUSH(nodes, node);
@@ -105,7 +97,8 @@ static void add_source(struct sfs_weave *weave, const struct sfs_conversation *c
 }
 
 /* A message that gave way to another snapshot's starts again from the agent's id for it. */
-static void add_parted(struct sfs_weave *weave, const struct sfs_conversation *parted)
+static void add_parted(struct sfs_weave *weave, const struct sfs_conversation *parted,
+		       const struct sfs_map *placed)
 {
 	struct sfs_map nodes = { 0 }; /* by the id in `parted` */
 
@@ -116,9 +109,11 @@ static void add_parted(struct sfs_weave *weave, const struct sfs_conversation *p
 		item.origin = 0;
 		item.flags |= SFS_ITEM_IN_PARTED;
 
-		const struct sfs_node *node =
-			add_beside_others(weave->graph, item, sfs_map_get(&nodes, given->parent));
+		const struct sfs_node *node = sfs_map_get(placed, given->id);
 
+		if (!node)
+			node = sfs_graph_add_beside(weave->graph, item,
+						    sfs_map_get(&nodes, given->parent));
 		sfs_map_put(&nodes, given->id, (void *)node);
 		SFS_PUSH(&weave->of_parted, node);
 	}
@@ -130,7 +125,7 @@ static void forget_revised(struct sfs_nodes *nodes, const struct sfs_conversatio
 {
 	size_t same = 0;
 
-	while (same < nodes->count &&
+	while (same < SFS_MIN(nodes->count, conversation->items.count) &&
 	       nodes->items[same]->item.offset == conversation->items.items[same].offset)
 		same++;
 	nodes->count = same;
@@ -153,9 +148,13 @@ static bool must_start_again(const struct sfs_weave *weave, const struct sfs_ses
 		return false;
 	if (weave->source_changed && (ledger->messages.count || session->parted))
 		return true;
-	for (size_t i = weave->stored; i < ledger->messages.count; i++)
-		if (sfs_graph_find(weave->graph, ledger->messages.items[i].item.id))
+	for (size_t i = weave->stored; i < ledger->messages.count; i++) {
+		const struct sfs_stored *stored = &ledger->messages.items[i];
+
+		if ((stored->is_adopted && !stored->is_copy) ||
+		    sfs_graph_find(weave->graph, stored->item.id))
 			return true; /* just adopted */
+	}
 	return false;
 }
 
@@ -180,17 +179,22 @@ bool sfs_weave_update(struct sfs_weave *weave, const struct sfs_session *session
 	if (weave->graph && !weave->source_changed && weave->digest == session->ledger.digest &&
 	    weave->revisions == session->ledger.revisions)
 		return false;
+
+	struct readings readings = { 0 };
+
 	if (must_start_again(weave, session))
 		start_again(weave, session);
-	add_stored(weave, session);
+	add_stored(weave, &readings, session);
 	if (weave->source_changed && session->conversation) {
 		forget_revised(&weave->of_source, session->conversation);
-		add_source(weave, session->conversation);
+		add_source(weave, session->conversation, &readings.source.nodes);
 		sfs_refs_release(&weave->agent_refs);
 		sfs_find_agent_refs(&weave->agent_refs, session->conversation, &weave->of_source);
 	}
 	if (weave->source_changed && session->parted)
-		add_parted(weave, session->parted);
+		add_parted(weave, session->parted, &readings.parted.nodes);
+	sfs_corrected_release(&readings.source);
+	sfs_corrected_release(&readings.parted);
 	weave->source_changed = false;
 	weave->digest = session->ledger.digest;
 	return true;

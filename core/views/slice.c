@@ -173,16 +173,12 @@ static bool is_error(const struct sfs_item *item)
 	return item->flags & SFS_ITEM_ERROR;
 }
 
-static bool is_chat(const struct sfs_item *item)
-{
-	return (is_user(item) || is_assistant(item)) && item->kind == SFS_PLAIN &&
-	       ((item->flags & SFS_ITEM_HAS_TEXT) || item->attachments);
-}
-
 static void filter(struct selection *selection, bool (*is_wanted)(const struct sfs_item *item))
 {
 	size_t count = 0;
 
+	if (selection->words_only && is_wanted == is_user)
+		is_wanted = sfs_item_is_typed;
 	if (!selection->is_listed)
 		sfs_path_messages(&selection->list, NULL, selection->tip);
 	selection->is_listed = true;
@@ -191,7 +187,7 @@ static void filter(struct selection *selection, bool (*is_wanted)(const struct s
 			selection->list.items[count++] = selection->list.items[i];
 	selection->start = 0;
 	selection->end = count;
-	selection->words_only |= is_wanted == is_chat;
+	selection->words_only |= is_wanted == sfs_item_is_chat;
 	if (selection->summary && !is_wanted(&selection->summary->item))
 		selection->summary = NULL;
 }
@@ -210,7 +206,7 @@ static const struct term {
 	{ "assistant", .is_wanted = is_assistant },
 	{ "tool", .is_wanted = is_tool },
 	{ "errors", .is_wanted = is_error },
-	{ "chat", .is_wanted = is_chat },
+	{ "chat", .is_wanted = sfs_item_is_chat },
 };
 
 static bool apply_range(struct selection *selection, struct sfs_str text)
@@ -261,16 +257,14 @@ static int add_node(struct sfs_text *text, const struct selection *selection,
 {
 	struct sfs_message message = { 0 };
 
-	if (!selection->words_only || node->item.role != SFS_ASSISTANT) {
+	if (!selection->words_only || node->item.role == SFS_USER) {
 		sfs_text_add_run(text, node, node);
 		return 0;
 	}
 
 	const int err = sfs_graph_load(&message, selection->state->graph, node);
-	struct sfs_message words = message;
+	const struct sfs_message words = sfs_message_in_chat(&message);
 
-	words.reasoning.len = 0;
-	words.calls.count = 0;
 	sfs_text_add_message(text, &words, node->n);
 	sfs_message_release(&message);
 	return err;

@@ -48,6 +48,13 @@ static void add_source(struct sfs_buf *out, const json_object *source)
 		sfs_buf_putc(out, '\n');
 		free(text);
 	}
+	SFS_JSON_MEMBERS (type, sfs_json_get(source, "unknown_types")) {
+		add_row(out, "", "");
+		sfs_buf_printf(out,
+			       "%" PRId64
+			       " of the unknown type \"%s\", with text that may not be shown\n",
+			       json_object_get_int64(sfs_json_value(type)), sfs_json_key(type));
+	}
 }
 
 static bool has_source(const json_object *status, const json_object *wanted)

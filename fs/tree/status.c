@@ -11,6 +11,7 @@ static json_object *describe_source(const struct sfs_source_report *source)
 {
 	json_object *object = json_object_new_object();
 	json_object *skipped = json_object_new_array();
+	json_object *unknown = json_object_new_object();
 
 	sfs_json_set_text(object, "format", source->agent->name);
 	sfs_json_set_text(object, "dir", source->dir);
@@ -30,6 +31,9 @@ static json_object *describe_source(const struct sfs_source_report *source)
 		sfs_json_push(skipped, entry);
 	}
 	sfs_json_set(object, "skipped", skipped);
+	SFS_EACH (type, &source->unknown)
+		set_count(unknown, type->name, type->count);
+	sfs_json_set(object, "unknown_types", unknown);
 	return object;
 }
 
