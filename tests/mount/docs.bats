@@ -57,7 +57,7 @@ run_examples() {
 
 @test "every link in the manual leads somewhere, and the README lists every page" {
 	local page link
-	for page in "$TOP/README.md" "$TOP"/docs/*.md; do
+	for page in "$TOP/README.md" "$TOP"/docs/*.md "$TOP"/docs/agents/*.md; do
 		while read -r link; do
 			ls "${page%/*}/$link"
 		done < <(grep -oP '\]\(\K[^):#]+\.md' "$page")

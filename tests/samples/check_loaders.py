@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+import formats
 from scratch import Home, Json, Store, copied_stores, load, load_lines, new_home, sessions_in
 
 Said = list[tuple[str, str]]
@@ -165,7 +166,7 @@ def main() -> int:
     parser.add_argument("--only", choices=SHOWS, action="append", help="export to this agent")
     parser.add_argument("--most", type=int, help="export only each agent's MOST longest sessions")
     arguments = parser.parse_args()
-    with copied_stores(arguments.samples) as stores, new_home(arguments.build) as home:
+    with copied_stores(arguments.samples, formats.modules()) as stores, new_home(arguments.build) as home:
         (home.path / "project").mkdir()
         (home.path / "node_modules").symlink_to(arguments.packages.resolve() / "node_modules")
         shutil.copy(Path(__file__).with_name("loaders.mjs"), home.path)

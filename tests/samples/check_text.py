@@ -11,20 +11,24 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import formats
 import raw
-from scratch import Home, Json, Store, copied_stores, load, load_lines, new_home, sessions_in
+from scratch import (
+    Home,
+    Store,
+    copied_stores,
+    load,
+    load_lines,
+    messages_of,
+    new_home,
+    print_table,
+    sessions_in,
+)
 
 Faults = Iterator[str]
 HEADING = re.compile(r"^## (?:user|assistant|system|tool) \[.* ([0-9a-f]{12})\]$", re.MULTILINE)
 CONTROL = re.compile("[\0-\x08\x0a-\x1f\x7f-\x9f]")
 COLUMNS = ["sessions", "messages", "lines", "files", "faults"]
-
-
-def messages_of(session: Path) -> list[Json]:
-    """The messages of every branch, once each."""
-    branches = (session / "branches").iterdir()
-    found = {m["id"]: m for branch in branches for m in load_lines(branch / "messages.jsonl")}
-    return list(found.values())
 
 
 def markdown_of(session: Path) -> str:
@@ -100,7 +104,7 @@ def check_mount(mount: Path, store: Store, home: Home, tally: Counter[str]) -> F
     sessions = sessions_in(mount)
     sources = {session: Path(load(session / "meta.json")["source"]) for session in sessions}
     unchecked = set(sessions)
-    for path, said in raw.read(store).items():
+    for path, said in dict(formats.modules([store.agent])[store.agent].said(store.path)).items():
         held = [s for s in sessions if path in (sources[s], sources[s].parent)]
         unchecked -= set(held)
         tally["lines"] += said.total()
@@ -135,19 +139,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the folder that holds sesfs")
     parser.add_argument("samples", type=Path, help="has a folder named after each format")
+    parser.add_argument("--only", metavar="FORMAT", action="append")
     arguments = parser.parse_args()
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    with copied_stores(arguments.samples) as stores:
+    with copied_stores(arguments.samples, formats.modules(arguments.only)) as stores:
         for store in stores:
             with new_home(arguments.build) as home:
                 for fault in check_store(store, home, tallies[store.agent]):
                     tallies[store.agent]["faults"] += 1
                     print(f"{store.agent}: {fault}", file=sys.stderr)
-    tallies["all"] = sum(tallies.values(), Counter())
-    print(" " * 12, *(f"{column:>9}" for column in COLUMNS))
-    for agent, tally in tallies.items():
-        print(f"{agent:12}", *(f"{tally[column]:9}" for column in COLUMNS))
-    return 1 if tallies["all"]["faults"] else 0
+    return print_table(tallies, COLUMNS)["faults"] != 0
 
 
 if __name__ == "__main__":

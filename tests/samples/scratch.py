@@ -1,4 +1,4 @@
-"""A copy of the samples, a home of its own and a mount: what both checks start from."""
+"""A copy of the samples, a home of its own and a mount: what the checks start from."""
 
 import contextlib
 import json
@@ -6,25 +6,14 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 Json = Any
-
-# What the directory that `--source FORMAT=DIR` takes holds.
-MARKS = {
-    "claude-code": ["projects"],
-    "codex": ["sessions", "archived_sessions"],
-    "pi": ["sessions"],
-    "gemini-cli": ["tmp"],
-    "opencode": ["opencode.db", "storage", "exports"],
-    "vibe": ["session_*/meta.json"],
-    "tars": ["sessions/sessions.json"],
-    "nanocoder": ["sessions.json"],
-    "logician": ["sessions/sessions"],
-}
 
 
 @dataclass(frozen=True)
@@ -66,6 +55,7 @@ class Home:
 
     @contextlib.contextmanager
     def mounted(self, store: Store) -> Iterator[Path]:
+        self.run("sesfs", "status", *store.options)  # finds the subagents inside other sessions
         self.run("sesfs", "mount", *store.options)
         try:
             yield self.path / "sessions"
@@ -80,21 +70,21 @@ def new_home(*programs: Path) -> Iterator[Home]:
 
 
 @contextlib.contextmanager
-def copied_stores(samples: Path) -> Iterator[list[Store]]:
+def copied_stores(samples: Path, formats: dict[str, ModuleType]) -> Iterator[list[Store]]:
     """The stores in a copy of `samples`, which has a folder named after each format."""
     with tempfile.TemporaryDirectory(prefix="sesfs-samples-") as top:
         stores = []
-        for agent, marks in MARKS.items():
+        for agent, module in formats.items():
             copy = Path(top).resolve() / agent
             if not (samples / agent).is_dir():
                 continue
             shutil.copytree(samples / agent, copy, copy_function=shutil.copyfile)
             for folder, _, _ in sorted(os.walk(copy)):
                 os.chmod(folder, 0o700)
-                if any(any(Path(folder).glob(mark)) for mark in marks):
+                if any(any(Path(folder).glob(mark)) for mark in module.MARKS):
                     stores.append(Store(agent, Path(folder)))
         if not stores:
-            raise SystemExit(f"{samples} has no store in a folder named {', '.join(MARKS)}")
+            raise SystemExit(f"{samples} has no store in a folder named after a format")
         yield stores
 
 
@@ -108,3 +98,19 @@ def load(path: Path) -> Json:
 
 def load_lines(path: Path) -> list[Json]:
     return [json.loads(line) for line in path.read_bytes().split(b"\n") if line]
+
+
+def messages_of(session: Path) -> list[Json]:
+    """The messages of every branch, once each."""
+    branches = (session / "branches").iterdir()
+    found = {m["id"]: m for branch in branches for m in load_lines(branch / "messages.jsonl")}
+    return list(found.values())
+
+
+def print_table(tallies: dict[str, Counter[str]], columns: list[str]) -> Counter[str]:
+    """Prints a row for each format and one for all, which it returns."""
+    total: Counter[str] = sum(tallies.values(), Counter())
+    print(" " * 15, *(f"{column:>9}" for column in columns))
+    for agent, tally in {**tallies, "all": total}.items():
+        print(f"{agent:15}", *(f"{tally[column]:9}" for column in columns))
+    return total

@@ -155,6 +155,8 @@ static void outline(struct sfs_buf *out, const struct sfs_message *message)
 	if (message->kind)
 		sfs_buf_printf(out, "/%s", sfs_kind_name(message->kind));
 	sfs_buf_puts(out, message->is_error ? "!:" : ":");
+	if (message->said.len)
+		sfs_buf_printf(out, " [%s]", message->said.data);
 	if (message->reasoning.len)
 		sfs_buf_printf(out, " (%s)", message->reasoning.data);
 	if (message->content.len && message->kind != SFS_GAP)
@@ -222,5 +224,15 @@ const char *problems_of(const struct reading *reading)
 	SFS_EACH (problem, &reading->conversation->problems)
 		sfs_buf_printf(&text, "%s%" PRIu64 ": %s", text.len ? "\n" : "", problem->line,
 			       problem->cause);
+	return keep(sfs_buf_detach(&text));
+}
+
+const char *unknown_types_of(const struct reading *reading)
+{
+	struct sfs_buf text = { 0 };
+
+	SFS_EACH (type, &reading->conversation->unknown)
+		sfs_buf_printf(&text, "%s%s=%ju", text.len ? " " : "", type->name,
+			       (uintmax_t)type->count);
 	return keep(sfs_buf_detach(&text));
 }

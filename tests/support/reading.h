@@ -31,7 +31,7 @@ void reading_release(struct reading *reading);
 
 /*
  * The path to `tip` on one line, messages joined by " | ", each as
- * role/kind!: (reasoning) content {tool arguments} <media type>, where ! marks an error.
+ * role/kind!: [said] (reasoning) content {tool arguments} <media type>, where ! marks an error.
  */
 const char *path_to(const struct reading *reading, sfs_id tip);
 const char *active_path(const struct reading *reading);
@@ -44,5 +44,8 @@ struct sfs_message message_at(const struct reading *reading, size_t n);
 
 /* Each problem as "line: cause", joined by newlines. */
 const char *problems_of(const struct reading *reading);
+
+/* Each unknown type as "type=count", joined by spaces. */
+const char *unknown_types_of(const struct reading *reading);
 
 #endif

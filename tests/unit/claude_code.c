@@ -275,7 +275,7 @@ TEST(subagents_of_every_generation_are_sessions)
 
 	struct reading reading = read_session("claude-code", "claude", "inline");
 
-	assert_string_equal(active_path(&reading), "user: inner");
+	assert_string_equal(active_path(&reading), "user/injected: inner");
 	assert_true(reading.conversation->meta.subagent);
 	assert_string_equal(reading.conversation->meta.parent, "s1");
 	reading_release(&reading);

@@ -161,7 +161,7 @@ TEST(a_subagent_names_its_parent_and_starts_at_its_own_history)
 
 	struct reading reading = read_session("codex", "codex", "s");
 
-	assert_string_equal(active_path(&reading), "user: mine");
+	assert_string_equal(active_path(&reading), "user/injected: mine");
 	assert_true(reading.conversation->meta.subagent);
 	assert_string_equal(reading.conversation->meta.parent, "t");
 	reading_release(&reading);

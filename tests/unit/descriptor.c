@@ -10,10 +10,10 @@
 
 extern const struct sfs_agent sfs_acme;
 
-#define LOG                                                               \
-	"{'role':'user','acme_id':'a','content':'<editor_context>x.c'}\n" \
-	"{'role':'user','acme_id':'b','content':'hi','at':'2026-01-02T03:04:05Z'}\n"
-#define SHOWN "user/injected: <editor_context>x.c | user: hi"
+#define LOG                                                                                 \
+	"{'role':'user','acme_id':'a','content':'<editor_context>x.c</editor_context> hi'," \
+	"'at':'2026-01-02T03:04:05Z'}\n"
+#define SHOWN "user/injected: <editor_context>x.c</editor_context> | user: hi"
 
 static void write_session(void)
 {

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from raw import Reading, chat_message, total
+from scratch import load
+
+MARKS = ["sessions.json"]
+
+LEFT_OUT: dict[str, str] = {}
+
+
+def said(root: Path) -> Reading:
+    for path in root.glob("*.json"):
+        if path.name != "sessions.json":
+            yield path, total(map(chat_message, load(path)["messages"]))
