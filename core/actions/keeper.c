@@ -77,7 +77,6 @@ static void keep_one(void *context, size_t index)
 	struct sfs_row row = sfs_card_row(card);
 
 	pthread_mutex_lock(&request->lock);
-	sfs_card_clashes(&result->failures, card);
 	if (err)
 		sfs_strings_adopt(&result->failures,
 				  sfs_sprintf("%s: %s", sfs_card_id(card), sfs_error_text(err)));

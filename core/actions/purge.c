@@ -7,6 +7,7 @@
 #include "core/git/history.h"
 #include "core/git/remotes.h"
 #include "core/journal/tombstone.h"
+#include "core/message/name.h"
 #include "core/search/search.h"
 
 static const char *const logs[] = { "errors.log", "errors.log.old" };
@@ -77,6 +78,7 @@ static void find_names(struct sfs_strings *out, struct sfs_card *card)
 	if (sfs_card_lock(&session, card))
 		return;
 	sfs_strings_adopt(out, sfs_meta_default_name(&session->state->meta));
+	sfs_strings_adopt(out, sfs_meta_former_name(&session->state->meta));
 	add_name(out,
 		 sfs_json_text(sfs_ledger_value(&session->ledger, "session", "about"), "name"));
 	SFS_EACH (line, &session->ledger.log)

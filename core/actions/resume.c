@@ -75,11 +75,13 @@ static bool is_in_agents_dir(const struct sfs_resumption *self)
 static bool plan_in_place(struct sfs_resumption *self)
 {
 	const struct sfs_outgoing *from = &self->from;
+	const struct sfs_meta *meta = &from->state->meta;
 	const struct sfs_node *agents_tip = sfs_state_ref(from->state, SFS_MAIN)->tip;
 
 	return is_in_agents_dir(self) &&
 	       (from->tip == agents_tip || from->tip == sfs_path_last(agents_tip)) &&
-	       plan(self, from->state->meta.id, from->source.path, from->source.root);
+	       plan(self, meta->native_id ? meta->native_id : meta->id, from->source.path,
+		    from->source.root);
 }
 
 static void warn_of_change(struct sfs_resumption *self)

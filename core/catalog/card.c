@@ -233,8 +233,7 @@ static void publish(struct sfs_card *card)
 		sfs_card_set_summary(card, summary);
 		card->catalog->unsaved = true;
 	} else if (had_journal || card->journal_stamp) {
-		sfs_card_set_summary(card,
-				     card->best ? sfs_summary_hold(card->best->summary) : NULL);
+		sfs_card_set_summary(card, sfs_best_summary(card));
 	}
 }
 

@@ -94,7 +94,10 @@ enum sfs_fate {
 /* `sessions` is keyed by the sfs_key() of ids. Sets the number of each to its fate. */
 void sfs_catalog_fates(struct sfs_map *sessions, struct sfs_catalog *catalog);
 
-/* NULL if there is none. A prefix needs four characters, and is -ENOTUNIQ if it fits several. */
+/*
+ * NULL if there is none. Any name that ends in a session's -XXXXXXXX is that session's. A prefix
+ * needs four characters, and is -ENOTUNIQ if it fits several.
+ */
 struct sfs_card *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_collection collection,
 				   const char *name);
 struct sfs_card *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id);
@@ -161,9 +164,6 @@ int sfs_catalog_scrub(struct sfs_catalog *catalog, const struct sfs_strings *ids
 
 /* Adds the path of each of the agents' files that holds the session. */
 void sfs_card_sources(struct sfs_strings *out, struct sfs_card *card);
-
-/* Adds "PATH: cause" for each file that is hidden, since it is another session with this id. */
-void sfs_card_clashes(struct sfs_strings *out, struct sfs_card *card);
 
 /* One of the agents' directories, for `sesfs status`. */
 struct sfs_source_report {

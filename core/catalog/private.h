@@ -43,7 +43,6 @@ struct sfs_holding {
 	struct sfs_summary *summary; /* from the last good reading, or NULL */
 	struct sfs_strings parts;    /* the sessions that lie inside its file */
 	struct sfs_failure failure;  /* of the last reading */
-	sfs_time found;		     /* when this process first saw the file */
 	struct sfs_card *card;
 	uint64_t scan; /* the last that found it */
 };
@@ -139,8 +138,13 @@ void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *ho
 typedef bool (*sfs_holding_test)(const struct sfs_holding *holding, const void *context);
 void sfs_remove_holdings(struct sfs_catalog *catalog, sfs_holding_test is_gone,
 			 const void *context);
-char *sfs_holding_clash(const struct sfs_holding *holding); /* why it is hidden, or NULL; free it */
+void sfs_holding_move(struct sfs_holding *holding, struct sfs_card *card);
+struct sfs_summary *sfs_best_summary(const struct sfs_card *card); /* held, or NULL */
 void sfs_holding_destroy(struct sfs_holding *holding);
+
+/* namesakes.c. The first needs the catalog's lock, and the second `scan_lock` alone. */
+struct sfs_card *sfs_card_for(struct sfs_catalog *catalog, const struct sfs_meta *meta);
+void sfs_part_namesakes(struct sfs_catalog *catalog);
 
 /* live.c. Whoever may have touched a card lets the catalog's lock go with sfs_catalog_unlock(). */
 void sfs_card_touch(struct sfs_card *card);	      /* notes that its row has changed */

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/message/name.h"
 #include "core/session/keep.h"
 
 enum {
@@ -160,28 +161,76 @@ void sfs_catalog_fates(struct sfs_map *sessions, struct sfs_catalog *catalog)
 	pthread_mutex_unlock(&catalog->lock);
 }
 
-static struct sfs_card *find_listed(struct sfs_catalog *catalog, const struct sfs_map *table,
-				    uint64_t key)
+/* The second is what a name gains when another session has it too. */
+static bool has_suffix(const struct sfs_card *card, uint64_t suffix)
 {
-	pthread_mutex_lock(&catalog->lock);
+	return (uint32_t)sfs_name_suffix(card->id) == suffix ||
+	       (uint32_t)sfs_key(card->id) == suffix;
+}
 
-	struct sfs_card *card = sfs_map_get(table, key);
+static bool was_called(const struct sfs_card *card, const char *name)
+{
+	char *const names[] = { sfs_meta_former_name(&card->summary->meta),
+				sfs_meta_default_name(&card->summary->meta) };
+	const bool was = sfs_str_starts(sfs_str(name), names[0]) || sfs_same(name, names[1]);
 
-	if (card && card->collection == SFS_NOWHERE)
-		card = NULL;
-	pthread_mutex_unlock(&catalog->lock);
-	return card;
+	free(names[0]);
+	free(names[1]);
+	return was;
+}
+
+/* Of sessions that share a suffix, each is reached only by a name that sesfs has given it. */
+static struct sfs_card *find_by_suffix(const struct sfs_catalog *catalog,
+				       enum sfs_collection collection, const char *name)
+{
+	const char *dash = strrchr(name, '-');
+	struct sfs_card *sole = NULL;
+	struct sfs_card *called = NULL;
+	size_t count = 0;
+	uint64_t suffix;
+
+	if (!dash || name[0] == '.' ||
+	    !sfs_hex_parse(sfs_str(dash + 1), SFS_SUFFIX_DIGITS, &suffix))
+		return NULL;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		struct sfs_card *card = slot->pointer;
+
+		if (!has_suffix(card, suffix))
+			continue;
+		count++;
+		if (card->collection != collection)
+			continue;
+		sole = card;
+		if (was_called(card, name) &&
+		    (!called || card->summary->meta.created < called->summary->meta.created))
+			called = card;
+	}
+	return count == 1 ? sole : called;
 }
 
 struct sfs_card *sfs_catalog_named(struct sfs_catalog *catalog, enum sfs_collection collection,
 				   const char *name)
 {
-	return find_listed(catalog, &catalog->names, sfs_name_key(collection, name));
+	pthread_mutex_lock(&catalog->lock);
+
+	struct sfs_card *card = sfs_map_get(&catalog->names, sfs_name_key(collection, name));
+
+	if (!card)
+		card = find_by_suffix(catalog, collection, name);
+	pthread_mutex_unlock(&catalog->lock);
+	return card;
 }
 
 struct sfs_card *sfs_catalog_by_id(struct sfs_catalog *catalog, const char *id)
 {
-	return find_listed(catalog, &catalog->cards, sfs_key(id));
+	pthread_mutex_lock(&catalog->lock);
+
+	struct sfs_card *card = sfs_map_get(&catalog->cards, sfs_key(id));
+
+	if (card && card->collection == SFS_NOWHERE)
+		card = NULL;
+	pthread_mutex_unlock(&catalog->lock);
+	return card;
 }
 
 int sfs_catalog_by_prefix(struct sfs_card **out, struct sfs_catalog *catalog, const char *prefix)
@@ -235,11 +284,7 @@ size_t sfs_catalog_recent(struct sfs_card **out, size_t most, struct sfs_catalog
 static void count_holding(struct sfs_source_report *source, const struct sfs_holding *holding)
 {
 	const struct sfs_card *card = holding->card;
-	char *clash = sfs_holding_clash(holding);
 
-	if (clash)
-		sfs_problems_add(&source->skipped, holding->source.path, 0, clash);
-	free(clash);
 	if (holding->failure.cause)
 		sfs_problems_add(&source->skipped, holding->source.path, 0, holding->failure.cause);
 	if (!card || card->best != holding)
@@ -308,13 +353,10 @@ void sfs_catalog_problems(struct sfs_catalog *catalog, problem_fn visit, void *c
 			visit(context, problem);
 	SFS_MAP_EACH (slot, &catalog->holdings) {
 		const struct sfs_holding *holding = slot->pointer;
-		const struct sfs_failure clash = { sfs_holding_clash(holding), holding->found };
 		char *path = holding->source.path;
 
 		if (holding->root)
 			visit_problems(holding->summary, path, holding->failure, visit, context);
-		visit_problems(NULL, path, clash, visit, context);
-		free(clash.cause);
 	}
 	SFS_MAP_EACH (slot, &catalog->cards) {
 		const struct sfs_card *card = slot->pointer;
@@ -332,19 +374,5 @@ void sfs_card_sources(struct sfs_strings *out, struct sfs_card *card)
 	pthread_mutex_lock(&card->catalog->lock);
 	SFS_EACH (holding, &card->holdings)
 		sfs_strings_add_once(out, (*holding)->source.path);
-	pthread_mutex_unlock(&card->catalog->lock);
-}
-
-void sfs_card_clashes(struct sfs_strings *out, struct sfs_card *card)
-{
-	pthread_mutex_lock(&card->catalog->lock);
-	SFS_EACH (holding, &card->holdings) {
-		char *clash = sfs_holding_clash(*holding);
-
-		if (clash)
-			sfs_strings_adopt(out,
-					  sfs_sprintf("%s: %s", (*holding)->source.path, clash));
-		free(clash);
-	}
 	pthread_mutex_unlock(&card->catalog->lock);
 }

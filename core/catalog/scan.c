@@ -73,7 +73,6 @@ static void note_source(struct rereads *rereads, struct sfs_root *root, struct s
 	holding->source = *source;
 	*source = (struct sfs_source){ 0 };
 	holding->key = key;
-	holding->found = holding->root ? holding->found : sfs_now();
 	holding->root = root;
 	holding->scan = catalog->scans;
 	if (holding->summary && !holding->card)
@@ -116,7 +115,22 @@ static void note_sources(struct sfs_catalog *catalog, struct sfs_root *root,
 	reread(&rereads);
 }
 
-/* The sessions that lie inside others' files. */
+static bool has_own_file(const struct sfs_holding *outer, const char *part)
+{
+	const struct sfs_card *card = sfs_map_get(&outer->root->catalog->cards, sfs_key(part));
+
+	for (size_t i = 0; card && i < card->holdings.count; i++) {
+		const struct sfs_holding *holding = card->holdings.items[i];
+
+		if (!holding->source.part && holding->summary->meta.first_prompt &&
+		    holding->scan == outer->scan &&
+		    sfs_same(holding->summary->meta.parent, outer->summary->meta.id))
+			return true;
+	}
+	return false;
+}
+
+/* The sessions that lie inside others' files, and nowhere else. */
 static void find_parts(struct sfs_scan *parts, struct sfs_catalog *catalog, struct sfs_root *root)
 {
 	pthread_mutex_lock(&catalog->lock);
@@ -126,7 +140,9 @@ static void find_parts(struct sfs_scan *parts, struct sfs_catalog *catalog, stru
 
 		if (holding->root == root && holding->scan == catalog->scans)
 			SFS_EACH (part, &holding->parts)
-				sfs_scan_add(parts, holding->source.path)->part = sfs_strdup(*part);
+				if (!has_own_file(holding, *part))
+					sfs_scan_add(parts, holding->source.path)->part =
+						sfs_strdup(*part);
 	}
 	pthread_mutex_unlock(&catalog->lock);
 }
@@ -169,6 +185,7 @@ static void scan_root(struct sfs_catalog *catalog, struct sfs_root *root)
 	if (exists)
 		sfs_agent_scan(&scan);
 	note_sources(catalog, root, &scan.found);
+	parts.files = sfs_files_hold(scan.files);
 	find_parts(&parts, catalog, root);
 	note_sources(catalog, root, &parts.found);
 
@@ -221,6 +238,7 @@ void sfs_scan_dirty(struct sfs_catalog *catalog)
 	do {
 		for (struct sfs_root *root; (root = next_dirty(catalog));)
 			scan_root(catalog, root);
+		sfs_part_namesakes(catalog);
 		renew_summaries(catalog);
 		sfs_try_projects(catalog);
 	} while (next_dirty(catalog));

@@ -2,6 +2,7 @@
 #include "core/catalog/private.h"
 
 #include "core/base/error.h"
+#include "core/message/name.h"
 
 struct sfs_summary *sfs_summary_new(const struct sfs_meta *meta, uint64_t version, bool exact)
 {
@@ -177,7 +178,9 @@ static void strip_holdings(const struct sfs_card *card)
 	SFS_MAP_EACH (slot, &card->catalog->holdings) {
 		struct sfs_holding *holding = slot->pointer;
 
-		if (holding->summary && sfs_same(holding->summary->meta.id, card->id))
+		if (holding->card
+			    ? holding->card == card
+			    : holding->summary && sfs_same(holding->summary->meta.id, card->id))
 			strip_holding(holding, card);
 	}
 }
@@ -208,7 +211,8 @@ static bool has_same_shape(const struct sfs_meta *a, const struct sfs_meta *b)
 			return false;
 	return a->tags.count == b->tags.count && sfs_same(a->name, b->name) &&
 	       sfs_same(a->cwd, b->cwd) && sfs_same(a->parent, b->parent) &&
-	       sfs_same(a->agent, b->agent);
+	       sfs_same(a->agent, b->agent) && sfs_same(a->git_branch, b->git_branch) &&
+	       a->activity.count == b->activity.count;
 }
 
 void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary)
@@ -237,12 +241,36 @@ void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary)
 	sfs_summary_drop(old);
 }
 
+/* An agent leaves stubs without messages, and reports of a subagent that has a file of its own. */
+static int worth(const struct sfs_holding *holding)
+{
+	if (holding->summary->exact && !holding->summary->meta.messages)
+		return 0;
+	return holding->source.part && !holding->source.version ? 1 : 2;
+}
+
 static bool is_better(const struct sfs_holding *a, const struct sfs_holding *b)
 {
 	const sfs_time first = a->summary->meta.updated;
 	const sfs_time second = b->summary->meta.updated;
 
+	if (worth(a) != worth(b))
+		return worth(a) > worth(b);
 	return first != second ? first > second : strcmp(a->source.path, b->source.path) > 0;
+}
+
+struct sfs_summary *sfs_best_summary(const struct sfs_card *card)
+{
+	struct sfs_summary *own = card->best ? card->best->summary : NULL;
+
+	if (!own || sfs_same(own->meta.id, card->id))
+		return sfs_summary_hold(own);
+
+	struct sfs_meta meta = own->meta;
+
+	meta.id = card->id;
+	meta.name = NULL;
+	return sfs_summary_new(&meta, own->version, own->exact);
 }
 
 /* A session without a journal is all that its best holding says. */
@@ -255,33 +283,7 @@ static void choose_best(struct sfs_card *card)
 	if (card->journal_stamp)
 		sfs_card_touch(card);
 	else
-		sfs_card_set_summary(card,
-				     card->best ? sfs_summary_hold(card->best->summary) : NULL);
-}
-
-/* Files that record no time take it from the disk, so two copies of one differ in that. */
-static bool starts_otherwise(const struct sfs_meta *hidden, const struct sfs_meta *shown)
-{
-	const bool is_dated =
-		hidden->created != hidden->updated || shown->created != shown->updated;
-
-	return (is_dated && hidden->created != shown->created) ||
-	       (hidden->first_prompt && !sfs_same(hidden->first_prompt, shown->first_prompt)) ||
-	       (hidden->parent && !sfs_same(hidden->parent, shown->parent));
-}
-
-/* A copy of the best holding, or an earlier version of it, hides nothing. */
-char *sfs_holding_clash(const struct sfs_holding *holding)
-{
-	const struct sfs_holding *best = holding->card ? holding->card->best : NULL;
-	const struct sfs_summary *own = holding->summary;
-
-	if (!best || best == holding || (own->exact && !own->meta.messages) ||
-	    !starts_otherwise(&own->meta, &best->summary->meta))
-		return NULL;
-	return sfs_sprintf(
-		"its id is also that of another conversation, which is shown instead: %s",
-		best->source.path);
+		sfs_card_set_summary(card, sfs_best_summary(card));
 }
 
 static void leave_card(struct sfs_holding *holding)
@@ -299,21 +301,27 @@ static void leave_card(struct sfs_holding *holding)
 	choose_best(card);
 }
 
-void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
-			     struct sfs_summary *summary)
+void sfs_holding_move(struct sfs_holding *holding, struct sfs_card *card)
 {
-	struct sfs_card *card = sfs_card_at(catalog, summary->meta.id);
-
 	if (holding->card != card) {
 		leave_card(holding);
 		holding->card = card;
 		SFS_PUSH(&card->holdings, holding);
 	}
-	sfs_summary_drop(holding->summary);
-	holding->summary = summary;
 	if (sfs_card_is_purged(card))
 		strip_holding(holding, card);
 	choose_best(card);
+}
+
+void sfs_holding_set_summary(struct sfs_catalog *catalog, struct sfs_holding *holding,
+			     struct sfs_summary *summary)
+{
+	struct sfs_summary *old = holding->summary;
+	const bool stays = holding->card && sfs_same(old->meta.id, summary->meta.id);
+
+	holding->summary = summary;
+	sfs_holding_move(holding, stays ? holding->card : sfs_card_for(catalog, &summary->meta));
+	sfs_summary_drop(old);
 }
 
 void sfs_holding_destroy(struct sfs_holding *holding)

@@ -53,7 +53,7 @@ uint64_t sfs_text_tokens(struct sfs_str text)
 
 uint32_t sfs_message_tokens(const struct sfs_message *message)
 {
-	uint64_t units = count_units(sfs_buf_str(&message->content));
+	uint64_t units = count_units(sfs_message_seen(message));
 
 	SFS_EACH (call, &message->calls)
 		units += count_units(sfs_str(call->name)) + count_units(sfs_str(call->arguments));

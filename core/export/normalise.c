@@ -243,6 +243,11 @@ void sfs_export_normalise(struct sfs_export *export)
 	struct normaliser self = { .export = export, .in = *export->messages };
 
 	self.slots = sfs_alloc((self.in.count + 1) * sizeof(*self.slots));
+	SFS_EACH (message, &self.in) {
+		if (message->unseen)
+			sfs_buf_set_len(&message->content, sfs_message_seen(message).len);
+		message->unseen = 0;
+	}
 	match_results(&self);
 	for (size_t i = 0; i < self.in.count; i++)
 		place(&self, i);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/message/message_json.h"
+#include "core/message/name.h"
 
 enum {
 	LOGGED_MAX = 200
@@ -135,7 +136,9 @@ static int describe(struct sfs_stored *out, struct sfs_ledger *ledger,
 		out->item.length = (uint32_t)entry->length;
 		out->output = message.usage.output;
 		out->is_adopted = sfs_json_flag(object, "adopted");
-		sfs_meta_note_prompt(&ledger->written, &message);
+		sfs_meta_note_words(&ledger->written, sfs_message_typed(&message));
+		if (message.role != SFS_STATE)
+			sfs_activity_add(&ledger->written.activity, message.time);
 		if (!origin && !sfs_json_get(object, "edits") && !out->is_adopted)
 			note_written(&ledger->written, &message);
 	}

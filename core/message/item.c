@@ -4,7 +4,7 @@
 
 static uint32_t hash_details(const struct sfs_message *message)
 {
-	uint64_t hash = sfs_hash(message->retains, sfs_str(message->model));
+	uint64_t hash = sfs_hash(message->retains + message->unseen, sfs_str(message->model));
 
 	hash = sfs_hash(hash, sfs_str(message->extra));
 	hash = sfs_hash(hash, sfs_buf_str(&message->said));

@@ -192,7 +192,7 @@ uint64_t sfs_message_fingerprint(const struct sfs_message *message)
 	uint64_t hash = sfs_hash(message->is_error, sfs_str(sfs_role_name(message->role)));
 
 	hash = sfs_hash(hash, sfs_str(sfs_kind_name(message->kind)));
-	hash = sfs_hash(hash, sfs_buf_str(&message->content));
+	hash = sfs_hash(hash, sfs_message_seen(message));
 	hash = sfs_hash(hash, sfs_buf_str(&message->reasoning));
 	hash = sfs_hash(hash, sfs_str(message->tool_call_id));
 	hash = sfs_hash(hash, sfs_str(message->tool_name));

@@ -68,6 +68,7 @@ struct sfs_message {
 	struct sfs_usage usage;
 	uint64_t usage_key; /* the same wherever a fork has copied this usage; 0 if not known */
 	uint32_t retains;   /* of a compaction: how many messages just before it stay in context */
+	uint32_t unseen;    /* of a result: the bytes at its end that were too many for the model */
 	char *extra;	    /* fields that sesfs has no meaning for, as a JSON object's text */
 
 	/* Only on its way from a reader into a conversation. */
@@ -123,6 +124,12 @@ void sfs_message_set_extra(struct sfs_message *message, const char *key, json_ob
 
 bool sfs_message_is_empty(const struct sfs_message *message);
 
+/* Its `content` as the model saw it. */
+static inline struct sfs_str sfs_message_seen(const struct sfs_message *message)
+{
+	return sfs_str_head(sfs_buf_str(&message->content), message->content.len - message->unseen);
+}
+
 /* What a person typed of it, which may be nothing. */
 struct sfs_str sfs_message_typed(const struct sfs_message *message);
 
@@ -132,7 +139,8 @@ struct sfs_str sfs_message_typed(const struct sfs_message *message);
  */
 struct sfs_message sfs_message_in_chat(const struct sfs_message *message);
 
-/* A hash of what the message says: not its ids, time, model or usage. Ids on disk depend on it. */
+/* A hash of what the message says: not its ids, time, model, usage or unseen bytes. Ids on disk
+ * depend on it. */
 uint64_t sfs_message_fingerprint(const struct sfs_message *message);
 
 void sfs_message_release(struct sfs_message *message); /* leaves it zeroed */

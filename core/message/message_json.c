@@ -93,6 +93,7 @@ void sfs_message_put_fields(struct sfs_buf *out, const struct sfs_message *messa
 	if (message->is_error)
 		sfs_json_put_flag(out, "is_error", true);
 	put_count(out, "keeps", message->retains);
+	put_count(out, "unseen_bytes", message->unseen);
 }
 
 void sfs_message_read_fields(struct sfs_message *out, const json_object *object)
@@ -151,6 +152,7 @@ int sfs_message_from_stored(struct sfs_message *out, const json_object *object)
 	sfs_kind_parse(sfs_json_str(object, "kind"), &out->kind);
 	sfs_add_paragraph(&out->content, sfs_json_str(object, "content"));
 	sfs_message_read_fields(out, object);
+	out->unseen = (uint32_t)SFS_MIN(sfs_json_amount(object, "unseen_bytes"), out->content.len);
 	sfs_hex_parse(sfs_json_str(object, "usage_key"), KEY_DIGITS, &out->usage_key);
 	sfs_message_add_calls(out, sfs_json_get(object, "tool_calls"));
 	SFS_JSON_EACH (stored, sfs_json_get(object, "attachments")) {

@@ -28,6 +28,7 @@ static const struct field {
 	{ "tool_name", TYPE(string), "a string" },
 	{ "is_error", TYPE(boolean), "true or false" },
 	{ "keeps", TYPE(int), "a whole number" },
+	{ "unseen_bytes", ANY_TYPE },
 	{ "attachments", TYPE(array), "a list" },
 };
 

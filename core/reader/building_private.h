@@ -13,6 +13,7 @@ struct sfs_building {
 	struct sfs_map labelled;   /* ids that have had a bookmark, and hashes of branches' names */
 	struct sfs_map interposed; /* id to that of the nearest message above that is not */
 	struct sfs_arena strings;
+	size_t provisional; /* 1 + the index of the first provisional item, or 0 */
 	sfs_id last_linked;
 	bool gap_due, has_task;
 	char *path;

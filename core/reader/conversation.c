@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/utf8.h"
+#include "core/message/name.h"
 #include "core/reader/building_private.h"
 #include "core/reader/corrections.h"
 #include "core/reader/records.h"
@@ -210,10 +211,13 @@ static void store(struct sfs_conversation *conversation, struct sfs_item *item,
 	if (!meta->created)
 		meta->created = message->time;
 	meta->updated = SFS_MAX(meta->updated, message->time);
-	if (message->model && !sfs_same(meta->model, message->model))
+	if (message->model && message->role != SFS_TOOL && !sfs_same(meta->model, message->model))
 		sfs_set_string(&meta->model, message->model);
 	sfs_usage_add(&meta->usage, &message->usage);
-	sfs_meta_note_prompt(meta, message);
+	if (message->kind != SFS_UNSENT)
+		sfs_meta_note_words(meta, sfs_message_typed(message));
+	if (message->role != SFS_STATE)
+		sfs_activity_add(&meta->activity, message->time);
 	sfs_message_release(message);
 }
 
@@ -260,7 +264,7 @@ static void mark_task(struct sfs_conversation *conversation, struct sfs_message 
 	    !sfs_is_prompt(message->role, message->kind))
 		return;
 	conversation->building->has_task = true;
-	sfs_meta_note_prompt(&conversation->meta, message);
+	sfs_meta_note_words(&conversation->meta, sfs_buf_str(&message->content));
 	sfs_conversation_correct(conversation, message);
 	message->kind = SFS_INJECTED;
 }
@@ -284,6 +288,23 @@ sfs_id sfs_conversation_append(struct sfs_conversation *conversation, struct sfs
 	message->parent = conversation->tip;
 	conversation->tip = sfs_conversation_put(conversation, message);
 	return conversation->tip;
+}
+
+void sfs_conversation_begin_provisional(struct sfs_conversation *conversation)
+{
+	conversation->building->provisional = conversation->items.count + 1;
+}
+
+void sfs_conversation_withdraw(struct sfs_conversation *conversation)
+{
+	struct sfs_building *building = conversation->building;
+
+	while (building->provisional && conversation->items.count >= building->provisional)
+		sfs_map_remove(&building->positions,
+			       conversation->items.items[--conversation->items.count].id);
+	if (building->provisional == 1)
+		conversation->tip = conversation->meta.created = 0;
+	building->provisional = 0;
 }
 
 /* Releases `settings`. */
@@ -510,6 +531,7 @@ void sfs_conversation_pass_over(struct sfs_conversation *conversation, struct sf
 int sfs_conversation_settle(struct sfs_conversation *conversation)
 {
 	repair_string(conversation, &conversation->meta.title);
+	sfs_meta_note_title(&conversation->meta);
 	/* The gap stays due: the next message to arrive will hang from this same one. */
 	conversation->shown_tip = conversation->building->gap_due && conversation->tip
 					  ? insert_gap(conversation, conversation->tip)

@@ -37,7 +37,8 @@ struct sfs_conversation {
 
 	/* Only the session's id, place and first prompt are wanted, so a reader may stop early. */
 	bool peek;
-	bool partial; /* it did */
+	bool partial;	    /* it did */
+	bool expects_title; /* one that would name the session may yet come, so a peek goes on */
 
 	SFS_ARRAY(struct sfs_item) items; /* parents come first */
 	SFS_ARRAY(struct sfs_label) labels;
@@ -78,6 +79,13 @@ sfs_id sfs_conversation_put(struct sfs_conversation *conversation, struct sfs_me
 
 /* The same under the tip, which moves to it. */
 sfs_id sfs_conversation_append(struct sfs_conversation *conversation, struct sfs_message *message);
+
+/*
+ * For a reader that pauses with something in hand whose place is not known yet. What it puts from
+ * here on, off the active path, is taken back by sfs_conversation_withdraw() before the next round.
+ */
+void sfs_conversation_begin_provisional(struct sfs_conversation *conversation);
+void sfs_conversation_withdraw(struct sfs_conversation *conversation);
 
 /* What a session runs with. NULL leaves a setting as it is. */
 struct sfs_model_choice {

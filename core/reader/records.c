@@ -4,10 +4,12 @@
 #include "core/base/limits.h"
 #include "core/base/lines.h"
 #include "core/base/utf8.h"
+#include "core/message/name.h"
 #include "core/reader/decoder.h"
 
 enum {
-	TAIL_SIZE = 64 * 1024,
+	BLOCK_SIZE = 64 * 1024,
+	MARK_MAX = 32,
 	PEEK_SIZE = 64 * 1024, /* a file this small is read whole even for a peek */
 	PEEK_SPOOL_MAX = 16 * 1024 * 1024,
 };
@@ -95,18 +97,43 @@ static void read_line(struct sfs_conversation *conversation, const struct sfs_fe
 			text = text.len ? skip_damage(text) : text;
 		} else {
 			feed->reader->record(feed->state, conversation, record);
+			sfs_meta_note_title(&conversation->meta);
 		}
 		json_object_put(record);
 	}
 	sfs_buf_release(&repaired);
 }
 
+static bool is_named(const struct sfs_conversation *conversation)
+{
+	const struct sfs_meta *meta = &conversation->meta;
+
+	return meta->first_prompt &&
+	       meta->topic_rank >=
+		       (conversation->expects_title ? SFS_TOPIC_TITLE : SFS_TOPIC_PROMPT);
+}
+
 static bool has_seen_enough(const struct sfs_conversation *conversation,
 			    const struct sfs_feed *feed)
 {
 	return conversation->peek && feed->file.st_size > PEEK_SIZE &&
-	       (conversation->meta.first_prompt ||
-		conversation->spool.pending.len > PEEK_SPOOL_MAX);
+	       (is_named(conversation) || conversation->spool.pending.len > PEEK_SPOOL_MAX);
+}
+
+/* Looking for a few bytes costs a small part of parsing, and spares a session a change of name. */
+static bool has_any(const struct sfs_input *file, const char *const marks[SFS_TITLE_MARKS])
+{
+	struct sfs_buf block = { 0 };
+	bool has = false;
+
+	for (uint64_t at = 0; !has && at < (uint64_t)file->st.st_size; at += BLOCK_SIZE) {
+		sfs_buf_clear(&block);
+		file->read(file->state, &block, at, BLOCK_SIZE + MARK_MAX);
+		for (size_t i = 0; i < SFS_TITLE_MARKS && marks[i]; i++)
+			has = has || sfs_str_contains(sfs_buf_str(&block), marks[i]);
+	}
+	sfs_buf_release(&block);
+	return has;
 }
 
 /* Stands in for the time of the last message until the whole file has been read. */
@@ -116,8 +143,8 @@ static void peek_at_tail(struct sfs_conversation *conversation, const struct sfs
 	struct sfs_buf tail = { 0 };
 	sfs_time latest = 0;
 
-	file->read(file->state, &tail, (uint64_t)SFS_MAX(file->st.st_size - TAIL_SIZE, 0),
-		   TAIL_SIZE);
+	file->read(file->state, &tail, (uint64_t)SFS_MAX(file->st.st_size - BLOCK_SIZE, 0),
+		   BLOCK_SIZE);
 	for (struct sfs_str rest = sfs_buf_str(&tail), value;;) {
 		const char *at = memmem(rest.data, rest.len, key, strlen(key));
 
@@ -152,6 +179,9 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 
 	feed->started = true;
 	feed->decoded = result > 0;
+	if (conversation->peek && !result && !conversation->meta.subagent &&
+	    *feed->reader->title_marks && feed->file.st_size > PEEK_SIZE)
+		conversation->expects_title = has_any(file, feed->reader->title_marks);
 	while (result >= 0 && (result = sfs_lines_next(&lines, &line)) > 0 && line.offset < end) {
 		if (!line.terminated && (line.too_long || !is_finished(line.text)))
 			break;
@@ -161,7 +191,8 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 				      SFS_RECORD_MAX / SFS_MIB);
 			sfs_conversation_damage(conversation, sfs_error_text(-EFBIG));
 		}
-		read_line(conversation, feed, line.text);
+		if (!feed->reader->skips || !feed->reader->skips(feed->state, line.text))
+			read_line(conversation, feed, line.text);
 		feed->hash = hash_line(feed->hash, &line);
 		feed->offset = line.end;
 		feed->line += line.terminated;
@@ -237,6 +268,7 @@ int sfs_records_follow(struct sfs_conversation *conversation, const char *path,
 		err = -ESTALE;
 	} else {
 		feed->file = file.st;
+		sfs_conversation_withdraw(conversation);
 		err = read_lines(conversation, feed, path, &file, UINT64_MAX);
 	}
 	sfs_input_close(&file);

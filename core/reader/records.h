@@ -8,6 +8,10 @@
 
 #include "core/reader/conversation.h"
 
+enum {
+	SFS_TITLE_MARKS = 2
+};
+
 struct sfs_record_reader {
 	size_t state_size; /* the state starts zeroed */
 
@@ -18,6 +22,12 @@ struct sfs_record_reader {
 	void (*pause)(void *state, struct sfs_conversation *conversation);
 
 	void (*release)(void *state); /* optional */
+
+	/* Optional. Whether a line is plainly of no use, so that it need not be parsed. */
+	bool (*skips)(const void *state, struct sfs_str line);
+
+	/* Optional, for a peek: a few bytes, one of which each record with a title has. */
+	const char *title_marks[SFS_TITLE_MARKS];
 };
 
 /* The state for sfs_records_follow(), made at the first call and owned by the conversation. */
@@ -30,8 +40,8 @@ bool sfs_records_resumed(const struct sfs_conversation *conversation);
 /*
  * Reads what `path` has gained since the last call. This is what lets a conversation be extended:
  * the agent's read() is then called again on it whenever the source changes.
- * -ESTALE means that the file was rewritten or replaced. When peeking, it stops after the first
- * prompt.
+ * -ESTALE means that the file was rewritten or replaced. When peeking, it stops once the
+ * session has a name.
  */
 int sfs_records_follow(struct sfs_conversation *conversation, const char *path,
 		       const struct sfs_record_reader *reader);

@@ -17,6 +17,7 @@ static void pack_message(struct sfs_buf *out, const struct sfs_message *message)
 	sfs_pack_str(out, sfs_str(message->tool_name));
 	sfs_pack_str(out, sfs_str(message->extra));
 	sfs_pack_number(out, message->retains);
+	sfs_pack_number(out, message->unseen);
 	sfs_pack_number(out, message->usage_key);
 	sfs_pack_number(out, !sfs_usage_is_empty(&message->usage));
 	if (!sfs_usage_is_empty(&message->usage))
@@ -87,6 +88,7 @@ static int unpack_message(struct sfs_message *out, struct sfs_str record,
 	sfs_set_string(&out->tool_name, sfs_unpack_str(&in).data);
 	sfs_set_string(&out->extra, sfs_unpack_str(&in).data);
 	out->retains = (uint32_t)sfs_unpack_number(&in);
+	out->unseen = (uint32_t)sfs_unpack_number(&in);
 	out->usage_key = sfs_unpack_number(&in);
 	if (sfs_unpack_number(&in))
 		sfs_unpack_object(&in, &out->usage, sizeof(out->usage));

@@ -86,13 +86,21 @@ static struct sfs_item in_place_of(const struct sfs_corrected *corrected,
 	return item;
 }
 
+/* A result loses its unseen bytes when the agent deletes the file that has them. */
+static bool says_less(const struct sfs_item *item, const struct sfs_item *stored)
+{
+	return item->fingerprint == stored->fingerprint &&
+	       item->extent.text_bytes < stored->extent.text_bytes;
+}
+
 struct sfs_item sfs_corrected_item(const struct sfs_corrected *corrected, struct sfs_item stored)
 {
 	const struct sfs_item *item = reading_of(corrected, &stored);
 
-	if (!item || (item->fingerprint == stored.fingerprint &&
-		      (item->details == stored.details ||
-		       (item->role != SFS_ASSISTANT && item->role != SFS_TOOL))))
+	if (!item || says_less(item, &stored) ||
+	    (item->fingerprint == stored.fingerprint &&
+	     (item->details == stored.details ||
+	      (item->role != SFS_ASSISTANT && item->role != SFS_TOOL))))
 		return stored;
 	return in_place_of(corrected, &stored, *item);
 }
@@ -105,7 +113,9 @@ static const struct sfs_node *add_node(struct sfs_corrected *corrected, struct s
 	if (stored) {
 		const struct sfs_node *node = sfs_graph_find(graph, stored->item.id);
 
-		item = in_place_of(corrected, &stored->item, item);
+		item = says_less(&item, &stored->item)
+			       ? stored->item
+			       : in_place_of(corrected, &stored->item, item);
 		return node ? node : sfs_graph_add(graph, &item, parent);
 	}
 	item.id = item.origin ? item.origin : item.id;

@@ -91,8 +91,9 @@ static void count_message(struct sfs_node *node)
 					id_member * (node->n > 1) + id_member * (item->origin != 0);
 	node->totals[SFS_TEXT_LINES] += item->extent.text_lines;
 	node->totals[SFS_TOKENS] += item->extent.tokens;
-	node->text_hash = sfs_hash_number(node->text_hash ^ item->fingerprint,
-					  item->id + ((uint64_t)item->time << 20));
+	node->text_hash =
+		sfs_hash_number(node->text_hash ^ item->fingerprint ^ item->extent.text_bytes,
+				item->id + ((uint64_t)item->time << 20));
 	node->details_hash =
 		(uint32_t)sfs_hash_number(node->details_hash, item->details ^ item->origin);
 }

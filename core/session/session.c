@@ -1,5 +1,6 @@
 #include "core/session/session.h"
 
+#include "core/message/name.h"
 #include "core/session/keep.h"
 #include "core/session/kept.h"
 #include "core/session/weave.h"
@@ -72,9 +73,12 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 		sfs_meta_set(meta, (*reg)->key + strlen("meta/"), sfs_register_value(*reg));
 	if (ledger->written.model && (!meta->model || ledger->written.updated >= meta->updated))
 		sfs_set_string(&meta->model, ledger->written.model);
-	/* The name comes from the first prompt, and a write must not rename an agent's session. */
-	if (!meta->first_prompt && (!meta->agent || sfs_same(meta->agent, SFS_OWN_AGENT)))
+	/* A write must not rename an agent's session. */
+	if (!meta->first_prompt && (!meta->agent || sfs_same(meta->agent, SFS_OWN_AGENT))) {
 		sfs_set_string(&meta->first_prompt, ledger->written.first_prompt);
+		sfs_set_string(&meta->topic, ledger->written.topic);
+	}
+	sfs_activity_add_all(&meta->activity, &ledger->written.activity);
 	sfs_usage_add(&meta->usage, &ledger->written.usage);
 	meta->updated = SFS_MAX(meta->updated, ledger->written.updated);
 
@@ -91,7 +95,14 @@ static void find_meta(struct sfs_meta *meta, const struct sfs_session *session)
 	if (!session->source)
 		SFS_JSON_MEMBERS (member, about)
 			sfs_meta_set(meta, sfs_json_key(member), sfs_json_value(member));
+	if (!meta->topic &&
+	    !sfs_same(meta->agent, SFS_OWN_AGENT)) { /* as the first release kept it */
+		sfs_meta_note_words(meta, sfs_str(meta->first_prompt));
+		sfs_meta_note_title(meta);
+	}
 	apply_journal(meta, &session->ledger);
+	if (session->source && !sfs_same(meta->id, session->id))
+		sfs_set_string(&meta->native_id, meta->id);
 	sfs_set_string(&meta->id, session->id);
 	if (!meta->agent)
 		meta->agent = sfs_strdup(SFS_OWN_AGENT);

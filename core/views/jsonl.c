@@ -145,6 +145,9 @@ static int add_changed(const struct planner *planner, const json_object *object,
 		if (node) {
 			err = reattach(message, object, original, planner->state->graph, node);
 			message->usage_key = original->usage_key;
+			if (sfs_str_equal(sfs_buf_str(&message->content),
+					  sfs_buf_str(&original->content)))
+				message->unseen = original->unseen;
 		}
 		sfs_steps_add(planner->steps, node,
 			      node && is_same_message(message, node) ? NULL : message);

@@ -327,8 +327,11 @@ int sfs_section_apply(struct sfs_message *message, bool is_loaded, struct sfs_st
 
 	if (!err)
 		err = drop_unlinked(message, &typed);
-	if (restore(&message->content, sfs_buf_str(&typed.content)))
-		sfs_buf_release(&message->said); /* the result may no longer hold those words */
+	if (restore(&message->content, sfs_buf_str(&typed.content))) {
+		/* What was known of the old text does not hold for the new. */
+		sfs_buf_release(&message->said);
+		message->unseen = 0;
+	}
 	restore(&message->reasoning, sfs_buf_str(&typed.reasoning));
 	message->kind = typed.kind;
 	message->is_error = typed.is_error;

@@ -294,19 +294,22 @@ listed() {
 	equal "$(names "$STORE/sessions/aaaa/kept")" .sesfs-2.tmp
 }
 
-@test "a conversation that another's id hides is named, and an earlier copy is not" {
+@test "two conversations with one id are both shown and kept, and an earlier copy is not" {
 	local other=$HOME/.claude/projects/other/aaaa.jsonl
-	claude_session aaaa apples
+	claude_session aaaa "ripe apples"
 	mkdir "${other%/*}"
 	cp "$(claude_file aaaa)" "$other"
 	claude_say aaaa m2 m1 assistant two
 	sesfs keep --all
+	equal "$(sesfs ls all | wc -l)" 1
+	sed -i 's/apples/pears/; s/04:53:20/09:00:00/' "$other"
+	sesfs keep --all
+	contains "$(sesfs cat by-id/aaaa)" apples
+	contains "$(sesfs cat latest)" pears
+	contains "$(sesfs resume latest --print)" "claude --resume aaaa"
+	rm "$(claude_file aaaa)"
+	equal "$(sesfs ls all | wc -l) $(sesfs ls by-id/aaaa/branches) $(sesfs ls latest/branches)" "2 main/ main/"
 	prints_nothing sesfs cat errors.log
-	sed -i s/apples/pears/ "$other"
-	contains "$(sesfs status)" "skipped $other: its id is also that of another conversation"
-	contains "$(sesfs cat errors.log)" "$other"
-	run -1 sesfs keep --all
-	contains "$output" "cannot keep $other"
 }
 
 @test "a TARS session is kept with its own row, whatever becomes of the others" {

@@ -13,7 +13,7 @@ static void expect_dirs(const char *format, const char *variable, const char *va
 
 TEST(an_empty_variable_means_the_usual_place)
 {
-	expect_dirs("claude-code", "CLAUDE_CONFIG_DIR", "", "~/.claude");
+	expect_dirs("claude-code", "CLAUDE_CONFIG_DIR", "", "~/.claude ~/.config/claude");
 	expect_dirs("codex", "CODEX_HOME", "", "~/.codex");
 	expect_dirs("pi", "PI_CODING_AGENT_DIR", "", "~/.pi/agent");
 	expect_dirs("gemini-cli", "GEMINI_CLI_HOME", "", "~/.gemini");
@@ -23,7 +23,7 @@ TEST(an_empty_variable_means_the_usual_place)
 
 TEST(each_variable_is_honoured)
 {
-	expect_dirs("claude-code", "CLAUDE_CONFIG_DIR", "/c/", "/c");
+	expect_dirs("claude-code", "CLAUDE_CONFIG_DIR", "/c/", "/c ~/.config/claude");
 	expect_dirs("codex", "CODEX_HOME", "~/x", "~/x");
 	expect_dirs("pi", "PI_CODING_AGENT_DIR", "/p", "/p");
 	expect_dirs("pi", "PI_CODING_AGENT_SESSION_DIR", "/s", "~/.pi/agent /s");

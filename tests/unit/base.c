@@ -211,33 +211,6 @@ TEST(a_map_agrees_with_an_array)
 	sfs_map_release(&map);
 }
 
-static const char *name_for(const char *id, const char *prompt)
-{
-	struct sfs_meta meta = { .id = sfs_strdup(id),
-				 .created = sfs_time_parse(SFS_STR("2026-03-04T23:30:00-05:00")) };
-	struct sfs_message message = { 0 };
-
-	sfs_buf_puts(&message.content, prompt);
-	sfs_meta_note_prompt(&meta, &message);
-
-	const char *name = keep(sfs_meta_default_name(&meta));
-
-	sfs_message_release(&message);
-	sfs_meta_release(&meta);
-	return name;
-}
-
-TEST(a_session_is_named_by_its_first_words)
-{
-	const char *random = "5e551011-0000-4000-8000-0000000000aa";
-
-	assert_string_equal(name_for(random, "Why doesn't ../Ünï/код build?"),
-			    "2026-03-05-why-doesnt-ünï-код-build-5e551011");
-	assert_string_equal(name_for(random, "/model opus"), "2026-03-05-untitled-5e551011");
-	assert_string_equal(name_for("019b7c00-0000-7000-8000-0000cafe00aa", "a b c d e f g"),
-			    "2026-03-05-a-b-c-d-e-f-cafe00aa");
-}
-
 TEST(names_from_elsewhere_stay_in_their_directory)
 {
 	assert_string_equal(keep(sfs_path_safe_name(SFS_STR("../a/\033b"))), "_._a_␛b");
@@ -291,7 +264,6 @@ int main(void)
 		TEST_ENTRY(text_is_repaired_and_made_harmless),
 		TEST_ENTRY(base64_comes_back_at_every_length),
 		TEST_ENTRY(a_map_agrees_with_an_array),
-		TEST_ENTRY(a_session_is_named_by_its_first_words),
 		TEST_ENTRY(names_from_elsewhere_stay_in_their_directory),
 		TEST_ENTRY(a_mistake_in_the_settings_names_its_key),
 		TEST_ENTRY(indenting_json_leaves_its_strings_alone),

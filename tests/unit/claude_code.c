@@ -1,64 +1,6 @@
-#include "tests/support/reading.h"
+#include "tests/support/claude.h"
 
-#define FILE_PATH "claude/projects/-demo/s1.jsonl"
-
-static void record(const char *type, const char *uuid, const char *parent, const char *rest)
-{
-	append_json(
-		FILE_PATH,
-		keep(sfs_sprintf("{'type':'%s','uuid':'%s','parentUuid':%s%s%s,'cwd':'/srv/demo',"
-				 "'sessionId':'s1','timestamp':'2026-03-04T05:06:07Z',%s}\n",
-				 type, uuid, parent ? "'" : "", parent ? parent : "null",
-				 parent ? "'" : "", rest)));
-}
-
-static void prompt(const char *uuid, const char *parent, const char *text)
-{
-	record("user", uuid, parent, keep(sfs_sprintf("'message':{'content':'%s'}", text)));
-}
-
-static void reply_line(const char *uuid, const char *parent, const char *api_id, int output,
-		       const char *block)
-{
-	record("assistant", uuid, parent,
-	       keep(sfs_sprintf("'message':{'id':'%s','model':'m','content':[%s],"
-				"'usage':{'input_tokens':10,'output_tokens':%d}}",
-				api_id, block, output)));
-}
-
-static void reply(const char *uuid, const char *parent, const char *text)
-{
-	reply_line(uuid, parent, uuid, 1, keep(sfs_sprintf("{'type':'text','text':'%s'}", text)));
-}
-
-static void call(const char *uuid, const char *parent, const char *api_id, const char *name)
-{
-	reply_line(uuid, parent, api_id, 1,
-		   keep(sfs_sprintf("{'type':'tool_use','id':'t-%s','name':'%s','input':{}}", name,
-				    name)));
-}
-
-static void result(const char *uuid, const char *parent, const char *name, const char *text)
-{
-	record("user", uuid, parent,
-	       keep(sfs_sprintf("'toolUseResult':{'stdout':'second copy'},'message':{'content':["
-				"{'type':'tool_result','tool_use_id':'t-%s','content':'%s'}]}",
-				name, text)));
-}
-
-static struct reading read_s1(void)
-{
-	return read_session("claude-code", "claude", "s1");
-}
-
-static void expect_paths(const char *active, const char *others)
-{
-	struct reading reading = read_s1();
-
-	assert_string_equal(active_path(&reading), active);
-	assert_string_equal(other_paths(&reading), others);
-	reading_release(&reading);
-}
+#include "core/message/name.h"
 
 TEST(the_lines_of_a_reply_are_one_message_and_its_usage_counts_once)
 {
@@ -204,7 +146,7 @@ TEST(injected_text_is_marked_and_does_not_name_the_session)
 
 	assert_string_equal(
 		active_path(&reading),
-		"user/injected: <command-name>/clear</command-name> | user/injected: a caveat | "
+		"user: /clear | user/injected: a caveat | "
 		"user/injected: <ide_opened_file>x | user: Why, tell me? <image/png> | user: and "
 		"this");
 	assert_contains(keep(sfs_meta_default_name(&reading.conversation->meta)),
@@ -309,14 +251,14 @@ TEST(a_null_text_says_nothing_and_a_count_in_quotes_is_a_number)
 
 TEST(a_peek_stops_at_the_first_prompt_and_takes_the_time_from_the_end)
 {
-	prompt("u1", NULL, "one");
+	prompt("u1", NULL, "count pears");
 	reply("a1", "u1", keep(sfs_sprintf("%100000s", "long")));
 	append_json(FILE_PATH, "{'type':'progress','timestamp':'2026-05-06T07:08:09Z'}\n");
 
 	struct reading reading = peek_session("claude-code", "claude", "s1");
 
 	assert_true(reading.conversation->partial);
-	assert_string_equal(active_path(&reading), "user: one");
+	assert_string_equal(active_path(&reading), "user: count pears");
 	assert_string_equal(reading.conversation->meta.cwd, "/srv/demo");
 	assert_int_equal(reading.conversation->meta.updated,
 			 sfs_time_parse(SFS_STR("2026-05-06T07:08:09Z")));

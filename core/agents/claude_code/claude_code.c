@@ -1,18 +1,35 @@
 #include "core/agents/claude_code/claude_code.h"
 
+#include <ctype.h>
+#include <utf8proc.h>
+
 #include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/base/utf8.h"
 
 static const struct sfs_wrapper wrappers[] = {
-	{ "<command-" },
-	{ "<local-command-" },
+	{ "<command-", .wraps = SFS_WRAPS_PART },
+	{ "<local-command-", .wraps = SFS_WRAPS_PART },
 	{ "<bash-" },
-	{ "<system-reminder>" },
-	{ "<ide_" },
+	{ "<system-reminder>", .wraps = SFS_WRAPS_PART },
+	{ "<ide_", .wraps = SFS_WRAPS_PART },
 	{ "<task-notification>" },
-	{ "<user-prompt-submit-hook>" },
+	{ "<user-prompt-submit-hook>", .wraps = SFS_WRAPS_PART },
+	{ "[Request interrupted by user", "]", .wraps = SFS_WRAPS_PART, .is_correction = true },
 	{ "[Request interrupted by user" },
 	{ "Caveat: The messages below" },
+	{ "<session-start-hook>", .wraps = SFS_WRAPS_PART, .is_correction = true },
+	{ "<post-tool-use-hook>", .wraps = SFS_WRAPS_PART, .is_correction = true },
+	{ "<user-memory-input>", .wraps = SFS_WRAPS_TYPED, .is_correction = true },
+	{ "<teammate-message", .is_correction = true },
+	{ "<agent-notification>", .is_correction = true },
+	{ "Stop hook feedback:", .is_correction = true },
+	{ "SubagentStop hook feedback:", .is_correction = true },
+	{ "TaskCompleted hook feedback:", .is_correction = true },
+	{ "TeammateIdle hook feedback:", .is_correction = true },
+	{ "Base directory for this skill:", .is_correction = true },
+	{ "Unknown skill: ", .is_correction = true },
+	{ "Unknown slash command: ", .is_correction = true },
 	{ 0 },
 };
 
@@ -30,6 +47,21 @@ static const struct sfs_tool tools[] = {
 	{ 0 },
 };
 
+void sfs_claude_code_add_folder_name(struct sfs_buf *out, const char *dir)
+{
+	char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)dir);
+
+	for (struct sfs_str rest = sfs_str(composed ? composed : dir); rest.len;) {
+		const int32_t c = sfs_utf8_take(&rest);
+
+		if (isascii(c) && isalnum(c))
+			sfs_buf_putc(out, (char)c);
+		else /* one dash for each UTF-16 unit */
+			sfs_buf_puts(out, c > 0xffff ? "--" : "-");
+	}
+	free(composed);
+}
+
 static int refuse_subagent(struct sfs_launch *launch)
 {
 	return sfs_str_starts(sfs_str(sfs_path_name(launch->path)), launch->id)
@@ -40,7 +72,8 @@ static int refuse_subagent(struct sfs_launch *launch)
 const struct sfs_agent sfs_claude_code = {
 	.name = "claude-code",
 	.title = "Claude Code",
-	.layout.dirs = { { "CLAUDE_CONFIG_DIR", "~/.claude" } },
+	.layout.dirs = { { "CLAUDE_CONFIG_DIR", "~/.claude" },
+			 { "XDG_CONFIG_HOME", "~/.config", "claude" } },
 	.layout.markers = { "projects/" },
 	.layout.sessions = { { "projects/*/agent-*.jsonl", { "%.meta.json" } },
 			     { "projects/*/*.jsonl", { "%/tool-results/*" } },

@@ -1,10 +1,6 @@
 #include "core/agents/claude_code/claude_code.h"
 
-#include <ctype.h>
-#include <utf8proc.h>
-
 #include "core/base/path.h"
-#include "core/base/utf8.h"
 #include "core/export/request.h"
 
 enum {
@@ -137,19 +133,10 @@ static void shorten(struct sfs_buf *name, const char *projects)
 static char *new_path(const struct sfs_export *export)
 {
 	char *real = realpath(export->cwd, NULL);
-	const char *dir = real ? real : export->cwd;
-	char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)dir);
 	char *projects = sfs_path_join(export->root, "projects");
 	struct sfs_buf name = { 0 };
 
-	for (struct sfs_str rest = sfs_str(composed ? composed : dir); rest.len;) {
-		const int32_t c = sfs_utf8_take(&rest);
-
-		if (isascii(c) && isalnum(c))
-			sfs_buf_putc(&name, (char)c);
-		else /* one dash for each UTF-16 unit */
-			sfs_buf_puts(&name, c > 0xffff ? "--" : "-");
-	}
+	sfs_claude_code_add_folder_name(&name, real ? real : export->cwd);
 	if (name.len > PROJECT_NAME_MAX)
 		shorten(&name, projects);
 
@@ -157,7 +144,6 @@ static char *new_path(const struct sfs_export *export)
 
 	sfs_buf_release(&name);
 	free(projects);
-	free(composed);
 	free(real);
 	return path;
 }

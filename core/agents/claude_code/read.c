@@ -1,238 +1,82 @@
-/*
- * The records form a tree with many false branches: parallel calls, their results, hooks and
- * progress all hang from whichever record was at hand. So only two things follow their parent link
- * exactly, and can start a branch: a prompt, and a reply given in place of another. Everything else
- * joins the end of the turn that its parent is in, in order of arrival.
- */
-#include "core/agents/claude_code/claude_code.h"
+/* Which records belong to the session, in which order they are taken, and who reads each. */
+#include "core/agents/claude_code/private.h"
 
 #include "core/base/path.h"
 #include "core/message/message_json.h"
 #include "core/reader/flat.h"
 #include "core/reader/records.h"
 
-struct reader {
-	const char *part;      /* the inline sidechain to read, or NULL for the main chain */
-	bool is_subagent_file; /* whose records are all marked as a sidechain */
-
-	struct sfs_map sidechains;  /* hash of a record's uuid to that of its sidechain's root */
-	struct sfs_map turns;	    /* message id to the id of the first message of its turn */
-	struct sfs_map turn_ends;   /* that to the last */
-	struct sfs_map answered;    /* ids of messages that a reply directly follows */
-	struct sfs_map replies;	    /* hash of the API's id to the message that has its usage */
-	struct sfs_map said;	    /* hashes of the records read */
-	uint64_t last_reply;	    /* that hash, while the reply is the tip */
-	struct sfs_message growing; /* the reply that lines are joining, until it is stored again */
-	sfs_id charged;		    /* the message that has the usage of the reply read last */
-	struct sfs_usage usage;	    /* the highest that its later lines have given */
-	uint64_t last_sidechain;
-	uint32_t summary_retains;
-	sfs_id retained_tail; /* of the last compaction; what follows it, follows the summary */
-	sfs_id summary;
-	int title_rank;
-	struct sfs_map leaf_titles; /* hash of a uuid yet to come to its title, which is owned */
-	char *early;		    /* the uuid of a record that came before its parent */
-	uint64_t awaited;	    /* the hash of that parent's */
+enum {
+	EARLY_MAX = 64
 };
 
-static bool is_injected(struct sfs_str text)
-{
-	return sfs_is_wrapped(text, sfs_claude_code.wrappers);
-}
-
-/* A place to add to. Once a message is added, the next goes under it. */
-struct place {
-	struct reader *reader;
-	struct sfs_conversation *conversation;
-	const json_object *record;
-	sfs_id parent;
-	sfs_id turn; /* 0 to start a new one */
-	unsigned added;
+/* Bookkeeping, the screen's own notices, and what the program tells the model about itself. */
+static const char *const left_out[] = {
+	"agent-color",
+	"agent-name",
+	"agent-setting",
+	"content-replacement",
+	"file-history-snapshot",
+	"last-prompt",
+	"mode",
+	"permission-mode",
+	"pr-link",
+	"relocated",
+	"tag",
+	"worktree-state",
+	"progress",
+	"system/",
+	"system/api_error",
+	"system/bridge_status",
+	"system/informational",
+	"system/microcompact_boundary",
+	"system/stop_hook_summary",
+	"system/turn_duration",
+	"attachment/agent_listing_delta",
+	"attachment/command_permissions",
+	"attachment/compact_file_reference",
+	"attachment/date_change",
+	"attachment/deferred_tools_delta",
+	"attachment/diagnostics",
+	"attachment/directory",
+	"attachment/edited_text_file",
+	"attachment/file",
+	"attachment/hook_additional_context",
+	"attachment/hook_blocking_error",
+	"attachment/hook_cancelled",
+	"attachment/hook_non_blocking_error",
+	"attachment/hook_success",
+	"attachment/hook_system_message",
+	"attachment/invoked_skills",
+	"attachment/mcp_instructions_delta",
+	"attachment/nested_memory",
+	"attachment/opened_file_in_ide",
+	"attachment/plan_file_reference",
+	"attachment/plan_mode",
+	"attachment/plan_mode_exit",
+	"attachment/selected_lines_in_ide",
+	"attachment/skill_listing",
+	"attachment/task_reminder",
+	"attachment/todo_reminder",
+	NULL,
 };
 
-static void join_turn(struct place *place)
+static void pass_over(struct sfs_conversation *conversation, const json_object *record)
 {
-	place->turn = sfs_map_number(&place->reader->turns, place->parent, 0);
-	if (place->turn)
-		place->parent = sfs_map_number(&place->reader->turn_ends, place->turn, 0);
-}
+	const json_object *attachment = sfs_json_get(record, "attachment");
+	struct sfs_buf type = { 0 };
 
-/* Storing a reply again after each of its lines would cost the square of their number. */
-static void store_growing(struct reader *reader, struct sfs_conversation *conversation)
-{
-	if (!reader->growing.id)
-		return;
-	if (reader->growing.id == reader->charged &&
-	    reader->usage.output > reader->growing.usage.output)
-		reader->growing.usage = reader->usage;
-	sfs_conversation_revise(conversation, &reader->growing);
-}
-
-static void add(struct place *place, struct sfs_message *message)
-{
-	store_growing(place->reader, place->conversation);
-	message->id = sfs_native_id(sfs_json_str(place->record, "uuid"), place->added++);
-	message->time = sfs_json_time(place->record, "timestamp");
-	place->conversation->tip = place->parent;
-	place->parent = sfs_conversation_append(place->conversation, message);
-	if (!place->turn)
-		place->turn = place->parent;
-	sfs_map_insert(&place->reader->turns, place->parent)->number = place->turn;
-	sfs_map_insert(&place->reader->turn_ends, place->turn)->number = place->parent;
-	place->reader->last_reply = 0;
-}
-
-/* Whether what follows `id` in its turn was only ever a side effect of it: no reply, no prompt. */
-static bool only_side_effects_follow(const struct place *place, sfs_id id)
-{
-	const struct sfs_conversation *conversation = place->conversation;
-	const sfs_id turn = sfs_map_number(&place->reader->turns, id, 0);
-	const sfs_id end = sfs_map_number(&place->reader->turn_ends, turn, 0);
-
-	for (const struct sfs_item *item = sfs_conversation_find(conversation, end);
-	     item && item->id != id; item = sfs_conversation_find(conversation, item->parent))
-		if (sfs_map_find(&place->reader->answered, item->parent))
-			return false;
-	return end != 0;
-}
-
-/* Starts a turn, after the results and hooks that the parent link skips. */
-static void start_turn(struct place *place)
-{
-	if (only_side_effects_follow(place, place->parent))
-		join_turn(place);
-	place->turn = 0;
-}
-
-static void read_user(struct place *place, const json_object *content)
-{
-	struct sfs_message typed = { 0 };
-	struct sfs_message injected = { .kind = SFS_INJECTED };
-	struct sfs_messages results = { 0 };
-	const bool is_meta = sfs_json_flag(place->record, "isMeta");
-
-	if (sfs_json_is_string(content))
-		sfs_message_add_blocks(is_meta || is_injected(sfs_json_as_str(content)) ? &injected
-											: &typed,
-				       content, NULL);
-	SFS_JSON_EACH (block, content)
-		sfs_message_add_blocks(
-			is_meta || is_injected(sfs_json_str(block, "text")) ? &injected : &typed,
-			block, &results);
-
-	const bool is_command = sfs_str_starts(sfs_buf_str(&injected.content), "<command-") ||
-				sfs_str_starts(sfs_buf_str(&injected.content), "<bash-input>");
-
-	if (results.count || (sfs_message_is_empty(&typed) && !is_command))
-		join_turn(place);
-	else
-		start_turn(place);
-	if (sfs_json_flag(place->record, "isCompactSummary")) {
-		typed.kind = SFS_COMPACTION;
-		typed.retains = place->reader->summary_retains;
+	sfs_buf_add_str(&type, sfs_json_str(record, "type"));
+	if (attachment || sfs_json_is(record, "type", "system")) {
+		sfs_buf_putc(&type, '/');
+		sfs_buf_add_str(&type, attachment ? sfs_json_str(attachment, "type")
+						  : sfs_json_str(record, "subtype"));
 	}
-
-	const bool is_summary = typed.kind == SFS_COMPACTION;
-
-	SFS_EACH (result, &results)
-		add(place, result);
-	if (!sfs_message_is_empty(&injected))
-		add(place, &injected);
-	if (!sfs_message_is_empty(&typed))
-		add(place, &typed);
-	if (is_summary)
-		place->reader->summary = place->parent;
-	sfs_messages_release(&results);
+	sfs_conversation_pass_over(conversation, sfs_buf_str(&type), record, left_out);
+	sfs_buf_release(&type);
 }
 
-/* Stores all that the later lines of a reply have brought. */
-static void settle_reply(void *state, struct sfs_conversation *conversation)
-{
-	struct reader *reader = state;
-	struct sfs_message first = { 0 };
-
-	store_growing(reader, conversation);
-	if (reader->charged && sfs_conversation_get(&first, conversation, reader->charged) &&
-	    reader->usage.output > first.usage.output) {
-		first.usage = reader->usage;
-		sfs_conversation_revise(conversation, &first);
-	}
-	sfs_message_release(&first);
-	reader->charged = 0;
-	reader->usage = (struct sfs_usage){ 0 };
-}
-
-/* Adds a line to the reply at the tip, if the transcript then still only grows at its end. */
-static bool extend_reply(struct place *place, const struct sfs_message *line,
-			 const json_object *content)
-{
-	struct sfs_message *reply = &place->reader->growing;
-	const bool was_growing = reply->id != 0;
-	const bool fits =
-		(was_growing || sfs_conversation_get(reply, place->conversation, place->parent)) &&
-		!(line->reasoning.len && reply->content.len) &&
-		!((line->reasoning.len || line->content.len) && reply->calls.count);
-
-	if (fits)
-		sfs_message_add_blocks(reply, content, NULL);
-	else if (!was_growing)
-		sfs_message_release(reply);
-	return fits;
-}
-
-static uint64_t reply_key(const json_object *record, const json_object *api)
-{
-	struct sfs_str id = sfs_json_str(api, "id");
-	uint64_t key;
-
-	if (sfs_str_take(&id, SFS_CLAUDE_CODE_COPIED_REPLY) && sfs_hex_parse(id, 16, &key))
-		return key;
-	return sfs_hash(0, id.len ? id : sfs_json_str(record, "uuid"));
-}
-
-static void read_reply(struct place *place, const json_object *api)
-{
-	struct reader *reader = place->reader;
-	const json_object *content = sfs_json_get(api, "content");
-	const struct sfs_usage usage = sfs_usage_from_json(sfs_json_get(api, "usage"));
-	const uint64_t key = reply_key(place->record, api);
-	const sfs_id first = sfs_map_number(&reader->replies, key, 0);
-	struct sfs_message line = { .role = SFS_ASSISTANT };
-
-	sfs_message_add_blocks(&line, content, NULL);
-	if (sfs_json_is(api, "model", "<synthetic>") ||
-	    sfs_json_flag(place->record, "isApiErrorMessage"))
-		line.kind = SFS_INJECTED;
-	else
-		sfs_set_string(&line.model, sfs_json_text(api, "model"));
-	if (first != reader->charged)
-		settle_reply(reader, place->conversation);
-	if (first) {
-		/* Each line of a reply repeats its usage, and the count of output can grow. */
-		reader->charged = first;
-		if (usage.output > reader->usage.output)
-			reader->usage = usage;
-		join_turn(place);
-		if (sfs_message_is_empty(&line) ||
-		    (reader->last_reply == key && place->parent == place->conversation->tip &&
-		     extend_reply(place, &line, content)))
-			sfs_message_release(&line);
-		else
-			add(place, &line);
-	} else {
-		if (only_side_effects_follow(place, place->parent))
-			join_turn(place);
-		sfs_map_mark(&reader->answered, place->parent);
-		line.usage = usage;
-		line.usage_key = key;
-		add(place, &line);
-		sfs_map_insert(&reader->replies, key)->number = place->parent;
-	}
-	if (place->added)
-		reader->last_reply = key;
-}
-
-static void read_compaction(struct place *place)
+static void read_compaction(struct sfs_claude_place *place)
 {
 	const json_object *details = sfs_json_get(place->record, "compactMetadata");
 	const json_object *segment = sfs_json_get(details, "preservedSegment");
@@ -253,87 +97,23 @@ static void read_compaction(struct place *place)
 	if (!sfs_conversation_find(conversation, first))
 		sfs_conversation_linked(conversation, head, &first);
 	sfs_conversation_linked(conversation, tail, &last);
+	/* Old rows are written again before a later compaction, which then hangs from those. */
+	if (place->reader->is_replaying &&
+	    sfs_conversation_span(conversation, place->parent, conversation->tip) > 1) {
+		sfs_conversation_rearrange(conversation);
+		last = last ? conversation->tip : 0;
+		place->parent = conversation->tip;
+	}
 	if (sfs_conversation_span(conversation, place->parent, last))
 		place->parent = last;
-	join_turn(place);
+	sfs_claude_join_turn(place);
 	place->reader->summary_retains = sfs_conversation_span(conversation, first, place->parent);
 	place->reader->retained_tail = last;
 	place->reader->summary = 0;
 }
 
-static void read_system(struct place *place)
-{
-	struct sfs_message notice = { .role = SFS_SYSTEM, .kind = SFS_INJECTED };
-
-	if (sfs_json_is(place->record, "subtype", "compact_boundary")) {
-		read_compaction(place);
-	} else if (sfs_json_str(place->record, "content").len &&
-		   (sfs_json_is(place->record, "subtype", "local_command") ||
-		    sfs_json_is(place->record, "subtype", "away_summary"))) {
-		sfs_add_paragraph(&notice.content, sfs_json_str(place->record, "content"));
-		join_turn(place);
-		add(place, &notice);
-	}
-}
-
-static void read_attachment(struct place *place, const json_object *attachment)
-{
-	struct sfs_message prompt = { 0 };
-
-	if (!sfs_json_is(attachment, "type", "queued_command"))
-		return;
-	sfs_message_add_blocks(&prompt, sfs_json_get(attachment, "prompt"), NULL);
-	if (is_injected(sfs_buf_str(&prompt.content)))
-		prompt.kind = SFS_INJECTED;
-	join_turn(place);
-	if (!sfs_message_is_empty(&prompt))
-		add(place, &prompt);
-}
-
-/* A summary can be of another conversation, so it waits until its leaf turns up in this one. */
-static bool awaits_leaf(struct reader *reader, const struct sfs_conversation *conversation,
-			const json_object *record)
-{
-	const struct sfs_str leaf = sfs_json_str(record, "leafUuid");
-
-	if (!sfs_json_str(record, "summary").len || !leaf.len ||
-	    sfs_conversation_linked(conversation, leaf, NULL))
-		return false;
-	sfs_map_put_owned(&reader->leaf_titles, sfs_hash(0, leaf),
-			  sfs_strdup(sfs_json_text(record, "summary")));
-	return true;
-}
-
-static void take_leaf_title(const struct reader *reader, struct sfs_meta *meta, struct sfs_str uuid)
-{
-	const char *title = sfs_map_get(&reader->leaf_titles, sfs_hash(0, uuid));
-
-	if (title && !reader->title_rank)
-		sfs_set_string(&meta->title, title);
-}
-
-static void read_side_record(struct reader *reader, struct sfs_meta *meta,
-			     const json_object *record)
-{
-	static const char *const titles[] = { "summary", "aiTitle", "customTitle" }; /* rising */
-
-	for (int rank = reader->title_rank; rank < (int)SFS_COUNT(titles); rank++) {
-		if (sfs_json_str(record, titles[rank]).len) {
-			sfs_set_string(&meta->title, sfs_json_text(record, titles[rank]));
-			reader->title_rank = rank;
-		}
-	}
-	if (sfs_json_is(record, "type", "last-prompt"))
-		sfs_set_string(&meta->preview, sfs_json_text(record, "lastPrompt"));
-	if (sfs_json_is(record, "type", "tag")) {
-		sfs_strings_release(&meta->tags);
-		if (sfs_json_str(record, "tag").len)
-			sfs_strings_add(&meta->tags, sfs_json_text(record, "tag"));
-	}
-}
-
 /* Whether `record` is of the chain to read: Claude Code 1.0 has subagents in the main file. */
-static bool is_wanted(struct reader *reader, struct sfs_conversation *conversation,
+static bool is_wanted(struct sfs_claude_reader *reader, struct sfs_conversation *conversation,
 		      const json_object *record)
 {
 	const char *uuid = sfs_json_text(record, "uuid");
@@ -357,7 +137,8 @@ static bool is_wanted(struct reader *reader, struct sfs_conversation *conversati
 }
 
 /* A uuid can come again, with the same words or with others. Only the others are news. */
-static bool is_repeat(struct reader *reader, struct sfs_str uuid, const json_object *message)
+static bool is_repeat(struct sfs_claude_reader *reader, struct sfs_str uuid,
+		      const json_object *message)
 {
 	const json_object *content = sfs_json_get(message, "content");
 	const json_object *block = sfs_json_at(content, 0);
@@ -366,115 +147,302 @@ static bool is_repeat(struct reader *reader, struct sfs_str uuid, const json_obj
 	SFS_JSON_MEMBERS (member, block)
 		hash ^= sfs_hash(sfs_key(sfs_json_key(member)),
 				 sfs_json_as_str(sfs_json_value(member)));
-	return !sfs_map_mark(&reader->said, hash);
+	return !sfs_map_mark(&reader->met, hash);
 }
 
-static void read_context(struct sfs_meta *meta, const json_object *record)
+static bool is_message(const json_object *record)
 {
-	const json_object *fork = sfs_json_get(record, "forkedFrom");
-	const char *branch = sfs_json_text(record, "gitBranch");
-
-	if (!meta->cwd)
-		sfs_set_string(&meta->cwd, sfs_json_text(record, "cwd"));
-	if (branch && !sfs_same(branch, meta->git_branch))
-		sfs_set_string(&meta->git_branch, branch);
-	if (meta->subagent && !meta->parent)
-		sfs_set_string(&meta->parent, sfs_json_text(record, "sessionId"));
-	if (!meta->subagent && sfs_json_text(fork, "sessionId")) {
-		const struct sfs_str uuid = sfs_json_str(fork, "messageUuid");
-		const sfs_id exported = sfs_id_parse(uuid);
-
-		sfs_set_string(&meta->parent, sfs_json_text(fork, "sessionId"));
-		sfs_set_string(&meta->forked_from,
-			       sfs_id_text(exported ? exported : sfs_native_id(uuid, 0)).text);
-	}
+	return sfs_json_is(record, "type", "user") || sfs_json_is(record, "type", "assistant");
 }
 
-/* A hook's record can be written just before its parent, so that is given one record's grace. */
-static bool comes_early(struct reader *reader, const struct sfs_conversation *conversation,
+static bool is_queued_command(const json_object *record)
+{
+	return sfs_json_is(sfs_json_get(record, "attachment"), "type", "queued_command");
+}
+
+static const char *answered_call(const json_object *record)
+{
+	const json_object *content = sfs_json_get(sfs_json_get(record, "message"), "content");
+
+	return sfs_json_is(record, "type", "user")
+		       ? sfs_json_text(sfs_json_at(content, 0), "tool_use_id")
+		       : NULL;
+}
+
+static void read_content(struct sfs_claude_place *place)
+{
+	const json_object *record = place->record;
+	const json_object *message = sfs_json_get(record, "message");
+
+	if (place->parent && place->parent == place->reader->retained_tail &&
+	    place->reader->summary)
+		place->parent = place->reader->summary;
+	if (is_message(record) && !sfs_json_get(message, "content"))
+		sfs_conversation_damage(place->conversation, "a message has no content");
+	else if (sfs_json_is(record, "type", "user"))
+		sfs_claude_read_user(place, sfs_json_get(message, "content"));
+	else if (sfs_json_is(record, "type", "assistant"))
+		sfs_claude_read_reply(place, message);
+	else if (sfs_json_is(record, "subtype", "compact_boundary"))
+		read_compaction(place);
+	else if (sfs_json_is(record, "subtype", "local_command") ||
+		 sfs_json_is(record, "subtype", "away_summary"))
+		sfs_claude_read_notice(place);
+	else if (is_queued_command(record))
+		sfs_claude_read_queued_command(place, sfs_json_get(record, "attachment"));
+	else
+		pass_over(place->conversation, record);
+}
+
+/* For a record that has no parent link. */
+static void read_at_tip(struct sfs_claude_reader *reader, struct sfs_conversation *conversation,
 			const json_object *record)
+{
+	read_content(&(struct sfs_claude_place){ reader, conversation, record, conversation->tip });
+}
+
+static bool lacks_parent(const struct sfs_conversation *conversation, const json_object *record)
 {
 	const struct sfs_str parent = sfs_json_str(record, "parentUuid");
 
-	if (reader->early || !conversation->tip || !parent.len ||
-	    !sfs_json_is(record, "type", "attachment") ||
-	    sfs_json_is(sfs_json_get(record, "attachment"), "type", "queued_command") ||
-	    sfs_conversation_linked(conversation, parent, NULL))
-		return false;
-	reader->early = sfs_strdup(sfs_json_text(record, "uuid"));
-	reader->awaited = sfs_hash(0, parent);
-	return true;
+	return conversation->tip && parent.len &&
+	       !sfs_conversation_linked(conversation, parent, NULL);
 }
 
-static void link_early(struct reader *reader, struct sfs_conversation *conversation, sfs_id id)
+static bool knows_call(const struct sfs_claude_reader *reader, const char *id)
 {
-	if (reader->early)
-		sfs_conversation_link(conversation, sfs_str(reader->early), id);
-	sfs_set_string(&reader->early, NULL);
+	return id && sfs_map_find(&reader->calls, sfs_key(id));
+}
+
+static bool clears_context(const json_object *record)
+{
+	return sfs_json_is(sfs_json_get(record, "data"), "hookName", "SessionStart:clear") ||
+	       sfs_json_is(sfs_json_get(record, "attachment"), "hookName", "SessionStart:clear");
+}
+
+static void read_linked(struct sfs_claude_reader *reader, struct sfs_conversation *conversation,
+			const json_object *record)
+{
+	struct sfs_claude_place place = { reader, conversation, record, conversation->tip };
+
+	/* Between a call and its result, only progress and hooks can be missing. */
+	if (lacks_parent(conversation, record) && knows_call(reader, answered_call(record)))
+		sfs_conversation_rearrange(conversation);
+	else
+		place.parent =
+			sfs_conversation_follow(conversation, sfs_json_str(record, "parentUuid"));
+	if (!place.parent && conversation->tip && clears_context(record))
+		sfs_claude_clear_context(&place);
+	read_content(&place);
+	sfs_conversation_link(conversation, sfs_json_str(record, "uuid"), place.parent);
+}
+
+static bool follows_early(const struct sfs_claude_reader *reader, const json_object *record)
+{
+	SFS_EACH (early, &reader->early)
+		if (sfs_json_is(record, "parentUuid", sfs_json_text(*early, "uuid")))
+			return true;
+	return false;
+}
+
+/* A hook's record can be written just before its parent, and a result before its call. */
+static bool comes_early(const struct sfs_claude_reader *reader,
+			const struct sfs_conversation *conversation, const json_object *record)
+{
+	if (reader->early.count == EARLY_MAX || !lacks_parent(conversation, record))
+		return false;
+	if (sfs_json_is(record, "type", "progress"))
+		return follows_early(reader, record) ||
+		       (sfs_str_starts(sfs_json_str(record, "toolUseID"), "toolu_") &&
+			!knows_call(reader, sfs_json_text(record, "toolUseID")));
+	return answered_call(record)
+		       ? !knows_call(reader, answered_call(record))
+		       : sfs_json_get(record, "attachment") && !is_queued_command(record);
+}
+
+/* Reads those whose parents have come, or with `gives_up` all of them. */
+static void read_early(struct sfs_claude_reader *reader, struct sfs_conversation *conversation,
+		       bool gives_up)
+{
+	size_t count = 0;
+
+	SFS_EACH (early, &reader->early) {
+		if (!gives_up && lacks_parent(conversation, *early)) {
+			reader->early.items[count++] = *early;
+			continue;
+		}
+		read_linked(reader, conversation, *early);
+		json_object_put(*early);
+	}
+	reader->early.count = count;
+}
+
+static void read_tree_record(struct sfs_claude_reader *reader,
+			     struct sfs_conversation *conversation, json_object *record)
+{
+	const bool is_reply = sfs_json_is(record, "type", "assistant");
+
+	/* The lines of a reply stay together, so early results wait for the last of them. */
+	if (!is_reply || follows_early(reader, record))
+		read_early(reader, conversation, false);
+	if (comes_early(reader, conversation, record)) {
+		SFS_PUSH(&reader->early, json_object_get(record));
+		if (answered_call(record)) {
+			sfs_conversation_rearrange(conversation);
+			reader->replies.last = 0;
+		}
+		return;
+	}
+	if (follows_early(reader, record) ||
+	    (sfs_json_is(record, "type", "user") && !answered_call(record) && reader->early.count &&
+	     !sfs_json_is(reader->early.items[0], "parentUuid", sfs_json_text(record, "uuid"))))
+		read_early(reader, conversation, true);
+	read_linked(reader, conversation, record);
+}
+
+/* The subagent whose message a record of progress holds, or NULL. */
+static const char *reporting_subagent(const json_object *record)
+{
+	const json_object *data = sfs_json_get(record, "data");
+
+	if (!sfs_json_is(data, "type", "agent_progress"))
+		return NULL;
+	return sfs_json_str(data, "agentId").len ? sfs_json_text(data, "agentId")
+						 : sfs_json_text(record, "parentToolUseID");
+}
+
+static void read_reported(struct sfs_claude_reader *reader, struct sfs_conversation *conversation,
+			  const json_object *record)
+{
+	if (is_message(record) &&
+	    !is_repeat(reader, sfs_json_str(record, "uuid"), sfs_json_get(record, "message")))
+		read_at_tip(reader, conversation, record);
+}
+
+/* Some releases repeat all that the subagent has said so far, and only there is its text. */
+static void read_progress(struct sfs_claude_reader *reader, struct sfs_conversation *conversation,
+			  const json_object *record)
+{
+	const json_object *data = sfs_json_get(record, "data");
+
+	sfs_claude_read_details(reader, &conversation->meta, record);
+	SFS_JSON_EACH (earlier, sfs_json_get(data, "normalizedMessages"))
+		read_reported(reader, conversation, earlier);
+	read_reported(reader, conversation, sfs_json_get(data, "message"));
+}
+
+static void read_loose_record(struct sfs_claude_reader *reader,
+			      struct sfs_conversation *conversation, const json_object *record)
+{
+	if (is_message(record)) {
+		sfs_conversation_damage(conversation, "a message has no uuid");
+	} else if (is_queued_command(record)) {
+		sfs_conversation_rearrange(conversation);
+		read_at_tip(reader, conversation, record);
+	} else if (sfs_json_is(record, "type", "queue-operation")) {
+		sfs_claude_queue_read(reader, record);
+	} else if (!conversation->meta.subagent &&
+		   !sfs_claude_read_side_record(reader, conversation, record)) {
+		pass_over(conversation, record);
+	}
 }
 
 static void read_record(void *state, struct sfs_conversation *conversation, json_object *record)
 {
-	struct place place = { .reader = state, .conversation = conversation, .record = record };
+	struct sfs_claude_reader *reader = state;
 	const struct sfs_str uuid = sfs_json_str(record, "uuid");
-	const json_object *message = sfs_json_get(record, "message");
-	const bool is_user = sfs_json_is(record, "type", "user");
-	const bool is_reply = sfs_json_is(record, "type", "assistant");
+	const char *subagent = reporting_subagent(record);
 
-	if (!uuid.len) {
-		if (is_user || is_reply)
-			sfs_conversation_damage(conversation, "a message has no uuid");
-		else if (!conversation->meta.subagent && !awaits_leaf(state, conversation, record))
-			read_side_record(state, &conversation->meta, record);
-		return;
+	if (subagent && !reader->part)
+		sfs_strings_add_once(&conversation->parts, subagent);
+	if (subagent && sfs_same(subagent, reader->part)) {
+		read_progress(reader, conversation, record);
+	} else if (!uuid.len) {
+		if (!reader->part)
+			read_loose_record(reader, conversation, record);
+	} else if (!is_wanted(reader, conversation, record)) {
+		/* It is another chain's. */
+	} else if (is_repeat(reader, uuid, sfs_json_get(record, "message"))) {
+		reader->is_replaying = true;
+	} else {
+		sfs_claude_read_details(reader, &conversation->meta, record);
+		read_tree_record(reader, conversation, record);
 	}
-	if (!is_wanted(state, conversation, record) || is_repeat(state, uuid, message))
-		return;
-	read_context(&conversation->meta, record);
-	take_leaf_title(state, &conversation->meta, uuid);
-	if (place.reader->early && place.reader->awaited != sfs_hash(0, uuid)) {
-		sfs_conversation_damage(conversation, "a record before this one is missing");
-		link_early(state, conversation, conversation->tip);
+}
+
+static bool is_of_another_chain(const void *state, struct sfs_str line)
+{
+	const struct sfs_claude_reader *reader = state;
+
+	return reader->part && sfs_str_contains(line, "\"isSidechain\":false") &&
+	       !sfs_str_contains(line, reader->part) &&
+	       !sfs_str_contains(line, "\"isSidechain\":true");
+}
+
+/* Results whose calls may never come are shown meanwhile, off the active path. */
+static void show_early(const struct sfs_claude_reader *reader,
+		       struct sfs_conversation *conversation)
+{
+	sfs_id last = conversation->tip;
+
+	SFS_EACH (early, &reader->early) {
+		struct sfs_message rest = { 0 };
+		struct sfs_messages results = { 0 };
+
+		sfs_message_add_blocks(
+			&rest, sfs_json_get(sfs_json_get(*early, "message"), "content"), &results);
+		SFS_EACH (result, &results) {
+			result->id = sfs_native_id(sfs_json_str(*early, "uuid"),
+						   (unsigned)(result - results.items));
+			result->time = sfs_json_time(*early, "timestamp");
+			result->parent = last;
+			last = sfs_conversation_put(conversation, result);
+		}
+		sfs_messages_release(&results);
+		sfs_message_release(&rest);
 	}
-	if (comes_early(state, conversation, record))
-		return;
-	place.parent = sfs_conversation_follow(conversation, sfs_json_str(record, "parentUuid"));
-	if (place.parent && place.parent == place.reader->retained_tail && place.reader->summary)
-		place.parent = place.reader->summary;
-	if ((is_user || is_reply) && !sfs_json_get(message, "content"))
-		sfs_conversation_damage(conversation, "a message has no content");
-	else if (is_user)
-		read_user(&place, sfs_json_get(message, "content"));
-	else if (is_reply)
-		read_reply(&place, message);
-	else if (sfs_json_is(record, "type", "system"))
-		read_system(&place);
-	else
-		read_attachment(&place, sfs_json_get(record, "attachment"));
-	sfs_conversation_link(conversation, uuid, place.parent);
-	link_early(state, conversation, place.parent);
+}
+
+static void pause_reading(void *state, struct sfs_conversation *conversation)
+{
+	struct sfs_claude_reader *reader = state;
+
+	read_early(reader, conversation, false);
+	sfs_claude_settle_reply(&reader->replies, conversation);
+	sfs_conversation_begin_provisional(conversation);
+	show_early(reader, conversation);
+	sfs_claude_queue_pause(reader, conversation);
 }
 
 static void release_reader(void *state)
 {
-	struct reader *reader = state;
+	struct sfs_claude_reader *reader = state;
 
+	sfs_map_release(&reader->turns.starts);
+	sfs_map_release(&reader->turns.ends);
+	sfs_map_release(&reader->turns.answered);
+	sfs_map_release(&reader->replies.firsts);
+	sfs_message_release(&reader->replies.growing);
+	sfs_buf_release(&reader->replies.lent_text);
+	SFS_EACH (entry, &reader->queue)
+		sfs_message_release(&entry->prompt);
+	free(reader->queue.items);
+	SFS_EACH (early, &reader->early)
+		json_object_put(*early);
+	free(reader->early.items);
 	sfs_map_release(&reader->sidechains);
-	sfs_map_release(&reader->turns);
-	sfs_map_release(&reader->turn_ends);
-	sfs_map_release(&reader->answered);
-	sfs_map_release(&reader->replies);
-	sfs_map_release(&reader->said);
+	sfs_map_release(&reader->met);
+	sfs_map_release(&reader->calls);
 	sfs_map_release_owned(&reader->leaf_titles);
-	sfs_message_release(&reader->growing);
-	free(reader->early);
 }
 
 static const struct sfs_record_reader records = {
-	.state_size = sizeof(struct reader),
+	.state_size = sizeof(struct sfs_claude_reader),
 	.record = read_record,
-	.pause = settle_reply,
+	.pause = pause_reading,
 	.release = release_reader,
+	.skips = is_of_another_chain,
+	.title_marks = { "-title\"", "\"summary\"," },
 };
 
 static void read_subagent_details(struct sfs_conversation *conversation, const char *path)
@@ -490,11 +458,12 @@ static void read_subagent_details(struct sfs_conversation *conversation, const c
 
 int sfs_claude_code_read(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
-	struct reader *reader = sfs_records_state(conversation, &records);
+	struct sfs_claude_reader *reader = sfs_records_state(conversation, &records);
 	struct sfs_meta *meta = &conversation->meta;
 	struct sfs_str id = sfs_str(sfs_path_name(source->path));
 
 	sfs_str_take_end(&id, ".jsonl");
+	reader->path = source->path;
 	reader->part = source->part;
 	reader->is_subagent_file = sfs_str_take(&id, "agent-");
 	meta->subagent = reader->is_subagent_file || source->part;
@@ -502,7 +471,7 @@ int sfs_claude_code_read(struct sfs_conversation *conversation, const struct sfs
 		meta->id = source->part ? sfs_strdup(source->part) : sfs_strndup(id.data, id.len);
 	if (source->part && !meta->parent)
 		meta->parent = sfs_strndup(id.data, id.len);
-	if (reader->is_subagent_file)
+	if (reader->is_subagent_file && !source->part)
 		read_subagent_details(conversation, source->path);
 	return sfs_records_follow(conversation, source->path, &records);
 }
