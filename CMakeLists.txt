@@ -47,7 +47,7 @@ add_custom_command(
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS core/*.c fs/tree/*.c fs/fuse/policy/*.c)
 add_library(sesfs-core STATIC ${library_sources} source_digest.c)
 target_include_directories(sesfs-core PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${ARCHIVE_INCLUDE_DIRS})
-target_link_libraries(sesfs-core PUBLIC PkgConfig::CORE Threads::Threads m resolv)
+target_link_libraries(sesfs-core PUBLIC PkgConfig::CORE Threads::Threads m resolv stemmer)
 
 file(GLOB program_sources CONFIGURE_DEPENDS fs/fuse/*.c fs/cli/*.c)
 add_executable(sesfs ${program_sources})

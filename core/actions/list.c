@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "core/catalog/projects.h"
-
 static bool mentions(const struct sfs_row *row, const char *text)
 {
 	const struct sfs_meta *meta = &row->summary->meta;
@@ -21,6 +19,16 @@ static bool allows(const char *wanted, const char *value)
 	return !wanted || sfs_same(wanted, value);
 }
 
+static bool was_active(const struct sfs_meta *meta, struct sfs_period period)
+{
+	if (sfs_period_holds(period, meta->created) || sfs_period_holds(period, meta->updated))
+		return true;
+	SFS_EACH (time, &meta->activity)
+		if (sfs_period_holds(period, *time))
+			return true;
+	return false;
+}
+
 static bool is_wanted(const struct sfs_list_entry *entry, const struct sfs_list_query *query,
 		      const struct sfs_projects *projects)
 {
@@ -31,8 +39,8 @@ static bool is_wanted(const struct sfs_list_entry *entry, const struct sfs_list_
 
 	return is_shown && (row->collection == SFS_TRASH) == query->trash &&
 	       allows(query->agent, meta->agent) && allows(query->kind, meta->kind) &&
-	       (allows(query->project, sfs_project_name(projects, meta->cwd)) ||
-		allows(query->project, meta->cwd)) &&
+	       (!query->project || sfs_project_is(projects, meta->cwd, query->project)) &&
+	       was_active(meta, query->period) &&
 	       (!query->tag || sfs_strings_have(&meta->tags, query->tag)) &&
 	       (!query->text || mentions(row, query->text));
 }
@@ -70,22 +78,22 @@ static int compare_entries(const void *first, const void *second, void *query)
 
 void sfs_list_find(struct sfs_list *list, struct sfs_catalog *catalog, struct sfs_list_query query)
 {
-	struct sfs_projects projects = { 0 };
 	size_t numbered = 0;
 
 	sfs_list_release(list);
 	sfs_catalog_rows(&list->rows, catalog);
-	sfs_projects_find(&projects, &list->rows);
+	sfs_projects_find(&list->projects, &list->rows);
 	SFS_EACH (row, &list->rows) {
 		const bool has_number = row->collection == SFS_ALL && !row->summary->meta.hidden;
-		const struct sfs_list_entry entry = { row, has_number ? ++numbered : 0 };
+		const struct sfs_list_entry entry = { row, has_number ? ++numbered : 0,
+						      sfs_project_name(&list->projects,
+								       row->summary->meta.cwd) };
 
-		if (is_wanted(&entry, &query, &projects))
+		if (is_wanted(&entry, &query, &list->projects))
 			SFS_PUSH(list, entry);
 	}
 	if (list->count)
 		qsort_r(list->items, list->count, sizeof(*list->items), compare_entries, &query);
-	sfs_map_release_owned(&projects.names);
 }
 
 struct sfs_card *sfs_numbered_session(struct sfs_catalog *catalog, uint64_t number)
@@ -104,6 +112,7 @@ struct sfs_card *sfs_numbered_session(struct sfs_catalog *catalog, uint64_t numb
 void sfs_list_release(struct sfs_list *list)
 {
 	sfs_rows_release(&list->rows);
+	sfs_projects_release(&list->projects);
 	free(list->items);
 	*list = (struct sfs_list){ 0 };
 }

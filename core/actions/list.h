@@ -5,7 +5,7 @@
 #ifndef SFS_ACTIONS_LIST_H
 #define SFS_ACTIONS_LIST_H
 
-#include "core/catalog/catalog.h"
+#include "core/catalog/projects.h"
 
 enum sfs_list_order {
 	SFS_BY_UPDATED,
@@ -19,24 +19,27 @@ enum sfs_list_order {
 struct sfs_list_query {
 	const char *text; /* in the title, name, first prompt or directory, in any letter case */
 	const char *agent, *tag;
-	const char *project;   /* its name or its directory */
-	const char *kind;      /* finds hidden sessions too */
-	bool all;	       /* hidden sessions and subagents too */
-	bool trash;	       /* those in the trash instead */
-	const char *first_cwd; /* the sessions of this directory come first */
+	const char *project;	  /* its name or its directory */
+	const char *kind;	  /* finds hidden sessions too */
+	struct sfs_period period; /* in which it has a message */
+	bool all;		  /* hidden sessions and subagents too */
+	bool trash;		  /* those in the trash instead */
+	const char *first_cwd;	  /* the sessions of this directory come first */
 	enum sfs_list_order order;
 };
 
 struct sfs_list_entry {
 	const struct sfs_row *row;
-	size_t number; /* or 0 */
+	size_t number;	     /* or 0 */
+	const char *project; /* or NULL */
 };
 
-/* Empty when zeroed. It owns the rows that its entries point to. */
+/* Empty when zeroed. It owns all that its entries point to. */
 struct sfs_list {
 	struct sfs_list_entry *items;
 	size_t count, capacity;
 	struct sfs_rows rows;
+	struct sfs_projects projects;
 };
 
 /* Replaces what `list` holds. Complete the catalog first, for this and the next. */

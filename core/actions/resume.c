@@ -47,7 +47,11 @@ static int find_program(struct sfs_resumption *self, bool is_needed)
 
 static int choose_directory(struct sfs_resumption *self, const char *given)
 {
-	const char *own = self->from.state->meta.cwd;
+	const char *recorded = self->from.state->meta.cwd;
+	char *own =
+		recorded ? sfs_config_follow_moves(
+				   sfs_catalog_config(sfs_card_catalog(self->from.card)), recorded)
+			 : NULL;
 	const bool is_gone = own && !sfs_is_dir(own);
 
 	self->cwd = sfs_path_absolute(given ? given : own && !is_gone ? own : ".");
@@ -56,6 +60,8 @@ static int choose_directory(struct sfs_resumption *self, const char *given)
 		       "warning: the session's directory %s is gone; using %s (--cwd chooses "
 		       "another)",
 		       own, self->cwd);
+	self->has_moved = !sfs_same(own, recorded);
+	free(own);
 	return sfs_check_cwd(given);
 }
 
@@ -78,6 +84,9 @@ static bool plan_in_place(struct sfs_resumption *self)
 	const struct sfs_meta *meta = &from->state->meta;
 	const struct sfs_node *agents_tip = sfs_state_ref(from->state, SFS_MAIN)->tip;
 
+	/* An agent would look for it under the new directory, or go back to the old one. */
+	if (self->has_moved && self->agent->export)
+		return false;
 	return is_in_agents_dir(self) &&
 	       (from->tip == agents_tip || from->tip == sfs_path_last(agents_tip)) &&
 	       plan(self, meta->native_id ? meta->native_id : meta->id, from->source.path,

@@ -15,6 +15,7 @@ struct sfs_resumption {
 	char *cwd, *root;
 	char *program; /* its absolute path, or NULL if it is not installed */
 	struct sfs_launch launch;
+	bool has_moved;		    /* its directory has, by the settings */
 	struct sfs_strings remarks; /* sentences that the user must see, even after a failure */
 };
 

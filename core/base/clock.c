@@ -220,3 +220,18 @@ struct sfs_word sfs_time_date(sfs_time time)
 	word.text[strlen("2026-12-25")] = '\0';
 	return word;
 }
+
+struct sfs_word sfs_time_local(sfs_time time, enum sfs_calendar_unit unit)
+{
+	const time_t seconds = time / SFS_SECOND;
+	struct sfs_word word = { "" };
+	struct tm parts;
+
+	if (localtime_r(&seconds, &parts))
+		strftime(word.text, sizeof(word.text),
+			 unit == SFS_LOCAL_DAY	  ? "%Y-%m-%d"
+			 : unit == SFS_LOCAL_WEEK ? "%G-W%V"
+						  : "%Y-%m",
+			 &parts);
+	return word;
+}

@@ -34,4 +34,22 @@ struct sfs_word sfs_time_millis(sfs_time time);	 /* always with the fraction */
 struct sfs_word sfs_time_seconds(sfs_time time); /* never with it */
 struct sfs_word sfs_time_date(sfs_time time);	 /* 2026-12-25 */
 
+enum sfs_calendar_unit {
+	SFS_LOCAL_DAY,	/* 2026-12-25 */
+	SFS_LOCAL_WEEK, /* 2026-W52, as ISO 8601 counts */
+	SFS_LOCAL_MONTH,
+};
+
+struct sfs_word sfs_time_local(sfs_time time, enum sfs_calendar_unit unit);
+
+/* `until` is left out. 0 is no limit. */
+struct sfs_period {
+	sfs_time from, until;
+};
+
+static inline bool sfs_period_holds(struct sfs_period period, sfs_time time)
+{
+	return time >= period.from && (!period.until || time < period.until);
+}
+
 #endif

@@ -26,6 +26,11 @@ static bool is_dirs_or_flag(const json_object *value)
 	return sfs_json_is_array(value) || sfs_json_is_string(value) || is_flag(value);
 }
 
+static bool is_absolute(const json_object *value)
+{
+	return sfs_str_span(sfs_json_as_str(value), "/~") > 0;
+}
+
 #define GROUP sfs_json_is_object, "an object"
 #define FLAG is_flag, "true or false"
 #define AMOUNT is_amount, "a number that is not negative"
@@ -45,12 +50,15 @@ static const struct setting {
 	{ "history", GROUP },
 	{ "history/follow", FLAG },
 	{ "keep", FLAG },
+	{ "moved", GROUP },
+	{ "moved/*", is_absolute, "an absolute path" },
 	{ "prices", GROUP },
 	{ "prices/*", GROUP },
 	{ "prices/*/input", AMOUNT },
 	{ "prices/*/output", AMOUNT },
 	{ "prices/*/cache_read", AMOUNT },
 	{ "prices/*/cache_write", AMOUNT },
+	{ "prices/*/cache_write_1h", AMOUNT },
 	{ "retention", GROUP },
 	{ "retention/max_age_days", AMOUNT },
 	{ "retention/max_count", AMOUNT },
@@ -131,6 +139,50 @@ int sfs_config_load(struct sfs_config *config)
 	if (!err)
 		err = check_compaction(sfs_json_get(config->settings, "compaction"));
 	return err ? sfs_fail_within(err, "%s", config->path) : 0;
+}
+
+/* The longest old directory that holds `dir` counts. */
+static char *move_once(const json_object *moves, const char *dir)
+{
+	char *moved = NULL;
+	size_t shortest = SIZE_MAX;
+
+	SFS_JSON_MEMBERS (move, moves) {
+		const char *key = sfs_json_key(move);
+		char *old = *key == '/' || *key == '~' ? sfs_path_absolute(key) : sfs_strdup(key);
+		const char *inside = *old ? sfs_path_within(dir, old) : NULL;
+
+		if (inside && strlen(inside) < shortest) {
+			char *rough = sfs_path_join(sfs_json_as_text(sfs_json_value(move)), inside);
+
+			shortest = strlen(inside);
+			free(moved);
+			moved = sfs_path_absolute(rough);
+			free(rough);
+		}
+		free(old);
+	}
+	return moved;
+}
+
+char *sfs_config_follow_moves(const struct sfs_config *config, const char *dir)
+{
+	const json_object *moves = sfs_json_get(config->settings, "moved");
+	char *now = sfs_strdup(dir);
+
+	/* A chain of moves is no longer than their list, and one into itself is made only once. */
+	SFS_JSON_MEMBERS (move, moves) {
+		char *next = move_once(moves, now);
+		const bool ends = !next || sfs_path_within(next, now);
+
+		if (next) {
+			free(now);
+			now = next;
+		}
+		if (ends)
+			break;
+	}
+	return now;
 }
 
 void sfs_config_release(struct sfs_config *config)

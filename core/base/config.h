@@ -21,4 +21,7 @@ struct sfs_config {
 int sfs_config_load(struct sfs_config *config);
 void sfs_config_release(struct sfs_config *config);
 
+/* Where `dir` is now, by the setting "moved". The caller frees it. */
+char *sfs_config_follow_moves(const struct sfs_config *config, const char *dir);
+
 #endif

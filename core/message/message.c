@@ -263,6 +263,7 @@ static void accumulate(struct sfs_usage *total, const struct sfs_usage *usage, i
 	total->output += usage->output * (uint64_t)sign;
 	total->cache_read += usage->cache_read * (uint64_t)sign;
 	total->cache_write += usage->cache_write * (uint64_t)sign;
+	total->cache_write_1h += usage->cache_write_1h * (uint64_t)sign;
 	total->reasoning += usage->reasoning * (uint64_t)sign;
 	total->cost += usage->cost * sign;
 }

@@ -37,7 +37,8 @@ enum sfs_kind {
 /* `input` leaves out the cached tokens; `output` takes in the reasoning ones. */
 struct sfs_usage {
 	uint64_t input, output, cache_read, cache_write, reasoning;
-	double cost; /* in US dollars, where the agent states it */
+	uint64_t cache_write_1h; /* those of `cache_write` that last an hour, and cost more */
+	double cost;		 /* in US dollars, where the agent states it */
 };
 
 struct sfs_call {

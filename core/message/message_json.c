@@ -28,6 +28,7 @@ void sfs_usage_put(struct sfs_buf *out, const struct sfs_usage *usage)
 	put_count(out, "output_tokens", usage->output);
 	put_count(out, "cache_read_tokens", usage->cache_read);
 	put_count(out, "cache_write_tokens", usage->cache_write);
+	put_count(out, "cache_write_1h_tokens", usage->cache_write_1h);
 	put_count(out, "reasoning_tokens", usage->reasoning);
 	if (usage->cost != 0)
 		sfs_json_put_number(out, "cost", usage->cost);
@@ -49,6 +50,9 @@ struct sfs_usage sfs_usage_from_json(const json_object *usage)
 		.cache_write =
 			either_count(usage, "cache_write_tokens", "cache_creation_input_tokens"),
 		.reasoning = sfs_json_amount(usage, "reasoning_tokens"),
+		.cache_write_1h = sfs_json_amount(usage, "cache_write_1h_tokens") +
+				  sfs_json_amount(sfs_json_get(usage, "cache_creation"),
+						  "ephemeral_1h_input_tokens"),
 		.cost = sfs_json_number(usage, "cost"),
 	};
 	const uint64_t cached =

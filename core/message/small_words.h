@@ -4,6 +4,6 @@
 
 #include "core/base/str.h"
 
-bool sfs_is_small_word(struct sfs_str word); /* in lower case, with no apostrophe */
+bool sfs_is_small_word(struct sfs_str word); /* in lower case, and without any apostrophe */
 
 #endif

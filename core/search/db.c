@@ -14,14 +14,18 @@
 static const char schema[] =
 	"PRAGMA auto_vacuum = FULL;"
 	"BEGIN;"
-	"CREATE TABLE sessions(session INTEGER PRIMARY KEY, version INTEGER);"
+	"CREATE TABLE sessions(session INTEGER PRIMARY KEY, version INTEGER, chats INTEGER);"
+	"CREATE TABLE runs(first INTEGER PRIMARY KEY, session INTEGER);"
 	"CREATE TABLE messages(number INTEGER PRIMARY KEY, session INTEGER, message INTEGER,"
-	"  role INTEGER, time INTEGER);"
+	"  traits INTEGER, time INTEGER);"
 	"CREATE INDEX by_session ON messages(session);"
 	"CREATE TABLE counts(added INTEGER, removed INTEGER);"
 	"INSERT INTO counts VALUES (0, 0);"
-	"CREATE VIRTUAL TABLE words USING fts5(text, content = '', tokenize = sesfs);"
-	"INSERT INTO words(words, rank) VALUES ('automerge', 8);"
+	"CREATE VIRTUAL TABLE words USING fts5(rest, chat, content = '', tokenize = sesfs);"
+	"CREATE VIRTUAL TABLE stems USING fts5(text, content = '', columnsize = 0, tokenize = "
+	"sesfs);"
+	"INSERT INTO stems(stems, rank) VALUES ('automerge', 4), ('hashsize', 4194304);"
+	"INSERT INTO words(words, rank) VALUES ('automerge', 4), ('hashsize', 4194304);"
 	"PRAGMA user_version = 1;" /* marks the tables as made */
 	"COMMIT;";
 
@@ -112,6 +116,7 @@ static void add_tokenizer(struct sfs_db *db)
 		sqlite3_bind_pointer(statement, 1, (void *)&api, "fts5_api_ptr", NULL);
 	sfs_db_step(db, statement);
 	sqlite3_reset(statement);
+	db->fts = api;
 	if (api)
 		check(db, api->xCreateTokenizer(api, "sesfs", db->sql, &tokenizer, NULL));
 }

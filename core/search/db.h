@@ -2,6 +2,8 @@
  * The search index: one SQLite file for each store, opened for each use, under a lock on its
  * directory. It holds words and no text. FTS5 cannot take a message out of such a table, so one
  * that is gone only loses its row in `messages`, and the index starts anew once many have.
+ * `words` has every word as it stands, for search; `stems` is for recall, as stems.h says.
+ * A run is the messages that were numbered one after another for one session.
  */
 #ifndef SFS_SEARCH_DB_H
 #define SFS_SEARCH_DB_H
@@ -13,10 +15,17 @@
 /* The first failure stays in `err`, and later calls do nothing. -EBADMSG means damage. */
 struct sfs_db {
 	sqlite3 *sql;
+	fts5_api *fts;
 	int lock; /* -1 for a temporary index, where the cache cannot hold one */
 	int err;
 	char *path;
 	SFS_ARRAY(sqlite3_stmt *) statements;
+};
+
+/* The bits of a message's `traits` are 1 << role, where the user is a person, and these. */
+enum sfs_trait {
+	SFS_TRAIT_FOR_USER = 1 << SFS_STATE, /* a program's text in the user's role */
+	SFS_TRAIT_CHAT = SFS_TRAIT_FOR_USER << 1,
 };
 
 enum sfs_db_mode {

@@ -1,17 +1,12 @@
 #include "core/search/query.h"
 
-#include "core/base/path.h"
+#include "core/message/name.h"
 #include "core/search/words.h"
 
 enum {
-	EVERY_ROLE = (1 << SFS_STATE) - 1,
+	ID_PREFIX_MIN = 4,
 	DATE_MIN = 8,	/* characters; a bare number would pass for seconds */
 	TERMS_MAX = 200 /* FTS5 refuses an expression much deeper */
-};
-
-struct parser {
-	struct sfs_query *query;
-	unsigned wanted_roles;
 };
 
 static bool take_quote(struct sfs_str *text)
@@ -43,16 +38,13 @@ static void take_chunk(struct sfs_buf *out, struct sfs_str *text)
 	}
 }
 
-static bool add_role(struct parser *parser, struct sfs_str value, bool excluded)
+static bool add_role(struct sfs_query *query, struct sfs_str value, bool excluded)
 {
 	enum sfs_role role;
 
 	if (!sfs_role_parse(value, &role) || role == SFS_STATE)
 		return false;
-	if (excluded)
-		parser->query->roles &= ~(1U << role);
-	else
-		parser->wanted_roles |= 1U << role;
+	*(excluded ? &query->excluded_roles : &query->wanted_roles) |= 1U << role;
 	return true;
 }
 
@@ -67,12 +59,12 @@ static bool add_time(struct sfs_query *query, struct sfs_str value, bool is_star
 	return time != 0;
 }
 
-static bool add_filter(struct parser *parser, struct sfs_str value, bool excluded)
+static bool add_filter(struct sfs_query *query, struct sfs_str value, bool excluded)
 {
-	static const char *const facets[] = {
-		[SFS_BY_AGENT] = "agent", [SFS_BY_PROJECT] = "project", [SFS_BY_TAG] = "tag"
-	};
-	struct sfs_query *query = parser->query;
+	static const char *const facets[] = { [SFS_BY_AGENT] = "agent",
+					      [SFS_BY_PROJECT] = "project",
+					      [SFS_BY_TAG] = "tag",
+					      [SFS_BY_SESSION] = "session" };
 	struct sfs_str key = { 0 };
 
 	sfs_str_split(&value, ':', &key);
@@ -81,7 +73,11 @@ static bool add_filter(struct parser *parser, struct sfs_str value, bool exclude
 	if (!value.len)
 		return false;
 	if (sfs_str_is_nocase(key, "role"))
-		return add_role(parser, value, excluded);
+		return add_role(query, value, excluded);
+	if (sfs_str_is_nocase(key, "in") && sfs_str_is_nocase(value, "chat")) {
+		query->part = excluded ? SFS_OUTSIDE_CHAT : SFS_IN_CHAT;
+		return true;
+	}
 	if (sfs_str_is_nocase(key, "after") || sfs_str_is_nocase(key, "before"))
 		return add_time(query, value, sfs_str_is_nocase(key, "after") != excluded);
 	for (size_t i = 0; i < SFS_FACETS; i++) {
@@ -108,16 +104,17 @@ static bool add_term(struct sfs_query *query, struct sfs_str text, bool excluded
 	text = sfs_str_skip(text, end);
 	term.is_prefix =
 		sfs_str_is(text, "*") || sfs_str_is(text, "*\"") || sfs_str_is(text, "\"*");
-	if (term.words.count)
+	if (term.words.count) {
+		term.written = sfs_strndup(words.text.data, end);
 		SFS_PUSH(&query->terms, term);
+	}
 	return term.words.count > 0;
 }
 
 void sfs_query_parse(struct sfs_query *out, struct sfs_str text)
 {
-	*out = (struct sfs_query){ .roles = EVERY_ROLE, .until = INT64_MAX };
+	*out = (struct sfs_query){ .until = INT64_MAX };
 
-	struct parser parser = { out };
 	struct sfs_buf taken = { 0 };
 
 	for (; text.len; sfs_buf_clear(&taken)) {
@@ -127,18 +124,21 @@ void sfs_query_parse(struct sfs_query *out, struct sfs_str text)
 		/* Two dashes start an option, which is something to look for. */
 		const bool excluded = !sfs_str_starts(chunk, "--") && sfs_str_take(&chunk, "-");
 
-		if (add_filter(&parser, chunk, excluded) || add_term(out, chunk, excluded))
+		if (add_filter(out, chunk, excluded) || add_term(out, chunk, excluded))
 			out->asks_for_anything = true;
 	}
-	if (parser.wanted_roles)
-		out->roles &= parser.wanted_roles;
+	/* The rest of a result that holds typed words is the tool's. */
+	if (out->wanted_roles == 1U << SFS_USER && out->part == SFS_IN_ALL)
+		out->part = SFS_IN_CHAT;
 	sfs_buf_release(&taken);
 }
 
 void sfs_query_release(struct sfs_query *query)
 {
-	SFS_EACH (term, &query->terms)
+	SFS_EACH (term, &query->terms) {
 		sfs_strings_release(&term->words);
+		free(term->written);
+	}
 	free(query->terms.items);
 	for (size_t i = 0; i < SFS_FACETS; i++) {
 		sfs_strings_release(&query->facets[i].wanted);
@@ -146,10 +146,27 @@ void sfs_query_release(struct sfs_query *query)
 	}
 }
 
-static bool names(const struct sfs_strings *values, const char *text)
+static bool is_session(const struct sfs_meta *meta, struct sfs_str word)
 {
-	SFS_EACH (value, values)
-		if (text && sfs_str_is_nocase(sfs_str(*value), text))
+	const struct sfs_word suffix = sfs_hex(sfs_name_suffix(meta->id), SFS_SUFFIX_DIGITS);
+
+	if (sfs_str_is(word, meta->name) || sfs_str_is(word, meta->id) ||
+	    (word.len >= ID_PREFIX_MIN && sfs_str_starts(sfs_str(meta->id), word.data)))
+		return true;
+	return sfs_str_take_end(&word, suffix.text) && (!word.len || sfs_str_ends(word, "-"));
+}
+
+static bool has_value(const char *value, enum sfs_facet facet, const struct sfs_meta *meta,
+		      const struct sfs_projects *projects)
+{
+	if (facet == SFS_BY_AGENT)
+		return meta->agent && sfs_str_is_nocase(sfs_str(value), meta->agent);
+	if (facet == SFS_BY_PROJECT)
+		return sfs_project_is(projects, meta->cwd, value);
+	if (facet == SFS_BY_SESSION)
+		return is_session(meta, sfs_str(value));
+	SFS_EACH (tag, &meta->tags)
+		if (sfs_str_is_nocase(sfs_str(value), *tag))
 			return true;
 	return false;
 }
@@ -157,14 +174,8 @@ static bool names(const struct sfs_strings *values, const char *text)
 static bool fits(const struct sfs_strings *values, enum sfs_facet facet,
 		 const struct sfs_meta *meta, const struct sfs_projects *projects)
 {
-	if (facet == SFS_BY_AGENT)
-		return names(values, meta->agent);
-	if (facet == SFS_BY_PROJECT)
-		return values->count && meta->cwd &&
-		       (names(values, sfs_project_name(projects, meta->cwd)) ||
-			names(values, meta->cwd) || names(values, sfs_path_name(meta->cwd)));
-	SFS_EACH (tag, &meta->tags)
-		if (names(values, *tag))
+	SFS_EACH (value, values)
+		if (has_value(*value, facet, meta, projects))
 			return true;
 	return false;
 }
@@ -185,12 +196,15 @@ bool sfs_query_allows(const struct sfs_query *query, const struct sfs_meta *meta
 /* A word holds no quote, so inside quotes it is never syntax. */
 void sfs_query_add_match(struct sfs_buf *out, const struct sfs_query *query, bool excluded)
 {
+	static const char *const columns[] = {
+		[SFS_IN_ALL] = "", [SFS_IN_CHAT] = "chat:", [SFS_OUTSIDE_CHAT] = "rest:"
+	};
 	const char *joint = "";
 
 	SFS_EACH (term, &query->terms) {
 		if (term->is_excluded != excluded)
 			continue;
-		sfs_buf_printf(out, "%s\"", joint);
+		sfs_buf_printf(out, "%s%s\"", joint, columns[query->part]);
 		SFS_EACH (word, &term->words)
 			sfs_buf_printf(out, "%s ", *word);
 		sfs_buf_puts(out, term->is_prefix ? "\"*" : "\"");

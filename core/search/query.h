@@ -7,6 +7,7 @@
 /* Words that must follow one another. */
 struct sfs_term {
 	struct sfs_strings words; /* as words.h gives them; never none */
+	char *written;		  /* as it stood in the query */
 	bool is_prefix;		  /* the last may go on */
 	bool is_excluded;
 };
@@ -15,7 +16,15 @@ enum sfs_facet {
 	SFS_BY_AGENT,
 	SFS_BY_PROJECT,
 	SFS_BY_TAG,
+	SFS_BY_SESSION,
 	SFS_FACETS
+};
+
+/* Which of a message's text counts. */
+enum sfs_part {
+	SFS_IN_ALL,
+	SFS_IN_CHAT,
+	SFS_OUTSIDE_CHAT
 };
 
 /* Owns its fields. */
@@ -24,7 +33,8 @@ struct sfs_query {
 	struct {
 		struct sfs_strings wanted, excluded; /* any one of `wanted` will do */
 	} facets[SFS_FACETS];
-	unsigned roles;		/* a bit for each that is let through */
+	unsigned wanted_roles, excluded_roles; /* a bit for each; with none wanted, all are */
+	enum sfs_part part;
 	sfs_time from, until;	/* the second is left out */
 	bool asks_for_anything; /* else it has neither a word nor a filter */
 };

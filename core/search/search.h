@@ -8,6 +8,8 @@
 struct sfs_hit {
 	struct sfs_card *card;
 	uint64_t message; /* see shown.h */
+	bool is_in_chat;  /* the match is in what a chat shows of it */
+	bool shows_turn;  /* its path is to show the messages around it too */
 };
 
 /* The holder frees `items`. */
@@ -40,7 +42,7 @@ struct sfs_found {
 	struct sfs_state *state;
 	const struct sfs_ref *ref;
 	const struct sfs_node *node;
-	char *path; /* of the message's file, from its session's directory */
+	char *path; /* of the file that shows the message, from its session's directory */
 };
 
 /*
@@ -52,11 +54,16 @@ void sfs_found_release(struct sfs_found *found);
 
 /* Adds what is searched of a message. */
 int sfs_search_add_text(struct sfs_buf *out, const struct sfs_state *state,
-			const struct sfs_node *node);
+			const struct sfs_node *node, bool chat_only);
 
 /* Adds one line of `text` around the best match, with `on` and `off` around each match in it. */
 void sfs_search_add_snippet(struct sfs_buf *out, struct sfs_str text, const struct sfs_query *query,
 			    size_t columns, const char *on, const char *off);
+
+/* The same around the byte `at`. */
+void sfs_search_add_snippet_at(struct sfs_buf *out, struct sfs_str text, size_t at,
+			       const struct sfs_query *query, size_t columns, const char *on,
+			       const char *off);
 
 /* In sessions. Those in the trash are not counted. */
 struct sfs_index_progress {

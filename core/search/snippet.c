@@ -86,8 +86,15 @@ static size_t find_lead(struct sfs_str text, size_t at, size_t lead)
 void sfs_search_add_snippet(struct sfs_buf *out, struct sfs_str text, const struct sfs_query *query,
 			    size_t columns, const char *on, const char *off)
 {
-	const size_t start =
-		find_lead(text, find_best(text, query, columns / 2), columns / LEAD_SHARE);
+	sfs_search_add_snippet_at(out, text, find_best(text, query, columns / 2), query, columns,
+				  on, off);
+}
+
+void sfs_search_add_snippet_at(struct sfs_buf *out, struct sfs_str text, size_t at,
+			       const struct sfs_query *query, size_t columns, const char *on,
+			       const char *off)
+{
+	const size_t start = find_lead(text, at, columns / LEAD_SHARE);
 	struct sfs_buf line = { 0 };
 	size_t done = 0;
 

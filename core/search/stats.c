@@ -1,12 +1,16 @@
 #include "core/search/stats.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 
 #include "core/catalog/projects.h"
+#include "core/search/prices.h"
 #include "core/search/shown.h"
 
-#define PRICED_TOKENS 1e6 /* a price is for so many */
+enum {
+	GENERATIONS_MAX = 32 /* of subagents, whose parents could form a ring */
+};
+
+#define MINUTE (60 * SFS_SECOND)
 
 static const char unknown[] = "unknown";
 
@@ -23,7 +27,11 @@ SFS_NAMED_ARRAY(shares, struct share);
 struct gathering {
 	struct sfs_stats *stats;
 	const json_object *prices;
+	struct sfs_stats_scope scope;
 	struct sfs_projects projects;
+	struct sfs_map rows; /* by the sfs_key() of ids */
+	int64_t minute;	     /* that the next three are for */
+	struct sfs_word day, week, month;
 	struct sfs_map places[SFS_GROUPINGS]; /* by name: one more than a tally's index */
 	struct sfs_map messages, usages;      /* already counted */
 };
@@ -107,39 +115,6 @@ static int read_state(void *context, const struct sfs_state *state)
 	return err;
 }
 
-/* A model's own name wins, and then the first pattern that fits. */
-static const json_object *price_of(const json_object *prices, const char *model)
-{
-	if (!model || sfs_json_get(prices, model))
-		return model ? sfs_json_get(prices, model) : NULL;
-	SFS_JSON_MEMBERS (member, prices)
-		if (!fnmatch(sfs_json_key(member), model, 0))
-			return sfs_json_value(member);
-	return NULL;
-}
-
-/* Fills in the cost, and returns the tokens that it leaves out for want of a price. */
-static uint64_t set_cost(struct sfs_usage *usage, const json_object *price)
-{
-	const struct {
-		const char *key;
-		uint64_t tokens;
-	} parts[] = { { "input", usage->input },
-		      { "output", usage->output },
-		      { "cache_read", usage->cache_read },
-		      { "cache_write", usage->cache_write } };
-	uint64_t unpriced = 0;
-
-	if (usage->cost > 0)
-		return 0;
-	for (size_t i = 0; i < SFS_COUNT(parts); i++) {
-		usage->cost += sfs_json_number(price, parts[i].key) * (double)parts[i].tokens /
-			       PRICED_TOKENS;
-		unpriced += sfs_json_get(price, parts[i].key) ? 0 : parts[i].tokens;
-	}
-	return unpriced;
-}
-
 static struct sfs_tally *tally_for(struct gathering *gathering, enum sfs_grouping grouping,
 				   const char *name)
 {
@@ -159,16 +134,18 @@ static void add_to(struct sfs_tally *tally, const struct sfs_tally *more)
 	tally->last_session = more->last_session;
 	tally->messages += more->messages;
 	tally->unpriced += more->unpriced;
+	tally->estimated += more->estimated;
 	sfs_usage_add(&tally->usage, &more->usage);
 }
 
-static struct sfs_word local_day(sfs_time time)
+static void note_periods(struct gathering *gathering, sfs_time time)
 {
-	const time_t seconds = time / SFS_SECOND;
-	struct tm parts;
-
-	return sfs_time_date(localtime_r(&seconds, &parts) ? time + parts.tm_gmtoff * SFS_SECOND
-							   : time);
+	if (time / MINUTE == gathering->minute && *gathering->day.text)
+		return;
+	gathering->minute = time / MINUTE;
+	gathering->day = sfs_time_local(time, SFS_LOCAL_DAY);
+	gathering->week = sfs_time_local(time, SFS_LOCAL_WEEK);
+	gathering->month = sfs_time_local(time, SFS_LOCAL_MONTH);
 }
 
 /* An edited reply names its original as the owner of its usage, which holds within one session. */
@@ -188,7 +165,7 @@ static bool is_new_usage(struct gathering *gathering, const struct share *share,
 }
 
 static void count_share(struct gathering *gathering, const struct share *share,
-			const struct sfs_meta *meta)
+			const struct sfs_meta *meta, const char *session, bool is_in_scope)
 {
 	const uint64_t message =
 		sfs_hash_number(share->identity ^ share->fingerprint, (uint64_t)share->time);
@@ -198,15 +175,27 @@ static void count_share(struct gathering *gathering, const struct share *share,
 	more.messages = share->identity && sfs_map_mark(&gathering->messages, message);
 	if (is_new_usage(gathering, share, more.last_session, message)) {
 		model = model ? model : meta->model ? meta->model : unknown;
+
+		const struct sfs_cost cost =
+			sfs_cost_of(&share->usage, model, share->identity != 0, gathering->prices);
+
 		more.usage = share->usage;
-		more.unpriced = set_cost(&more.usage, price_of(gathering->prices, model));
+		more.usage.cost = cost.dollars;
+		more.unpriced = cost.unpriced;
+		more.estimated = cost.is_estimate ? cost.dollars : 0;
 	} else if (!more.messages) {
 		return;
 	}
+	if (!is_in_scope || !sfs_period_holds(gathering->scope.period, share->time))
+		return;
+	note_periods(gathering, share->time);
 
-	const struct sfs_word day = local_day(share->time);
 	const char *project = sfs_project_name(&gathering->projects, meta->cwd);
-	const char *const names[] = { [SFS_PER_DAY] = share->time ? day.text : unknown,
+	const char *const names[] = { [SFS_PER_DAY] = share->time ? gathering->day.text : unknown,
+				      [SFS_PER_WEEK] = share->time ? gathering->week.text : unknown,
+				      [SFS_PER_MONTH] =
+					      share->time ? gathering->month.text : unknown,
+				      [SFS_PER_SESSION] = session,
 				      [SFS_PER_PROJECT] = project ? project : unknown,
 				      [SFS_PER_AGENT] = meta->agent ? meta->agent : unknown,
 				      [SFS_PER_MODEL] = model };
@@ -242,45 +231,71 @@ static int compare_tokens(const void *a, const void *b)
 	return first != second ? SFS_COMPARE(second, first) : compare_names(a, b);
 }
 
+static const char *starter_name(const struct gathering *gathering, const struct sfs_row *row)
+{
+	for (int depth = 0; depth < GENERATIONS_MAX && row->summary->meta.subagent; depth++) {
+		const struct sfs_row *parent =
+			sfs_map_get(&gathering->rows, sfs_key(row->summary->meta.parent));
+
+		if (!parent)
+			break;
+		row = parent;
+	}
+	return row->name;
+}
+
+/* A session out of scope is read all the same, since it may own what another has copied. */
 static void count_row(struct gathering *gathering, const struct sfs_row *row)
 {
+	const struct sfs_stats_scope *scope = &gathering->scope;
+	const struct sfs_meta *meta = &row->summary->meta;
+	const bool is_in_scope = (!scope->agent || sfs_same(scope->agent, meta->agent)) &&
+				 (!scope->project ||
+				  sfs_project_is(&gathering->projects, meta->cwd, scope->project));
+	const char *session = starter_name(gathering, row);
 	struct shares shares = { 0 };
-	const int err = sfs_card_read(row->card, read_state, &shares);
+	const int err = meta->updated < scope->period.from
+				? 0
+				: sfs_card_read(row->card, read_state, &shares);
 
 	gathering->stats->unreadable += err && err != -ENOENT;
 	for (size_t i = 0; !err && i < shares.count; i++)
-		count_share(gathering, &shares.items[i], &row->summary->meta);
+		count_share(gathering, &shares.items[i], meta, session, is_in_scope);
 	clear_shares(&shares);
 	free(shares.items);
 }
 
-void sfs_stats_gather(struct sfs_stats *out, struct sfs_catalog *catalog, sfs_progress_fn progress,
-		      void *context)
+void sfs_stats_gather(struct sfs_stats *out, struct sfs_catalog *catalog,
+		      struct sfs_stats_scope scope)
 {
 	*out = (struct sfs_stats){ 0 };
 
-	struct gathering gathering = { out, sfs_json_get(sfs_catalog_config(catalog)->settings,
-							 "prices") };
+	struct gathering gathering = {
+		out, sfs_json_get(sfs_catalog_config(catalog)->settings, "prices"), scope
+	};
 	struct sfs_rows rows = { 0 };
 
 	tzset();
 	sfs_catalog_rows(&rows, catalog);
 	sfs_projects_find(&gathering.projects, &rows);
 	SFS_SORT(&rows, compare_age);
+	SFS_EACH (row, &rows)
+		sfs_map_put(&gathering.rows, sfs_key(row->summary->meta.id), row);
 	for (size_t i = 0; i < rows.count; i++) {
 		if (rows.items[i].collection != SFS_TRASH)
 			count_row(&gathering, &rows.items[i]);
-		if (progress)
-			progress(context, i + 1, rows.count);
+		if (scope.progress)
+			scope.progress(scope.context, i + 1, rows.count);
 	}
 	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++) {
 		SFS_SORT(&out->groups[grouping],
-			 grouping == SFS_PER_DAY ? compare_names : compare_tokens);
+			 sfs_is_by_period(grouping) ? compare_names : compare_tokens);
 		sfs_map_release(&gathering.places[grouping]);
 	}
 	sfs_map_release(&gathering.messages);
 	sfs_map_release(&gathering.usages);
-	sfs_map_release_owned(&gathering.projects.names);
+	sfs_map_release(&gathering.rows);
+	sfs_projects_release(&gathering.projects);
 	sfs_rows_release(&rows);
 }
 

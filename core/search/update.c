@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/search/shown.h"
+#include "core/search/stems.h"
 #include "core/views/markdown.h"
 
 enum {
@@ -16,26 +17,49 @@ enum {
 
 struct batch {
 	struct sfs_db *db;
-	sqlite3_stmt *select, *add_message, *add_words, *remove_message, *set_version;
-	uint64_t session; /* the key of the one being added */
+	sqlite3_stmt *select, *add_run, *add_message, *add_words, *add_stems, *remove_message,
+		*set_session;
 	uint64_t added, removed;
+	uint64_t running; /* the session of the last run */
 	int64_t duration, deadline;
-	struct sfs_buf text;
+	struct sfs_stemmer stemmer;
+	struct sfs_buf rest, stems;
+
+	/* Of the session that is being added. */
+	uint64_t session, chats;
+	struct sfs_map met; /* the words outside its chat */
 };
 
-int sfs_search_add_text(struct sfs_buf *out, const struct sfs_state *state,
-			const struct sfs_node *node)
+/* What a chat shows of the message. */
+static struct sfs_str chat_text(const struct sfs_message *message, const struct sfs_item *item)
 {
-	struct sfs_message message = { 0 };
-	const int err = sfs_graph_load(&message, state->graph, node);
+	if (!sfs_item_is_chat(item))
+		return SFS_STR("");
+	return sfs_buf_str(message->said.len ? &message->said : &message->content);
+}
 
-	sfs_add_paragraph(out, sfs_buf_str(&message.reasoning));
-	sfs_add_paragraph(out, sfs_buf_str(&message.content));
-	SFS_EACH (call, &message.calls) {
+static void add_text(struct sfs_buf *out, const struct sfs_message *message, bool with_content)
+{
+	sfs_add_paragraph(out, sfs_buf_str(&message->reasoning));
+	if (with_content)
+		sfs_add_paragraph(out, sfs_buf_str(&message->content));
+	SFS_EACH (call, &message->calls) {
 		sfs_add_paragraph(out, sfs_str(call->name));
 		sfs_buf_putc(out, '\n');
 		sfs_markdown_add_arguments(out, call);
 	}
+}
+
+int sfs_search_add_text(struct sfs_buf *out, const struct sfs_state *state,
+			const struct sfs_node *node, bool chat_only)
+{
+	struct sfs_message message = { 0 };
+	const int err = sfs_graph_load(&message, state->graph, node);
+
+	if (chat_only)
+		sfs_buf_add_str(out, chat_text(&message, &node->item));
+	else
+		add_text(out, &message, true);
 	sfs_message_release(&message);
 	return err;
 }
@@ -125,26 +149,66 @@ static void remove_unwanted(struct batch *batch, uint64_t session, struct sfs_ma
 	free(numbers.items);
 }
 
+static uint64_t traits_of(const struct sfs_item *item)
+{
+	const uint64_t role = item->role == SFS_USER ? SFS_TRAIT_FOR_USER : 1U << item->role;
+
+	if (!sfs_item_is_typed(item))
+		return role | (sfs_item_is_chat(item) ? SFS_TRAIT_CHAT : 0);
+	return (role & ~(uint64_t)SFS_TRAIT_FOR_USER) | 1U << SFS_USER | SFS_TRAIT_CHAT;
+}
+
+static void bind_text(sqlite3_stmt *statement, int parameter, struct sfs_str text)
+{
+	sqlite3_bind_text(statement, parameter, text.data, (int)SFS_MIN(text.len, SFS_RECORD_MAX),
+			  SQLITE_STATIC);
+}
+
+static void add_stems(struct batch *batch, struct sfs_str text, enum sfs_voice voice)
+{
+	sfs_buf_clear(&batch->stems);
+	sfs_add_stems(&batch->stems, &batch->stemmer, text,
+		      voice == SFS_VOICE_OTHER ? &batch->met : NULL);
+	if (!batch->stems.len || batch->db->err)
+		return;
+
+	const struct sfs_str stems = sfs_buf_str(&batch->stems);
+
+	SFS_DB_BIND(batch->add_stems,
+		    sfs_stems_row_id((struct sfs_stems_row){ batch->added, voice,
+							     (double)sfs_str_count(stems, ' ') }));
+	bind_text(batch->add_stems, 2, stems);
+	sfs_db_step(batch->db, batch->add_stems);
+}
+
 static int add_message(struct batch *batch, const struct sfs_state *state,
 		       const struct sfs_node *node)
 {
-	sfs_buf_clear(&batch->text);
+	const struct sfs_item *item = &node->item;
+	struct sfs_message message = { 0 };
+	const int err = sfs_graph_load(&message, state->graph, node);
+	const struct sfs_str chat = chat_text(&message, item);
 
-	const int err = sfs_search_add_text(&batch->text, state, node);
-	const struct sfs_str text = sfs_str_head(sfs_buf_str(&batch->text), SFS_RECORD_MAX);
-
-	if (err || batch->db->err)
-		return err;
-
-	const uint64_t number = ++batch->added;
-
-	SFS_DB_RUN(batch->db, batch->add_message, number, batch->session, sfs_node_wording(node),
-		   node->item.role,
-		   (uint64_t)(node->item.time ? node->item.time : state->meta.created));
-	SFS_DB_BIND(batch->add_words, number);
-	sqlite3_bind_text(batch->add_words, 2, text.data, (int)text.len, SQLITE_STATIC);
-	sfs_db_step(batch->db, batch->add_words);
-	return 0;
+	if (!err && !batch->db->err) {
+		sfs_buf_clear(&batch->rest);
+		add_text(&batch->rest, &message, !chat.len || message.said.len);
+		batch->added++;
+		if (batch->running != batch->session)
+			SFS_DB_RUN(batch->db, batch->add_run, batch->added, batch->session);
+		batch->running = batch->session;
+		SFS_DB_RUN(batch->db, batch->add_message, batch->added, batch->session,
+			   sfs_node_wording(node), traits_of(item),
+			   (uint64_t)(item->time ? item->time : state->meta.created));
+		SFS_DB_BIND(batch->add_words, batch->added);
+		bind_text(batch->add_words, 2, sfs_buf_str(&batch->rest));
+		bind_text(batch->add_words, 3, chat);
+		sfs_db_step(batch->db, batch->add_words);
+		add_stems(batch, sfs_buf_str(&batch->rest), SFS_VOICE_OTHER);
+		add_stems(batch, chat,
+			  sfs_item_is_typed(item) ? SFS_VOICE_PERSON : SFS_VOICE_MODEL);
+	}
+	sfs_message_release(&message);
+	return err;
 }
 
 /* -ETIME if the batch ends first. However long it takes to load, a session gets a batch's time. */
@@ -156,8 +220,11 @@ static int add_state(void *context, const struct sfs_state *state)
 	int err = 0;
 
 	sfs_shown_messages(&nodes, state);
-	SFS_EACH (node, &nodes)
+	batch->chats = 0;
+	SFS_EACH (node, &nodes) {
 		sfs_map_mark(&wanted, sfs_node_wording(*node));
+		batch->chats += sfs_item_is_chat(&(*node)->item);
+	}
 	remove_unwanted(batch, batch->session, &wanted);
 
 	const int64_t deadline = sfs_ticks() + batch->duration;
@@ -181,7 +248,9 @@ static void add_session(struct batch *batch, struct sfs_pass *pass, const struct
 
 	const int err = sfs_card_read(row->card, add_state, batch);
 
-	SFS_DB_RUN(batch->db, batch->set_version, batch->session, err ? 0 : row->version);
+	SFS_DB_RUN(batch->db, batch->set_session, batch->session, err ? 0 : row->version,
+		   batch->chats);
+	sfs_map_release(&batch->met);
 	if (err != -ETIME && !batch->db->err)
 		sfs_map_insert(&pass->tried, batch->session)->number = err ? 0 : row->version;
 }
@@ -192,11 +261,15 @@ static void begin_batch(struct batch *out, struct sfs_db *db, int64_t duration)
 	sfs_db_run(db, "BEGIN");
 	out->added = (uint64_t)sfs_db_number(db, "SELECT added FROM counts");
 	out->removed = (uint64_t)sfs_db_number(db, "SELECT removed FROM counts");
+	out->running = (uint64_t)sfs_db_number(db, "SELECT session FROM runs ORDER BY first DESC");
+	out->add_run = sfs_db_prepare(db, "INSERT INTO runs VALUES (?, ?)");
 	out->select = sfs_db_prepare(db, "SELECT number, message FROM messages WHERE session = ?");
 	out->add_message = sfs_db_prepare(db, "INSERT INTO messages VALUES (?, ?, ?, ?, ?)");
-	out->add_words = sfs_db_prepare(db, "INSERT INTO words(rowid, text) VALUES (?, ?)");
+	out->add_words =
+		sfs_db_prepare(db, "INSERT INTO words(rowid, rest, chat) VALUES (?, ?, ?)");
+	out->add_stems = sfs_db_prepare(db, "INSERT INTO stems(rowid, text) VALUES (?, ?)");
 	out->remove_message = sfs_db_prepare(db, "DELETE FROM messages WHERE number = ?");
-	out->set_version = sfs_db_prepare(db, "REPLACE INTO sessions VALUES (?, ?)");
+	out->set_session = sfs_db_prepare(db, "REPLACE INTO sessions VALUES (?, ?, ?)");
 }
 
 static void end_batch(struct batch *batch)
@@ -205,7 +278,9 @@ static void end_batch(struct batch *batch)
 
 	SFS_DB_RUN(batch->db, count, batch->added, batch->removed);
 	sfs_db_run(batch->db, "COMMIT");
-	sfs_buf_release(&batch->text);
+	sfs_buf_release(&batch->rest);
+	sfs_buf_release(&batch->stems);
+	sfs_stemmer_release(&batch->stemmer);
 }
 
 static void remove_deleted(struct batch *batch, const struct sfs_pass *pass)

@@ -255,19 +255,10 @@ static bool apply(struct selection *selection, struct sfs_str text)
 static int add_node(struct sfs_text *text, const struct selection *selection,
 		    const struct sfs_node *node)
 {
-	struct sfs_message message = { 0 };
-
-	if (!selection->words_only || node->item.role == SFS_USER) {
-		sfs_text_add_run(text, node, node);
-		return 0;
-	}
-
-	const int err = sfs_graph_load(&message, selection->state->graph, node);
-	const struct sfs_message words = sfs_message_in_chat(&message);
-
-	sfs_text_add_message(text, &words, node->n);
-	sfs_message_release(&message);
-	return err;
+	if (selection->words_only)
+		return sfs_text_add_chat(text, node);
+	sfs_text_add_run(text, node, node);
+	return 0;
 }
 
 static int add_selection(struct sfs_text *text, const struct selection *selection)

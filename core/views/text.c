@@ -40,6 +40,23 @@ static uint64_t end_of(const struct sfs_text *text, size_t pieces)
 	return pieces ? text->pieces.items[pieces - 1].end : 0;
 }
 
+int sfs_text_add_chat(struct sfs_text *text, const struct sfs_node *node)
+{
+	struct sfs_message message = { 0 };
+
+	if (node->item.role == SFS_USER) {
+		sfs_text_add_run(text, node, node);
+		return 0;
+	}
+
+	const int err = sfs_graph_load(&message, text->graph, node);
+	const struct sfs_message words = sfs_message_in_chat(&message);
+
+	sfs_text_add_message(text, &words, node->n);
+	sfs_message_release(&message);
+	return err;
+}
+
 uint64_t sfs_text_size(const struct sfs_text *text)
 {
 	return end_of(text, text->pieces.count) - text->dropped;

@@ -32,6 +32,7 @@ void sfs_text_add_bytes(struct sfs_text *text, struct sfs_str bytes);
 void sfs_text_add_run(struct sfs_text *text, const struct sfs_node *first,
 		      const struct sfs_node *last);
 void sfs_text_add_message(struct sfs_text *text, const struct sfs_message *message, uint32_t n);
+int sfs_text_add_chat(struct sfs_text *text, const struct sfs_node *node); /* as a chat shows it */
 
 uint64_t sfs_text_size(const struct sfs_text *text);
 uint64_t sfs_text_version(const struct sfs_text *text); /* differs wherever the bytes do */

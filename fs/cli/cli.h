@@ -6,6 +6,7 @@
 #include "core/actions/summarise.h"
 #include "core/base/error.h"
 #include "core/base/mounts.h"
+#include "core/search/recall.h"
 #include "fs/fuse/mount_point.h"
 #include "fs/tree/typed.h"
 
@@ -62,11 +63,11 @@ struct sfs_cli {
 
 extern const struct sfs_command sfs_mount_command, sfs_unmount_command, sfs_status_command,
 	sfs_list_command, sfs_ls_command, sfs_cat_command, sfs_append_command, sfs_search_command,
-	sfs_index_command, sfs_stats_command, sfs_fork_command, sfs_merge_command,
-	sfs_compact_command, sfs_plans_command, sfs_history_command, sfs_resume_command,
-	sfs_export_command, sfs_checkpoint_command, sfs_restore_command, sfs_sync_command,
-	sfs_purge_command, sfs_check_command, sfs_keep_command, sfs_import_command,
-	sfs_clean_command;
+	sfs_recall_command, sfs_index_command, sfs_stats_command, sfs_fork_command,
+	sfs_merge_command, sfs_compact_command, sfs_plans_command, sfs_history_command,
+	sfs_resume_command, sfs_export_command, sfs_checkpoint_command, sfs_restore_command,
+	sfs_sync_command, sfs_purge_command, sfs_check_command, sfs_keep_command,
+	sfs_import_command, sfs_clean_command;
 
 /* Both end with NULL or a zeroed row. */
 extern const struct sfs_command *const sfs_commands[];
@@ -90,6 +91,18 @@ int sfs_cli_choice(int *out, const struct sfs_cli *cli, const char *name, const 
 /* Prints a mistake in the command line, and gives SFS_EXIT_USAGE. */
 #define sfs_cli_misuse(cli, ...) (sfs_say(__VA_ARGS__), sfs_cli_suggest_help(cli), SFS_EXIT_USAGE)
 void sfs_cli_suggest_help(const struct sfs_cli *cli);
+
+/* scope.c: the options that narrow `list` and `stats`. */
+#define SFS_SCOPE_OPTIONS                                                                    \
+	{ "since", 0, "WHEN", "from this day or time on; also today, yesterday, 7d or 2w" }, \
+		{ "until", 0, "WHEN", "to the end of this day, or up to this time" },        \
+		{ "project", 0, "NAME", "only this project's, by its name or directory" },   \
+	{                                                                                    \
+		"agent", 0, "FORMAT", "only this agent's"                                    \
+	}
+
+int sfs_cli_period(struct sfs_period *out, const struct sfs_cli *cli);
+const char *sfs_cli_project(struct sfs_cli *cli); /* or NULL */
 
 /* help.c */
 void sfs_print_overview(void);
@@ -124,6 +137,11 @@ struct sfs_probe sfs_cli_probe(struct sfs_cli *cli, const char *mount_point);
 
 /* -ETIMEDOUT, with advice, if `path` leads into a silent mount. Call it before touching `path`. */
 int sfs_cli_check_reachable(struct sfs_cli *cli, const char *path);
+
+/* search.c and hits.c. `question` is NULL for a search. */
+void sfs_cli_add_query(struct sfs_buf *out, const struct sfs_cli *cli); /* the operands as one */
+int sfs_print_hits(const struct sfs_hits *hits, const struct sfs_query *query,
+		   const struct sfs_question *question, bool as_json);
 
 /* list.c and picker.c */
 void sfs_add_list_heading(struct sfs_buf *out);

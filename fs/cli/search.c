@@ -1,34 +1,11 @@
 #include "fs/cli/cli.h"
 
-#include "core/base/utf8.h"
-#include "core/search/search.h"
-
 enum {
-	DEFAULT_LIMIT = 20,
-	SNIPPET_COLUMNS = 160,
-	SNIPPET_MIN = 20,
-	INDENT = 4
-};
-
-/* What turns hits into text. */
-struct printer {
-	const struct sfs_query *query;
-	bool as_json;
-	struct sfs_shown_index index;
-	const struct sfs_hit *hit; /* the one in hand */
-	struct sfs_buf *out;
-};
-
-/* A hit's message as it is now. */
-struct result {
-	const struct sfs_query *query;
-	struct sfs_found found;
-	char *path;
-	struct sfs_buf text;
+	DEFAULT_LIMIT = 20
 };
 
 /* The shell has taken the quotes off, so among several operands one with blanks is a phrase. */
-static void join_operands(struct sfs_buf *out, const struct sfs_cli *cli)
+void sfs_cli_add_query(struct sfs_buf *out, const struct sfs_cli *cli)
 {
 	SFS_EACH (operand, &cli->operands) {
 		struct sfs_str text = sfs_str(*operand);
@@ -46,109 +23,6 @@ static void join_operands(struct sfs_buf *out, const struct sfs_cli *cli)
 	}
 }
 
-static void add_json(struct sfs_buf *out, const struct result *result)
-{
-	const struct sfs_found *found = &result->found;
-	const struct sfs_item *item = &found->node->item;
-	struct sfs_buf snippet = { 0 };
-
-	sfs_search_add_snippet(&snippet, sfs_buf_str(&result->text), result->query, SNIPPET_COLUMNS,
-			       "", "");
-	sfs_buf_puts(out, "\n{");
-	sfs_json_put_text(out, "path", result->path);
-	sfs_json_put_text(out, "session", found->row.name);
-	sfs_json_put_text(out, "session_id", found->state->meta.id);
-	sfs_json_put_text(out, "agent", found->state->meta.agent);
-	sfs_json_put_text(out, "cwd", found->state->meta.cwd);
-	sfs_json_put_text(out, "branch", found->ref->name);
-	sfs_json_put_int(out, "n", found->node->n);
-	sfs_json_put_text(out, "id", sfs_id_text(item->id).text);
-	sfs_json_put_text(out, "role", sfs_role_name(item->role));
-	sfs_json_put_text(out, "time", item->time ? sfs_time_text(item->time).text : NULL);
-	sfs_json_put_str(out, "snippet", sfs_buf_str(&snippet));
-	sfs_buf_putc(out, '}');
-	sfs_buf_release(&snippet);
-}
-
-/* Two lines on a terminal; for a program, one, with a tab after the path. */
-static void add_lines(struct sfs_buf *out, const struct result *result)
-{
-	const size_t columns = sfs_terminal_columns();
-	const sfs_time time = result->found.node->item.time;
-
-	sfs_buf_puts(out, sfs_colour(SFS_CYAN));
-	sfs_utf8_add_visible(out, sfs_str(result->path));
-	if (columns)
-		sfs_buf_printf(out, "%s  %s%s%s\n%*s", sfs_colour(SFS_NORMAL), sfs_colour(SFS_DIM),
-			       time ? sfs_age(time).text : "", sfs_colour(SFS_NORMAL), INDENT, "");
-	else
-		sfs_buf_putc(out, '\t');
-	sfs_search_add_snippet(out, sfs_buf_str(&result->text), result->query,
-			       columns ? SFS_MAX(columns, SNIPPET_MIN) - INDENT : SNIPPET_COLUMNS,
-			       sfs_colour(SFS_RED), sfs_colour(SFS_NORMAL));
-	sfs_buf_putc(out, '\n');
-}
-
-static int render_hit(void *context)
-{
-	struct printer *printer = context;
-	struct result result = { printer->query };
-	int err = sfs_hit_find(&result.found, printer->hit, &printer->index);
-
-	if (!err)
-		err = sfs_search_add_text(&result.text, result.found.state, result.found.node);
-	if (!err) {
-		result.path =
-			sfs_sprintf("%s/%s/%s", sfs_collection_name(result.found.row.collection),
-				    result.found.row.name, result.found.path);
-		(printer->as_json ? add_json : add_lines)(printer->out, &result);
-	}
-	free(result.path);
-	sfs_buf_release(&result.text);
-	sfs_found_release(&result.found);
-	return err == -ENOENT ? 0 : err;
-}
-
-static int compare_sessions(const void *a, const void *b)
-{
-	return strcmp(sfs_card_id((*(const struct sfs_hit *const *)a)->card),
-		      sfs_card_id((*(const struct sfs_hit *const *)b)->card));
-}
-
-/* The hits are rendered session by session, so that each session is loaded and walked once. */
-static int print(const struct sfs_hits *hits, const struct sfs_query *query, bool as_json)
-{
-	struct sfs_buf *texts = sfs_alloc((hits->count + 1) * sizeof(*texts));
-	SFS_ARRAY(const struct sfs_hit *) sorted = { 0 };
-	struct printer printer = { query, as_json };
-	struct sfs_buf out = { 0 };
-	int err = 0;
-
-	SFS_EACH (hit, hits)
-		SFS_PUSH(&sorted, hit);
-	SFS_SORT(&sorted, compare_sessions);
-	for (size_t i = 0; !err && i < sorted.count; i++) {
-		printer.hit = sorted.items[i];
-		printer.out = &texts[printer.hit - hits->items];
-		err = sfs_card_try(printer.hit->card, render_hit, &printer);
-	}
-	sfs_buf_puts(&out, as_json ? "[" : "");
-	for (size_t i = 0; i < hits->count; i++) {
-		if (as_json && texts[i].len && out.len > 1)
-			sfs_buf_putc(&out, ',');
-		sfs_buf_add_str(&out, sfs_buf_str(&texts[i]));
-		sfs_buf_release(&texts[i]);
-	}
-	sfs_buf_puts(&out, as_json ? "\n]\n" : "");
-	if (!err)
-		sfs_print(sfs_buf_str(&out));
-	sfs_shown_index_release(&printer.index);
-	sfs_buf_release(&out);
-	free(sorted.items);
-	free(texts);
-	return err ? err : sfs_flush();
-}
-
 static void remark(const struct sfs_hits *hits, const struct sfs_query *query)
 {
 	if (!query->asks_for_anything)
@@ -156,11 +30,10 @@ static void remark(const struct sfs_hits *hits, const struct sfs_query *query)
 	else if (hits->has_more)
 		sfs_say("these are the best %zu; --limit shows more", hits->count);
 	else if (!hits->count)
-		sfs_say("no message matches");
-	if (hits->unsearched)
-		sfs_say("partial result: %zu session%s could not be read; see `sesfs cat "
-			"errors.log`",
-			hits->unsearched, sfs_plural(hits->unsearched));
+		sfs_say("no message matches%s",
+			sfs_terminal_columns() && query->terms.count
+				? "; `sesfs recall` takes any of the words, in any form"
+				: "");
 }
 
 static int run(struct sfs_cli *cli)
@@ -172,7 +45,7 @@ static int run(struct sfs_cli *cli)
 	uint64_t limit = DEFAULT_LIMIT;
 	int err = sfs_cli_number(&limit, cli, "limit");
 
-	join_operands(&text, cli);
+	sfs_cli_add_query(&text, cli);
 	sfs_query_parse(&query, sfs_buf_str(&text));
 	if (!err)
 		err = sfs_cli_complete(cli);
@@ -180,7 +53,7 @@ static int run(struct sfs_cli *cli)
 		err = sfs_search(&hits, sfs_tree_index(cli->tree), &query, limit ? limit : SIZE_MAX,
 				 &indexing);
 	if (!err)
-		err = print(&hits, &query, sfs_cli_option(cli, "json"));
+		err = sfs_print_hits(&hits, &query, NULL, sfs_cli_option(cli, "json"));
 	if (!err)
 		remark(&hits, &query);
 	free(hits.items);

@@ -3,21 +3,24 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/search/prices.h"
 #include "core/search/stats.h"
 
 enum {
 	NAME_COLUMNS = 26,
-	TABLE_COLUMNS = 68, /* before the bar */
+	SESSION_COLUMNS = 60,
+	FIGURE_COLUMNS = 42,
 	BAR_MAX = 40,
 	ROWS_SHOWN = 14,
 	EIGHTHS = 8
 };
 
-static const char *const groupings[] = { [SFS_PER_DAY] = "day",
-					 [SFS_PER_PROJECT] = "project",
-					 [SFS_PER_AGENT] = "agent",
-					 [SFS_PER_MODEL] = "model",
-					 NULL };
+static const char *const groupings[] = {
+	[SFS_PER_DAY] = "day",	       [SFS_PER_PROJECT] = "project",
+	[SFS_PER_AGENT] = "agent",     [SFS_PER_MODEL] = "model",
+	[SFS_PER_WEEK] = "week",       [SFS_PER_MONTH] = "month",
+	[SFS_PER_SESSION] = "session", NULL
+};
 
 static bool has_cost(const struct sfs_tally *tally)
 {
@@ -40,19 +43,22 @@ static void add_json_tally(struct sfs_buf *out, const char *key, const struct sf
 	sfs_json_put_int(out, "total_tokens", (int64_t)sfs_usage_tokens(usage));
 	if (has_cost(tally))
 		sfs_json_put_number(out, "cost", usage->cost);
+	if (tally->estimated > 0)
+		sfs_json_put_number(out, "estimated_cost", tally->estimated);
 	sfs_json_put_int(out, "unpriced_tokens", (int64_t)tally->unpriced);
 	sfs_buf_putc(out, '}');
 }
 
 static bool is_wanted(const char *by, enum sfs_grouping grouping)
 {
-	return !by || sfs_same(by, groupings[grouping]);
+	return by ? sfs_same(by, groupings[grouping]) : grouping <= SFS_PER_MODEL;
 }
 
 static void add_json(struct sfs_buf *out, const struct sfs_stats *stats, const char *by)
 {
 	sfs_buf_puts(out, "{\"total\":");
 	add_json_tally(out, "name", &stats->total);
+	sfs_json_put_text(out, "prices_date", stats->total.estimated > 0 ? SFS_PRICES_DATE : NULL);
 	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++) {
 		const struct sfs_tallies *tallies = &stats->groups[grouping];
 
@@ -84,15 +90,20 @@ static struct sfs_word rounded(uint64_t count)
 	return word;
 }
 
-static void add_bar(struct sfs_buf *out, uint64_t tokens, uint64_t most)
+static size_t name_columns(enum sfs_grouping grouping)
+{
+	return grouping == SFS_PER_SESSION ? SESSION_COLUMNS : NAME_COLUMNS;
+}
+
+static void add_bar(struct sfs_buf *out, size_t taken, uint64_t tokens, uint64_t most)
 {
 	static const char *const ends[EIGHTHS] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
 	const size_t columns = sfs_terminal_columns();
 
-	if (columns <= TABLE_COLUMNS + 2 || !tokens)
+	if (columns <= taken + 2 || !tokens)
 		return;
 
-	const size_t room = SFS_MIN(columns - TABLE_COLUMNS - 2, (size_t)BAR_MAX);
+	const size_t room = SFS_MIN(columns - taken - 2, (size_t)BAR_MAX);
 	const size_t length = (size_t)((double)tokens / (double)most * (double)(room * EIGHTHS));
 
 	sfs_buf_printf(out, " %s", sfs_colour(SFS_CYAN));
@@ -101,14 +112,15 @@ static void add_bar(struct sfs_buf *out, uint64_t tokens, uint64_t most)
 	sfs_buf_printf(out, "%s%s", ends[length ? length % EIGHTHS : 1], sfs_colour(SFS_NORMAL));
 }
 
-static void add_row(struct sfs_buf *out, const char *name, const struct sfs_tally *tally)
+static void add_row(struct sfs_buf *out, const char *name, size_t columns,
+		    const struct sfs_tally *tally)
 {
 	const struct sfs_usage *usage = &tally->usage;
-	char *cost = has_cost(tally)
-			     ? sfs_sprintf("$%.2f%s", usage->cost, tally->unpriced ? "+" : "")
-			     : sfs_strdup("-");
+	char *cost = has_cost(tally) ? sfs_sprintf("%s$%.2f%s", tally->estimated > 0 ? "~" : "",
+						   usage->cost, tally->unpriced ? "+" : "")
+				     : sfs_strdup("-");
 
-	sfs_add_cell(out, name, NAME_COLUMNS);
+	sfs_add_cell(out, name, columns);
 	sfs_buf_printf(out, " %8" PRIu64 " %6s %6s %7s %10s", tally->messages,
 		       rounded(usage->input).text, rounded(usage->output).text,
 		       rounded(usage->cache_read + usage->cache_write).text, cost);
@@ -127,11 +139,12 @@ static void add_table(struct sfs_buf *out, const struct sfs_stats *stats,
 	for (size_t i = first; i < first + count; i++)
 		longest = SFS_MAX(longest, sfs_usage_tokens(&tallies->items[i].usage));
 	sfs_buf_printf(out, "%sby %-*s %8s %6s %6s %7s %10s%s\n", sfs_colour(SFS_BOLD),
-		       NAME_COLUMNS - 3, groupings[grouping], "messages", "input", "output",
-		       "cached", "cost", sfs_colour(SFS_NORMAL));
+		       (int)name_columns(grouping) - 3, groupings[grouping], "messages", "input",
+		       "output", "cached", "cost", sfs_colour(SFS_NORMAL));
 	for (size_t i = first; i < first + count; i++) {
-		add_row(out, tallies->items[i].name, &tallies->items[i]);
-		add_bar(out, sfs_usage_tokens(&tallies->items[i].usage), longest);
+		add_row(out, tallies->items[i].name, name_columns(grouping), &tallies->items[i]);
+		add_bar(out, name_columns(grouping) + FIGURE_COLUMNS,
+			sfs_usage_tokens(&tallies->items[i].usage), longest);
 		sfs_buf_putc(out, '\n');
 	}
 	if (count < tallies->count)
@@ -149,8 +162,15 @@ static void add_tables(struct sfs_buf *out, const struct sfs_stats *stats, const
 	for (enum sfs_grouping grouping = 0; grouping < SFS_GROUPINGS; grouping++)
 		if (is_wanted(by, grouping) && stats->groups[grouping].count)
 			add_table(out, stats, grouping, by ? SIZE_MAX : ROWS_SHOWN);
-	add_row(out, label, &stats->total);
+	add_row(out, label,
+		sfs_same(by, groupings[SFS_PER_SESSION]) ? SESSION_COLUMNS : NAME_COLUMNS,
+		&stats->total);
 	sfs_buf_putc(out, '\n');
+	if (stats->total.estimated > 0)
+		sfs_buf_printf(out,
+			       "%s~ is an estimate by the list prices of " SFS_PRICES_DATE
+			       ", whatever your plan charges%s\n",
+			       sfs_colour(SFS_DIM), sfs_colour(SFS_NORMAL));
 	if (stats->total.unpriced)
 		sfs_buf_printf(out,
 			       "%s%s tokens have no price; \"prices\" in config.json sets them%s\n",
@@ -163,16 +183,20 @@ static int run(struct sfs_cli *cli)
 {
 	const char *by = sfs_cli_option(cli, "by");
 	struct sfs_buf out = { 0 };
+	struct sfs_stats_scope scope = { .project = sfs_cli_project(cli),
+					 .agent = sfs_cli_option(cli, "agent"),
+					 .progress = sfs_show_progress,
+					 .context = (void *)"Counting" };
 	struct sfs_stats stats;
 
-	if (sfs_cli_choice(&(int){ 0 }, cli, "by", groupings))
+	if (sfs_cli_choice(&(int){ 0 }, cli, "by", groupings) || sfs_cli_period(&scope.period, cli))
 		return SFS_EXIT_USAGE;
 
 	const int err = sfs_cli_complete(cli);
 
 	if (err)
 		return err;
-	sfs_stats_gather(&stats, cli->catalog, sfs_show_progress, (void *)"Counting");
+	sfs_stats_gather(&stats, cli->catalog, scope);
 	(sfs_cli_option(cli, "json") ? add_json : add_tables)(&out, &stats, by);
 	if (stats.unreadable)
 		sfs_say("left out: %zu that could not be read; see `sesfs cat errors.log`",
@@ -185,10 +209,11 @@ const struct sfs_command sfs_stats_command = {
 	.name = "stats",
 	.operands = { "" },
 	.summary = "count messages, tokens and cost by day, project, agent and model",
-	.example = "sesfs stats --by model",
+	.example = "sesfs stats --by week --since 2026-01-01",
 	.options = {
 		{ "json", 0, NULL, "print a JSON object, with exact counts" },
-		{ "by", 0, "WHAT", "only one table, whole: day, project, agent or model" },
+		{ "by", 0, "WHAT", "one table, whole: day, week, month, project, agent, model or session" },
+		SFS_SCOPE_OPTIONS,
 	},
 	.run = run,
 };

@@ -32,11 +32,6 @@ static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 	return 0;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct sfs_dirent *)a)->name, ((const struct sfs_dirent *)b)->name);
-}
-
 static int list(struct sfs_listing *out, struct sfs_file *dir)
 {
 	struct sfs_rows rows = { 0 };
@@ -46,7 +41,7 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 		if (row->collection == collection_of(dir))
 			sfs_listing_add(out, NULL, S_IFDIR, row->name, sfs_card_id(row->card));
 	sfs_rows_release(&rows);
-	SFS_SORT(out, compare_names);
+	sfs_listing_sort(out);
 	return 0;
 }
 

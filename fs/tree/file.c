@@ -48,6 +48,15 @@ void sfs_tree_free(struct sfs_tree *tree)
 	free(tree);
 }
 
+void sfs_tree_complete(struct sfs_tree *tree)
+{
+	const uint64_t generation = sfs_catalog_generation(tree->catalog);
+
+	if (tree->completed != generation + 1)
+		sfs_catalog_complete(tree->catalog, NULL, NULL);
+	tree->completed = generation + 1;
+}
+
 struct sfs_index *sfs_tree_index(const struct sfs_tree *tree)
 {
 	return tree->index;

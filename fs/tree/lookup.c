@@ -86,6 +86,16 @@ void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mo
 		 ((struct sfs_dirent){ sfs_strdup(name), kind, sfs_child_ino(dir, key), !dir }));
 }
 
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct sfs_dirent *)a)->name, ((const struct sfs_dirent *)b)->name);
+}
+
+void sfs_listing_sort(struct sfs_listing *listing)
+{
+	SFS_SORT(listing, compare_names);
+}
+
 static void drop_asides(struct sfs_listing *listing, const struct sfs_file *dir)
 {
 	size_t count = 0;

@@ -5,19 +5,25 @@
 static const char readme[] =
 	"# Your agents' conversations, as files\n"
 	"\n"
-	"    all/SESSION/transcript.md   every session; subagents/ has those that an agent "
-	"started\n"
-	"    latest, recent/, by-id/, by-agent/, by-project/, by-tag/   symlinks into all/\n"
-	"    status.json, errors.log     what was found; what was refused or is damaged\n"
+	"## Find one, cheapest first\n"
+	"\n"
+	"    cat recall/'git hook chaining.md'     the best sessions for words half remembered\n"
+	"    head index.tsv                        a line for each session, newest first\n"
+	"    grep -ri 'shadow branch' chat/        only what people and the model said\n"
+	"    grep -r 'connection refused' all/     tools' output too; each message once\n"
+	"    ls search/'\"connection refused\"'/     exact words, from the index\n"
+	"\n"
+	"    all/SESSION/   every session; subagents/ has those that an agent started\n"
+	"    latest, recent/, by-id/, by-project/, by-date/, by-git-branch/, by-agent/, by-tag/\n"
+	"    status.json, errors.log   what was found; what was refused or is damaged\n"
 	"\n"
 	"## Read\n"
 	"\n"
-	"    grep -r 'connection refused' all/     meets each message once, whatever its branch\n"
-	"    ls search/'connection refused'/       the same from the index, best first\n"
 	"    cat latest/slices/chat,last-10.md     also 7.md, 10-20.md, line-4812.md, "
 	"errors.jsonl\n"
-	"    cat latest/tree.txt                   the branches; log.txt has every change\n"
-	"    ls latest/@12/                        the session as it was at message 12\n"
+	"    cat latest/transcript.md              everything, which can be megabytes\n"
+	"    cat latest/tree.txt                   the branches; @12/ is the session at message "
+	"12\n"
 	"\n"
 	"## Write\n"
 	"\n"
@@ -57,13 +63,27 @@ static const struct sfs_file_type status_type = { "status.json", S_IFREG,
 						  .compose = compose_status };
 
 static const struct sfs_file_type *const rows[] = {
-	&readme_type,	     &sfs_all_type,
-	&sfs_subagents_type, &sfs_latest_type,
-	&sfs_recent_type,    &sfs_by_id_type,
-	&sfs_by_agent_type,  &sfs_by_project_type,
-	&sfs_by_tag_type,    &sfs_search_type,
-	&status_type,	     &sfs_errors_type,
-	&sfs_trash_type,     NULL,
+	&readme_type,
+	&sfs_all_type,
+	&sfs_subagents_type,
+	SFS_ROW("chat", S_IFLNK, .target = ".chat"),
+	SFS_ROW("index.tsv", S_IFLNK, .target = ".index.tsv"),
+	&sfs_latest_type,
+	&sfs_recent_type,
+	&sfs_by_id_type,
+	&sfs_by_agent_type,
+	&sfs_by_project_type,
+	&sfs_by_date_type,
+	&sfs_by_git_branch_type,
+	&sfs_by_tag_type,
+	&sfs_recall_type,
+	&sfs_search_type,
+	&status_type,
+	&sfs_errors_type,
+	&sfs_chat_type,
+	&sfs_index_type,
+	&sfs_trash_type,
+	NULL,
 };
 
 const struct sfs_file_type sfs_root_type = { .kind = S_IFDIR, .rows = rows };

@@ -53,7 +53,18 @@ static int find_card(struct sfs_card **out, struct sfs_catalog *catalog, const c
 		*out = sfs_catalog_named(catalog, SFS_SUBAGENTS, word);
 	if (!*out && !sfs_catalog_by_id(catalog, word))
 		*out = sfs_catalog_named(catalog, SFS_TRASH, word);
-	return *out ? 0 : sfs_catalog_by_prefix(out, catalog, word);
+	if (*out)
+		return 0;
+
+	/* The eight digits that end a name are the start of only some ids. */
+	const int err = sfs_catalog_by_prefix(out, catalog, word);
+	char *suffix = sfs_sprintf("-%s", word);
+
+	for (enum sfs_collection each = SFS_ALL; err == -ENOENT && !*out && each <= SFS_SUBAGENTS;
+	     each++)
+		*out = sfs_catalog_named(catalog, each, suffix);
+	free(suffix);
+	return err == -ENOENT && *out ? 0 : err;
 }
 
 /* Writes `path` out in full, if its `first` part is not in the root but stands for a session. */

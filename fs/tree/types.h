@@ -105,6 +105,7 @@ struct sfs_tree {
 	char *mount_point;
 	struct sfs_file *root;
 	sfs_time started;
+	_Atomic uint64_t completed; /* 1 + the generation at which the catalog was last complete */
 
 	pthread_mutex_t checkpoints_lock;
 	struct sfs_repo *checkpoints; /* NULL until files/ needs it */
@@ -122,6 +123,11 @@ SFS_NONNULL struct sfs_file *sfs_file_new(struct sfs_file *dir, const struct sfs
 uint64_t sfs_child_ino(const struct sfs_file *dir, const char *key);
 void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mode_t kind,
 		     const char *name, const char *key);
+
+void sfs_listing_sort(struct sfs_listing *listing);
+
+/* Reads every session of which only the start is known. Costs nothing while none has changed. */
+void sfs_tree_complete(struct sfs_tree *tree);
 
 /* A symlink called `name` to a session's directory, or to `inside` it if that is not NULL. */
 int sfs_link_to_session(struct sfs_file **out, struct sfs_file *dir, const char *name,
@@ -159,7 +165,8 @@ extern const struct sfs_file_type sfs_all_type, sfs_subagents_type, sfs_trash_ty
 extern const struct sfs_file_type sfs_latest_type, sfs_recent_type, sfs_by_id_type,
 	sfs_children_type;
 extern const struct sfs_file_type sfs_by_agent_type, sfs_by_project_type, sfs_by_tag_type,
-	sfs_search_type;
+	sfs_by_date_type, sfs_by_git_branch_type, sfs_search_type, sfs_recall_type, sfs_chat_type,
+	sfs_index_type;
 extern const struct sfs_file_type sfs_errors_type, sfs_branches_type, sfs_bookmarks_type,
 	sfs_current_type;
 extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_attachments_type,

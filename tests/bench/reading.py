@@ -10,6 +10,7 @@ from pathlib import Path
 from rig import MB, Mount, Result, Rig, medians, require, seconds, wait_until
 
 PHRASE = "connection refused by upstream"  # make-history plants it
+QUESTIONS = ("why upstream refuses connections", "upstraem conection refusal")
 TOOLS = {"rg": ("rg", "-F", PHRASE), "grep -r": ("grep", "-rF", PHRASE)}
 ROUNDS = 7
 SMALL_SESSION_BYTES = 4_000
@@ -39,8 +40,24 @@ def searching(rig: Rig, mount: Mount, raw: Path) -> Iterator[Result]:
         3 * ROUNDS, partial(rig.sesfs, "search", query), partial(rig.run, *TOOLS["rg"], raw)
     )
     yield Result("`sesfs search` for a phrase", ours, "s", "`rg`, raw files", theirs, 0.05)
+    for question in QUESTIONS:
+        require(bool(json.loads(rig.sesfs("recall", question, "--json"))), "recall finds nothing")
+        recalling, phrase = medians(
+            3 * ROUNDS, partial(rig.sesfs, "recall", question), partial(rig.sesfs, "search", query)
+        )
+        yield Result(f"`sesfs recall {question}`", recalling, "s", "that search", phrase, 2)
     index = size_of(rig.home / ".cache/sesfs/search", "*") / MB
     yield Result("search index", index, "MB", "raw files", size_of(raw, "*.jsonl") / MB, 0.1)
+
+
+def browsing(rig: Rig, mount: Mount, raw: Path) -> Iterator[Result]:
+    """Reading the agents' files or the parsed cache would show in the bytes that the mount reads."""
+    counts = Path(f"/proc/{mount.pid}/io")
+    before = int(counts.read_text().split()[1])
+    rig.run("find", *(mount.dir / name for name in ("by-date", "by-git-branch", "by-project", "chat/")))
+    rig.run("cat", mount.dir / "index.tsv")
+    read = (int(counts.read_text().split()[1]) - before) / MB
+    yield Result("bytes read for the listings", read, "MB", "raw files", size_of(raw, "*.jsonl") / MB, 0.001)
 
 
 def grep(rig: Rig) -> Iterator[Result]:
@@ -67,6 +84,7 @@ def grep(rig: Rig) -> Iterator[Result]:
         idle = (mount.cpu_seconds() - before) * 60 / rig.size.idle_seconds
         yield Result("CPU per idle minute", idle, most=0.1)
     with rig.mount("--read-only") as mount:
+        yield from browsing(rig, mount, raw)
         yield from repeated(rig, mount, raw, copy, ", `--read-only`")
     rig.weigh("search", PHRASE)
     rig.weigh("stats")

@@ -26,7 +26,7 @@ load common
 		contains "$depends" "$part"
 	done
 	for part in bin/sesfs sbin/mount.sesfs lib/systemd/user/sesfs.service share/man/man1/sesfs.1 share/man/man5/sesfs.5 \
-		share/bash-completion/completions/sesfs share/zsh/vendor-completions/_sesfs share/doc/sesfs/docs/journal.md; do
+		share/bash-completion/completions/sesfs share/zsh/vendor-completions/_sesfs share/doc/sesfs/docs/journal.md share/sesfs/skill/SKILL.md; do
 		contains "$files" "./usr/$part"
 	done
 	contains "$(dpkg-deb --fsys-tarfile package/*.deb | tar -xO ./usr/lib/systemd/user/sesfs.service)" '"/usr/bin/sesfs" mount'

@@ -308,7 +308,7 @@ listed() {
 	contains "$(sesfs cat latest)" pears
 	contains "$(sesfs resume latest --print)" "claude --resume aaaa"
 	rm "$(claude_file aaaa)"
-	equal "$(sesfs ls all | wc -l) $(sesfs ls by-id/aaaa/branches) $(sesfs ls latest/branches)" "2 main/ main/"
+	equal "$(sesfs ls all | wc -l) $(sesfs ls by-id/aaaa/branches) $(sesfs ls latest/branches)" "2 main main"
 	prints_nothing sesfs cat errors.log
 }
 

@@ -16,7 +16,7 @@ chat_of() {
 }
 
 check_old_store() {
-	equal "$(sesfs ls latest/branches | sort | xargs)" "early/ edit-1/ main/ mine/"
+	equal "$(sesfs ls latest/branches | sort | xargs)" "early edit-1 main mine"
 	equal "$(chat_of branches/main)" "$CHAT"
 	equal "$(chat_of bookmarks/mark)" "$CHAT"
 	equal "$(chat_of branches/mine)" "$CHAT|mine"

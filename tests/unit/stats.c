@@ -9,7 +9,7 @@ static const char *table(struct world *world, enum sfs_grouping grouping)
 	struct sfs_buf text = { 0 };
 	struct sfs_stats stats;
 
-	sfs_stats_gather(&stats, world->catalog, NULL, NULL);
+	sfs_stats_gather(&stats, world->catalog, (struct sfs_stats_scope){ 0 });
 	SFS_EACH (tally, &stats.groups[grouping])
 		sfs_buf_printf(&text, "%s%s %d %d %d %d %.0f %d", text.len ? "|" : "", tally->name,
 			       (int)tally->sessions, (int)tally->messages, (int)tally->usage.input,
