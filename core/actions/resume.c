@@ -47,7 +47,9 @@ static int find_program(struct sfs_resumption *self, bool is_needed)
 
 static int choose_directory(struct sfs_resumption *self, const char *given)
 {
-	const char *recorded = self->from.state->meta.cwd;
+	const struct sfs_meta *meta = &self->from.state->meta;
+	const char *recorded =
+		meta->resume_dir && sfs_is_dir(meta->resume_dir) ? meta->resume_dir : meta->cwd;
 	char *own =
 		recorded ? sfs_config_follow_moves(
 				   sfs_catalog_config(sfs_card_catalog(self->from.card)), recorded)

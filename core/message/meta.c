@@ -20,6 +20,7 @@ static const struct field texts[] = {
 	FIELD(user),	     FIELD(model),	 FIELD(provider),    FIELD(parent),
 	FIELD(root),	     FIELD(forked_from), FIELD(fork_reason), FIELD(kind),
 	FIELD(first_prompt), FIELD(preview),	 FIELD(topic),	     FIELD(native_id),
+	FIELD(resume_dir),
 };
 
 static const struct field flags[] = { FIELD(subagent), FIELD(pinned), FIELD(hidden) };

@@ -24,6 +24,7 @@ struct sfs_meta {
 	char *title;	 /* only one that somebody gave it; grep would find a prompt here twice */
 	char *agent, *source;
 	char *cwd, *git_branch, *git_commit, *user;
+	char *resume_dir; /* where the agent must be started to find it, if not in `cwd` */
 	char *model, *provider;
 	char *parent, *root; /* ids of sessions */
 	char *forked_from;   /* id of a message in the parent */

@@ -11,7 +11,7 @@
 #include "core/search/stems.h"
 
 #define PASSAGE_SATURATION 0.8
-#define PASSAGE_LENGTH_SHARE 0.4
+#define PASSAGE_LENGTH_SHARE 0.8
 #define USUAL_PASSAGE 40.0 /* stems */
 #define NEARNESS 0.8
 #define SESSION_SATURATION 1.5
@@ -20,8 +20,13 @@
 #define TITLE_WEIGHT 0.8
 #define SUBAGENT_WEIGHT 0.6
 
-static const double voice_weights[] = {
-	[SFS_VOICE_PERSON] = 1, [SFS_VOICE_MODEL] = 0.8, [SFS_VOICE_OTHER] = 0.25
+/* People remember their own words best, and a model repeats itself. */
+static const struct {
+	double passage, mention;
+} voice_weights[] = {
+	[SFS_VOICE_PERSON] = { 1, 1 },
+	[SFS_VOICE_MODEL] = { 0.7, 0.4 },
+	[SFS_VOICE_OTHER] = { 0.25, 0.25 },
 };
 
 enum {
@@ -134,7 +139,8 @@ static void gather(const Fts5ExtensionApi *api, Fts5Context *match,
 	passage.previous = passage.candidate->last;
 	count_clues(&passage, ranking, api, match);
 	for (size_t i = 0; i < ranking->question->count; i++) {
-		passage.candidate->mentions[i] += passage.counts[i] ? voice_weights[row.voice] : 0;
+		passage.candidate->mentions[i] +=
+			passage.counts[i] ? voice_weights[row.voice].mention : 0;
 		ranking->in_chats[i] += passage.counts[i] && row.voice != SFS_VOICE_OTHER;
 	}
 	SFS_PUSH(&ranking->passages, passage);
@@ -223,7 +229,7 @@ static double score_passage(const struct passage *passage, const struct sfs_ques
 					   PASSAGE_LENGTH_SHARE, sqrt(row.length / USUAL_PASSAGE)) +
 				 (is_near ? NEARNESS / sqrt(passage->distances[i]) : 0));
 	}
-	return score * voice_weights[row.voice];
+	return score * voice_weights[row.voice].passage;
 }
 
 /* A stem is the start of its word, but perhaps for its last letter. */

@@ -273,7 +273,7 @@ TEST(a_type_that_nobody_knows_is_counted_if_it_holds_text)
 	reading_release(&reading);
 }
 
-TEST(the_directory_is_the_one_whose_folder_holds_the_file)
+TEST(it_resumes_in_the_directory_whose_folder_holds_the_file)
 {
 	prompt("u1", NULL, "go");
 	append_json(FILE_PATH, "{'type':'user','uuid':'u2','parentUuid':'u1','cwd':'/"
@@ -282,7 +282,8 @@ TEST(the_directory_is_the_one_whose_folder_holds_the_file)
 
 	struct reading reading = read_s1();
 
-	assert_string_equal(reading.conversation->meta.cwd, "/demo");
+	assert_string_equal(reading.conversation->meta.cwd, "/srv/demo");
+	assert_string_equal(reading.conversation->meta.resume_dir, "/demo");
 	reading_release(&reading);
 }
 
@@ -305,7 +306,7 @@ int main(void)
 		TEST_ENTRY(a_spilled_result_goes_on_after_its_preview_and_names_no_other_file),
 		TEST_ENTRY(a_servers_tool_has_a_result_and_an_advisor_its_own_usage),
 		TEST_ENTRY(a_type_that_nobody_knows_is_counted_if_it_holds_text),
-		TEST_ENTRY(the_directory_is_the_one_whose_folder_holds_the_file),
+		TEST_ENTRY(it_resumes_in_the_directory_whose_folder_holds_the_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,7 +31,7 @@ static void note_directory(struct sfs_claude_reader *reader, struct sfs_meta *me
 
 	sfs_claude_code_add_folder_name(&name, cwd);
 	if (sfs_str_is(sfs_buf_str(&name), sfs_path_name(folder)))
-		sfs_set_string(&meta->cwd, cwd);
+		sfs_set_string(&meta->resume_dir, sfs_same(cwd, meta->cwd) ? NULL : cwd);
 	sfs_buf_release(&name);
 	free(folder);
 }

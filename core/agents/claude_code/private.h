@@ -73,6 +73,7 @@ struct sfs_claude_place {
 	sfs_id parent;
 	sfs_id turn; /* 0 to start a new one */
 	unsigned added;
+	bool came_early;
 };
 
 /* turns.c. The first two move the place; the rest release `message`. */

@@ -92,8 +92,8 @@ static void settle_queue(struct sfs_claude_place *place, const struct sfs_messag
 		return;
 	sfs_unwrap(&typed, &injected, sfs_buf_str(&message->content), sfs_claude_code.wrappers);
 	if (!sfs_claude_queue_note_shown(place->reader, sfs_buf_str(&typed)) &&
-	    !sfs_claude_queue_note_shown(place->reader, sfs_buf_str(&message->content)) && typed.len &&
-	    is_new_prompt)
+	    !sfs_claude_queue_note_shown(place->reader, sfs_buf_str(&message->content)) &&
+	    typed.len && is_new_prompt)
 		sfs_claude_queue_before_prompt(place);
 	sfs_buf_release(&typed);
 	sfs_buf_release(&injected);
@@ -162,6 +162,9 @@ void sfs_claude_read_user(struct sfs_claude_place *place, const json_object *con
 		place->turn = 0;
 	}
 	SFS_EACH (result, &results) {
+		if (place->came_early) /* it was read before its call, and so without its tool's
+					  name */
+			result->former = sfs_message_fingerprint(result);
 		sfs_claude_complete_result(place, result);
 		sfs_claude_add(place, result);
 	}

@@ -221,9 +221,10 @@ static bool clears_context(const json_object *record)
 }
 
 static void read_linked(struct sfs_claude_reader *reader, struct sfs_conversation *conversation,
-			const json_object *record)
+			const json_object *record, bool came_early)
 {
-	struct sfs_claude_place place = { reader, conversation, record, conversation->tip };
+	struct sfs_claude_place place = { reader, conversation, record, conversation->tip,
+					  .came_early = came_early };
 
 	/* Between a call and its result, only progress and hooks can be missing. */
 	if (lacks_parent(conversation, record) && knows_call(reader, answered_call(record)))
@@ -271,7 +272,7 @@ static void read_early(struct sfs_claude_reader *reader, struct sfs_conversation
 			reader->early.items[count++] = *early;
 			continue;
 		}
-		read_linked(reader, conversation, *early);
+		read_linked(reader, conversation, *early, true);
 		json_object_put(*early);
 	}
 	reader->early.count = count;
@@ -297,7 +298,7 @@ static void read_tree_record(struct sfs_claude_reader *reader,
 	    (sfs_json_is(record, "type", "user") && !answered_call(record) && reader->early.count &&
 	     !sfs_json_is(reader->early.items[0], "parentUuid", sfs_json_text(record, "uuid"))))
 		read_early(reader, conversation, true);
-	read_linked(reader, conversation, record);
+	read_linked(reader, conversation, record, false);
 }
 
 /* The subagent whose message a record of progress holds, or NULL. */
