@@ -107,12 +107,17 @@ static int check_compaction(const json_object *group)
 	return 0;
 }
 
+char *sfs_usual_cache(void)
+{
+	return sfs_path_in_xdg("XDG_CACHE_HOME", ".cache", "sesfs");
+}
+
 int sfs_config_load(struct sfs_config *config)
 {
 	if (!config->store)
 		config->store = sfs_path_in_xdg("XDG_DATA_HOME", ".local/share", "sesfs");
 	if (!config->cache)
-		config->cache = sfs_path_in_xdg("XDG_CACHE_HOME", ".cache", "sesfs");
+		config->cache = sfs_usual_cache();
 	if (!config->path)
 		config->path = sfs_path_in_xdg("XDG_CONFIG_HOME", ".config", "sesfs/config.json");
 

@@ -17,6 +17,8 @@ struct sfs_config {
 	bool read_only;	  /* nothing may be written to the store */
 };
 
+char *sfs_usual_cache(void); /* the caller frees it */
+
 /* Fills in whatever `config` still lacks, and reads the settings. The error names the bad key. */
 int sfs_config_load(struct sfs_config *config);
 void sfs_config_release(struct sfs_config *config);
