@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/path.h"
+#include "core/reader/objects.h"
 
 enum {
 	RECORDS_MAX = 200, /* looked at for a mark; a log may open with records that say nothing */
@@ -23,6 +24,22 @@ static bool has_member(const json_object *record, const char *member)
 		return has;
 	return *rest == '/' ? has_member(value, rest + 1)
 			    : sfs_same(json_object_get_string(value), rest + 1);
+}
+
+bool sfs_agent_has_downloads(const struct sfs_agent *agent)
+{
+	return agent && agent->marks->path && !strchr(agent->marks->path, '%');
+}
+
+const struct sfs_agent *sfs_recognise_list(struct sfs_str text)
+{
+	if (sfs_first_object_has(text, "role")) /* a message can have any other member */
+		return NULL;
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		if (sfs_agent_has_downloads(*agent) &&
+		    sfs_first_object_has(text, (*agent)->marks->members[0]))
+			return *agent;
+	return NULL;
 }
 
 static const struct sfs_file_mark *find_mark(const struct sfs_agent *agent,
@@ -89,7 +106,9 @@ static void try_agents(struct sfs_agent_file *file, struct sfs_buf *rivals,
 
 	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
 		const struct sfs_file_mark *mark =
-			!named || named == *agent ? find_mark(*agent, record, bytes) : NULL;
+			(!named || named == *agent) && !sfs_agent_has_downloads(*agent)
+				? find_mark(*agent, record, bytes)
+				: NULL;
 
 		if (mark && file->usual_path) {
 			sfs_buf_printf(rivals, " or --format %s", (*agent)->name);
@@ -109,6 +128,10 @@ int sfs_recognise_file(struct sfs_agent_file *file, struct sfs_str bytes, struct
 	struct sfs_str rest = sfs_str_trim(text);
 	struct sfs_buf rivals = { 0 };
 
+	if (sfs_agent_has_downloads(file->agent ? file->agent : sfs_recognise_list(text)))
+		return sfs_fail(
+			ESPIPE,
+			"a data export cannot come through a pipe; give the name of its file");
 	try_agents(file, &rivals, NULL, bytes, text);
 	if (!sfs_str_starts(rest, "{"))
 		rest.len = 0;

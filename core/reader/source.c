@@ -28,13 +28,16 @@ void sfs_source_copy(struct sfs_source *out, const struct sfs_source *source)
 				    .path = sfs_strdup(source->path),
 				    .part = sfs_strdup(source->part),
 				    .version = source->version,
-				    .index_entry = sfs_strdup(source->index_entry) };
+				    .index_entry = sfs_strdup(source->index_entry),
+				    .stretch = source->stretch,
+				    .index = sfs_shared_fd_hold(source->index) };
 	sfs_strings_add_all(&out->side_files, &source->side_files);
 }
 
 void sfs_source_release(struct sfs_source *source)
 {
 	sfs_files_drop(source->files);
+	sfs_shared_fd_drop(source->index);
 	free(source->root);
 	free(source->path);
 	free(source->part);

@@ -6,7 +6,13 @@
 
 struct sfs_agent;
 
-/* Owns its strings, and holds `files`. */
+/* Where a session's bytes are in a file that has many; see download.h. */
+struct sfs_stretch {
+	uint64_t offset, len, hash;
+	uint64_t waypoint, waypoint_len; /* in the index: the last that comes before them, if any */
+};
+
+/* Owns its strings, and holds `files` and `index`. */
 struct sfs_source {
 	const struct sfs_agent *agent;
 	struct sfs_files *files;       /* what the paths are in; NULL for the disk */
@@ -26,6 +32,9 @@ struct sfs_source {
 	 * once for all, and only this much of it joins the stamp and is kept.
 	 */
 	char *index_entry;
+
+	struct sfs_stretch stretch;
+	struct sfs_shared_fd *index; /* the file with its waypoint, or NULL */
 };
 
 SFS_NAMED_ARRAY(sfs_sources, struct sfs_source);

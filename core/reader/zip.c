@@ -11,9 +11,7 @@
 #include "core/base/error.h"
 
 enum {
-	BLOCK_SIZE = 64 * 1024,
-	HEADER_SIZE = 30, /* of a member; its last four bytes give the lengths of what follows it */
-	HEADER_MAX = HEADER_SIZE + 2 * UINT16_MAX
+	BLOCK_SIZE = 64 * 1024
 };
 
 /* Linked, libarchive and the ten libraries that it needs would slow every command's start by half.
@@ -97,15 +95,24 @@ static la_ssize_t read_block(struct archive *archive, void *state, const void **
 	return err ? ARCHIVE_FATAL : (la_ssize_t)self->block.len;
 }
 
+static int check_unchanged(const struct zip *zip)
+{
+	struct stat now;
+
+	return fstat(zip->fd, &now) || now.st_size != zip->st.st_size ||
+			       memcmp(&now.st_mtim, &zip->st.st_mtim, sizeof(now.st_mtim)) != 0
+		       ? sfs_fail(EIO, "the zip has changed while in use")
+		       : 0;
+}
+
 /* libarchive cannot seek to a member, so it is given the zip from that member on, as a stream. */
 static int start(struct inflation *self)
 {
 	struct archive_entry *entry;
-	struct stat now;
+	const int err = check_unchanged(self->zip);
 
-	if (fstat(self->zip->fd, &now) || now.st_size != self->zip->st.st_size ||
-	    memcmp(&now.st_mtim, &self->zip->st.st_mtim, sizeof(now.st_mtim)) != 0)
-		return sfs_fail(EIO, "the zip has changed while in use");
+	if (err)
+		return err;
 	libarchive.read_free(self->archive);
 	self->archive = new_archive(libarchive.read_support_format_zip_streamable);
 	self->next = self->header;
@@ -153,6 +160,88 @@ static void open_member(struct sfs_input *out, const struct sfs_files *files,
 	*out = (struct sfs_input){ .read = read_member, .close = close_member, .state = self };
 }
 
+/* The start of a member, as the format has it. Numbers are little-endian. */
+struct __attribute__((packed)) header {
+	char magic[4];
+	uint16_t version, flags, method, time, date;
+	uint32_t crc, compressed_size, size;
+	uint16_t name_len, extra_len;
+};
+
+enum {
+	HEADER_SIZE = sizeof(struct header),
+	HEADER_MAX = HEADER_SIZE + 2 * UINT16_MAX,
+	IS_ENCRYPTED = 1,
+	HAS_CRC_AFTER = 8,
+	STORED = 0,
+	DEFLATED = 8,
+};
+
+static size_t length_of(const struct header *header)
+{
+	return (size_t)HEADER_SIZE + le16toh(header->name_len) + le16toh(header->extra_len);
+}
+
+struct stored {
+	int fd;
+	uint64_t start, size;
+};
+
+static int read_stored(void *state, struct sfs_buf *out, uint64_t offset, size_t len)
+{
+	const struct stored *self = state;
+
+	return offset < self->size ? sfs_read_some(out, self->fd, self->start + offset,
+						   SFS_MIN(len, self->size - offset))
+				   : 0;
+}
+
+/* libarchive has no way to start inside a member, so this goes to the member's data itself. */
+static int open_data(struct sfs_input *out, const struct zip *zip, uint64_t member,
+		     const struct sfs_route *route)
+{
+	struct sfs_buf bytes = { 0 };
+	struct header header = { 0 };
+	int err = check_unchanged(zip);
+
+	if (!err && !(err = sfs_read_exactly(&bytes, zip->fd, member, HEADER_SIZE)))
+		memcpy(&header, bytes.data, HEADER_SIZE);
+	sfs_buf_release(&bytes);
+	if (err)
+		return err;
+
+	const struct sfs_deflated data = { zip->fd, member + length_of(&header),
+					   le32toh(header.crc),
+					   le16toh(header.flags) & HAS_CRC_AFTER };
+	const unsigned method = le16toh(header.method);
+
+	if (le16toh(header.flags) & IS_ENCRYPTED || (method != STORED && method != DEFLATED))
+		return sfs_fail(ENOTSUP, "it is encrypted, or packed by a method other than "
+					 "deflate; unpack the zip first");
+	if (method == DEFLATED)
+		return sfs_inflater_open(out, &data, route);
+
+	struct stored *self = sfs_alloc(sizeof(*self));
+
+	*self = (struct stored){ zip->fd, data.start, (uint64_t)out->st.st_size };
+	*out = (struct sfs_input){ out->st, read_stored, free, self };
+	return 0;
+}
+
+int sfs_files_open_en_route(struct sfs_input *out, const struct sfs_files *files, const char *path,
+			    const struct sfs_route *route)
+{
+	const int err = sfs_files_open(out, files, path);
+
+	if (err || out->read != read_member)
+		return err;
+
+	const uint64_t member = ((const struct inflation *)out->state)->header;
+
+	sfs_input_close(out);
+	return open_data(out, files->context, member, route);
+}
+
 /* libarchive tells only where a member's data starts. Its header is the one that ends there. */
 static uint64_t find_header(int fd, uint64_t data)
 {
@@ -160,7 +249,7 @@ static uint64_t find_header(int fd, uint64_t data)
 	size_t back = HEADER_SIZE;
 
 	for (; back <= SFS_MIN(data, HEADER_MAX); back++) {
-		uint16_t lengths[2];
+		struct header header;
 
 		if (back > before.len) {
 			const size_t len = SFS_MIN(data, 8 * back);
@@ -169,12 +258,9 @@ static uint64_t find_header(int fd, uint64_t data)
 			if (sfs_read_exactly(&before, fd, data - len, len))
 				break;
 		}
-
-		const char *header = before.data + before.len - back;
-
-		memcpy(lengths, header + HEADER_SIZE - sizeof(lengths), sizeof(lengths));
-		if (!memcmp(header, "PK\3\4", 4) &&
-		    back - HEADER_SIZE == (size_t)le16toh(lengths[0]) + le16toh(lengths[1]))
+		memcpy(&header, before.data + before.len - back, HEADER_SIZE);
+		if (!memcmp(header.magic, "PK\3\4", sizeof(header.magic)) &&
+		    back == length_of(&header))
 			break;
 	}
 	sfs_buf_release(&before);
