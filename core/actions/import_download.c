@@ -9,6 +9,8 @@
 #include "core/base/path.h"
 #include "core/session/foreign.h"
 #include "core/session/keep.h"
+#include "core/session/strays.h"
+#include "core/session/weave.h"
 #include "core/views/measure.h"
 
 struct importing {
@@ -42,14 +44,37 @@ bool sfs_is_download(const char *path, const char *format)
 	       (sfs_is_file(path) && sfs_agent_has_downloads(agent_for(path, format)));
 }
 
-static bool has_news(const struct sfs_conversation *conversation, const struct sfs_state *state)
+static bool is_later(const struct sfs_conversation *conversation, const struct sfs_session *session)
 {
-	if (!state->meta.kept || conversation->meta.updated > state->meta.updated)
-		return true;
-	SFS_EACH (item, &conversation->items)
-		if (sfs_item_is_recorded(item) && !sfs_graph_find(state->graph, item->id))
-			return true;
-	return false;
+	return conversation->meta.updated >
+	       sfs_json_time(sfs_ledger_value(&session->ledger, "session", "kept"), "updated");
+}
+
+/* Gives a branch to whatever `before` has on the agent's branches and the session now lacks. */
+static int rescue_dropped(struct sfs_session *session, const struct sfs_state *before)
+{
+	struct sfs_change change;
+	struct sfs_nodes former = { 0 };
+	struct sfs_nodes safe = { 0 };
+	struct sfs_strays dropped = { 0 };
+	unsigned last = 0;
+	const int err = sfs_change_begin(&change, session, "import");
+
+	if (err)
+		return sfs_change_end(&change, err);
+	SFS_EACH (ref, &before->refs)
+		if (ref->is_agents && ref->tip)
+			SFS_PUSH(&former, sfs_graph_find(change.state->graph, ref->tip->item.id));
+	SFS_EACH (ref, &session->weave->agent_refs)
+		SFS_PUSH(&safe, ref->tip);
+	sfs_find_rescued(&safe, change.state->graph, &session->ledger);
+	sfs_find_strays(&dropped, change.state->graph, &former, &safe);
+	SFS_EACH (stray, &dropped)
+		sfs_change_add_rescue_branch(&change, stray->tip, SFS_REWRITTEN, &last);
+	free(former.items);
+	free(safe.items);
+	free(dropped.items);
+	return sfs_change_end(&change, 0);
 }
 
 /* A later download is kept over an earlier one as a grown database is, so `main` moves on. */
@@ -58,14 +83,29 @@ static int keep(struct sfs_session *session, const struct sfs_conversation *conv
 {
 	const struct sfs_conversation *own = session->conversation;
 	const struct sfs_source *own_source = session->source;
+	struct sfs_state *before = sfs_state_hold(session->state);
 
 	sfs_session_follow(session, conversation, source);
 
-	const int err = sfs_session_keep(session);
+	int err = before->meta.kept ? rescue_dropped(session, before) : 0;
 
+	if (!err)
+		err = sfs_session_keep(session);
 	sfs_session_follow(session, own, own_source);
 	sfs_session_restate(session);
+	sfs_state_drop(before);
 	return err;
+}
+
+/* An earlier download moves nothing back. */
+static int take_in(struct sfs_session *session, const struct sfs_conversation *conversation)
+{
+	struct sfs_change change;
+	const int err = sfs_change_begin(&change, session, "import");
+
+	if (!err)
+		sfs_change_take_in(&change, conversation);
+	return sfs_change_end(&change, err);
 }
 
 static int add_to_session(bool *has_added, struct sfs_card *card,
@@ -80,8 +120,9 @@ static int add_to_session(bool *has_added, struct sfs_card *card,
 
 	const uint64_t entries = session->journal.entries;
 
-	if (!session->state->meta.purged && has_news(conversation, session->state))
-		err = keep(session, conversation, source);
+	if (!session->state->meta.purged)
+		err = is_later(conversation, session) ? keep(session, conversation, source)
+						      : take_in(session, conversation);
 	*has_added = session->journal.entries != entries;
 	return sfs_card_finish(card, err);
 }

@@ -1,0 +1,31 @@
+"""The lists of conversations in a web service's data export, zipped or not."""
+
+import contextlib
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+from scratch import Json, load
+
+LISTS = "conversations*.json"
+MARKS = [LISTS, "*.zip"]
+
+
+def lists(root: Path) -> Iterator[tuple[Path, Json]]:
+    for path in root.glob(LISTS):
+        yield path, load(path)
+    for path in root.glob("*.zip"):
+        yield from ((path / n, v) for n, v in decode(path.read_bytes()).items() if fnmatch(n, LISTS))
+
+
+def decode(data: bytes) -> Json:
+    """A JSON file's value, or those of a zip's JSON files by name."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return {n: json.loads(archive.read(n)) for n in archive.namelist() if n.endswith(".json")}
+    with contextlib.suppress(ValueError):
+        return json.loads(data)
+    return None
