@@ -3,10 +3,11 @@
 
 load common
 
-DECOY=DECOY-MUST-NEVER-BE-SHOWN
+DECOY='DECOY-MUST-NEVER-BE-SHOWN'
 
 # chat ID UPDATED NODE:PARENT:ROLE:TEXT...: the last node is the current one, and the text IMAGE is one.
 chat() {
+	# shellcheck disable=SC2016 # the variables are gojq's
 	gojq -nc --arg id "$1" --argjson updated "$2" --arg nodes "${*:3}" '
 		def part: if . == "IMAGE" then {content_type: "image_asset_pointer", asset_pointer: "sediment://file_00000001"} end;
 		($nodes | split(" ") | map(split(":"))) as $nodes |

@@ -1,7 +1,16 @@
+#include "tests/support/lists.h"
 #include "tests/support/reading.h"
 
-#define SAYS(role, text) "{'role':'" role "','content':[{'type':'text','text':'" text "'}]}"
-#define RESULT(id, run) "{'type':'tool_result','toolUseID':'" id "','run':{" run "}}"
+static const char *says(const char *role, const char *text)
+{
+	return PIECE("{'role':'%s','content':[{'type':'text','text':'%s'}]}", role, text);
+}
+
+static const char *result(const char *id, const char *status, const char *rest)
+{
+	return PIECE("{'type':'tool_result','toolUseID':'%s','run':{'status':'%s'%s}}", id, status,
+		     rest);
+}
 
 static void write_thread(const char *details, const char *messages)
 {
@@ -18,29 +27,13 @@ static struct reading thread(const char *details, const char *messages)
 
 TEST(a_result_is_any_value_and_one_that_still_runs_is_not_shown)
 {
-	struct reading reading = thread(
-		"",
-		"{'role':'user','content':[" RESULT("a", "'status':'done','result':{'output':'out',"
-							 "'exitCode':2}") "," RESULT("b", "'status'"
-											  ":'done',"
-											  "'result'"
-											  ":['x','"
-											  "y']") "," RESULT(
-			"c",
-			"'status':'done','result':{'count':1}") "," RESULT("d",
-									   "'status':'error','"
-									   "error':{'message':'no'"
-									   "}") "," RESULT("e",
-											   "'status"
-											   "':'"
-											   "rejecte"
-											   "d-by-"
-											   "user','"
-											   "reason'"
-											   ":'a "
-											   "rule'") "," RESULT("f",
-													       "'status':'cancelled'") "," RESULT("g",
-																		  "'status':'in-progress'") "]}");
+	const char *results = LIST(result("a", "done", ",'result':{'output':'out','exitCode':2}"),
+				   result("b", "done", ",'result':['x','y']"),
+				   result("c", "done", ",'result':{'count':1}"),
+				   result("d", "error", ",'error':{'message':'no'}"),
+				   result("e", "rejected-by-user", ",'reason':'a rule'"),
+				   result("f", "cancelled", ""), result("g", "in-progress", ""));
+	struct reading reading = thread("", PIECE("{'role':'user','content':[%s]}", results));
 
 	assert_string_equal(active_path(&reading),
 			    json("tool!: out | tool: x\ny | tool: {'count':1} | tool!: no | tool!: "
@@ -50,19 +43,19 @@ TEST(a_result_is_any_value_and_one_that_still_runs_is_not_shown)
 
 TEST(commands_and_queued_prompts_are_typed_and_hooks_and_mentions_are_not)
 {
+	const char *messages = LIST(
+		"{'role':'user','fileMentions':{'files':[{'uri':'file:///n','content':'pears'}]},"
+		"'content':[{'type':'text','text':'go'},"
+		"{'type':'image','source':{'mediaType':'image/png','data':'aGk='}}]}",
+		"{'role':'user','source':{'type':'hook'},'content':[{'type':'text','text':'stop'}]"
+		"}",
+		says("info", "note"),
+		"{'role':'info','content':[{'type':'manual_bash_invocation','args':{'cmd':'ls'},"
+		"'toolRun':{'status':'done','result':{'output':'n'}}}]}",
+		"{'role':'info','content':[{'type':'odd','words':'a b'},"
+		"{'type':'summary','summary':{'type':'message','summary':'so far'}}]}");
 	struct reading reading = thread(
-		"'queuedMessages':[{'queuedMessage':" SAYS("user", "later") "}],",
-		"{'role':'user','fileMentions':{'files':[{'uri':'file:///"
-		"n','content':'pears'}]},'content':[{'type':'text','text':'go'},{'type':'image','"
-		"source':{'mediaType':'image/png','data':'aGk='}}]},"
-		"{'role':'user','source':{'type':'hook'},'content':[{'type':'text','text':'stop'}]}"
-		"," SAYS("info",
-			 "note") ","
-				 "{'role':'info','content':[{'type':'manual_bash_invocation','args'"
-				 ":{'cmd':'ls'},'toolRun':{'status':'done','result':{'output':'n'}}"
-				 "}]},"
-				 "{'role':'info','content':[{'type':'summary','summary':{'type':'"
-				 "message','summary':'so far'}},{'type':'odd','words':'a b'}]}");
+		PIECE("'queuedMessages':[{'queuedMessage':%s}],", says("user", "later")), messages);
 
 	assert_string_equal(active_path(&reading),
 			    "user/injected: file:///n\npears | user: go <image/png> | "
@@ -101,7 +94,7 @@ TEST(the_place_is_decoded_and_a_handoff_is_no_subagent)
 		       "parent'},{'threadID':'T-0','type':'handoff','role':'child'}],"
 		       "'env':{'initial':{'trees':[{'uri':'file:///srv/"
 		       "a%20b','repository':{'ref':'refs/heads/dev','sha':'abc'}}]}},",
-		       SAYS("user", "go"));
+		       says("user", "go"));
 	const struct sfs_meta *meta = &reading.conversation->meta;
 
 	assert_string_equal(meta->cwd, "/srv/a b");
@@ -109,7 +102,7 @@ TEST(the_place_is_decoded_and_a_handoff_is_no_subagent)
 	assert_string_equal(meta->parent, "T-0");
 	assert_true(meta->hidden && !meta->subagent);
 	reading_release(&reading);
-	reading = thread("'mainThreadID':'T-0',", SAYS("user", "task"));
+	reading = thread("'mainThreadID':'T-0',", says("user", "task"));
 	assert_true(reading.conversation->meta.subagent);
 	assert_string_equal(active_path(&reading), "user/injected: task");
 	reading_release(&reading);
@@ -117,7 +110,7 @@ TEST(the_place_is_decoded_and_a_handoff_is_no_subagent)
 
 TEST(a_damaged_message_is_a_gap)
 {
-	struct reading reading = thread("", SAYS("user", "one") ",7," SAYS("user", "two"));
+	struct reading reading = thread("", LIST(says("user", "one"), "7", says("user", "two")));
 
 	assert_contains(active_path(&reading), "user: one | system/gap: ");
 	assert_contains(problems_of(&reading), "no list of blocks");

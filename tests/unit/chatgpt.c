@@ -1,33 +1,55 @@
+#include "tests/support/lists.h"
 #include "tests/support/reading.h"
 
 /* A node of the mapping, with a comma before it. `rest` has the message's other members. */
-#define NODE(id, parent, role, rest) \
-	",'" id "':{'parent':'" parent "','message':{'author':{'role':'" role "'}," rest "}}"
-#define TEXT(text) "'content':{'content_type':'text','parts':['" text "']}"
-#define AT(second) "'create_time':17726000" #second ".5,"
-#define TOOL(id, parent, name, rest)                                                        \
-	",'" id "':{'parent':'" parent "','message':{'author':{'role':'tool','name':'" name \
-	"'}," rest "}}"
-#define IMAGE(pointer) "{'content_type':'image_asset_pointer','asset_pointer':'" pointer "'}"
+/* `rest` has the message's other members. */
+static const char *node(const char *id, const char *parent, const char *role, const char *rest)
+{
+	return PIECE("'%s':{'parent':'%s','message':{'author':{'role':'%s'},%s}}", id, parent, role,
+		     rest);
+}
+
+static const char *tool(const char *id, const char *parent, const char *name, const char *rest)
+{
+	return PIECE("'%s':{'parent':'%s','message':{'author':{'role':'tool','name':'%s'},%s}}", id,
+		     parent, name, rest);
+}
+
+static const char *text(const char *words)
+{
+	return PIECE("'content':{'content_type':'text','parts':['%s']}", words);
+}
+
+static const char *text_at(int second, const char *words)
+{
+	return PIECE("'create_time':17726000%d.5,%s", second, text(words));
+}
+
+static const char *typed(const char *type, const char *members)
+{
+	return PIECE("'content':{'content_type':'%s',%s}", type, members);
+}
+
+static const char *image(const char *pointer)
+{
+	return PIECE("{'content_type':'image_asset_pointer','asset_pointer':'%s'}", pointer);
+}
 
 static struct reading chat(const char *details, const char *nodes)
 {
-	write_json(
-		"gpt/conversations.json",
-		keep(sfs_sprintf("[{'id':'c',%s'mapping':{'r':{'parent':null,'message':null}%s}}]",
-				 details, nodes)));
+	write_json("gpt/conversations.json",
+		   PIECE("[{'id':'c',%s'mapping':{'r':{'message':null},%s}}]", details, nodes));
 	return read_session("chatgpt", "gpt", "c");
 }
 
 TEST(a_fork_can_hang_from_an_empty_message_and_the_current_node_need_not_be_newest)
 {
 	struct reading reading =
-		chat("'current_node':'c',",
-		     NODE("d", "e", "assistant", AT(40) TEXT("second"))
-			     NODE("c", "e", "assistant", AT(30) TEXT("first"))
-				     NODE("e", "a", "assistant", TEXT(""))
-					     NODE("a", "s", "user", AT(10) TEXT("go"))
-						     NODE("s", "r", "system", TEXT("")));
+		chat("'current_node':'c',", LIST(node("d", "e", "assistant", text_at(40, "second")),
+						 node("c", "e", "assistant", text_at(30, "first")),
+						 node("e", "a", "assistant", text("")),
+						 node("a", "s", "user", text_at(10, "go")),
+						 node("s", "r", "system", text(""))));
 
 	assert_string_equal(active_path(&reading), "user: go | assistant: first");
 	assert_string_equal(other_paths(&reading), "user: go | assistant: second");
@@ -38,8 +60,8 @@ TEST(a_fork_can_hang_from_an_empty_message_and_the_current_node_need_not_be_newe
 TEST(without_a_current_node_the_newest_leaf_is_active_and_the_oldest_prompt_names_it)
 {
 	struct reading reading = chat("'current_node':null,'title':null,",
-				      NODE("b", "r", "user", AT(20) TEXT("edited"))
-					      NODE("a", "r", "user", AT(10) TEXT("go")));
+				      LIST(node("b", "r", "user", text_at(20, "edited")),
+					   node("a", "r", "user", text_at(10, "go"))));
 
 	assert_string_equal(active_path(&reading), "user: edited");
 	assert_string_equal(reading.conversation->meta.first_prompt, "go");
@@ -49,14 +71,12 @@ TEST(without_a_current_node_the_newest_leaf_is_active_and_the_oldest_prompt_name
 
 TEST(citations_become_links_and_cited_text_stays)
 {
-	struct reading reading =
-		chat("", NODE("a", "r", "user", TEXT("\\ue203mine")) NODE(
-				 "b", "a", "assistant",
-				 TEXT("\\ue203Six\\ue204 "
-				      "\\ue200cite\\ue202t0\\ue201.\\ue200cite\\ue202t1\\ue201 "
-				      "\\ue200open") ",'metadata':{'content_references':[{'matched_"
-						     "text':'\\ue200cite\\ue202t0\\ue201','alt':'("
-						     "link)'},{'matched_text':' ','alt':''}]}"));
+	const char *reply =
+		LIST(text("\\ue203Six\\ue204 \\ue200t0\\ue201.\\ue200t1\\ue201 \\ue200open"),
+		     "'metadata':{'content_references':[{'matched_text':' ','alt':''}",
+		     "{'matched_text':'\\ue200t0\\ue201','alt':'(link)'}]}");
+	struct reading reading = chat("", LIST(node("a", "r", "user", text("\\ue203mine")),
+					       node("b", "a", "assistant", reply)));
 
 	assert_string_equal(active_path(&reading),
 			    "user: \ue203mine | assistant: Six (link). \ue200open");
@@ -67,18 +87,13 @@ TEST(results_answer_the_call_above_them_and_reasoning_is_no_result)
 {
 	struct reading reading = chat(
 		"",
-		TOOL("a", "r", "a8km123", TEXT("hm")) NODE(
-			"b", "a", "assistant",
-			"'content':{'content_type':'thoughts','thoughts':[{'content':'so'}]}")
-			NODE("c", "b", "assistant",
-			     "'content':{'content_type':'reasoning_recap','content':'Thought for "
-			     "2s'}") NODE("d", "c", "assistant",
-					  "'recipient':'python','content':{'content_type':'code','"
-					  "text':'f()'}") TOOL("e", "d", "python",
-							       "'content':{'content_type':'"
-							       "execution_output','text':'6'}")
-				TOOL("f", "e", "python",
-				     "'content':{'content_type':'system_error','text':'no'}"));
+		LIST(tool("a", "r", "a8km123", text("hm")),
+		     node("b", "a", "assistant",
+			  typed("thoughts", "'thoughts':[{'content':'so'}]")),
+		     node("c", "b", "assistant", typed("reasoning_recap", "'content':'For 2s'")),
+		     node("d", "c", "assistant", LIST("'recipient':'python'", text("f()"))),
+		     tool("e", "d", "python", typed("execution_output", "'text':'6'")),
+		     tool("f", "e", "python", typed("system_error", "'text':'no'"))));
 	struct sfs_message call = message_at(&reading, 3);
 	struct sfs_message last = message_at(&reading, 5);
 
@@ -94,19 +109,17 @@ TEST(results_answer_the_call_above_them_and_reasoning_is_no_result)
 
 TEST(instructions_and_hidden_prompts_are_injected_and_speech_is_typed)
 {
-	struct reading reading = chat(
-		"",
-		NODE("a", "r", "system",
-		     TEXT("") ",'metadata':{'user_context_message_data':{'about_model_message':'"
-			      "old'}}") NODE("b", "a", "user",
-					     "'content':{'content_type':'user_editable_context','"
-					     "user_instructions':'terse'}")
-			NODE("c", "b", "user",
-			     TEXT("unseen") ",'metadata':{'is_visually_hidden_from_conversation':"
-					    "true}")
-				NODE("d", "c", "user",
-				     "'content':{'parts':[{'content_type':'audio_transcription','"
-				     "text':'spoken'},{'content_type':'odd','words':'a b'}]}"));
+	const char *older =
+		"'metadata':{'user_context_message_data':{'about_model_message':'old'}}";
+	const char *hidden = "'metadata':{'is_visually_hidden_from_conversation':true}";
+	const char *speech = LIST("'parts':[{'content_type':'audio_transcription','text':'spoken'}",
+				  "{'content_type':'odd','words':'a b'}]");
+	struct reading reading =
+		chat("", LIST(node("a", "r", "system", LIST(text(""), older)),
+			      node("b", "a", "user",
+				   typed("user_editable_context", "'user_profile':'terse'")),
+			      node("c", "b", "user", LIST(text("unseen"), hidden)),
+			      node("d", "c", "user", typed("multimodal_text", speech))));
 
 	assert_string_equal(active_path(&reading), "system/injected: old | user/injected: terse | "
 						   "user/injected: unseen | user: spoken");
@@ -120,15 +133,14 @@ TEST(an_image_is_found_in_any_folder_and_typed_by_its_bytes_or_else_named)
 	write_file("gpt/file-abcdef-notes.txt", "notes");
 	write_file("gpt/file-absent12-other.png", "another file, whose id starts alike");
 
-	struct reading reading = chat(
-		"",
-		NODE("a", "r", "user",
-		     "'content':{'parts':[" IMAGE("sediment://file_00000001") "," IMAGE(
-			     "file-service://file-absent1") ",'look']},"
-							    "'metadata':{'attachments':[{'id':'"
-							    "file_00000001'},{'id':'file-absent1','"
-							    "name':'p.png'},{'id':'file-abcdef','"
-							    "mime_type':'text/plain'}]}"));
+	const char *parts = LIST(image("sediment://file_00000001"),
+				 image("file-service://file-absent1"), "'look'");
+	const char *uploads = LIST("{'id':'file_00000001'}", "{'id':'file-absent1','name':'p.png'}",
+				   "{'id':'file-abcdef','mime_type':'text/plain'}");
+	struct reading reading =
+		chat("", node("a", "r", "user",
+			      PIECE("'content':{'parts':[%s]},'metadata':{'attachments':[%s]}",
+				    parts, uploads)));
 
 	assert_string_equal(active_path(&reading),
 			    "user: look\n\n[image: p.png] <image/gif> <text/plain>");
@@ -138,11 +150,10 @@ TEST(an_image_is_found_in_any_folder_and_typed_by_its_bytes_or_else_named)
 TEST(a_missing_parent_or_a_ring_costs_no_message)
 {
 	struct reading reading =
-		chat("'current_node':'b',",
-		     NODE("a", "r", "user", AT(10) TEXT("one"))
-			     NODE("b", "gone", "user", AT(20) TEXT("two"))
-				     NODE("c", "d", "user", AT(30) TEXT("three"))
-					     NODE("d", "c", "user", AT(40) TEXT("four")));
+		chat("'current_node':'b',", LIST(node("a", "r", "user", text_at(10, "one")),
+						 node("b", "gone", "user", text_at(20, "two")),
+						 node("c", "d", "user", text_at(30, "three")),
+						 node("d", "c", "user", text_at(40, "four"))));
 
 	assert_contains(active_path(&reading), "user: one | system/gap: ");
 	assert_contains(other_paths(&reading), "user: three | user: four");
@@ -158,9 +169,12 @@ TEST(a_very_long_conversation_takes_no_stack)
 	struct sfs_buf nodes = { 0 };
 
 	for (int i = LENGTH; i > 0; i--)
-		sfs_buf_printf(&nodes, NODE("node-%d", "node-%d", "user", TEXT("x")), i, i - 1);
+		sfs_buf_printf(&nodes,
+			       ",'%d':{'parent':'%d','message':{'author':{'role':'user'},'content':"
+			       "{'text':'x'}}}",
+			       i, i - 1);
 
-	struct reading reading = chat("", nodes.data);
+	struct reading reading = chat("", nodes.data + 1);
 
 	assert_int_equal(sfs_conversation_count_after(reading.conversation, 0), LENGTH);
 	sfs_buf_release(&nodes);

@@ -1,14 +1,22 @@
+#include "tests/support/lists.h"
 #include "tests/support/reading.h"
 
 #define ROOT "00000000-0000-4000-8000-000000000000"
-#define SAYS(id, parent, sender, second, text)                                  \
-	"{'uuid':'" id "','parent_message_uuid':'" parent "','sender':'" sender \
-	"','created_at':'2026-03-04T05:06:" #second                             \
-	".000000+00:00','content':[{'type':'text','text':'" text "'}]}"
-#define FORKED                                                                             \
-	SAYS("a", ROOT, "human", 10, "go")                                                 \
-	"," SAYS("c", "a", "assistant", 30, " second") "," SAYS("b", "a", "assistant", 20, \
-								"first")
+
+static const char *says(const char *id, const char *parent, const char *sender, int second,
+			const char *text)
+{
+	return PIECE("{'uuid':'%s','parent_message_uuid':'%s','sender':'%s',"
+		     "'created_at':'2026-03-04T05:06:%d.000000+00:00',"
+		     "'content':[{'type':'text','text':'%s'}]}",
+		     id, parent, sender, second, text);
+}
+
+static const char *forked(void)
+{
+	return LIST(says("a", ROOT, "human", 10, "go"), says("c", "a", "assistant", 30, " second"),
+		    says("b", "a", "assistant", 20, "first"));
+}
 
 static struct reading chat(const char *messages)
 {
@@ -19,7 +27,7 @@ static struct reading chat(const char *messages)
 
 TEST(the_newest_leaf_is_active_and_a_second_root_is_a_branch)
 {
-	struct reading reading = chat(FORKED "," SAYS("d", ROOT, "human", 15, "edited"));
+	struct reading reading = chat(LIST(forked(), says("d", ROOT, "human", 15, "edited")));
 
 	assert_string_equal(active_path(&reading), "user: go | assistant: second");
 	assert_string_equal(other_paths(&reading), "user: go | assistant: first\nuser: edited");
@@ -28,10 +36,10 @@ TEST(the_newest_leaf_is_active_and_a_second_root_is_a_branch)
 
 TEST(the_web_apps_own_form_names_its_leaf_and_model)
 {
-	write_json(
-		"ai/conversations.json",
-		"{'uuid':'c','model':'m','current_leaf_message_uuid':'b','chat_messages':[" FORKED
-		"]}");
+	write_json("ai/conversations.json",
+		   PIECE("{'uuid':'c','model':'m','current_leaf_message_uuid':'b',"
+			 "'chat_messages':[%s]}",
+			 forked()));
 
 	struct reading reading = read_session("claude-ai", "ai", "c");
 

@@ -1,11 +1,20 @@
+#include "tests/support/lists.h"
 #include "tests/support/reading.h"
 
-#define SAYS(role, text) "{'message':{'role':'" role "','content':'" text "'}}"
-#define STATE(id, status, text) \
-	"{'toolCallId':'" id "','status':'" status "','output':[{'content':'" text "'}]}"
-#define COUNTED                                                                                   \
-	"{'message':{'role':'assistant','content':'ok','usage':{'prompt_tokens':100,'completion_" \
-	"tokens':7,'prompt_tokens_details':{'cached_tokens':40},'model':'m'}}}"
+static const char counted[] = "{'message':{'role':'assistant','content':'ok','usage':{"
+			      "'prompt_tokens':100,'completion_tokens':7,'model':'m',"
+			      "'prompt_tokens_details':{'cached_tokens':40}}}}";
+
+static const char *says(const char *role, const char *text)
+{
+	return PIECE("{'message':{'role':'%s','content':'%s'}}", role, text);
+}
+
+static const char *call_state(const char *id, const char *status, const char *text)
+{
+	return PIECE("{'toolCallId':'%s','status':'%s','output':[{'content':'%s'}]}", id, status,
+		     text);
+}
 
 static struct reading session(const char *details, const char *history)
 {
@@ -16,20 +25,17 @@ static struct reading session(const char *details, const char *history)
 
 TEST(a_result_is_shown_once_wherever_it_is_stored)
 {
-	struct reading reading =
-		session("", "{'message':{'role':'assistant','content':'go'},'toolCallStates':"
-			    "[" STATE("a", "errored", "twice") "," STATE(
-				    "b", "done",
-				    "once") "," STATE("c", "calling",
-						      "") "]},"
-							  "{'message':{'role':'tool','toolCallId':'"
-							  "a','content':'twice'},'contextItems':[{'"
-							  "content':'twice'}]},"
-							  "{'message':{'role':'assistant','content'"
-							  ":'on'},'toolCallState':" STATE(
-								  "a", "canceled",
-								  "older") "}," SAYS("assistant",
-										     ""));
+	const char *states = LIST(call_state("a", "errored", "twice"),
+				  call_state("b", "done", "once"), call_state("c", "calling", ""));
+	struct reading reading = session(
+		"",
+		LIST(PIECE("{'message':{'role':'assistant','content':'go'},'toolCallStates':[%s]}",
+			   states),
+		     "{'message':{'role':'tool','toolCallId':'a','content':'twice'},"
+		     "'contextItems':[{'content':'twice'}]}",
+		     PIECE("{'message':{'role':'assistant','content':'on'},'toolCallState':%s}",
+			   call_state("a", "canceled", "older")),
+		     says("assistant", "")));
 
 	assert_string_equal(
 		active_path(&reading),
@@ -39,18 +45,17 @@ TEST(a_result_is_shown_once_wherever_it_is_stored)
 
 TEST(answers_and_commands_are_typed_and_attached_files_are_not)
 {
-	struct reading reading = session(
-		"",
-		"{'message':{'role':'user','content':[{'type':'text','text':'go'},{'type':'"
-		"imageUrl','imageUrl':{'url':'data:image/"
-		"png;base64,aGk='}},{'type':'odd','words':'a "
-		"b'}]},'contextItems':[{'content':'pears'}],'editorState':'go'}," SAYS(
-			"thinking",
-			"hm") ",{'message':{'role':'assistant'},'toolCallStates':["
-			      "{'toolCallId':'a','status':'done','toolCall':{'function':{'name':'"
-			      "AskQuestion'}},'output':[{'content':'User answered: \\'blue\\''}]},"
-			      "{'toolCallId':'shell-1','status':'done','parsedArgs':{'command':'ls'"
-			      "},'output':[{'content':'n'}]}]}");
+	const char *history = LIST(
+		"{'message':{'role':'user','content':[{'type':'text','text':'go'},"
+		"{'type':'imageUrl','imageUrl':{'url':'data:image/png;base64,aGk='}},"
+		"{'type':'odd','words':'a b'}]},'contextItems':[{'content':'pears'}]}",
+		says("thinking", "hm"),
+		"{'message':{'role':'assistant'},'toolCallStates':["
+		"{'toolCallId':'a','status':'done','toolCall':{'function':{'name':'AskQuestion'}},"
+		"'output':[{'content':'User answered: \\'blue\\''}]},"
+		"{'toolCallId':'shell-1','status':'done','parsedArgs':{'command':'ls'},"
+		"'output':[{'content':'n'}]}]}");
+	struct reading reading = session("", history);
 
 	assert_string_equal(active_path(&reading),
 			    json("user/injected: pears | user: go <image/png> | assistant: (hm) | "
@@ -74,8 +79,8 @@ TEST(a_summary_follows_its_item_and_the_clis_is_not_doubled)
 TEST(a_fork_shares_its_usage_keys_and_a_total_counts_only_if_no_reply_has_usage)
 {
 	struct reading reading =
-		session("'usage':{'promptTokens':900},", SAYS("user", "go") "," COUNTED);
-	struct reading fork = session("", SAYS("user", "go") "," COUNTED "," COUNTED);
+		session("'usage':{'promptTokens':900},", LIST(says("user", "go"), counted));
+	struct reading fork = session("", LIST(says("user", "go"), counted, counted));
 	struct sfs_message replies[] = { message_at(&reading, 2), message_at(&fork, 2),
 					 message_at(&fork, 3) };
 
@@ -87,7 +92,7 @@ TEST(a_fork_shares_its_usage_keys_and_a_total_counts_only_if_no_reply_has_usage)
 		sfs_message_release(&replies[i]);
 	reading_release(&fork);
 	reading_release(&reading);
-	reading = session("'usage':{'promptTokens':900},", SAYS("assistant", "ok"));
+	reading = session("'usage':{'promptTokens':900},", says("assistant", "ok"));
 	assert_int_equal(reading.conversation->meta.usage.input, 900);
 	reading_release(&reading);
 }
@@ -99,7 +104,7 @@ TEST(the_index_gives_the_start_and_its_damage_hides_no_session)
 
 	struct reading reading = session(
 		"'title':'New Session','workspaceDirectory':'vscode-remote://box/srv/a%20b',",
-		SAYS("user", "go") ",{}," SAYS("user", "on"));
+		LIST(says("user", "go"), "{}", says("user", "on")));
 
 	assert_int_equal(reading.conversation->meta.created, 1772600000000);
 	assert_string_equal(reading.conversation->meta.cwd, "/srv/a b");

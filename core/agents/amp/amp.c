@@ -128,7 +128,8 @@ static void read_block(struct sfs_message *message, struct sfs_conversation *con
 	}
 }
 
-static void read_usage(struct sfs_message *reply, const json_object *usage)
+/* Older replies have no time, so the key that a fork's copy shares takes the latest before it. */
+static void read_usage(struct sfs_message *reply, const json_object *usage, sfs_time latest)
 {
 	reply->time = sfs_json_time(usage, "timestamp");
 	reply->usage =
@@ -137,7 +138,10 @@ static void read_usage(struct sfs_message *reply, const json_object *usage)
 				    .cache_read = sfs_json_amount(usage, "cacheReadInputTokens"),
 				    .cache_write =
 					    sfs_json_amount(usage, "cacheCreationInputTokens") };
-	reply->usage_key = sfs_usage_key_at(reply->time, &reply->usage);
+
+	const uint64_t key = sfs_usage_key_at(reply->time ? reply->time : latest, &reply->usage);
+
+	reply->usage_key = key ? sfs_hash_number(key, reply->id) : 0;
 	sfs_set_string(&reply->model, sfs_json_text(usage, "model"));
 }
 
@@ -159,7 +163,7 @@ static void read_message(struct sfs_conversation *conversation, const json_objec
 	if (sfs_json_is(record, "role", "assistant")) {
 		message.role = SFS_ASSISTANT;
 		message.kind = SFS_PLAIN;
-		read_usage(&message, sfs_json_get(record, "usage"));
+		read_usage(&message, sfs_json_get(record, "usage"), conversation->meta.updated);
 	} else if (sfs_json_is(record, "role", "user")) {
 		/* Hooks and Amp's course corrections name themselves as the source. */
 		message.kind = sfs_json_get(record, "source") ? SFS_INJECTED : typed;

@@ -208,13 +208,15 @@ static void read_messages(struct sfs_conversation *conversation, const json_obje
 
 	SFS_JSON_EACH (message, sfs_json_get(chat, MESSAGES)) {
 		const struct sfs_str parent = sfs_json_str(message, "parent_message_uuid");
+		const struct sfs_linked_record record = {
+			.value = message,
+			.id = sfs_json_str(message, "uuid"),
+			.parent = sfs_str_is(parent, NO_PARENT) ? sfs_str(NULL) : parent,
+			.time = sfs_json_time(message, "created_at"),
+			.follows_previous = !parent.len,
+		};
 
-		SFS_PUSH(&records,
-			 ((struct sfs_linked_record){
-				 message, sfs_json_str(message, "uuid"),
-				 sfs_str_is(parent, NO_PARENT) ? (struct sfs_str){ 0 } : parent,
-				 sfs_json_time(message, "created_at"),
-				 .follows_previous = !parent.len }));
+		SFS_PUSH(&records, record);
 	}
 	sfs_read_linked(conversation, &records, sfs_json_str(chat, "current_leaf_message_uuid"),
 			read_message, &shared);
