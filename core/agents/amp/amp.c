@@ -49,7 +49,7 @@ static bool read_run(struct sfs_message *out, const json_object *run)
 	    !sfs_json_is(run, "status", "cancelled") &&
 	    !sfs_json_is(run, "status", "rejected-by-user"))
 		return false;
-	out->is_error = !is_done || sfs_json_int(result, "exitCode");
+	out->is_error = !is_done || sfs_json_number(result, "exitCode") != 0;
 	SFS_JSON_EACH (element, result)
 		add_value(out, element);
 	if (!sfs_json_is_array(result))

@@ -103,7 +103,6 @@ static void append_reply(struct reader *reader, const json_object *item, struct 
 
 	reply->role = SFS_ASSISTANT;
 	sfs_add_paragraph(&reply->reasoning, sfs_json_str(sfs_json_get(item, "reasoning"), "text"));
-	sfs_message_add_calls(reply, sfs_json_get(message_of(item), "toolCalls"));
 	sfs_set_string(&reply->model,
 		       model ? model
 			     : sfs_json_text(sfs_json_get(log, "completionOptions"), "model"));
@@ -200,6 +199,7 @@ static void read_item(struct reader *reader, const json_object *item)
 		return;
 	}
 	add_content(&message, reader->conversation, sfs_json_get(message_of(item), "content"));
+	sfs_message_add_calls(&message, sfs_json_get(message_of(item), "toolCalls"));
 
 	/* The CLI's summary is the item's text too. */
 	if (sfs_str_equal(sfs_buf_str(&message.content), sfs_json_str(item, "conversationSummary")))
@@ -209,10 +209,10 @@ static void read_item(struct reader *reader, const json_object *item)
 	} else if (has_role(item, "assistant")) {
 		append_reply(reader, item, &message);
 	} else if (has_role(item, "thinking")) {
-		append_item(reader, item,
-			    &(struct sfs_message){ .role = SFS_ASSISTANT,
-						   .reasoning = message.content,
-						   .attachments = message.attachments });
+		message.role = SFS_ASSISTANT;
+		sfs_add_paragraph(&message.reasoning, sfs_buf_str(&message.content));
+		sfs_buf_clear(&message.content);
+		append_item(reader, item, &message);
 	} else {
 		if (!has_role(item, "system"))
 			sfs_conversation_warn(reader->conversation,
