@@ -84,7 +84,7 @@ def write_list(out: IO[bytes], size: int) -> None:
 
 
 def write_export(path: Path, size: int) -> None:
-    """Makes the folder `path`, or the zip if it ends in .zip, with `size` bytes of conversations."""
+    """Makes the folder `path`, or the zip if it ends in .zip, with a list of `size` bytes."""
     if path.suffix == ".zip":
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             with archive.open("conversations.json", "w", force_zip64=True) as member:

@@ -18,14 +18,16 @@ def lists(root: Path) -> Iterator[tuple[Path, Json]]:
     for path in root.glob(LISTS):
         yield path, load(path)
     for path in root.glob("*.zip"):
-        yield from ((path / n, v) for n, v in decode(path.read_bytes()).items() if fnmatch(n, LISTS))
+        members = decode(path.read_bytes())
+        yield from ((path / name, members[name]) for name in members if fnmatch(name, LISTS))
 
 
 def decode(data: bytes) -> Json:
     """A JSON file's value, or those of a zip's JSON files by name."""
     if zipfile.is_zipfile(io.BytesIO(data)):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return {n: json.loads(archive.read(n)) for n in archive.namelist() if n.endswith(".json")}
+            names = [name for name in archive.namelist() if name.endswith(".json")]
+            return {name: json.loads(archive.read(name)) for name in names}
     with contextlib.suppress(ValueError):
         return json.loads(data)
     return None

@@ -25,14 +25,15 @@ static struct reading session(const char *details, const char *history)
 
 TEST(a_result_is_shown_once_wherever_it_is_stored)
 {
+	const char *again = "{'message':{'role':'tool','toolCallId':'a','content':'twice'},"
+			    "'contextItems':[{'content':'twice'}]}";
 	const char *states = LIST(call_state("a", "errored", "twice"),
 				  call_state("b", "done", "once"), call_state("c", "calling", ""));
 	struct reading reading = session(
 		"",
 		LIST(PIECE("{'message':{'role':'assistant','content':'go'},'toolCallStates':[%s]}",
 			   states),
-		     "{'message':{'role':'tool','toolCallId':'a','content':'twice'},"
-		     "'contextItems':[{'content':'twice'}]}",
+		     again,
 		     PIECE("{'message':{'role':'assistant','content':'on'},'toolCallState':%s}",
 			   call_state("a", "canceled", "older")),
 		     says("assistant", "")));

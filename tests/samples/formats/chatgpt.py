@@ -21,7 +21,8 @@ def linked(message: Json, text: Json) -> Json:
     """A reply's text, with a link in place of each citation."""
     if not isinstance(text, str):
         return text.get("text")
-    links = {r["matched_text"]: r.get("alt") for r in message["metadata"].get("content_references", [])}
+    references = message["metadata"].get("content_references", [])
+    links = {reference["matched_text"]: reference.get("alt") for reference in references}
     return re.sub("\ue200.*?\ue201|[\ue203\ue204]", lambda mark: links.get(mark[0]) or "", text)
 
 
