@@ -83,7 +83,7 @@ int sfs_add_roots(struct sfs_catalog *catalog)
 	for (const struct sfs_agent *const *agent = sfs_agents; !err && *agent; agent++) {
 		struct sfs_strings dirs = { 0 };
 
-		if (may_discover(catalog->config, *agent))
+		if (!(*agent)->layout.project_file && may_discover(catalog->config, *agent))
 			sfs_layout_dirs(&dirs, &(*agent)->layout);
 		SFS_EACH (dir, &dirs)
 			add_root(catalog, *agent, *dir, false);
@@ -92,42 +92,129 @@ int sfs_add_roots(struct sfs_catalog *catalog)
 	return err;
 }
 
+static const char *name_in_projects(const struct sfs_agent *agent)
+{
+	return agent->project_store ? agent->project_store : agent->layout.project_file;
+}
+
+/* Here and below, `project` is known to lie outside the mounts. */
+static void try_agent_in(struct sfs_catalog *catalog, const struct sfs_agent *agent,
+			 const char *project)
+{
+	char *path = sfs_path_join(project, name_in_projects(agent));
+	struct stat st;
+
+	sfs_watch_project(catalog->watch, project, name_in_projects(agent));
+	if (!lstat(path, &st) && !sfs_leads_into_mount(path)) {
+		if (agent->layout.project_file)
+			add_root(catalog, agent, project, false);
+		else if (sfs_is_dir(path))
+			add_root(catalog, agent, path, false);
+	}
+	free(path);
+}
+
+static void try_agents_in(struct sfs_catalog *catalog, const char *project)
+{
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++)
+		if (name_in_projects(*agent) && may_discover(catalog->config, *agent))
+			try_agent_in(catalog, *agent, project);
+}
+
+static bool is_work_tree(const char *dir)
+{
+	char *git = sfs_path_join(dir, ".git");
+	struct stat st;
+	const bool has_git = !lstat(git, &st);
+
+	free(git);
+	return has_git;
+}
+
+/* An agent that is started below the top of a repository may have its files at the top. */
 void sfs_try_project(struct sfs_catalog *catalog, const char *dir)
 {
-	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
-		if (!(*agent)->project_store || !may_discover(catalog->config, *agent))
-			continue;
+	if (sfs_leads_into_mount(dir))
+		return;
 
-		char *store = sfs_path_join(dir, (*agent)->project_store);
+	char *top = sfs_strdup(dir);
 
-		if (!sfs_leads_into_mount(store)) {
-			sfs_watch_project(catalog->watch, dir, (*agent)->project_store);
-			if (sfs_is_dir(store))
-				add_root(catalog, *agent, store, false);
+	try_agents_in(catalog, dir);
+	for (char *slash; !is_work_tree(top); *slash = '\0') {
+		if (!(slash = strrchr(top, '/')) || slash == top) {
+			sfs_set_string(&top, dir);
+			break;
 		}
-		free(store);
+	}
+	if (!sfs_same(top, dir))
+		try_agents_in(catalog, top);
+	free(top);
+}
+
+/* A directory that the user names may be a folder of projects, unless it is a repository. */
+static void try_children(struct sfs_catalog *catalog, const struct sfs_root *folder)
+{
+	struct sfs_strings children = { 0 };
+
+	if (sfs_leads_into_mount(folder->given) || is_work_tree(folder->given))
+		return;
+	sfs_watch_project(catalog->watch, folder->given, NULL);
+	sfs_files_match(&children, NULL, folder->given, "[!.]*/");
+	SFS_EACH (child, &children)
+		if (!sfs_leads_into_mount(*child))
+			try_agent_in(catalog, folder->agent, *child);
+	sfs_strings_release(&children);
+}
+
+/* Adds the working directories that have not been tried. Needs the catalog's lock. */
+static void find_new_projects(struct sfs_strings *out, struct sfs_catalog *catalog)
+{
+	if (catalog->tried_shape == catalog->shape)
+		return;
+	catalog->tried_shape = catalog->shape;
+	SFS_MAP_EACH (slot, &catalog->cards) {
+		const struct sfs_summary *summary =
+			((const struct sfs_card *)slot->pointer)->summary;
+		const char *dir = summary ? summary->meta.cwd : NULL;
+
+		if (dir && dir[0] == '/' && sfs_map_mark(&catalog->tried_dirs, sfs_key(dir)))
+			sfs_strings_add(out, dir);
+	}
+}
+
+static void try_usual_projects(struct sfs_catalog *catalog)
+{
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
+		struct sfs_strings dirs = { 0 };
+
+		if ((*agent)->layout.project_file && may_discover(catalog->config, *agent))
+			sfs_layout_dirs(&dirs, &(*agent)->layout);
+		SFS_EACH (dir, &dirs)
+			if (!sfs_leads_into_mount(*dir))
+				try_agent_in(catalog, *agent, *dir);
+		sfs_strings_release(&dirs);
 	}
 }
 
 void sfs_try_projects(struct sfs_catalog *catalog)
 {
 	struct sfs_strings dirs = { 0 };
+	SFS_ARRAY(const struct sfs_root *) folders = { 0 };
 
+	/* No working directory is empty, so that key stands for the usual projects. */
+	if (sfs_map_mark(&catalog->tried_dirs, sfs_key("")))
+		try_usual_projects(catalog);
 	pthread_mutex_lock(&catalog->lock);
-	if (catalog->tried_shape != catalog->shape) {
-		SFS_MAP_EACH (slot, &catalog->cards) {
-			const struct sfs_summary *summary =
-				((const struct sfs_card *)slot->pointer)->summary;
-			const char *dir = summary ? summary->meta.cwd : NULL;
-
-			if (dir && dir[0] == '/' &&
-			    sfs_map_mark(&catalog->tried_dirs, sfs_key(dir)))
-				sfs_strings_add(&dirs, dir);
-		}
-	}
-	catalog->tried_shape = catalog->shape;
+	if (!catalog->config->no_discover)
+		find_new_projects(&dirs, catalog);
+	SFS_EACH (root, &catalog->roots)
+		if ((*root)->chosen && (*root)->agent->layout.project_file)
+			SFS_PUSH(&folders, *root);
 	pthread_mutex_unlock(&catalog->lock);
 	SFS_EACH (dir, &dirs)
 		sfs_try_project(catalog, *dir);
+	SFS_EACH (folder, &folders)
+		try_children(catalog, *folder);
 	sfs_strings_release(&dirs);
+	free(folders.items);
 }

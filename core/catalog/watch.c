@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 
 enum {
@@ -17,8 +18,9 @@ enum {
 	RECHECK_FIRST_MS = 50,
 	RECHECK_LAST_MS = 3200,
 	EVENT_BYTES = 64 * 1024,
-	NAME_EVENTS = IN_CREATE | IN_MOVED_TO | IN_MOVE_SELF,
+	NAME_EVENTS = IN_ONLYDIR | IN_CREATE | IN_MOVED_TO | IN_MOVE_SELF,
 	ALL_EVENTS = NAME_EVENTS | IN_DELETE | IN_MOVED_FROM | IN_MODIFY | IN_DELETE_SELF,
+	FILE_EVENTS = IN_MODIFY | IN_MOVE_SELF | IN_DELETE_SELF,
 };
 
 /* Why a directory is watched. */
@@ -78,13 +80,13 @@ static void add_interest(struct sfs_watch *watch, int descriptor, struct interes
 	SFS_PUSH(&watched->interests, wanted);
 }
 
-/* False if the directory is not there. */
+/* False if the directory, or without IN_ONLYDIR the file, is not there. */
 static bool try_watch(struct sfs_watch *watch, struct interest interest, uint32_t events)
 {
 	pthread_mutex_lock(&watch->lock);
 
 	const int descriptor =
-		inotify_add_watch(watch->inotify, interest.dir, IN_ONLYDIR | IN_MASK_ADD | events);
+		inotify_add_watch(watch->inotify, interest.dir, IN_MASK_ADD | events);
 	const int cause = descriptor < 0 ? errno : 0;
 
 	if (descriptor >= 0)
@@ -121,16 +123,36 @@ static void watch_above(struct sfs_watch *watch, struct sfs_root *root)
 
 	for (char *slash; (slash = strrchr(dir, '/')) && slash != dir;) {
 		*slash = '\0';
-		try_watch(watch, (struct interest){ IN_ROOT, root, dir, slash + 1 }, IN_MOVE_SELF);
+		try_watch(watch, (struct interest){ IN_ROOT, root, dir, slash + 1 },
+			  IN_ONLYDIR | IN_MOVE_SELF);
 	}
 	free(dir);
 }
 
+/* The file has a watch of its own, so that writes to the project's other files raise no event. */
+static void watch_project_file(struct sfs_watch *watch, struct sfs_root *root)
+{
+	const char *name = root->agent->layout.project_file;
+	char *path = sfs_path_join(root->given, name);
+
+	watch_for(watch, (struct interest){ IN_ROOT, root, root->given, (char *)name });
+	if (!sfs_leads_into_mount(path))
+		try_watch(watch, (struct interest){ IN_ROOT, root, path }, FILE_EVENTS);
+	free(path);
+}
+
 void sfs_watch_dir(struct sfs_watch *watch, struct sfs_root *root, const char *dir)
 {
-	if (watch && root && sfs_same(dir, root->given))
+	if (!watch)
+		return;
+
+	const bool is_top = root && sfs_same(dir, root->given);
+
+	if (is_top)
 		watch_above(watch, root);
-	if (watch)
+	if (is_top && root->agent->layout.project_file)
+		watch_project_file(watch, root);
+	else
 		watch_for(watch, (struct interest){ root ? IN_ROOT : IN_STORE, root, (char *)dir });
 }
 
@@ -300,6 +322,12 @@ static void recheck_databases(struct agenda *agenda, struct news *news)
 		sfs_map_release(&agenda->rechecked);
 }
 
+/* The kernel cannot filter by name, so most new names in a home or a project concern no agent. */
+static bool calls_for_action(const struct news *news)
+{
+	return news->files.count || news->journals.count || news->projects.count || news->store;
+}
+
 static void run_watcher(void *context)
 {
 	struct sfs_watch *watch = context;
@@ -312,22 +340,25 @@ static void run_watcher(void *context)
 
 		const bool woken = poll(sources, SFS_COUNT(sources), time_to_wait(&agenda)) > 0;
 		struct news news = { .everything = is_due(agenda.poll) };
-		eventfd_t ignored;
+		eventfd_t wakes = 0;
 
 		if (woken) {
 			poll(NULL, 0, GATHER_MS);
-			eventfd_read(watch->wake, &ignored);
+			eventfd_read(watch->wake, &wakes);
 			gather(&news, watch);
 		}
 		recheck_databases(&agenda, &news);
+
+		const bool has_work = wakes || calls_for_action(&news);
+
 		if (news.everything) {
 			atomic_store(&watch->polling, false); /* until a watch fails again */
 			sfs_catalog_rescan(watch->catalog);
 			agenda.poll = 0;
-		} else if (woken || news.files.count) {
+		} else if (has_work) {
 			act(watch->catalog, &news);
 		}
-		if (woken || news.files.count || (news.everything && !agenda.save)) {
+		if (has_work || (news.everything && !agenda.save)) {
 			agenda.save = sfs_ticks() + SAVE_MS;
 		} else if (is_due(agenda.save)) {
 			sfs_catalog_save(watch->catalog);

@@ -135,13 +135,21 @@ static void add_sessions(struct owner owner, const char *root)
 	sfs_scan_release(&scan);
 }
 
+static void add_name(const struct owner *owner, const char *name)
+{
+	if (name)
+		sfs_map_put(&owner->reserved->by_name, sfs_key(name),
+			    new_place(owner, NULL, describe(owner, "holds")));
+}
+
 static void add_usual_places(struct sfs_reserved *out, const struct sfs_agent *agent,
 			     const char *dir)
 {
 	const struct owner owner = { out, agent };
 	struct sfs_strings paths = { 0 };
 
-	sfs_layout_dirs(&paths, &agent->layout);
+	if (!agent->layout.project_file)
+		sfs_layout_dirs(&paths, &agent->layout);
 	SFS_EACH (root, &paths) {
 		char *real = sfs_path_resolve(*root);
 
@@ -153,9 +161,8 @@ static void add_usual_places(struct sfs_reserved *out, const struct sfs_agent *a
 		sfs_strings_adopt(&paths, sfs_path_in_home(agent->in_home[i]));
 	SFS_EACH (path, &paths)
 		add_place(&owner, *path, true);
-	if (agent->project_store)
-		sfs_map_put(&out->by_name, sfs_key(agent->project_store),
-			    new_place(&owner, NULL, describe(&owner, "holds")));
+	add_name(&owner, agent->project_store);
+	add_name(&owner, agent->layout.project_file);
 	sfs_strings_release(&paths);
 }
 
@@ -211,7 +218,10 @@ void sfs_reserved_find(struct sfs_reserved *out, struct sfs_catalog *catalog, co
 	SFS_EACH (source, &report.sources) {
 		const struct owner agent = { out, source->agent };
 
-		add_place(&agent, source->dir, true);
+		/* Of a project, only the one file is the agent's; of a zip, all. */
+		if (!source->agent->layout.project_file ||
+		    (source->exists && sfs_is_file(source->dir)))
+			add_place(&agent, source->dir, true);
 		add_sessions(agent, source->dir);
 	}
 	sfs_report_release(&report);

@@ -91,6 +91,8 @@ char *sfs_layout_locate(const struct sfs_layout *layout, const char *given)
 	struct sfs_files *files;
 	char *dir = sfs_path_absolute(given);
 
+	if (layout->project_file)
+		return dir;
 	sfs_zip_around(&files, dir); /* the scan reports a damaged one */
 	sfs_layout_dirs(&usual, layout);
 	if (!sfs_strings_have(&usual, dir) && !sfs_layout_fits(layout, files, dir)) {
@@ -168,6 +170,28 @@ static void add_session(void *context, const char *path, size_t pattern)
 	free(rival);
 }
 
+/* A project is never listed, but a zip of projects has its list in memory. */
+static void find_project_files(struct sfs_scan *scan, const char *name)
+{
+	char *pattern = sfs_path_join("**", name);
+	char *path = sfs_path_join(scan->root, name);
+	struct sfs_strings found = { 0 };
+
+	if (scan->files) {
+		sfs_scan_match(&found, scan, scan->root, pattern);
+	} else if (!sfs_scan_passes_over(scan, path)) {
+		if (sfs_is_file(path))
+			sfs_strings_add(&found, path);
+		else if (sfs_is_special_file(path))
+			sfs_problems_add(&scan->skipped, path, 0, SFS_NOT_REGULAR);
+	}
+	SFS_EACH (file, &found)
+		sfs_scan_add(scan, *file);
+	sfs_strings_release(&found);
+	free(pattern);
+	free(path);
+}
+
 void sfs_layout_scan(const struct sfs_layout *layout, struct sfs_scan *scan)
 {
 	struct scanning scanning = { layout, scan };
@@ -185,7 +209,10 @@ void sfs_layout_scan(const struct sfs_layout *layout, struct sfs_scan *scan)
 	for (size_t i = 0; i < SFS_PATTERNS_MAX; i++)
 		walk.patterns[i] = layout->sessions[i].pattern;
 	scan->shunned = layout->shunned;
-	sfs_scan_walk(scan, scan->root, &walk);
+	if (layout->project_file)
+		find_project_files(scan, layout->project_file);
+	else
+		sfs_scan_walk(scan, scan->root, &walk);
 	if (layout->amend)
 		layout->amend(scan);
 }

@@ -28,6 +28,12 @@ struct sfs_layout {
 	const char
 		*in_editors; /* one more in the User folder of VS Code and of each of its forks */
 
+	/*
+	 * If the agent has one file at the top of each project: its name. Each root, and each of
+	 * `dirs`, is then a project and not the agent's own. A scan looks at that name alone.
+	 */
+	const char *project_file;
+
 	/* Patterns. A directory is the agent's if something in it matches one. */
 	const char *markers[SFS_PATTERNS_MAX];
 	const char *inner; /* a pattern for the names of directories that only look like it */
