@@ -76,8 +76,9 @@ static bool starts_notice(const struct splitter *self, struct sfs_str text, bool
 {
 	if (self->is_notice_open)
 		return false;
+	/* A run opens with a notice, so text before that is a scrap, and no whole reply. */
 	if (!self->follows_blank)
-		return !is_in(self, SFS_AIDER_REPLY);
+		return !is_in(self, SFS_AIDER_REPLY) || (self->passages->count == 1 && has_end);
 	return has_end || !self->has_talk || sfs_str_starts(text, "Tokens: ");
 }
 

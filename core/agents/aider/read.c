@@ -26,9 +26,11 @@ static bool note_model(struct reader *self, struct sfs_str notice)
 	const bool is_main = sfs_str_take(&notice, "Model: ") ||
 			     sfs_str_take(&notice, "Models: ") ||
 			     sfs_str_take(&notice, "Main model: ");
-	const struct sfs_str format = sfs_str_between(notice, " with ", " edit format");
+	struct sfs_str format = sfs_str_between(notice, " with ", " edit format");
 	struct sfs_str name = { 0 };
 
+	if (!format.len)
+		format = sfs_str_between(notice, " using ", " edit format");
 	if (!format.len || (!is_main && !sfs_str_take(&notice, "Editor model: ")))
 		return false;
 	self->lists_whole_files = sfs_str_ends(format, "whole");

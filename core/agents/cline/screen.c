@@ -270,6 +270,19 @@ static bool add_entry(struct sfs_message *reply, const json_object *entry, const
 	return is_known;
 }
 
+static void append_summary(struct sfs_conversation *conversation, const json_object *entry)
+{
+	const struct sfs_str text = sfs_json_str(sfs_json_get(entry, "contextCondense"), "summary");
+	struct sfs_message summary = { .id = sfs_native_id(text, 0),
+				       .time = sfs_json_time(entry, "ts"),
+				       .role = SFS_SYSTEM,
+				       .kind = SFS_COMPACTION };
+
+	sfs_add_paragraph(&summary.content, text);
+	if (text.len)
+		sfs_conversation_append(conversation, &summary);
+}
+
 void sfs_cline_screen_read_reply(struct sfs_cline_task *task, const struct sfs_cline_screen *screen,
 				 size_t request)
 {
@@ -281,6 +294,7 @@ void sfs_cline_screen_read_reply(struct sfs_cline_task *task, const struct sfs_c
 	for (size_t i = own->first + 1; i < own->end; i++) {
 		const json_object *entry = sfs_json_at(screen->entries, i);
 
+		append_summary(task->conversation, entry);
 		if (!add_entry(&reply, entry, edited_by))
 			sfs_conversation_pass_over(task->conversation, type_of(entry), entry,
 						   left_out);
