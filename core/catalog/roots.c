@@ -1,6 +1,11 @@
 /* Which of the agents' directories to look in: those named, those in the settings, the usual. */
 #include "core/catalog/private.h"
 
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "core/base/error.h"
 #include "core/base/mounts.h"
 #include "core/base/path.h"
@@ -71,6 +76,35 @@ static bool may_discover(const struct sfs_config *config, const struct sfs_agent
 					json_object_get_boolean(setting));
 }
 
+/* One system call, which follows no link and enters no mount. False if it takes more to know. */
+static bool is_absent(const char *dir, const char *home, int home_fd)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV };
+	const char *below = sfs_path_within(dir, home);
+
+	if (!below || !*below)
+		return false;
+
+	const int fd = (int)syscall(SYS_openat2, home_fd, below, &how, sizeof(how));
+	const bool is_missing = fd < 0 && errno == ENOENT;
+
+	sfs_close(fd);
+	return is_missing;
+}
+
+/* Most agents are absent. A command has nothing to watch, and so need not scan their roots. */
+static void spare_absent_roots(struct sfs_catalog *catalog)
+{
+	char *home = sfs_path_absolute("~");
+	const int home_fd = open(home, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	SFS_EACH (root, &catalog->roots)
+		(*root)->dirty = !is_absent((*root)->given, home, home_fd);
+	sfs_close(home_fd);
+	free(home);
+}
+
 int sfs_add_roots(struct sfs_catalog *catalog)
 {
 	int err = 0;
@@ -89,6 +123,8 @@ int sfs_add_roots(struct sfs_catalog *catalog)
 			add_root(catalog, *agent, *dir, false);
 		sfs_strings_release(&dirs);
 	}
+	if (!catalog->watch)
+		spare_absent_roots(catalog);
 	return err;
 }
 
