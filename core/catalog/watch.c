@@ -1,6 +1,7 @@
 /* An event only ever means "look again": what has changed is found out by looking. */
 #include "core/catalog/private.h"
 
+#include <fnmatch.h>
 #include <poll.h>
 #include <stdalign.h>
 #include <sys/eventfd.h>
@@ -196,7 +197,11 @@ static void note_file(struct news *news, struct sfs_root *root, char *path)
 
 static bool is_noise(const struct sfs_root *root, const char *name)
 {
-	return root && root->agent->noise && strstr(name, root->agent->noise);
+	const char *noise = root ? root->agent->noise : NULL;
+	const char *transient = root ? root->agent->layout.transient : NULL;
+
+	return (noise && strstr(name, noise)) ||
+	       (transient && !fnmatch(transient, name, FNM_EXTMATCH));
 }
 
 static void note_event(struct news *news, const struct interest *interest,
@@ -210,9 +215,11 @@ static void note_event(struct news *news, const struct interest *interest,
 	if (interest->place == IN_PROJECT) {
 		sfs_strings_add_once(&news->projects, interest->dir);
 	} else if (interest->place == IN_ROOT) {
+		const bool is_write =
+			event->mask == IN_MODIFY || interest->root->agent->layout.transient;
+
 		note_file(news, interest->root,
-			  event->mask == IN_MODIFY ? sfs_path_join(interest->dir, name)
-						   : sfs_strdup(""));
+			  is_write ? sfs_path_join(interest->dir, name) : sfs_strdup(""));
 	} else if (interest->awaited || !*name || (event->mask & IN_ISDIR)) {
 		news->store = true;
 	} else {
@@ -244,6 +251,29 @@ static void gather(struct news *news, struct sfs_watch *watch)
 	pthread_mutex_unlock(&watch->lock);
 }
 
+/* False if `file` is a side file of no session, or if one of those needs a scan. */
+static bool check_side_file(struct sfs_catalog *catalog, const struct touched_file *file)
+{
+	struct sfs_strings main_files = { 0 };
+
+	pthread_mutex_lock(&catalog->lock);
+	SFS_MAP_EACH (slot, &catalog->holdings) {
+		const struct sfs_holding *holding = slot->pointer;
+
+		if (holding->root == file->root &&
+		    sfs_strings_have(&holding->source.side_files, file->path))
+			sfs_strings_add(&main_files, holding->source.path);
+	}
+	pthread_mutex_unlock(&catalog->lock);
+
+	bool is_checked = main_files.count > 0;
+
+	SFS_EACH (path, &main_files)
+		is_checked &= sfs_check_file(catalog, file->root, *path);
+	sfs_strings_release(&main_files);
+	return is_checked;
+}
+
 static void act(struct sfs_catalog *catalog, const struct news *news)
 {
 	if (news->store)
@@ -254,7 +284,8 @@ static void act(struct sfs_catalog *catalog, const struct news *news)
 	SFS_EACH (dir, &news->projects)
 		sfs_try_project(catalog, *dir);
 	SFS_EACH (file, &news->files) {
-		if (sfs_check_file(catalog, file->root, file->path))
+		if (sfs_check_file(catalog, file->root, file->path) ||
+		    (file->root->agent->layout.transient && check_side_file(catalog, file)))
 			continue;
 		pthread_mutex_lock(&catalog->lock);
 		file->root->dirty = true;

@@ -42,6 +42,13 @@ struct sfs_layout {
 	const char *shunned; /* as in struct sfs_scan */
 
 	/*
+	 * For an agent that replaces its files many times a second: a pattern for the names that
+	 * come and go as it does. Those call for no scan, and neither does a change to a file that
+	 * a session is known to have, so `amend` must not depend on what such a file holds.
+	 */
+	const char *transient;
+
+	/*
 	 * For the odd case: changes what the patterns found. It runs on every change to a directory
 	 * that the scan lists, so it opens no transcript.
 	 */

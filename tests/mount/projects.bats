@@ -111,6 +111,28 @@ settles() {
 	eventually all_say kilo-code gamma
 }
 
+@test "a task's files are followed as they are replaced, without a scan of the other tasks" {
+	root=.vscode-mock/global-storage
+	task=$root/tasks/alpha
+	cline_task $root alpha
+	cline_task $root other
+	mount_sesfs
+	eventually all_say roo-code 'alpha other'
+
+	# A write through a link in another directory raises no event there, so only a scan finds it.
+	ln $root/tasks/other/api_conversation_history.json link
+	echo '[{"role":"user","content":"<task>scanned</task>"}]' >link
+	mkdir $task/history_item.json.lock
+	echo '{"workspace":"/srv/new"}' >$task/.item.tmp
+	mv $task/.item.tmp $task/history_item.json
+	rmdir $task/history_item.json.lock
+	eventually grep -q /srv/new "$MNT/by-id/alpha/meta.json"
+	equal "$(said "$MNT/by-id/other")" other
+
+	rm $task/api_conversation_history.json
+	eventually all_say roo-code scanned
+}
+
 @test "work in a project, an editor or the home does not wake a mount, and a new name only once" {
 	files=(project/{a.c,src/b.c} notes .config/Code/User/globalStorage/state.vscdb .local/share/x)
 	mkdir -p project/src .config/Code/User/globalStorage .local/share

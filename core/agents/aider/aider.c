@@ -11,6 +11,7 @@ enum {
 
 struct history {
 	struct sfs_buf text;
+	size_t start; /* of the text in the file: after any byte-order mark */
 	SFS_ARRAY(struct run {
 		char *id;
 		struct sfs_str text;
@@ -55,6 +56,8 @@ static int load_history(struct history *out, const struct sfs_files *files, cons
 
 	if (!err)
 		sfs_utf8_from_file(&out->text, sfs_buf_str(&bytes));
+	if (sfs_str_starts(sfs_buf_str(&bytes), SFS_UTF8_BOM))
+		out->start = strlen(SFS_UTF8_BOM);
 	for (struct sfs_str rest = sfs_buf_str(&out->text); rest.len;) {
 		const struct sfs_str text = sfs_str_head(rest, run_length(rest));
 		const uint64_t key = sfs_hash(sfs_key(real), time_in_header(text));
@@ -105,7 +108,9 @@ static void find_runs(struct sfs_scan *scan)
 			source->part = sfs_strdup(run->id);
 			source->version = version_of(run->text);
 			source->index_entry = sfs_sprintf(
-				"%td+%zu", run->text.data - history.text.data, run->text.len);
+				"%zu+%zu",
+				history.start + (size_t)(run->text.data - history.text.data),
+				run->text.len);
 		}
 		release_history(&history);
 		sfs_source_release(file);

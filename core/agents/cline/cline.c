@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 
-#define SESSIONS_VARIABLE "CLINE_SESSION_DATA_DIR"
+#define TRANSIENT "@(*.tmp|*.tmp.*|*.lock|_index.json|globalState.json)"
 
 static bool is_session(const char *path)
 {
@@ -141,14 +141,14 @@ const struct sfs_agent sfs_cline = {
 	.name = "cline",
 	.title = "Cline",
 	.layout.dirs = { { "CLINE_DATA_DIR", "~/.cline/data", .configured = data_dir },
-			 { SESSIONS_VARIABLE } },
+			 { "CLINE_SESSION_DATA_DIR" } },
 	.layout.in_editors = "globalStorage/saoudrizwan.claude-dev",
 	.layout.markers = { "tasks/", "sessions/" },
 	.layout.sessions = { { "sessions/*/*" SFS_CLINE_MESSAGES },
 			     TASK_FILES("task_metadata.json") },
 	.layout.amend = amend,
+	.layout.transient = TRANSIENT,
 	.in_home = { ".cline" },
-	.noise = ".tmp",
 	.marks = { { "sessions/-/%" SFS_CLINE_MESSAGES,
 		     { "sessionId", "agent", "messages" },
 		     "sessionId" } },
@@ -166,8 +166,8 @@ const struct sfs_agent sfs_roo_code = {
 	.layout.in_editors = "globalStorage/rooveterinaryinc.roo-cline",
 	.layout.markers = { "tasks/" },
 	.layout.sessions = { TASK_FILES("history_item.json") },
+	.layout.transient = TRANSIENT,
 	.in_home = { ".roo", ".vscode-mock" },
-	.noise = ".tmp",
 	.read = sfs_cline_read_task,
 	.wrappers = sfs_cline_wrappers,
 	.tools = tools,
@@ -182,8 +182,8 @@ const struct sfs_agent sfs_kilo_code = {
 	.layout.in_editors = "globalStorage/kilocode.kilo-code",
 	.layout.markers = { "tasks/" },
 	.layout.sessions = { TASK_FILES(NULL) },
+	.layout.transient = TRANSIENT,
 	.in_home = { ".kilocode" },
-	.noise = ".tmp",
 	.read = sfs_cline_read_task,
 	.wrappers = sfs_cline_wrappers,
 	.tools = tools,

@@ -106,7 +106,7 @@ static void read_turn(struct sfs_conversation *conversation, const json_object *
 	SFS_JSON_EACH (block, content) {
 		if (sfs_json_is(block, "type", "tool_result")) {
 			read_result(conversation, block, prompt.time);
-		} else if (sfs_json_is(block, "type", "text")) {
+		} else if (sfs_json_text(block, "text")) {
 			add_prompt_text(&prompt, &injected, sfs_json_str(block, "text"));
 		} else if (sfs_json_is(block, "type", "file")) {
 			sfs_add_paragraph(&injected.content, sfs_json_str(block, "path"));
