@@ -69,6 +69,7 @@ TEST(adjacent_lines_are_one_prompt_and_an_echo_or_a_blank_is_none)
 	assert_string_equal(shown(HEADER "#### a  \n####   \n####   b  \n\n#### <blank>  \n\n#### "
 					 "/ask why  \n\n####  why  \n\n#### why  \n"),
 			    "user: a\n\n  b | user: /ask why | user: why");
+	assert_string_equal(shown(HEADER "#### /add a  \n\n#### a  \n"), "user: /add a | user: a");
 }
 
 TEST(a_notice_of_several_lines_is_no_reply_and_may_end_in_typed_words)
@@ -86,8 +87,8 @@ TEST(stripped_spaces_crlf_a_mark_of_byte_order_and_a_cut_end_read_alike)
 		HEADER "> aider  \n\n#### go  \n\nok\n\n> Commit 1  \n",
 		HEADER "> aider\n\n#### go\n\nok\n\n> Commit 1\n",
 		HEADER "> aider  \n\n#### go  \n\nok\n\n> Commit 1",
-		"\xef\xbb\xbf# aider chat started at 2026-03-04 05:06:07\r\n\r\n> aider  "
-		"\r\n\r\n#### go  \r\n\r\nok\r\n\r\n> Commit 1  \r\n",
+		("\xef\xbb\xbf# aider chat started at 2026-03-04 05:06:07\r\n\r\n"
+		 "> aider  \r\n\r\n#### go  \r\n\r\nok\r\n\r\n> Commit 1  \r\n"),
 	};
 
 	for (size_t i = 0; i < SFS_COUNT(forms); i++)

@@ -9,8 +9,10 @@
 #define SCREEN "s/tasks/t/ui_messages.json"
 
 #define TEXT(text) "{'type':'text','text':'" text "'}"
-#define USER(blocks) "{'role':'user','content':[" blocks "]}"
-#define REPLY(blocks) "{'role':'assistant','content':[" blocks "]}"
+#define JOINED(...) joined((const char *[]){ __VA_ARGS__, NULL })
+#define LIST(...) path_of("[%s]", JOINED(__VA_ARGS__))
+#define USER(...) path_of("{'role':'user','content':%s}", LIST(__VA_ARGS__))
+#define REPLY(...) path_of("{'role':'assistant','content':%s}", LIST(__VA_ARGS__))
 #define AT(second, members) "{'ts':17726000" second "000," members "}"
 #define CALL(id, name, input) \
 	"{'type':'tool_use','id':'" id "','name':'" name "','input':{" input "}}"
@@ -19,6 +21,11 @@
 #define TOKENS "{\\'tokensIn\\':100,\\'tokensOut\\':5,\\'cacheReads\\':30,\\'cost\\':0.5}"
 #define REQUEST(second) SAY(second, "api_req_started", TOKENS)
 #define TASK "<task>\\ngo\\n</task>"
+
+static const char *joined(const char *const *items)
+{
+	return items[1] ? path_of("%s,%s", *items, joined(items + 1)) : *items;
+}
 
 static const char *path_of_session(const char *agent, const char *id)
 {
@@ -29,9 +36,11 @@ static const char *path_of_session(const char *agent, const char *id)
 	return path;
 }
 
-static const char *shown(const char *messages)
+#define SHOWN(...) shown_of(LIST(__VA_ARGS__))
+
+static const char *shown_of(const char *history)
 {
-	write_json(HISTORY, path_of("[%s]", messages));
+	write_json(HISTORY, history);
 	return path_of_session("cline", "t");
 }
 
@@ -43,16 +52,12 @@ static void make_old(const char *file)
 
 TEST(typed_words_are_told_from_the_editors_text_and_from_mentioned_files)
 {
-	write_json(HISTORY, "[" USER(TEXT("<task>\\nsay </task> "
-					  "now\\n</task>\\n\\n<file_content>\\n</task>\\n</"
-					  "file_content>") ","
-							   "{'type':'image','source':{'media_type':"
-							   "'image/png','data':'aGk='}}," TEXT(
-								   "<environment_details>\\n# "
-								   "Current Working Directory "
-								   "(/srv/a (b)) "
-								   "Files\\n</"
-								   "environment_details>")) "]");
+	write_json(HISTORY,
+		   LIST(USER(TEXT("<task>\\nsay </task> "
+				  "now\\n</task>\\n\\n<file_content>\\n</task>\\n</file_content>"),
+			     "{'type':'image','source':{'media_type':'image/png','data':'aGk='}}",
+			     TEXT("<environment_details>\\n# Current Working Directory (/srv/a "
+				  "(b)) Files\\n</environment_details>"))));
 
 	struct reading reading = read_session("cline", "s", "t");
 
@@ -63,8 +68,11 @@ TEST(typed_words_are_told_from_the_editors_text_and_from_mentioned_files)
 			"</environment_details> | user: say </task> now <image/png>");
 	assert_string_equal(reading.conversation->meta.cwd, "/srv/a (b)");
 	reading_release(&reading);
+	assert_contains(
+		SHOWN(USER(TEXT("[TASK RESUMPTION]\\n<user_message>[a] Result:</user_message>"))),
+		"| user: [a] Result:");
 	assert_string_equal(
-		shown(USER(TEXT("[TASK RESUMPTION] a\\n\\nNew "
+		SHOWN(USER(TEXT("[TASK RESUMPTION] a\\n\\nNew "
 				"instructions:\\n<user_message>\\non\\n</user_message>"))),
 		"user/injected: [TASK RESUMPTION] a\n\nNew instructions: | user: on");
 }
@@ -72,24 +80,24 @@ TEST(typed_words_are_told_from_the_editors_text_and_from_mentioned_files)
 TEST(xml_in_a_reply_becomes_a_call_and_nothing_in_it_is_unescaped)
 {
 	assert_string_equal(
-		shown(REPLY(TEXT("<thinking>\\nhm\\n</thinking>\\nA "
-				 "<b>tag</b>.\\n<write_to_file>\\n<path> a.xml </path>\\n"
-				 "<content>\\n "
-				 "<path>&lt;</path><content>x</content>\\n</content>\\n</"
-				 "write_to_file>")) "," USER(TEXT("[write_to_file for a.xml] "
-								  "Result:") "," TEXT("saved"))),
+		SHOWN(REPLY(TEXT(
+			      "<thinking>\\nhm\\n</thinking>\\nA "
+			      "<b>tag</b>.\\n<write_to_file>\\n<path> a.xml </path>\\n<content>\\n "
+			      "<path>&lt;</path><content>x</content>\\n</content>\\n</"
+			      "write_to_file>")),
+		      USER(TEXT("[write_to_file for a.xml] Result:"), TEXT("saved"))),
 		json("assistant: (hm) A <b>tag</b>. {write_to_file {'path':'a.xml','content':' "
-		     "<path>&lt;</path><content>x</content>'}} | "
-		     "tool: [write_to_file for a.xml] Result:\n\nsaved"));
+		     "<path>&lt;</path><content>x</content>'}} | tool: [write_to_file for a.xml] "
+		     "Result:\n\nsaved"));
 }
 
 TEST(nested_arguments_are_flat_for_one_file_and_a_list_for_more)
 {
 	assert_contains(
-		shown(REPLY(TEXT(
+		SHOWN(REPLY(TEXT(
 			"<read_file><args>\\n<file><path>a</path></file></args></read_file>"))),
 		json("{read_file {'path':'a'}}"));
-	assert_contains(shown(REPLY(TEXT("<read_file><args><file><path>a</path></"
+	assert_contains(SHOWN(REPLY(TEXT("<read_file><args><file><path>a</path></"
 					 "file><file><path>b</path></file></args></read_file>"))),
 			json("{read_file {'files':[{'path':'a'},{'path':'b'}]}}"));
 }
@@ -97,11 +105,12 @@ TEST(nested_arguments_are_flat_for_one_file_and_a_list_for_more)
 TEST(a_call_that_is_cut_off_stays_text_and_one_that_was_not_run_failed)
 {
 	assert_string_equal(
-		shown(REPLY(TEXT("<read_file><path>a\\n[Response interrupted by user]"))),
+		SHOWN(REPLY(TEXT("<read_file><path>a\\n[Response interrupted by user]"))),
 		"assistant: <read_file><path>a\n[Response interrupted by user]");
 	assert_contains(
-		shown(REPLY(TEXT("<read_file></read_file><list_files></list_files>")) "," USER(TEXT(
-			"[read_file] Result:\\nx") "," TEXT("Tool [list_files] was not executed"))),
+		SHOWN(REPLY(TEXT("<read_file></read_file><list_files></list_files>")),
+		      USER(TEXT("[read_file] Result:\\nx"),
+			   TEXT("Tool [list_files] was not executed"))),
 		"| tool: [read_file] Result:\nx | tool!: Tool [list_files] was not executed");
 }
 
@@ -109,13 +118,12 @@ TEST(text_answers_native_calls_by_name_and_a_quoted_wrapper_is_no_prompt)
 {
 	write_json(
 		HISTORY,
-		"[" REPLY(CALL("1", "read_file", "") "," CALL("2", "list_files", "") "," CALL("3", "read_file", "")) "," USER(
-			TEXT("[list_files] Result:\\nError.c") "," TEXT(
-				"[read_file] Result:") "," TEXT(TASK) "," TEXT("[read_file] "
-									       "Result:\\n<"
-									       "feedback>\\nx\\n</"
-									       "feedback>\\n[list_"
-									       "files] Result:")) "]");
+		LIST(REPLY(CALL("1", "read_file", ""), CALL("2", "list_files", ""),
+			   CALL("3", "read_file", "")),
+		     USER(TEXT("[list_files] Result:\\nError.c"), TEXT("[read_file] Result:"),
+			  TEXT(TASK),
+			  TEXT("[read_file] Result:\\n<feedback>\\nx\\n</feedback>\\n[list_files] "
+			       "Result:"))));
 
 	struct reading reading = read_session("cline", "s", "t");
 
@@ -133,18 +141,17 @@ TEST(text_answers_native_calls_by_name_and_a_quoted_wrapper_is_no_prompt)
 
 TEST(what_the_user_is_shown_is_the_reply_and_feedback_on_it_is_a_prompt)
 {
-	assert_string_equal(
-		shown(REPLY(CALL("1", "attempt_completion", "'result':'Done.'")) "," USER(
-			TEXT("[attempt_completion] Result: Done") "," TEXT(
-				"<feedback>\\nmore\\n</feedback>"))),
-		"assistant: Done. {attempt_completion {}} | tool: [attempt_completion] Result: "
-		"Done | user: more");
+	assert_string_equal(SHOWN(REPLY(CALL("1", "attempt_completion", "'result':'Done.'")),
+				  USER(TEXT("[attempt_completion] Result: Done"),
+				       TEXT("<feedback>\\nmore\\n</feedback>"))),
+			    "assistant: Done. {attempt_completion {}} | tool: [attempt_completion] "
+			    "Result: Done | user: more");
 }
 
 static const char *result_of(const char *tool, const char *content)
 {
-	return strstr(shown(path_of(REPLY(CALL("1", "%s", "")) "," USER(RESULT("1", "'%s'")), tool,
-				    content)),
+	return strstr(SHOWN(REPLY(path_of(CALL("1", "%s", ""), tool)),
+			    USER(path_of(RESULT("1", "'%s'"), content))),
 		      "| tool");
 }
 
@@ -173,13 +180,15 @@ TEST(answers_and_reasons_are_said_and_failures_are_errors)
 
 TEST(the_screen_gives_times_reasoning_and_usage_with_retries)
 {
-	write_json(HISTORY, "[" USER(TEXT(TASK)) "," REPLY(TEXT("ok")) "]");
+	write_json(HISTORY, LIST(USER(TEXT(TASK)), REPLY(TEXT("ok"))));
 	write_json(SCREEN,
-		   "[" AT("01",
-			  "'say':'api_req_started','conversationHistoryIndex':-1,'text':'" TOKENS
-			  "'") "," AT("02", "'say':'api_req_started','conversationHistoryIndex':-1,"
-					    "'text':'" TOKENS "'") "," SAY("03", "reasoning",
-									   "hm") "]");
+		   LIST(AT("01",
+			   "'say':'api_req_started','conversationHistoryIndex':-1,'text':'" TOKENS
+			   "'"),
+			AT("02",
+			   "'say':'api_req_started','conversationHistoryIndex':-1,'text':'" TOKENS
+			   "'"),
+			SAY("03", "reasoning", "hm")));
 
 	struct reading cline = read_session("cline", "s", "t");
 	struct reading roo = read_session("roo-code", "s", "t");
@@ -194,40 +203,23 @@ TEST(the_screen_gives_times_reasoning_and_usage_with_retries)
 	reading_release(&roo);
 }
 
-#define BUSY_SCREEN                                                                                                                                \
-	"[" SAY("00", "text", "go") "," REQUEST("01") "," SAY("02", "text", "first") "," SAY("03", "command", "ls") "," SAY(                       \
-		"04", "command_output",                                                                                                            \
-		"a") "," SAY("05", "command_output",                                                                                               \
-			     "a b") "," SAY("06", "user_feedback",                                                                                 \
-					    "and") "," REQUEST("07") "," SAY("08", "text",                                                         \
-									     "second") "," SAY("0"                                                 \
-											       "9",                                                \
-											       "n"                                                 \
-											       "o"                                                 \
-											       "v"                                                 \
-											       "e"                                                 \
-											       "l"                                                 \
-											       "t"                                                 \
-											       "y",                                                \
-											       "s"                                                 \
-											       "o"                                                 \
-											       "m"                                                 \
-											       "e"                                                 \
-											       " "                                                 \
-											       "w"                                                 \
-											       "o"                                                 \
-											       "r"                                                 \
-											       "d"                                                 \
-											       "s") "," REQUEST("10") "," SAY("12",                \
-															      "completion_result", \
-															      "third") "]"
+static void write_busy_screen(void)
+{
+	write_json(SCREEN, LIST(SAY("00", "text", "go"), REQUEST("01"), SAY("02", "text", "first"),
+				SAY("03", "command", "ls"), SAY("04", "command_output", "a"),
+				SAY("05", "command_output", "a b"),
+				SAY("06", "user_feedback", "and"), REQUEST("07"),
+				SAY("08", "text", "second"), SAY("09", "novelty", "some words"),
+				REQUEST("10"), SAY("12", "completion_result", "third")));
+}
+
 #define BUSY_START                                                                    \
 	"user: go | assistant: first {execute_command {\"command\":\"ls\"}} | tool: " \
 	"[execute_command] Result:\na b | user: and | assistant: second | "
 
 TEST(the_screen_stands_in_for_a_history_that_is_missing_empty_or_cut_off)
 {
-	write_json(SCREEN, BUSY_SCREEN);
+	write_busy_screen();
 
 	struct reading reading = read_session("roo-code", "s", "t");
 
@@ -237,7 +229,7 @@ TEST(the_screen_stands_in_for_a_history_that_is_missing_empty_or_cut_off)
 	write_file(HISTORY, "");
 	make_old(HISTORY);
 	assert_string_equal(path_of_session("roo-code", "t"), BUSY_START "assistant: third");
-	write_json(HISTORY, "[" USER(TEXT("<task>\\nwhole\\n</task>")) ",{'role':'assis");
+	write_json(HISTORY, path_of("[%s,{'role':'assis", USER(TEXT("<task>\\nwhole\\n</task>"))));
 	make_old(HISTORY);
 	reading = read_session("cline", "s", "t");
 	assert_contains(active_path(&reading), "user: whole | assistant: first {");
@@ -248,7 +240,7 @@ TEST(the_screen_stands_in_for_a_history_that_is_missing_empty_or_cut_off)
 TEST(a_history_that_is_being_written_fails_so_that_the_last_reading_stays)
 {
 	write_json(HISTORY, "[]");
-	write_json(SCREEN, BUSY_SCREEN);
+	write_busy_screen();
 
 	struct reading reading = read_session("cline", "s", "t");
 
@@ -260,16 +252,11 @@ TEST(a_history_that_is_being_written_fails_so_that_the_last_reading_stays)
 
 TEST(what_a_summary_deleted_is_read_from_the_screen)
 {
-	write_json(SCREEN, BUSY_SCREEN);
-	write_json(HISTORY,
-		   "[" AT("01", "'role':'user','content':'" TASK "'") "," AT("11", "'role':'"
-										   "assistant','"
-										   "content':'sum',"
-										   "'isSummary':"
-										   "true") "," AT(
-			   "11", "'role':'user','content':'note'") "," AT("13",
-									  "'role':'assistant','"
-									  "content':'last'") "]");
+	write_busy_screen();
+	write_json(HISTORY, LIST(AT("01", "'role':'user','content':'" TASK "'"),
+				 AT("11", "'role':'assistant','content':'sum','isSummary':true"),
+				 AT("11", "'role':'user','content':'note'"),
+				 AT("13", "'role':'assistant','content':'last'")));
 
 	struct reading reading = read_session("roo-code", "s", "t");
 
@@ -281,20 +268,20 @@ TEST(what_a_summary_deleted_is_read_from_the_screen)
 
 TEST(a_summary_that_deleted_nothing_adds_nothing_and_changes_no_id)
 {
-#define FIRST                                          \
-	AT("01", "'role':'user','content':'" TASK "'") \
-	"," AT("02", "'role':'assistant','content':'one'") ","
+#define FIRST                                           \
+	AT("01", "'role':'user','content':'" TASK "'"), \
+		AT("02", "'role':'assistant','content':'one'")
 #define LAST AT("13", "'role':'assistant','content':[{'type':'reasoning','text':'hm'}]")
-	write_json(SCREEN, BUSY_SCREEN);
-	write_json(HISTORY, "[" FIRST LAST "]");
+	write_busy_screen();
+	write_json(HISTORY, LIST(FIRST, LAST));
 
 	struct reading before = read_session("kilo-code", "s", "t");
 
 	write_json(HISTORY,
-		   "[" FIRST AT("12",
-				"'role':'assistant','content':'sum','isSummary':true,'condenseId':'"
-				"k'") ","
-				      "{'type':'reasoning','encrypted_content':'a b'}," LAST "]");
+		   LIST(FIRST,
+			AT("12",
+			   "'role':'assistant','content':'sum','isSummary':true,'condenseId':'k'"),
+			"{'type':'reasoning','encrypted_content':'a b'}", LAST));
 
 	struct reading after = read_session("kilo-code", "s", "t");
 
@@ -310,7 +297,7 @@ TEST(a_subtask_has_its_parent_and_a_record_without_a_role_is_a_gap)
 {
 	write_json("s/tasks/_index.json", "{}");
 	write_json("s/tasks/t/history_item.json", "{'workspace':'/srv/w','parentTaskId':'p'}");
-	write_json(HISTORY, "[" USER(TEXT(TASK)) ",7," REPLY(TEXT("ok")) "]");
+	write_json(HISTORY, LIST(USER(TEXT(TASK)), "7", REPLY(TEXT("ok"))));
 
 	struct reading reading = read_session("roo-code", "s", "t");
 
@@ -330,21 +317,17 @@ static void session(const char *messages)
 
 TEST(a_session_has_prompts_reminders_outcomes_and_usage)
 {
-	session(USER(TEXT(
-		"<user_input mode=\\'act\\'><mode_notice>n</mode_notice>go</user_input>") ",{'type'"
-											  ":'file',"
-											  "'path':'"
-											  "a','"
-											  "content'"
-											  ":'x'}") ","
-												   "{'role':'user','content':'remember','metadata':{'userRunSpan':0}},"
-												   "{'role':'assistant','content':[" CALL("1", "editor", "") "],'metrics':{'inputTokens':100,'cacheReadTokens':30}}," USER(
-													   RESULT("1", "'{\\'query\\':\\'q\\',\\'error\\':\\'no\\',\\'success\\':false}'") "," RESULT(
-														   "2",
-														   "[{'query':'a','result':'1'},{'query':'b','result':'2'}]")) "," USER(TEXT("<user_command slash=\\'team\\'>build</user_command>")));
-	write_json(
-		"s/sessions/t/t.json",
-		"{'cwd':'/srv/x','metadata':{'title':'Mine','fork':{'forkedFromSessionId':'o'}}}");
+	session(JOINED(
+		USER(TEXT("<user_input mode=\\'act\\'><mode_notice>n</mode_notice>go</user_input>"),
+		     "{'type':'file','path':'a','content':'x'}"),
+		"{'role':'user','content':'remember','metadata':{'userRunSpan':0}}",
+		"{'role':'assistant','metrics':{'inputTokens':100,'cacheReadTokens':30}}",
+		USER(RESULT("1",
+			    "'{\\'query\\':\\'q\\',\\'error\\':\\'no\\',\\'success\\':false}'"),
+		     RESULT("2", "[{'query':'a','result':'1'},{'query':'b','result':'2'}]")),
+		USER(TEXT("<user_command slash=\\'team\\'>build</user_command>"))));
+	write_json("s/sessions/t/t.json", "{'cwd':'/srv/x','metadata':{'title':'Mine "
+					  "(fork)','fork':{'forkedFromSessionId':'o'}}}");
 
 	struct reading reading = read_session("cline", "s", "t");
 	const struct sfs_meta *meta = &reading.conversation->meta;
@@ -363,10 +346,10 @@ TEST(a_session_has_prompts_reminders_outcomes_and_usage)
 
 TEST(a_session_hides_its_task_and_has_subagents_beside_it)
 {
-	write_json(HISTORY, "[" USER(TEXT(TASK)) "]");
+	write_json(HISTORY, LIST(USER(TEXT(TASK))));
 	session(USER(TEXT("new")));
 	write_json("s/sessions/t/a.messages.json",
-		   "{'agent':'subagent','messages':[" USER(TEXT("sub")) "]}");
+		   "{'agent':'subagent','messages':[{'role':'user','content':'sub'}]}");
 	assert_string_equal(session_ids("cline", "s"), "t t__a");
 	assert_string_equal(path_of_session("cline", "t"), "user: new");
 	assert_string_equal(path_of_session("cline", "t__a"), "user/injected: sub");
@@ -375,9 +358,8 @@ TEST(a_session_hides_its_task_and_has_subagents_beside_it)
 TEST(a_sessions_compaction_counts_unless_its_messages_have_changed)
 {
 	write_json("s/sessions/t/t.compaction.json",
-		   "{'source_message_count':2,'messages':["
-		   "{'role':'user','content':'sum','metadata':{'kind':'compaction_summary'}},{'id':"
-		   "'2','role':'assistant'}]}");
+		   "{'source_message_count':2,'messages':[{'role':'user','content':'sum','metadata'"
+		   ":{'kind':'compaction_summary'}},{'id':'2','role':'assistant'}]}");
 	session("{'id':'1','role':'user','content':'a'},{'id':'2','role':'assistant','content':'b'}"
 		",{'id':'3','role':'user','content':'c'}");
 
@@ -440,6 +422,8 @@ TEST(what_a_command_can_open_is_resumed)
 	assert_string_equal(command("roo-code", ".vscode-mock/global-storage", "x"),
 			    "roo --session-id t");
 	assert_string_equal(command("roo-code", "s", "x"), "refused");
+	write_json("s/t.json", "{'messages_path':'/elsewhere/t.messages.json'}");
+	assert_string_equal(command("cline", "s", "t.messages.json"), "refused");
 	assert_string_equal(command("kilo-code", "s", "x"), "refused");
 }
 

@@ -152,6 +152,7 @@ static void read_notices(struct reader *self, const struct sfs_aider_passage *fi
 
 static void read_input(struct reader *self, const struct sfs_aider_passage *input)
 {
+	static const char *const echoing[] = { "/ask", "/code", "/architect", "/context" };
 	const struct sfs_str text = sfs_buf_str(&input->text);
 	struct sfs_str words = sfs_str_trim(text);
 	const bool is_echo = sfs_str_equal(words, self->echo);
@@ -165,9 +166,9 @@ static void read_input(struct reader *self, const struct sfs_aider_passage *inpu
 					&(struct sfs_message){ .id = id_at(self, input, "clear"),
 							       .role = SFS_SYSTEM,
 							       .kind = SFS_COMPACTION });
-	if (sfs_str_take(&words, "/"))
-		self->echo =
-			sfs_str_trim(sfs_str_skip(words, sfs_str_span(words, SFS_LETTERS "-")));
+	for (size_t i = 0; i < SFS_COUNT(echoing); i++)
+		if (sfs_str_take(&words, echoing[i]) && !self->echo.len)
+			self->echo = sfs_str_trim(words);
 }
 
 static void read_reply(struct reader *self, struct sfs_aider_passage *passage, size_t notice_count)

@@ -1,6 +1,7 @@
 #include "core/agents/cline/cline.h"
 
 #include "core/base/error.h"
+#include "core/base/mounts.h"
 #include "core/base/path.h"
 
 #define TRANSIENT "@(*.tmp|*.tmp.*|*.lock|_index.json|globalState.json)"
@@ -72,6 +73,25 @@ static void amend(struct sfs_scan *scan)
 	sfs_map_release(&sessions);
 }
 
+/* Cline reads a session from where its details say, and writes over one that it finds empty. */
+static bool has_been_moved(const struct sfs_launch *launch)
+{
+	char *dir = sfs_path_parent(launch->path);
+	char *name = sfs_sprintf("%s.json", launch->id);
+	json_object *details = sfs_files_json(NULL, dir, name);
+	const char *stated = sfs_json_text(details, "messages_path");
+	char *there = sfs_path_resolve(stated ? stated : launch->path);
+	char *here = sfs_path_resolve(launch->path);
+	const bool is_moved = !sfs_same(here, there);
+
+	json_object_put(details);
+	free(here);
+	free(there);
+	free(name);
+	free(dir);
+	return is_moved;
+}
+
 static int name_session(struct sfs_launch *launch)
 {
 	char *own = sfs_sprintf("%s" SFS_CLINE_MESSAGES, launch->id);
@@ -81,7 +101,11 @@ static int name_session(struct sfs_launch *launch)
 	launch->is_usual_root |= sfs_same(moved, launch->root);
 	free(moved);
 	free(own);
-	return is_own ? 0 : sfs_fail(ENOTSUP, "Cline cannot be started on a subagent or a task");
+	if (!is_own)
+		return sfs_fail(ENOTSUP, "Cline cannot be started on a subagent or a task");
+	return has_been_moved(launch)
+		       ? sfs_fail(ENOTSUP, "Cline cannot open a session that has been moved")
+		       : 0;
 }
 
 #define ROO_CLI_DIR "~/.vscode-mock/global-storage"

@@ -161,10 +161,19 @@ static void add_images(json_object *blocks, const json_object *entry)
 	}
 }
 
+static bool is_wrapped_in(struct sfs_str sent, struct sfs_str typed)
+{
+	char *wrapped = sfs_sprintf(">\n%s\n</", typed.data);
+	const bool is_there = sfs_str_contains(sent, wrapped);
+
+	free(wrapped);
+	return is_there;
+}
+
 static const char *first_open_call(const struct sfs_cline_task *task)
 {
 	SFS_EACH (name, &task->open_names)
-		if (*name)
+		if (*name != NULL)
 			return *name;
 	return NULL;
 }
@@ -194,7 +203,7 @@ void sfs_cline_screen_read_turn(struct sfs_cline_task *task, const struct sfs_cl
 			output = text;
 		if (i && !sfs_str_is(type, "user_feedback"))
 			continue;
-		if (text.len && !sfs_str_contains(sent, text.data))
+		if (text.len && !is_wrapped_in(sent, text))
 			add_block(blocks,
 				  sfs_sprintf("<user_message>\n%s\n</user_message>", text.data));
 		add_images(blocks, entry);

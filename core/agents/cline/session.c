@@ -224,6 +224,19 @@ static void read_details(struct sfs_meta *meta, const json_object *session,
 		sfs_set_string(&meta->id, sfs_json_text(session, "sessionId"));
 }
 
+/* A fork has its origin's title, which is seldom more than the start of the first prompt. */
+static void offer_title(struct sfs_meta *meta, const json_object *details)
+{
+	struct sfs_str stated = sfs_json_str(sfs_json_get(details, "metadata"), "title");
+
+	sfs_str_take_end(&stated, " (fork)");
+
+	char *title = stated.len ? sfs_strndup(stated.data, stated.len) : NULL;
+
+	sfs_flat_offer_title(meta, title);
+	free(title);
+}
+
 int sfs_cline_read_session(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
 	struct sfs_meta *meta = &conversation->meta;
@@ -253,11 +266,11 @@ int sfs_cline_read_session(struct sfs_conversation *conversation, const struct s
 	read_details(meta, session, details, folder);
 	sfs_conversation_at(conversation, source->path, 0);
 	read_messages(conversation, session, compaction);
-	if (!meta->subagent) {
-		sfs_flat_offer_title(meta,
-				     sfs_json_text(sfs_json_get(details, "metadata"), "title"));
-		sfs_flat_note_times(meta, sfs_json_time(details, "started_at"), 0);
-	}
+	if (!meta->subagent)
+		offer_title(meta, details);
+	/* The stated start is that of the latest resumption, so the messages know better. */
+	if (!meta->created)
+		meta->created = sfs_json_time(details, "started_at");
 	json_object_put(compaction);
 	json_object_put(details);
 	json_object_put(session);

@@ -188,7 +188,7 @@ static bool take_header(struct turn *turn, struct sfs_str text)
 {
 	const struct sfs_str name = leading_name(sfs_str_skip(text, 1));
 
-	if (!sfs_str_starts(text, "[") || !name.len)
+	if (!sfs_str_starts(text, "[") || !name.len || sfs_str_span(name, SFS_UPPER))
 		return false;
 
 	const char *end = memmem(text.data, text.len, HEADER_END, strlen(HEADER_END));
