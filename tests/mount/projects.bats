@@ -5,7 +5,7 @@ load common
 load checkpoints
 
 HISTORY=.aider.chat.history.md
-DECOY=DECOY-MUST-NEVER-BE-SHOWN
+DECOY="DECOY-MUST-NEVER-BE-SHOWN"
 
 # aider_run DIR SECOND PROMPT
 aider_run() {
@@ -120,8 +120,8 @@ settles() {
 	eventually all_say roo-code 'alpha other'
 
 	# A write through a link in another directory raises no event there, so only a scan finds it.
-	ln $root/tasks/other/api_conversation_history.json link
-	echo '[{"role":"user","content":"<task>scanned</task>"}]' >link
+	ln $root/tasks/other/api_conversation_history.json other-name
+	echo '[{"role":"user","content":"<task>scanned</task>"}]' >other-name
 	mkdir $task/history_item.json.lock
 	echo '{"workspace":"/srv/new"}' >$task/.item.tmp
 	mv $task/.item.tmp $task/history_item.json

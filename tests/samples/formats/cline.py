@@ -9,6 +9,7 @@ MARKS = ["tasks", "sessions"]
 LEFT_OUT: dict[str, str] = {
     "tasks/*/task_metadata.json:*host_name": "the name of the editor",
     "sessions/*{tool_result}.content.query": "repeats the call's arguments",
+    "sessions/*.json:.metadata.title": 'shown as the title or the preview, less " (fork)"',
 }
 
 TYPED = re.compile(r"^(?:.*\n)?<(task|feedback|answer|user_message)>\n")
