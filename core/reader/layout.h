@@ -28,12 +28,25 @@ struct sfs_layout {
 	const char
 		*in_editors; /* one more in the User folder of VS Code and of each of its forks */
 
+	/*
+	 * If the agent has one file at the top of each project: its name. Each root, and each of
+	 * `dirs`, is then a project and not the agent's own. A scan looks at that name alone.
+	 */
+	const char *project_file;
+
 	/* Patterns. A directory is the agent's if something in it matches one. */
 	const char *markers[SFS_PATTERNS_MAX];
 	const char *inner; /* a pattern for the names of directories that only look like it */
 
 	struct sfs_session_files sessions[SFS_PATTERNS_MAX];
 	const char *shunned; /* as in struct sfs_scan */
+
+	/*
+	 * For an agent that replaces its files many times a second: a pattern for the names that
+	 * come and go as it does. Those call for no scan, and neither does a change to a file that
+	 * a session is known to have, so `amend` must not depend on what such a file holds.
+	 */
+	const char *transient;
 
 	/*
 	 * For the odd case: changes what the patterns found. It runs on every change to a directory
