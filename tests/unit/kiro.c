@@ -7,7 +7,7 @@
 #define DATA ".local/share/kiro-cli"
 #define RECORD(kind, id, blocks)                                                                   \
 	"{'version':'v1','kind':'" kind "','data':{'message_id':'" id "','content':[" blocks "]}}" \
-											     "\n"
+	"\n"
 #define BLOCK(kind, data) "{'kind':'" kind "','data':" data "}"
 #define TEXT(text) BLOCK("text", "'" text "'")
 #define RESULT(status, block) \
@@ -46,7 +46,7 @@ static void store(const char *dir, const char *sql, const char *value)
 
 #define NEW_ROW(id)                                                                   \
 	"INSERT INTO conversations_v2 VALUES('/srv/x', '" id "', ?1, 1772600000000, " \
-							     "1772600009000)"
+	"1772600009000)"
 
 TEST(both_stores_are_found_and_a_log_wins_over_a_row)
 {
@@ -114,7 +114,8 @@ TEST(damage_costs_a_record_and_new_kinds_are_counted)
 
 	struct reading reading = read_session("kiro", ".kiro", "s");
 
-	assert_string_equal(active_path(&reading), "system/gap: | user: go");
+	assert_string_equal(active_path(&reading),
+			    json("system/gap: | user: go\n\n{'kind':'sound','data':'a b'}"));
 	assert_string_equal(problems_of(&reading), "1: a message has no content");
 	assert_string_equal(unknown_types_of(&reading), "Novel=1 sound=1");
 	reading_release(&reading);

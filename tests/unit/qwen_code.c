@@ -136,6 +136,18 @@ TEST(a_command_and_an_answer_are_typed_but_not_what_the_command_sends)
 			    "rye\n**B**: two | user: thanks");
 }
 
+TEST(a_command_that_never_expanded_takes_no_later_prompt)
+{
+	WRITE_LOG(RECORD("1", "",
+			 "'timestamp':'2026-03-04T05:06:07Z','type':'system','subtype':'slash_"
+			 "command',"
+			 "'systemPayload':{'phase':'invocation','rawCommand':'/"
+			 "greet','sentToModel':true}"),
+		  RECORD("2", "1",
+			 "'timestamp':'2026-03-04T05:06:30Z'," MESSAGE("user", TEXT("mine"))));
+	assert_string_equal(shown(), "user: /greet | user: mine");
+}
+
 TEST(a_compression_gives_its_summary_once_and_retains_what_it_repeats)
 {
 	WRITE_LOG(USER("1", "", "old"), USER("2", "1", "new"), REPLY("3", "2", "ok"),
@@ -232,9 +244,13 @@ TEST(an_export_reads_back_with_its_compaction_and_origin)
 	struct sfs_export export = { &source.conversation->meta, &messages, scratch("out"),
 				     "/srv/é 𝄞" };
 
-	for (size_t n = 1; n <= source.conversation->items.count; n++)
-		*sfs_messages_add(&messages) = message_at(&source, n);
-	sfs_buf_add(&messages.items[2].attachments.items[0].data, "\0\0", 3);
+	for (size_t n = 1; n <= source.conversation->items.count; n++) {
+		struct sfs_message *message = sfs_messages_add(&messages);
+
+		*message = message_at(&source, n);
+		SFS_EACH (image, &message->attachments)
+			sfs_buf_add(&image->data, "\0\0", 3);
+	}
 	assert_ok(sfs_export_run(source.source.agent, &export));
 	assert_contains(export.path, "/out/projects/-srv-----/chats/");
 
@@ -269,6 +285,7 @@ int main(void)
 		TEST_ENTRY(records_with_one_uuid_are_one_reply_even_on_one_line),
 		TEST_ENTRY(files_hooks_and_notices_were_not_typed),
 		TEST_ENTRY(a_command_and_an_answer_are_typed_but_not_what_the_command_sends),
+		TEST_ENTRY(a_command_that_never_expanded_takes_no_later_prompt),
 		TEST_ENTRY(a_compression_gives_its_summary_once_and_retains_what_it_repeats),
 		TEST_ENTRY(thoughts_count_once_and_a_fork_shares_its_usage),
 		TEST_ENTRY(a_subagent_is_named_within_its_session_and_has_no_prompts),

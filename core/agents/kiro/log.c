@@ -1,6 +1,7 @@
 /* A log has no header, and only its prompts have a time. */
 #include "core/agents/kiro/kiro.h"
 
+#include "core/message/message_json.h"
 #include "core/reader/flat.h"
 #include "core/reader/pieces.h"
 #include "core/reader/records.h"
@@ -21,16 +22,17 @@ static bool attach_image(struct sfs_message *message, const json_object *image)
 	return sfs_json_count(numbers) != 0;
 }
 
-/* For a block that is neither text, a call nor a result. */
-static void add_other(struct sfs_conversation *conversation, struct sfs_message *message,
-		      const json_object *block)
+/* For a block that is neither text, a call nor a result. One of a new kind is shown as it is. */
+static void add_other(struct sfs_message *message, const json_object *block)
 {
 	const json_object *data = sfs_json_get(block, "data");
 
-	if (sfs_json_is(block, "kind", "thinking") && sfs_json_text(data, "text"))
+	if (sfs_json_is(block, "kind", "thinking") && sfs_json_text(data, "text")) {
 		sfs_add_paragraph(&message->reasoning, sfs_json_str(data, "text"));
-	else if (!sfs_json_is(block, "kind", "image") || !attach_image(message, data))
-		sfs_conversation_pass_over(conversation, sfs_json_str(block, "kind"), block, NULL);
+	} else if (!sfs_json_is(block, "kind", "image") || !attach_image(message, data)) {
+		sfs_message_add_blocks(message, block, NULL);
+		sfs_set_string(&message->unknown_block, sfs_json_text(block, "kind"));
+	}
 }
 
 static void read_result(struct sfs_conversation *conversation, const json_object *data, sfs_id id)
@@ -44,7 +46,7 @@ static void read_result(struct sfs_conversation *conversation, const json_object
 		if (sfs_json_is(block, "kind", "text") || sfs_json_is(block, "kind", "json"))
 			sfs_kiro_add_output(&result, sfs_json_get(block, "data"));
 		else
-			add_other(conversation, &result, block);
+			add_other(&result, block);
 	}
 	sfs_conversation_append(conversation, &result);
 }
@@ -63,7 +65,7 @@ static void read_user(struct sfs_conversation *conversation, const json_object *
 		else if (sfs_json_is(block, "kind", "text"))
 			sfs_prompt_add(&prompt, sfs_json_str(block, "data"), sfs_kiro.wrappers);
 		else
-			add_other(conversation, &prompt.message, block);
+			add_other(&prompt.message, block);
 	}
 	prompt.message.id = sfs_native_id(id, 0);
 	prompt.message.time = sfs_json_time(sfs_json_get(data, "meta"), "timestamp");
@@ -88,7 +90,7 @@ static void read_reply(struct sfs_conversation *conversation, const json_object 
 		else if (sfs_json_is(block, "kind", "text"))
 			sfs_add_paragraph(&reply.content, sfs_json_str(block, "data"));
 		else
-			add_other(conversation, &reply, block);
+			add_other(&reply, block);
 	}
 	if (!reply.time)
 		reply.time = sfs_json_time(sfs_json_get(data, "meta"), "timestamp");

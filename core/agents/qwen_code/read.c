@@ -6,12 +6,16 @@
 
 #include "core/agents/gemini_cli/parts.h"
 #include "core/base/path.h"
+#include "core/message/message_json.h"
 #include "core/reader/flat.h"
 #include "core/reader/pieces.h"
 #include "core/reader/records.h"
 
 #define REFERENCED_FILES "--- Content from referenced files ---"
 #define MID_TURN_PREFIX "\n[User message received during tool execution]: "
+
+/* An expansion follows its command at once. If a hook stops it, the next prompt is a person's. */
+#define EXPANSION_DELAY_MAX (5 * SFS_SECOND)
 
 /* Copies of what other records say, and the agent's own bookkeeping. */
 static const char *const left_out[] = { "ui_telemetry",
@@ -29,8 +33,8 @@ static const char *const left_out[] = { "ui_telemetry",
 					NULL };
 
 struct reader {
-	struct sfs_map starts; /* entry_key() to the first message made of that entry */
-	bool awaits_expansion; /* the last command sends the model a prompt of its own */
+	struct sfs_map starts;	/* entry_key() to the first message made of that entry */
+	sfs_time expansion_due; /* until when a prompt is what the last command expanded to */
 };
 
 /* A record, and where its messages go. */
@@ -100,12 +104,12 @@ static void restore_typed(struct sfs_prompt *prompt, struct sfs_str typed)
 
 static void read_prompt(const struct place *place, const json_object *entry)
 {
-	struct sfs_prompt prompt =
-		sfs_prompt_new(place->conversation,
-			       is_from_person(place->record) && !place->reader->awaits_expansion);
+	struct sfs_prompt prompt = sfs_prompt_new(
+		place->conversation,
+		is_from_person(place->record) && place->time >= place->reader->expansion_due);
 	bool is_in_files = false;
 
-	place->reader->awaits_expansion = false;
+	place->reader->expansion_due = 0;
 	SFS_JSON_EACH (part, sfs_json_get(entry, "parts")) {
 		const json_object *media = sfs_json_get(part, "inlineData");
 		struct sfs_str text = sfs_json_str(part, "text");
@@ -119,7 +123,7 @@ static void read_prompt(const struct place *place, const json_object *entry)
 		else if (!sfs_message_attach_encoded(&prompt.message,
 						     sfs_json_text(media, "mimeType"),
 						     sfs_json_str(media, "data")))
-			sfs_json_add(&prompt.context, part);
+			sfs_message_add_blocks(&prompt.message, part, NULL);
 	}
 	restore_typed(&prompt, sfs_json_str(place->payload, "displayText"));
 	prompt.message.id = sfs_native_id(place->uuid, 0);
@@ -234,7 +238,9 @@ static void read_command(const struct place *place)
 	if (sfs_json_is(place->payload, "phase", "invocation")) {
 		append_text(place, (struct sfs_message){ 0 },
 			    sfs_json_str(place->payload, "rawCommand"));
-		place->reader->awaits_expansion = sfs_json_flag(place->payload, "sentToModel");
+		place->reader->expansion_due = sfs_json_flag(place->payload, "sentToModel")
+						       ? place->time + EXPANSION_DELAY_MAX
+						       : 0;
 	}
 	SFS_JSON_EACH (item, sfs_json_get(place->payload, "outputHistoryItems"))
 		sfs_add_paragraph(&output, sfs_json_str(item, "text"));
