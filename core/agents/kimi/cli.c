@@ -20,8 +20,7 @@ struct reader {
 	struct sfs_kimi_summaries summaries;
 	bool shows_context; /* in place of a wire that had no turn */
 
-	sfs_id step;		  /* the id of the present step's reply */
-	struct sfs_message reply; /* that reply, while events are joining it */
+	struct sfs_kimi_step step;
 	struct sfs_buf arguments; /* the text so far of its last call's */
 	bool has_new_arguments;	  /* which the call does not have yet */
 	sfs_id side_question;	  /* the last one asked */
@@ -37,19 +36,13 @@ struct place {
 
 static struct sfs_message *open_reply(const struct place *place)
 {
-	struct sfs_message *reply = &place->reader->reply;
-
-	if (reply->role != SFS_ASSISTANT)
-		sfs_reply_open(reply, place->conversation, place->reader->step);
-	if (!reply->time)
-		reply->time = place->time;
-	return reply;
+	return sfs_kimi_step_open(&place->reader->step, place->conversation, place->time);
 }
 
 /* Parsing the arguments after each of their parts would cost the square of the number of those. */
 static void settle_arguments(struct reader *reader)
 {
-	struct sfs_message *reply = &reader->reply;
+	struct sfs_message *reply = &reader->step.reply;
 
 	if (reader->has_new_arguments && reply->calls.count) {
 		json_object *text = sfs_json_new_str(sfs_buf_str(&reader->arguments));
@@ -72,14 +65,8 @@ static void store_reply(void *state, struct sfs_conversation *conversation)
 {
 	struct reader *reader = state;
 
-	if (reader->reply.role != SFS_ASSISTANT)
-		return;
 	settle_arguments(reader);
-
-	const sfs_id id = sfs_reply_store(conversation, &reader->reply);
-
-	if (id)
-		reader->step = id;
+	sfs_kimi_step_store(&reader->step, conversation);
 }
 
 /* Text that a command or a hook sends comes with no step of its own, so a prompt starts one too. */
@@ -91,7 +78,7 @@ static void begin_step(const struct place *place)
 	store_reply(place->reader, conversation);
 	if (!step || sfs_conversation_find(conversation, step))
 		step = sfs_id_from_hash(sfs_hash_number(step, conversation->tip));
-	place->reader->step = step;
+	place->reader->step.id = step;
 }
 
 static void read_prompt(const struct place *place)
@@ -158,7 +145,7 @@ static void read_result(const struct place *place)
 				      .is_error = sfs_json_flag(value, "is_error") };
 
 	store_reply(place->reader, place->conversation);
-	result.id = sfs_id_from_hash(sfs_hash(place->reader->step, call));
+	result.id = sfs_id_from_hash(sfs_hash(place->reader->step.id, call));
 	sfs_set_string(&result.tool_call_id, call.data);
 	sfs_add_paragraph(&result.content, sfs_json_str(value, "message"));
 	sfs_kimi_add_content(&result, place->reader->source, sfs_json_get(value, "output"));
@@ -308,7 +295,7 @@ static void release_reader(void *state)
 {
 	struct reader *reader = state;
 
-	sfs_message_release(&reader->reply);
+	sfs_message_release(&reader->step.reply);
 	sfs_buf_release(&reader->arguments);
 }
 

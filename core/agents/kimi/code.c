@@ -24,23 +24,24 @@ static const char *const left_out[] = { "turn.prompt",
 					"file_history.checkpoint",
 					NULL };
 
+enum entry_kind {
+	OTHER,
+	TYPED,
+	SUMMARY
+};
+
 /* One message of the context as the agent counts them, which may be several here, or none. */
 struct entry {
 	sfs_id before; /* the tip when it came */
-	enum {
-		OTHER,
-		TYPED,
-		SUMMARY
-	} kind;
+	enum entry_kind kind;
 };
 
 struct reader {
 	const struct sfs_source *source;
 	SFS_ARRAY(struct entry) context;
-	sfs_id step;		  /* the id of the present step's reply */
-	struct sfs_message reply; /* that reply, while records are joining it */
-	char *model;		  /* of the last request */
-	struct sfs_usage usage;	  /* of the last request that was not a step */
+	struct sfs_kimi_step step;
+	char *model;		/* of the last request */
+	struct sfs_usage usage; /* of the last request that was not a step */
 
 	/* Typed during a turn, and not yet in the context. The first `overdue` have seen a step go
 	 * by. */
@@ -50,7 +51,8 @@ struct reader {
 	bool shows_waiting;  /* steers that may yet be sent stand as unsent */
 };
 
-static void enter(struct reader *reader, const struct sfs_conversation *conversation, int kind)
+static void enter(struct reader *reader, const struct sfs_conversation *conversation,
+		  enum entry_kind kind)
 {
 	SFS_PUSH(&reader->context, ((struct entry){ conversation->tip, kind }));
 }
@@ -58,26 +60,11 @@ static void enter(struct reader *reader, const struct sfs_conversation *conversa
 static struct sfs_message *open_reply(struct reader *reader, struct sfs_conversation *conversation,
 				      sfs_time time)
 {
-	struct sfs_message *reply = &reader->reply;
+	struct sfs_message *reply = sfs_kimi_step_open(&reader->step, conversation, time);
 
-	if (reply->role != SFS_ASSISTANT)
-		sfs_reply_open(reply, conversation, reader->step);
-	if (!reply->time)
-		reply->time = time;
 	if (!reply->model)
 		sfs_set_string(&reply->model, reader->model);
 	return reply;
-}
-
-static void store_reply(struct reader *reader, struct sfs_conversation *conversation)
-{
-	if (reader->reply.role != SFS_ASSISTANT)
-		return;
-
-	const sfs_id id = sfs_reply_store(conversation, &reader->reply);
-
-	if (id)
-		reader->step = id;
 }
 
 static struct sfs_usage usage_of(const json_object *counts)
@@ -144,7 +131,7 @@ static void read_result(struct reader *reader, struct sfs_conversation *conversa
 {
 	const json_object *outcome = sfs_json_get(event, "result");
 	const struct sfs_str call = sfs_json_str(event, "toolCallId");
-	struct sfs_message result = { .id = sfs_id_from_hash(sfs_hash(reader->step, call)),
+	struct sfs_message result = { .id = sfs_id_from_hash(sfs_hash(reader->step.id, call)),
 				      .time = time,
 				      .role = SFS_TOOL,
 				      .is_error = sfs_json_flag(outcome, "isError") };
@@ -174,15 +161,15 @@ static void read_event(struct reader *reader, struct sfs_conversation *conversat
 
 		reply->usage = usage_of(sfs_json_get(event, "usage"));
 		reply->usage_key = sfs_usage_key_at(time, &reply->usage);
-		store_reply(reader, conversation);
-		reader->step = 0;
+		sfs_kimi_step_store(&reader->step, conversation);
+		reader->step.id = 0;
 	} else if (sfs_str_is(type, "step.begin")) {
-		store_reply(reader, conversation);
+		sfs_kimi_step_store(&reader->step, conversation);
 		give_up_steers(reader, conversation, reader->overdue);
-		reader->step = sfs_native_id(sfs_json_str(event, "uuid"), 0);
+		reader->step.id = sfs_native_id(sfs_json_str(event, "uuid"), 0);
 		enter(reader, conversation, OTHER);
 	} else if (sfs_str_is(type, "tool.result")) {
-		store_reply(reader, conversation);
+		sfs_kimi_step_store(&reader->step, conversation);
 		read_result(reader, conversation, event, time);
 	} else {
 		sfs_conversation_pass_over(conversation, type, event, NULL);
@@ -327,7 +314,7 @@ static void undo(struct reader *reader, struct sfs_conversation *conversation, u
 			reader->context.count = i;
 		}
 	}
-	reader->step = 0;
+	reader->step.id = 0;
 }
 
 /* False if the record is not one that changes the context. */
@@ -385,7 +372,7 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	}
 	if (sfs_str_starts(type, "context.") || sfs_str_is(type, "llm.request") ||
 	    sfs_str_is(type, "forked"))
-		store_reply(reader, conversation);
+		sfs_kimi_step_store(&reader->step, conversation);
 	if (sfs_str_is(type, "llm.request"))
 		read_request(reader, conversation, record, time);
 	else if (sfs_str_is(type, "usage.record"))
@@ -407,7 +394,7 @@ static void pause_reader(void *state, struct sfs_conversation *conversation)
 {
 	struct reader *reader = state;
 
-	store_reply(reader, conversation);
+	sfs_kimi_step_store(&reader->step, conversation);
 	reader->shows_waiting = give_up_steers(reader, conversation, reader->steers.count);
 }
 
@@ -415,7 +402,7 @@ static void release_reader(void *state)
 {
 	struct reader *reader = state;
 
-	sfs_message_release(&reader->reply);
+	sfs_message_release(&reader->step.reply);
 	sfs_messages_release(&reader->steers);
 	free(reader->context.items);
 	free(reader->model);

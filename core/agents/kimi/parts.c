@@ -126,6 +126,25 @@ void sfs_kimi_append_flat(struct sfs_conversation *conversation, const struct sf
 	sfs_message_release(&message);
 }
 
+struct sfs_message *sfs_kimi_step_open(struct sfs_kimi_step *step,
+				       struct sfs_conversation *conversation, sfs_time time)
+{
+	if (step->reply.role != SFS_ASSISTANT)
+		sfs_reply_open(&step->reply, conversation, step->id);
+	if (!step->reply.time)
+		step->reply.time = time;
+	return &step->reply;
+}
+
+void sfs_kimi_step_store(struct sfs_kimi_step *step, struct sfs_conversation *conversation)
+{
+	const sfs_id id =
+		step->reply.role == SFS_ASSISTANT ? sfs_reply_store(conversation, &step->reply) : 0;
+
+	if (id)
+		step->id = id;
+}
+
 sfs_id sfs_kimi_id_at(sfs_time time, unsigned index)
 {
 	return time ? sfs_native_id(sfs_str(sfs_time_millis(time).text), index) : 0;
