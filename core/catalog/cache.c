@@ -7,6 +7,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/reader/download_index.h"
 
 enum {
 	DEFAULT_LIMIT_MIB = 4096,
@@ -107,6 +108,9 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 	catalog->cache_growth = 0;
 	SFS_MAP_EACH (slot, &catalog->holdings)
 		sfs_map_mark(&sweep.wanted, slot->key);
+	SFS_MAP_EACH (slot, &catalog->holdings) /* the key of a download's index */
+		sfs_map_mark(&sweep.wanted,
+			     sfs_key(((const struct sfs_holding *)slot->pointer)->source.path));
 	SFS_MAP_EACH (slot, &catalog->cards) {
 		const struct sfs_card *card = slot->pointer;
 
@@ -121,6 +125,7 @@ void sfs_cache_sweep(struct sfs_catalog *catalog)
 	judge_all(&sweep, config->cache, "search", "*", judge_search);
 	judge_all(&sweep, config->cache, "unpacked", "*", judge_stray);
 	judge_all(&sweep, config->cache, "parsed", "*", judge_parsed);
+	judge_all(&sweep, config->cache, SFS_INDEXES, "*", judge_parsed);
 	SFS_SORT(&sweep.parsed, compare_use);
 	SFS_EACH (file, &sweep.parsed) {
 		if (sweep.size > limit_of(config)) {

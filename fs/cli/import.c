@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/actions/import.h"
+#include "core/actions/import_download.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
 
@@ -31,19 +32,41 @@ static int read_all(struct sfs_buf *out, const char *path)
 	return err;
 }
 
+static int print_path(struct sfs_card *card)
+{
+	struct sfs_row row = sfs_card_row(card);
+	char *path = row.collection == SFS_NOWHERE ? NULL : sfs_row_path(&row);
+	const int err = path ? sfs_print_path(path) : 0;
+
+	free(path);
+	sfs_row_release(&row);
+	return err;
+}
+
 static int report(const struct sfs_import *import, const char *given)
 {
 	SFS_EACH (problem, &import->problems)
 		sfs_say("warning: %s: line %" PRIu64 ": %s", given, problem->line, problem->cause);
 	if (!import->has_added)
 		sfs_say("%s: nothing in it is new", given);
+	return print_path(import->card);
+}
 
-	struct sfs_row row = sfs_card_row(import->card);
-	char *path = row.collection == SFS_NOWHERE ? NULL : sfs_row_path(&row);
-	const int err = path ? sfs_print_path(path) : 0;
+static int import_download(struct sfs_catalog *catalog, const char *given, const char *format)
+{
+	struct sfs_download_import import = { 0 };
+	int err = sfs_import_download(&import, catalog, given, format);
 
-	free(path);
-	sfs_row_release(&row);
+	SFS_EACH (problem, &import.problems)
+		sfs_say("warning: %s: %s", problem->path, problem->cause);
+	for (size_t i = 0; !err && i < import.changed.count; i++)
+		err = print_path(import.changed.items[i]);
+	if (!err)
+		sfs_say("%s: %zu new or changed, %zu already here", given, import.changed.count,
+			import.unchanged);
+	if (!err && import.is_incomplete)
+		err = sfs_fail(EIO, "%s: some of it could not be imported", given);
+	sfs_download_import_release(&import);
 	return err;
 }
 
@@ -92,7 +115,9 @@ static int run(struct sfs_cli *cli)
 	if (result)
 		return result;
 	SFS_EACH (given, &cli->operands) {
-		const int err = import_file(cli->catalog, *given, format);
+		const int err = sfs_is_download(*given, format)
+					? import_download(cli->catalog, *given, format)
+					: import_file(cli->catalog, *given, format);
 
 		if (err) {
 			sfs_say("%s", sfs_error_text(err));
@@ -105,7 +130,7 @@ static int run(struct sfs_cli *cli)
 const struct sfs_command sfs_import_command = {
 	.name = "import",
 	.operands = { "FILE...", 1, SFS_ANY_NUMBER },
-	.summary = "add the session in each file, of any format, and print its path",
+	.summary = "add the sessions in each file or data export, and print their paths",
 	.example = "sesfs import chat.openai.json",
 	.options = {
 		{ "format", 0, "FORMAT", "read it as this, if more than one format could have written it" },
