@@ -58,7 +58,7 @@ static void register_both(void)
 	register_vfs(&lockless, "unix-none", "sesfs-lockless");
 }
 
-static int authorise(void *context, int action, const char *table, SFS_UNUSED const char *column,
+static int authorise(void *context, int action, const char *table, const char *column,
 		     SFS_UNUSED const char *name, SFS_UNUSED const char *view)
 {
 	const struct sfs_database *database = context;
@@ -66,6 +66,9 @@ static int authorise(void *context, int action, const char *table, SFS_UNUSED co
 
 	for (size_t i = 0; action == SQLITE_READ && i < SFS_COUNT(database->tables); i++)
 		is_allowed |= sfs_same(table, database->tables[i]);
+	for (size_t i = 0; action == SQLITE_READ && i < SFS_COUNT(database->withheld); i++)
+		if (is_allowed && column && sfs_same(column, database->withheld[i]))
+			return SQLITE_IGNORE;
 	return is_allowed ? SQLITE_OK : SQLITE_DENY;
 }
 

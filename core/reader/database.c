@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/reader/connection.h"
+#include "core/reader/layout.h"
 
 enum {
 	RECENT_SESSIONS = 16 /* for which the thorough queries run */
@@ -115,7 +116,7 @@ static void note_missing_details(sqlite3 *db, const struct listing *listing,
 static struct sfs_query prepare_for_version(sqlite3 *db, const struct listing *listing,
 					    const char *sql)
 {
-	const struct sfs_query query = sfs_query_prepare(db, sql);
+	const struct sfs_query query = sql ? sfs_query_prepare(db, sql) : (struct sfs_query){ 0 };
 
 	sfs_problems_note(&listing->scan->damaged, listing->path, query.err);
 	return query;
@@ -124,7 +125,8 @@ static struct sfs_query prepare_for_version(sqlite3 *db, const struct listing *l
 static int list_schema(sqlite3 *db, const struct listing *listing, const struct sfs_schema *schema)
 {
 	struct sfs_query cheap = prepare_for_version(db, listing, schema->cheap_query);
-	struct sfs_query sessions = select_sessions(db, schema, true);
+	struct sfs_query sessions = schema->list_query ? sfs_query_prepare(db, schema->list_query)
+						       : select_sessions(db, schema, true);
 	size_t rank = 0;
 
 	SFS_QUERY_EACH (&sessions, NULL) {
@@ -138,7 +140,8 @@ static int list_schema(sqlite3 *db, const struct listing *listing, const struct 
 
 		source->part = sfs_strdup(id);
 		source->version = hash_row(0, sessions.row);
-		add_to_version(source, &cheap);
+		if (cheap.row)
+			add_to_version(source, &cheap);
 		for (size_t i = 0; is_recent && i < SFS_COUNT(schema->thorough_queries) &&
 				   schema->thorough_queries[i];
 		     i++) {
@@ -190,6 +193,56 @@ void sfs_database_scan(const struct sfs_database *database, struct sfs_scan *sca
 	sfs_problems_note(&scan->skipped, path, err);
 }
 
+static bool is_database(const struct sfs_source *file)
+{
+	return sfs_str_ends(sfs_str(file->path), ".db");
+}
+
+void sfs_database_expand(const struct sfs_database *database, struct sfs_scan *scan,
+			 const char *prefix)
+{
+	struct sfs_scan files = { .found = scan->found };
+	struct sfs_map seen = { 0 };
+
+	scan->found = (struct sfs_sources){ 0 };
+	SFS_EACH (file, &files.found) {
+		/* Between two databases that share an id, the catalog chooses by activity. */
+		struct sfs_map seen_here = { 0 };
+
+		if (is_database(file))
+			sfs_database_scan(database, scan, &seen_here, file->path);
+		sfs_map_release(&seen_here);
+	}
+	SFS_EACH (source, &scan->found)
+		sfs_map_mark(&seen, sfs_key(source->part));
+	SFS_EACH (file, &files.found) {
+		char *stem = sfs_path_stem(file->path);
+		struct sfs_str id = sfs_str(stem);
+
+		sfs_str_take(&id, prefix);
+		if (!is_database(file) && sfs_map_mark(&seen, sfs_hash(0, id)))
+			sfs_scan_add(scan, file->path);
+		free(stem);
+	}
+	sfs_scan_release(&files);
+	sfs_map_release(&seen);
+}
+
+static sfs_time last_time(const struct sfs_schema *schema, sqlite3_stmt *session)
+{
+	if (!schema->last_time_query)
+		return sfs_time_parse(sfs_column(session, schema->updated));
+
+	struct sfs_query query =
+		sfs_query_prepare(sqlite3_db_handle(session), schema->last_time_query);
+	const sfs_time time = sfs_query_first(&query, sfs_column(session, schema->id).data)
+				      ? sfs_time_parse(column_at(query.row, 0))
+				      : 0;
+
+	sfs_query_finish(&query);
+	return time;
+}
+
 struct request {
 	const struct sfs_database *database;
 	struct sfs_conversation *conversation;
@@ -214,8 +267,7 @@ static int read_session(sqlite3 *db, void *context)
 		const int err = is_here ? schema->read(conversation, session.row) : session.err;
 
 		if (conversation->partial)
-			conversation->meta.updated =
-				sfs_time_parse(sfs_column(session.row, schema->updated));
+			conversation->meta.updated = last_time(schema, session.row);
 		sfs_query_finish(&session);
 		if (is_here || err)
 			return err;

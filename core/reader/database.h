@@ -25,16 +25,33 @@ struct sfs_schema {
 
 	/* Adds the messages of the session in `row`. */
 	int (*read)(struct sfs_conversation *conversation, sqlite3_stmt *row);
+
+	/* Optional: lists the sessions, the latest first, in place of all rows and all columns. */
+	const char *list_query;
+
+	/* Optional: gives the time of a session's last message, for a peek, in place of `updated`.
+	 */
+	const char *last_time_query;
 };
 
 struct sfs_database {
 	const char *tables[8];
 	struct sfs_schema schemas[2]; /* the newest first, since it wins for a shared id */
+	const char *withheld[4];      /* columns that read as NULL, in whichever table */
 };
 
 /* Adds the sessions whose ids are not in `seen`, and puts them there. Each id is a `part`. */
 void sfs_database_scan(const struct sfs_database *database, struct sfs_scan *scan,
 		       struct sfs_map *seen, const char *path);
+
+/*
+ * For a layout whose patterns match databases: replaces each *.db that the scan found by its
+ * sessions. Any other file stays unless a database, or a file before it, has its session. The id of
+ * that is the file's name, less its ending and any `prefix`.
+ */
+void sfs_database_expand(const struct sfs_database *database, struct sfs_scan *scan,
+			 const char *prefix);
+
 int sfs_database_read(const struct sfs_database *database, struct sfs_conversation *conversation,
 		      const struct sfs_source *source);
 
