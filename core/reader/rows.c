@@ -108,6 +108,17 @@ json_object *sfs_row_json(struct sfs_conversation *conversation, const json_obje
 	return NULL;
 }
 
+bool sfs_row_role(enum sfs_role *out, struct sfs_conversation *conversation,
+		  const json_object *record)
+{
+	const bool is_known = sfs_role_parse(sfs_str_trim(sfs_json_str(record, "role")), out) &&
+			      *out != SFS_STATE;
+
+	if (!is_known)
+		sfs_conversation_damage(conversation, "a message has no known role");
+	return is_known;
+}
+
 void sfs_row_note_model(struct sfs_conversation *conversation, struct sfs_model_choice choice)
 {
 	json_object *settings = json_object_new_object();

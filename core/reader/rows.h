@@ -32,6 +32,10 @@ int sfs_rows_read(struct sfs_conversation *conversation, sqlite3_stmt *session,
 json_object *sfs_row_json(struct sfs_conversation *conversation, const json_object *record,
 			  const char *column, json_type type);
 
+/* Reads the column "role". If that names none, it notes the damage and returns false. */
+bool sfs_row_role(enum sfs_role *out, struct sfs_conversation *conversation,
+		  const json_object *record);
+
 /* Starts the conversation with the model of a session that records only its latest. */
 void sfs_row_note_model(struct sfs_conversation *conversation, struct sfs_model_choice choice);
 

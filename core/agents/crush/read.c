@@ -159,11 +159,8 @@ static void read_message(void *session, struct sfs_conversation *conversation, j
 	struct builder builder = { conversation, { .id = sfs_native_id(id, 0), .time = time } };
 	unsigned index = 0;
 
-	if (!sfs_role_parse(sfs_json_str(row, "role"), &builder.words.role) ||
-	    builder.words.role == SFS_STATE) {
-		sfs_conversation_damage(conversation, "a message has no known role");
+	if (!sfs_row_role(&builder.words.role, conversation, row))
 		return;
-	}
 
 	json_object *parts = sfs_row_json(conversation, row, "parts", json_type_array);
 

@@ -251,11 +251,8 @@ void sfs_goose_read_message(void *state, struct sfs_conversation *conversation, 
 	struct builder builder = { conversation, { .id = sfs_native_id(id, 0), .time = time } };
 	unsigned index = 0;
 
-	if (!sfs_role_parse(sfs_json_str(record, "role"), &builder.words.role) ||
-	    builder.words.role == SFS_STATE) {
-		sfs_conversation_damage(conversation, "a message has no known role");
+	if (!sfs_row_role(&builder.words.role, conversation, record))
 		return;
-	}
 
 	json_object *metadata = sfs_row_json(
 		conversation, record, is_row ? "metadata_json" : "metadata", json_type_object);

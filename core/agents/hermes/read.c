@@ -47,9 +47,9 @@ static struct text split_text(const json_object *record)
  */
 static uint64_t key_of(const json_object *record, struct sfs_str words)
 {
-	json_object *time = sfs_json_get(record, "timestamp");
+	const sfs_time time = sfs_json_time(record, "timestamp");
 	const struct sfs_str call_id = sfs_json_str(record, "tool_call_id");
-	const double seconds = sfs_json_number(record, "timestamp");
+	const double seconds = sfs_json_number(record, "timestamp"); /* finer, in a row */
 	json_object *calls = NULL;
 
 	if (!time)
@@ -59,7 +59,7 @@ static uint64_t key_of(const json_object *record, struct sfs_str words)
 	uint64_t bits;
 
 	memcpy(&bits, &seconds, sizeof(bits));
-	key = sfs_hash(sfs_hash_number(key, bits), sfs_json_as_str(time));
+	key = sfs_hash_number(sfs_hash_number(key, bits), (uint64_t)time);
 	key = sfs_hash(key, call_id.len ? call_id : sfs_str_trim(words));
 	if (sfs_json_str(record, "tool_calls").len &&
 	    !sfs_json_parse(&calls, sfs_json_str(record, "tool_calls")))

@@ -1,5 +1,7 @@
 #include "core/agents/zed/zed.h"
 
+#include "core/reader/rows.h"
+
 /* Only prompts have ids, so what follows one is numbered from it. */
 struct reader {
 	struct sfs_conversation *conversation;
@@ -176,11 +178,8 @@ static void read_old_message(struct reader *reader, const json_object *record)
 	static const char *const left_out[] = { "RedactedThinking", NULL };
 	struct sfs_message message = { 0 };
 
-	if (!sfs_role_parse(sfs_json_str(record, "role"), &message.role) ||
-	    message.role == SFS_STATE) {
-		sfs_conversation_damage(reader->conversation, "a message has no known role");
+	if (!sfs_row_role(&message.role, reader->conversation, record))
 		return;
-	}
 
 	const bool is_reply = message.role == SFS_ASSISTANT;
 
