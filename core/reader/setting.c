@@ -117,17 +117,15 @@ static const yaml_node_t *yaml_member(yaml_document_t *document, const yaml_node
 	return merged;
 }
 
-char *sfs_yaml_setting(const char *path, const char *key)
+char *sfs_yaml_find(struct sfs_str text, const char *key)
 {
-	struct sfs_buf text = read_text(path);
 	yaml_parser_t parser;
 	yaml_document_t document;
 	char *value = NULL;
 
 	if (!yaml_parser_initialize(&parser))
 		sfs_out_of_memory();
-	yaml_parser_set_input_string(&parser, (const unsigned char *)sfs_buf_str(&text).data,
-				     text.len);
+	yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.len);
 	if (yaml_parser_load(&parser, &document)) {
 		const yaml_node_t *node = yaml_document_get_root_node(&document);
 		int merges_left = MERGES_MAX;
@@ -138,6 +136,14 @@ char *sfs_yaml_setting(const char *path, const char *key)
 		yaml_document_delete(&document);
 	}
 	yaml_parser_delete(&parser);
+	return value;
+}
+
+char *sfs_yaml_setting(const char *path, const char *key)
+{
+	struct sfs_buf text = read_text(path);
+	char *value = sfs_yaml_find(sfs_buf_str(&text), key);
+
 	sfs_buf_release(&text);
 	return value;
 }
