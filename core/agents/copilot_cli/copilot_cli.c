@@ -2,11 +2,9 @@
 
 #include "core/base/path.h"
 
-#define LOG "events.jsonl"
-
 static int read_session(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
-	const bool has_folder = sfs_same(sfs_path_name(source->path), LOG);
+	const bool has_folder = sfs_same(sfs_path_name(source->path), SFS_COPILOT_LOG);
 	char *dir = sfs_path_parent(source->path);
 	char *id = has_folder ? sfs_strdup(sfs_path_name(dir)) : sfs_path_stem(source->path);
 	const int err = sfs_copilot_follow(conversation, id, source);
@@ -34,13 +32,15 @@ const struct sfs_agent sfs_copilot_cli = {
 	.title = "Copilot CLI",
 	.layout.dirs = { { "COPILOT_HOME", "~/.copilot" } },
 	.layout.markers = { "session-state/" },
-	.layout.sessions = { { "session-state/*/" LOG, { SFS_COPILOT_DETAILS } },
-			     { "session-state/*.jsonl", .unless = "%/" LOG } },
+	.layout.sessions = { { "session-state/*/" SFS_COPILOT_LOG, { SFS_COPILOT_DETAILS } },
+			     { "session-state/*.jsonl", .unless = "%/" SFS_COPILOT_LOG } },
 	.in_home = { ".copilot" },
 	.noise = ".db",
-	.marks = { { "session-state/%/" LOG, { "type=session.start", "data/sessionId" } } },
+	.marks = { { "session-state/%/" SFS_COPILOT_LOG,
+		     { "type=session.start", "data/sessionId" } } },
 	.read = read_session,
 	.tools = tools,
+	.export = sfs_copilot_export,
 	.program = "copilot",
 	.resume = { { "--resume", "{id}" }, .names_root = true },
 };

@@ -4,9 +4,12 @@
 
 #include "core/agents/agent.h"
 
+#define SFS_COPILOT_LOG "events.jsonl"
 #define SFS_COPILOT_DETAILS "workspace.yaml"
 
 extern const struct sfs_agent sfs_copilot_cli;
+
+int sfs_copilot_export(struct sfs_export *export);
 
 /* Reads on in the log. A `part` of the source is a subagent. The log may overrule `log_id`. */
 int sfs_copilot_follow(struct sfs_conversation *conversation, const char *log_id,

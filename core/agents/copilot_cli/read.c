@@ -98,6 +98,7 @@ static void read_start(const struct event *event)
 		sfs_copilot_name_session(meta, sfs_json_text(event->data, "sessionId"),
 					 event->reader->part);
 	if (event->is_own) {
+		sfs_export_read_origin(meta, event->data);
 		meta->created = sfs_json_time(event->data, "startTime");
 		sfs_set_string(&event->reader->model, sfs_json_text(event->data, "selectedModel"));
 		choose_model(event, event->reader->model);

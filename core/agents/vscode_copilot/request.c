@@ -291,16 +291,28 @@ static void append_answer(struct sfs_vscode_request *request)
 	sfs_vscode_append_screen(request, covered);
 }
 
+/* Releases have had the counts in three places. */
+static struct sfs_usage usage_of(const json_object *fields)
+{
+	const json_object *const places[] = {
+		fields, metadata_of(fields), sfs_json_get(sfs_json_get(fields, "result"), "usage")
+	};
+	struct sfs_usage usage = { 0 };
+
+	for (size_t i = 0; i < SFS_COUNT(places); i++) {
+		if (!usage.input)
+			usage.input = sfs_json_amount(places[i], "promptTokens");
+		if (!usage.output)
+			usage.output = SFS_MAX(sfs_json_amount(places[i], "completionTokens"),
+					       sfs_json_amount(places[i], "outputTokens"));
+	}
+	return usage;
+}
+
 /* VS Code records one pair of counts for a request, so its last reply takes them. */
 static void add_usage(const struct sfs_vscode_request *request)
 {
-	const json_object *metadata = metadata_of(request->fields);
-	const struct sfs_usage usage = {
-		.input = SFS_MAX(sfs_json_amount(metadata, "promptTokens"),
-				 sfs_json_amount(request->fields, "promptTokens")),
-		.output = SFS_MAX(sfs_json_amount(metadata, "outputTokens"),
-				  sfs_json_amount(request->fields, "completionTokens")),
-	};
+	const struct sfs_usage usage = usage_of(request->fields);
 	struct sfs_message reply = { 0 };
 
 	if (sfs_usage_is_empty(&usage) ||

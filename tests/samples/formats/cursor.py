@@ -10,7 +10,15 @@ from scratch import Json
 
 MARKS = ["chats", "projects"]
 
-LEFT_OUT: dict[str, str] = {}
+# The last three are fields that are shown as a rule, and check_text.py holds them to that.
+LEFT_OUT = {
+    "*.subtitle": "the names of the edited files, for the list of chats",
+    "*.promptTokenBreakdown.*": "labels of a chart",
+    "*:blobs.data{system}.*": "the system prompt",
+    "*:cursorDiskKV.value.text": "not shown if no header names the bubble, which then has no place",
+    "*:blobs.data{user}.content{text}.text": "not shown if the root does not reach the blob",
+    "*:{assistant}.message.content{text}.text": "shown without the [REDACTED] at its end",
+}
 
 
 def table(path: Path, name: str) -> dict[str, Json]:

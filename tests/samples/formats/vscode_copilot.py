@@ -5,7 +5,20 @@ from scratch import Json, load
 
 MARKS = ["workspaceStorage", "globalStorage"]
 
-LEFT_OUT: dict[str, str] = {}
+LEFT_OUT = {
+    "*.agent.*": "the description of the extension",
+    "*.selectedModel.*": "the description of the model",
+    "*.result.details": "the model and its price, for the screen",
+    "*.promptTokenDetails.*": "labels of a chart",
+    "*.metadata.rendered*": "the prompt again, within the editor's context and standing instructions",
+    "*.metadata.codeBlocks.*": "the reply again, in pieces",
+    "*.variableData.variables.*": "instructions that VS Code attaches by itself, and their labels",
+    "*.response.content.value": "a line of progress",
+    "*.generatedTitle": "a heading for the screen",
+    "*[a-z]Message": "the screen's words for a call that the rounds hold in full",
+    "*[a-z]Message.value": "the screen's words for a call that the rounds hold in full",
+    "*.jsonl:.v": "text of the input box that a later patch replaces",
+}
 
 
 def replay(path: Path) -> list[Json]:
