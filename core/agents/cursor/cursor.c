@@ -148,8 +148,6 @@ static const struct sfs_tool tools[] = {
 	{ "search_replace", SFS_TOOL_EDITS, "relativeWorkspacePath", "newString", "oldString" },
 	{ "MultiEdit", SFS_TOOL_EDITS, "file_path", "new_string", "old_string", "replace_all",
 	  "edits" },
-	{ "edit_file", SFS_TOOL_EDITS, "target_file", "code_edit" },
-	{ "edit_file", SFS_TOOL_EDITS, "relativeWorkspacePath" },
 	{ "apply_patch", SFS_TOOL_PATCHES, "file_path", "patch" },
 	{ "ApplyPatch", SFS_TOOL_PATCHES, .text = "patch" },
 	{ "Shell", SFS_TOOL_RUNS, .text = "command" },

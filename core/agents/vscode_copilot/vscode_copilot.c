@@ -121,8 +121,6 @@ static const struct sfs_tool tools[] = {
 	{ "replace_string_in_file", SFS_TOOL_EDITS, "filePath", "newString", "oldString" },
 	{ "multi_replace_string_in_file", SFS_TOOL_EDITS, "filePath", "newString", "oldString",
 	  .edits = "replacements" },
-	{ "insert_edit_into_file", SFS_TOOL_EDITS, "filePath", "code" },
-	{ "textEditGroup", SFS_TOOL_EDITS, "filePath" },
 	{ "apply_patch", SFS_TOOL_PATCHES, .text = "input" },
 	{ "run_in_terminal", SFS_TOOL_RUNS, .text = "command" },
 	{ "manage_todo_list", SFS_TOOL_LISTS_TODOS, .text = "todoList" },
