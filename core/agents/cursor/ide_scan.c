@@ -70,14 +70,15 @@ static int hash_recent_values(sqlite3 *db, struct composers *composers)
 	return sfs_query_finish(&values);
 }
 
+/* A rowid only grows, so any rewrite moves their total. */
 static void add_bubbles(struct composer *composer, struct sfs_query *bubbles)
 {
-	SFS_QUERY_EACH (bubbles, composer->id) {
-		const int64_t row = sqlite3_column_int64(bubbles->row, 0);
-
-		composer->version = sfs_hash_number(composer->version, (uint64_t)row);
-		composer->last_row = SFS_MAX(composer->last_row, row);
-	}
+	if (!sfs_query_first(bubbles, composer->id))
+		return;
+	for (int i = 0; i < sqlite3_column_count(bubbles->row); i++)
+		composer->version = sfs_hash_number(
+			composer->version, (uint64_t)sqlite3_column_int64(bubbles->row, i));
+	composer->last_row = SFS_MAX(composer->last_row, sqlite3_column_int64(bubbles->row, 0));
 }
 
 static int list_composers(sqlite3 *db, void *context)
@@ -86,7 +87,8 @@ static int list_composers(sqlite3 *db, void *context)
 	struct sfs_query keys =
 		sfs_query_prepare(db, "SELECT rowid, key FROM cursorDiskKV WHERE key > '" COMPOSER
 				      "' AND key < 'composerData;'");
-	struct sfs_query bubbles = sfs_query_prepare(db, "SELECT rowid " OF_COMPOSER);
+	struct sfs_query bubbles =
+		sfs_query_prepare(db, "SELECT max(rowid), total(rowid), count(*) " OF_COMPOSER);
 
 	forget_composers(composers); /* of an earlier attempt */
 	SFS_QUERY_EACH (&keys, NULL) {
