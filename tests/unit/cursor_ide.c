@@ -1,5 +1,7 @@
 #include "tests/support/cursor.h"
 
+#include <stdio.h>
+
 TEST(bubbles_go_by_their_headers_and_make_whole_replies)
 {
 	sqlite3 *db = cursor_ide(IDE);
@@ -161,6 +163,29 @@ TEST(a_change_moves_the_version_of_its_own_chat_alone)
 	sqlite3_close(db);
 }
 
+TEST(an_old_chat_has_the_same_version_whether_or_not_it_was_listed_before)
+{
+	sqlite3 *db = cursor_ide(IDE);
+
+	PUT_CHAT(db, "old", "", PROMPT("a"), REPLY("b"));
+	for (int i = 0; i < 10; i++)
+		PUT_CHAT(db, path_of("later%d", i), "", PROMPT("a"));
+
+	const uint64_t first = cursor_version(USER, "old");
+
+	assert_int_equal(cursor_version(USER, "old"), first);
+	cursor_put(db, "cursorDiskKV", "bubbleId:old:b98", REPLY("c"));
+	for (int i = 0; i < 10; i++)
+		PUT_CHAT(db, path_of("later%d", i), "", PROMPT("b"));
+
+	const uint64_t second = cursor_version(USER, "old");
+
+	assert_int_not_equal(second, first);
+	sqlite3_close(db);
+	assert_int_equal(rename(scratch(USER), scratch("moved")), 0);
+	assert_int_equal(cursor_version("moved", "old"), second);
+}
+
 TEST(no_value_is_read_that_a_chat_does_not_name)
 {
 	sqlite3 *db = cursor_ide(IDE);
@@ -223,6 +248,7 @@ int main(void)
 		TEST_ENTRY(a_lost_or_damaged_row_costs_only_itself),
 		TEST_ENTRY(a_changed_schema_is_named_and_hides_no_other_store),
 		TEST_ENTRY(a_change_moves_the_version_of_its_own_chat_alone),
+		TEST_ENTRY(an_old_chat_has_the_same_version_whether_or_not_it_was_listed_before),
 		TEST_ENTRY(no_value_is_read_that_a_chat_does_not_name),
 		TEST_ENTRY(the_folder_is_found_in_each_of_its_places),
 	};
