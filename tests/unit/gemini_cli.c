@@ -90,6 +90,92 @@ TEST(a_subagent_lies_in_a_folder_named_after_its_parent)
 	reading_release(&reading);
 }
 
+TEST(typed_words_are_told_from_hooks_files_and_editors)
+{
+	expect(SAY("a", "<hook_context>h</hook_context>\\n\\none")
+		       SAY("a", "<hook_context>h</hook_context>\\n\\none") SAY(
+			       "b", "two\\n--- Content from referenced files ---\\nf\\n--- End of "
+				    "content ---")
+			       SAY("c",
+				   "User steering update:\\n<user_input>\\nthree\\n</user_input>")
+				       SAY("d", "System: Potential loop detected."),
+	       "user/injected: <hook_context>h</hook_context> | user: one | user/injected: --- "
+	       "Content from referenced files ---\nf\n--- End of content --- | user: two | user: "
+	       "three | user/injected: System: Potential loop detected.",
+	       "");
+}
+
+TEST(a_shell_command_reads_as_typed)
+{
+	expect(SAY("a", "I ran the following shell command:\\n```sh\\nls\\n```\\n\\nThis produced "
+			"the following result:"),
+	       "user: !ls | user/injected: I ran the following shell "
+	       "command:\n```sh\nls\n```\n\nThis produced the following result:",
+	       "");
+}
+
+static const char *shown_result(const char *tool, const char *output)
+{
+	write_json(
+		"g/tmp/p/chats/session-1.jsonl",
+		keep(sfs_sprintf(
+			"{'sessionId':'s'}\n{'id':'a','type':'gemini','toolCalls':[{'id':'c','name'"
+			":'%s','result':[{'functionResponse':{'response':{'output':'%s'}}}]}]}\n",
+			tool, output)));
+
+	struct reading reading = read_session("gemini-cli", "g", "s");
+	const char *path = active_path(&reading);
+
+	reading_release(&reading);
+	return strstr(path, "| ") + strlen("| ");
+}
+
+TEST(an_exit_code_after_the_output_marks_a_failure)
+{
+	assert_contains(shown_result("run_shell_command",
+				     "Output: x\\nExit Code: 2\\nProcess Group PGID: 7"),
+			"tool!: ");
+	assert_contains(shown_result("run_shell_command", "Output: x\\nExit Code: 2\\nmore"),
+			"tool: ");
+	assert_contains(shown_result("run_shell_command", "Exit Code: 0\\nSignal: (none)"),
+			"tool: ");
+	assert_contains(shown_result("read_file", "Exit Code: 2"), "tool: ");
+}
+
+TEST(answers_and_feedback_on_a_plan_are_said)
+{
+	assert_contains(shown_result("ask_user", "{\\'answers\\':{\\'0\\':\\'blue\\'}}"),
+			"tool: [blue] ");
+	assert_contains(
+		shown_result("exit_plan_mode",
+			     "Plan rejected. User feedback: shorter\\n\\nThe plan is stored at: p"),
+		"tool: [shorter] ");
+}
+
+TEST(a_spilled_result_is_read_but_only_from_its_folder)
+{
+	write_file("g/tmp/p/tool-outputs/session-s/c.txt", "all of it");
+	write_file("g/tmp/p/private", "hidden");
+	assert_string_equal(shown_result("grep",
+					 "Output too large. Showing first 1. For full output see: "
+					 "/moved/tool-outputs/session-s/c.txt\\na"),
+			    "tool: all of it");
+	assert_lacks(shown_result("grep", "Output too large. Showing first 1. For full output see: "
+					  "/moved/tool-outputs/../private\\na"),
+		     "hidden");
+}
+
+TEST(an_unknown_line_with_text_is_counted)
+{
+	write_json("g/tmp/p/chats/session-1.jsonl",
+		   "{'sessionId':'s','summary':'a b'}\n{'$note':'a b'}\n");
+
+	struct reading reading = read_session("gemini-cli", "g", "s");
+
+	assert_string_equal(unknown_types_of(&reading), "$note=1");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -100,6 +186,12 @@ int main(void)
 		TEST_ENTRY(a_resumed_document_is_one_session_and_a_later_line_has_its_title),
 		TEST_ENTRY(a_checkpoint_is_a_session_named_by_its_tag),
 		TEST_ENTRY(a_subagent_lies_in_a_folder_named_after_its_parent),
+		TEST_ENTRY(typed_words_are_told_from_hooks_files_and_editors),
+		TEST_ENTRY(a_shell_command_reads_as_typed),
+		TEST_ENTRY(an_exit_code_after_the_output_marks_a_failure),
+		TEST_ENTRY(answers_and_feedback_on_a_plan_are_said),
+		TEST_ENTRY(a_spilled_result_is_read_but_only_from_its_folder),
+		TEST_ENTRY(an_unknown_line_with_text_is_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -153,6 +153,22 @@ TEST(a_repeated_id_loses_nothing_and_the_later_line_wins)
 	expect_paths("user: go | assistant: second | user: on", "user: go | assistant: first");
 }
 
+TEST(a_nudge_is_injected_once_and_unknown_types_are_counted)
+{
+	say("1", "", "user", "go");
+	say("2", "1", "user", "[continuation-nudge:todo] on");
+	turn("3", "2", "go",
+	     "{'type':'user','contentText':'[continuation-nudge:todo] "
+	     "on'},{'type':'chart','caption':'a b'}");
+	entry("aside", "4", "3", "'text':'x'");
+	expect_paths("user: go | user/injected: [continuation-nudge:todo] on", "");
+
+	struct reading reading = read_session("logician", "store", "s");
+
+	assert_string_equal(unknown_types_of(&reading), "aside=1 chart=1");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -164,6 +180,7 @@ int main(void)
 		TEST_ENTRY(bare_lines_chain_in_file_order_and_go_by_their_time),
 		TEST_ENTRY(an_unknown_type_or_role_loses_no_text),
 		TEST_ENTRY(a_repeated_id_loses_nothing_and_the_later_line_wins),
+		TEST_ENTRY(a_nudge_is_injected_once_and_unknown_types_are_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,6 +77,30 @@ TEST(the_preferences_beat_the_variable_and_the_early_place_is_tried_too)
 	unsetenv("NANOCODER_DATA_DIR");
 }
 
+TEST(commands_and_answers_are_typed_and_nudges_are_not)
+{
+	session("a", "'title':'t'",
+		"{'role':'user','content':'Bash command output:\\n```\\n$ make\\nEXIT_CODE: "
+		"2\\nno\\n```'},"
+		"{'role':'user','content':'[Executing custom command: /tidy]\\n\\nsteps'},"
+		"{'role':'user','content':'why?\\n\\n[@a.c]<!--vscode-context-->x<!--/"
+		"vscode-context-->'},"
+		"{'role':'user','content':'Please continue with the task.'},"
+		"{'role':'tool','name':'ask_user','content':'blue'},"
+		"{'role':'tool','name':'execute_bash','content':'EXIT_CODE: 1'},"
+		"{'role':'tool','name':'execute_bash','content':'EXIT_CODE: 0'}");
+
+	struct reading reading = read_session("nanocoder", "nano", "a");
+
+	assert_contains(
+		active_path(&reading),
+		"user: !make | user/injected!: EXIT_CODE: 2\nno | user: /tidy | user/injected: "
+		"steps | user: why?\n\n[@a.c] | user/injected: "
+		"<!--vscode-context-->x<!--/vscode-context--> | user/injected: Please continue "
+		"with the task. | tool: [blue] blue | tool!: EXIT_CODE: 1 | tool: EXIT_CODE: 0");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -85,6 +109,7 @@ int main(void)
 		TEST_ENTRY(files_that_the_index_lacks_are_found_and_unfinished_ones_are_not),
 		TEST_ENTRY(a_half_written_file_fails_and_is_named),
 		TEST_ENTRY(the_preferences_beat_the_variable_and_the_early_place_is_tried_too),
+		TEST_ENTRY(commands_and_answers_are_typed_and_nudges_are_not),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

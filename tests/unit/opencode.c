@@ -264,6 +264,78 @@ TEST(usage_counts_once_and_a_running_tool_has_no_result_yet)
 	reading_release(&reading);
 }
 
+static struct reading read_export(const char *version, const char *messages)
+{
+	write_json("oc/exports/s.json",
+		   keep(sfs_sprintf("{'info':{'id':'s','version':'%s'},'messages':[%s]}", version,
+				    messages)));
+	return read_session("opencode", "oc", "s");
+}
+
+#define MESSAGE(id, role, rest, parts) \
+	"{'info':{'id':'" id "','role':'" role "'" rest "},'parts':[" parts "]}"
+#define CALL(id, tool, state) \
+	"{'type':'tool','id':'" id "','callID':'" id "','tool':'" tool "','state':{" state "}}"
+
+TEST(results_tell_of_exit_codes_and_of_what_the_user_said)
+{
+	struct reading reading = read_export(
+		"1.19.5",
+		MESSAGE("u", "user", "", "{'type':'text','synthetic':true,'text':'The following tool was executed by the user'}") "," MESSAGE(
+			"a", "assistant", ",'path':{'cwd':'/srv/x'}",
+			CALL("1", "bash", "'status':'completed','input':{'command':'make'},'output':'no','metadata':{'exit':2}") "," CALL(
+				"2", "bash",
+				"'status':'completed','input':{'command':'ls'},'output':'a','"
+				"metadata':{'exit':0}") "," CALL("3", "question",
+								 "'status':'completed','output':'b'"
+								 ",'metadata':{'answers':[['red','"
+								 "blue']]}") "," CALL("4", "edit",
+										      "'status':'"
+										      "error','"
+										      "error':'The "
+										      "user "
+										      "rejected "
+										      "permission "
+										      "to use this "
+										      "specific "
+										      "tool call "
+										      "with the "
+										      "following "
+										      "feedback: "
+										      "not there'") ","
+												    "{'type':'sticker','text':'hi'},{'type':'retry','error':'a b'}"));
+
+	assert_contains(active_path(&reading), "tool!: [!make] no | tool: a | tool: [red\n\nblue] "
+					       "b | tool!: [not there] The user");
+	assert_int_equal(reading.conversation->formers.count, 1);
+	assert_string_equal(reading.conversation->meta.cwd, "/srv/x");
+	assert_string_equal(unknown_types_of(&reading), "sticker=1");
+	reading_release(&reading);
+}
+
+static uint64_t output_tokens(const char *version, const char *message)
+{
+	struct reading reading = read_export(version, message);
+	const uint64_t output = reading.conversation->meta.usage.output;
+
+	reading_release(&reading);
+	return output;
+}
+
+TEST(reasoning_counts_once_in_every_release_and_every_step_counts)
+{
+#define TOKENS "'tokens':{'output':10,'reasoning':4}"
+	assert_int_equal(output_tokens("1.1.13", MESSAGE("a", "assistant", "," TOKENS, "")), 10);
+	assert_int_equal(output_tokens("1.1.13", MESSAGE("a", "assistant",
+							 ",'modelID':'gemini-3'," TOKENS, "")),
+			 14);
+	assert_int_equal(output_tokens("1.19.5", MESSAGE("a", "assistant", "," TOKENS, "")), 14);
+	assert_int_equal(output_tokens("1.1.13", MESSAGE("a", "assistant", "," TOKENS,
+							 "{'type':'step-finish'," TOKENS
+							 "},{'type':'step-finish'," TOKENS "}")),
+			 20);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -279,6 +351,8 @@ int main(void)
 		TEST_ENTRY(a_peek_stops_after_the_first_prompt),
 		TEST_ENTRY(each_layout_is_read_and_the_newest_copy_wins),
 		TEST_ENTRY(usage_counts_once_and_a_running_tool_has_no_result_yet),
+		TEST_ENTRY(results_tell_of_exit_codes_and_of_what_the_user_said),
+		TEST_ENTRY(reasoning_counts_once_in_every_release_and_every_step_counts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

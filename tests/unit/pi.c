@@ -101,6 +101,44 @@ TEST(a_cost_in_quotes_is_a_number)
 	reading_release(&reading);
 }
 
+TEST(a_shell_command_and_a_skill_read_as_typed_and_the_last_piece_keeps_the_id)
+{
+	struct reading reading = read_text(
+		HEADER ENTRY("message", "a", "",
+			     "'message':{'role':'bashExecution','command':'make','output':'no','"
+			     "exitCode':2}") ENTRY("message", "b", "a",
+						   "'message':{'role':'bashExecution','command':'"
+						   "true','excludeFromContext':true}")
+			SAY("c", "b",
+			    "<skill name=\\'pdf\\' "
+			    "location=\\'/s\\'>\\nsteps\\n</skill>\\n\\nsplit it")
+				ENTRY("compaction", "d", "c",
+				      "'summary':'sum','firstKeptEntryId':'c'")
+					SAY("e", "d",
+					    "<file name=\\'/a\\'>\\nx\\n</file>\\nexplain"));
+	struct sfs_message summary = message_at(&reading, 6);
+
+	assert_string_equal(active_path(&reading),
+			    json("user: !make | user/injected!: no | user: !!true | user: "
+				 "/skill:pdf split it | user/injected: <skill name='pdf' "
+				 "location='/s'>\nsteps\n</skill> | user/compaction: sum | "
+				 "user/injected: <file name='/a'>\nx\n</file> | user: explain"));
+	assert_int_equal(summary.parent, sfs_native_id(SFS_STR("c"), 0));
+	assert_int_equal(summary.retains, 2);
+	assert_int_equal(reading.conversation->formers.count, 4);
+	sfs_message_release(&summary);
+	reading_release(&reading);
+}
+
+TEST(an_unknown_entry_with_text_is_counted)
+{
+	struct reading reading = read_text(HEADER ENTRY("aside", "a", "", "'text':'x'")
+						   ENTRY("custom", "b", "a", "'data':'a b'"));
+
+	assert_string_equal(unknown_types_of(&reading), "aside=1");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -111,6 +149,9 @@ int main(void)
 		TEST_ENTRY(a_chain_of_any_depth_is_read),
 		TEST_ENTRY(an_aborted_reply_may_have_no_content),
 		TEST_ENTRY(a_cost_in_quotes_is_a_number),
+		TEST_ENTRY(
+			a_shell_command_and_a_skill_read_as_typed_and_the_last_piece_keeps_the_id),
+		TEST_ENTRY(an_unknown_entry_with_text_is_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -127,6 +127,22 @@ TEST(the_workspace_is_read_only_where_tars_reads_it)
 	}
 }
 
+TEST(an_exit_code_marks_a_failure_and_an_unknown_block_is_counted)
+{
+	write_json(LOG, "{'role':'tool','tool_name':'exec','content':'{\\'exit_code\\':0,'}\n"
+			"{'role':'tool','tool_name':'exec','content':'{\\'exit_code\\':2,'}\n"
+			"{'role':'assistant','content':'a','reasoning_blocks':[{'type':'plan','"
+			"steps':'a b'}]}\n");
+
+	struct reading reading = read_session("tars", "ws", "a");
+
+	assert_contains(
+		active_path(&reading),
+		json("tool: {'exit_code':0, | assistant: {exec {}} | tool!: {'exit_code':2,"));
+	assert_string_equal(unknown_types_of(&reading), "plan=1");
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -136,6 +152,7 @@ int main(void)
 		TEST_ENTRY(a_damaged_index_hides_no_transcript_and_a_rewrite_starts_again),
 		TEST_ENTRY(the_variable_beats_the_setting),
 		TEST_ENTRY(the_workspace_is_read_only_where_tars_reads_it),
+		TEST_ENTRY(an_exit_code_marks_a_failure_and_an_unknown_block_is_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

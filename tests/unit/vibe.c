@@ -184,6 +184,49 @@ TEST(the_home_and_the_save_dir_are_honoured)
 	unsetenv("VIBE_HOME");
 }
 
+TEST(shell_commands_answers_and_refusals_are_the_users)
+{
+	write_json(DIR "/meta.json", "{'session_id':'a'}");
+	write_file(DIR "/messages.jsonl",
+		   "{\"role\":\"user\",\"injected\":true,\"content\":\"Manual `!` command result "
+		   "from the user. Use this as context only.\\n\\nCommand: `make`\\n\\nWorking "
+		   "directory: `/x`\\n\\nExit code: 2\\n\\nno\"}\n"
+		   "{\"role\":\"tool\",\"name\":\"ask_user_question\",\"content\":\"answers: "
+		   "[{'question': 'answer', 'answer': \\\"it's\\\\nred\\\", 'is_other': True}]\"}\n"
+		   "{\"role\":\"tool\",\"name\":\"exit_plan_mode\",\"content\":\"message: Staying "
+		   "in plan mode. User feedback: shorter\"}\n"
+		   "{\"role\":\"tool\",\"name\":\"bash\",\"content\":\"Tool execution not "
+		   "permitted.\"}\n");
+
+	struct reading reading = read_session("vibe", "logs", "a");
+
+	assert_contains(active_path(&reading),
+			"user: !make | user/injected!: Working directory: `/x`\n\nExit code: "
+			"2\n\nno | tool: [it's\nred] answers");
+	assert_contains(active_path(&reading), "| tool: [shorter] message");
+	assert_contains(active_path(&reading), "| tool!: Tool execution not permitted.");
+	reading_release(&reading);
+}
+
+TEST(usage_leaves_out_the_cache_and_what_a_compacted_parent_spent)
+{
+	write_json(DIR "/meta.json", "{'session_id':'aaaaaaaa','stats':{'session_prompt_tokens':"
+				     "100,'session_cached_tokens':60}}");
+	write_json(DIR "/messages.jsonl", PROMPT);
+	write_json(CHILD "/meta.json", "{'session_id':'b','parent_session_id':'aaaaaaaa','stats':{'"
+				       "session_prompt_tokens':130,'session_cached_tokens':70}}");
+	write_json(CHILD "/messages.jsonl",
+		   "{'role':'user','injected':true,'content':'<compaction_summary>'}\n");
+
+	struct reading reading = read_session("vibe", "logs", "b");
+
+	append_json(CHILD "/messages.jsonl", PROMPT);
+	assert_true(read_on(&reading));
+	assert_int_equal(reading.conversation->meta.usage.input, 20);
+	assert_int_equal(reading.conversation->meta.usage.cache_read, 10);
+	reading_release(&reading);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -194,6 +237,8 @@ int main(void)
 		TEST_ENTRY(the_unified_store_is_a_snapshot_and_a_journal),
 		TEST_ENTRY(chunks_may_be_compressed_but_may_not_lie_elsewhere),
 		TEST_ENTRY(the_home_and_the_save_dir_are_honoured),
+		TEST_ENTRY(shell_commands_answers_and_refusals_are_the_users),
+		TEST_ENTRY(usage_leaves_out_the_cache_and_what_a_compacted_parent_spent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -155,6 +155,22 @@ static const struct sfs_wrapper wrappers[] = {
 	{ 0 },
 };
 
+#define BEFORE_REQUEST(opens, heading)                                                 \
+	{                                                                              \
+		opens, "\n## " heading, .wraps = SFS_WRAPS_PART, .is_correction = true \
+	}
+
+const struct sfs_wrapper sfs_codex_prompt_wrappers[] = {
+	BEFORE_REQUEST("# ", "My request for Codex:"),
+	BEFORE_REQUEST("# ", "My request:"),
+	BEFORE_REQUEST("<in-app-browser-context", "My request for Codex:"),
+	BEFORE_REQUEST("<in-app-browser-context", "My request:"),
+	{ "Warning: apply_patch was requested via ", .is_correction = true },
+	{ "Warning: The maximum number of unified exec processes ", .is_correction = true },
+	{ "Warning: Your account was flagged for ", .is_correction = true },
+	{ 0 },
+};
+
 static const struct sfs_tool tools[] = {
 	{ "read_file", SFS_TOOL_READS, "file_path" },
 	{ "view_image", SFS_TOOL_READS, "path" },

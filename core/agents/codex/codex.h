@@ -6,6 +6,9 @@
 
 extern const struct sfs_agent sfs_codex;
 
+/* What stands in a text that Codex itself takes for a prompt. */
+extern const struct sfs_wrapper sfs_codex_prompt_wrappers[];
+
 int sfs_codex_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_codex_export(struct sfs_export *export);
 
@@ -14,6 +17,9 @@ struct sfs_str sfs_codex_thread_of(const char *path);
 
 /* The path of a rollout, wherever it has moved, or NULL. The caller frees it. */
 char *sfs_codex_find_rollout(const struct sfs_source *thread, const char *rollout);
+
+/* The id of the thread whose subagent `header` describes, or NULL. Borrowed from `header`. */
+const char *sfs_codex_spawner_of(const json_object *header);
 
 /* Whether a rollout is from before headers named a directory, which Codex now requires. */
 bool sfs_codex_is_bare(const char *path);

@@ -92,15 +92,21 @@ bool sfs_codex_is_bare(const char *path)
 	return is_bare;
 }
 
+const char *sfs_codex_spawner_of(const json_object *header)
+{
+	const json_object *spawn = sfs_json_get(
+		sfs_json_get(sfs_json_get(header, "source"), "subagent"), "thread_spawn");
+	const char *parent = sfs_json_text(spawn, "parent_thread_id");
+
+	return parent ? parent : sfs_json_text(header, "parent_thread_id");
+}
+
 static void describe(struct sfs_meta *meta, const json_object *header)
 {
 	const json_object *git = sfs_json_get(header, "git");
 	const json_object *subagent = sfs_json_get(sfs_json_get(header, "source"), "subagent");
-	const char *parent =
-		sfs_json_text(sfs_json_get(subagent, "thread_spawn"), "parent_thread_id");
+	const char *parent = sfs_codex_spawner_of(header);
 
-	if (!parent)
-		parent = sfs_json_text(header, "parent_thread_id");
 	if (sfs_json_str(header, "id").len)
 		sfs_set_string(&meta->id, sfs_json_text(header, "id"));
 	meta->created = sfs_json_time(header, "timestamp");

@@ -1,7 +1,16 @@
 #include "core/agents/codex/stream.h"
 
 #include "core/agents/codex/codex.h"
-#include "core/message/message_json.h"
+#include "core/agents/codex/output.h"
+#include "core/reader/corrections.h"
+#include "core/reader/said.h"
+
+/* The message that ids follow from: the tip, or the nearest above it that an item made. */
+static sfs_id anchor(const struct sfs_codex_stream *stream)
+{
+	return sfs_map_number(&stream->anchors, stream->conversation->tip,
+			      stream->conversation->tip);
+}
 
 /*
  * Records have no ids, and a reply's content still grows. The parent and the time give the same id
@@ -9,7 +18,7 @@
  */
 static sfs_id next_id(struct sfs_codex_stream *stream)
 {
-	uint64_t hash = sfs_hash_number(stream->conversation->tip, (uint64_t)stream->time);
+	uint64_t hash = sfs_hash_number(anchor(stream), (uint64_t)stream->time);
 
 	while (!sfs_map_mark(&stream->ids, sfs_id_from_hash(hash)))
 		hash = sfs_hash_number(hash, 0);
@@ -18,13 +27,7 @@ static sfs_id next_id(struct sfs_codex_stream *stream)
 
 static void claim_usage(struct sfs_codex_stream *stream, struct sfs_message *reply)
 {
-	if (sfs_usage_is_empty(&stream->unclaimed))
-		return;
-	sfs_usage_add(&reply->usage, &stream->unclaimed);
-	if (!reply->usage_key)
-		reply->usage_key = stream->totals;
-	stream->unclaimed = (struct sfs_usage){ 0 };
-	stream->last_reply_counted = true;
+	stream->last_reply_counted |= sfs_codex_usage_claim(&stream->usage, reply);
 }
 
 void sfs_codex_stream_flush(struct sfs_codex_stream *stream)
@@ -39,21 +42,57 @@ void sfs_codex_stream_flush(struct sfs_codex_stream *stream)
 		sfs_conversation_revise(conversation, &stream->reply);
 	else
 		sfs_conversation_append(conversation, &stream->reply);
-	conversation->tip = id;
+	if (!stream->reply_placed)
+		conversation->tip = id;
+	stream->reply_placed = true;
 	sfs_conversation_get(&stream->reply, conversation, id);
+}
+
+/* Adds what only events have. An open reply stays open, or later items would get other ids. */
+static void add_due(struct sfs_codex_stream *stream)
+{
+	struct sfs_conversation *conversation = stream->conversation;
+	struct sfs_message result = { 0 };
+
+	if (sfs_conversation_get(&result, conversation, stream->events.failed_result) &&
+	    !result.is_error) {
+		sfs_result_mark_failed(conversation, &result);
+		sfs_conversation_revise(conversation, &result);
+	}
+	sfs_message_release(&result);
+	stream->events.failed_result = 0;
+	SFS_EACH (message, &stream->events.due) {
+		sfs_codex_stream_flush(stream);
+
+		const sfs_id above = anchor(stream);
+
+		if (message->role == SFS_USER && conversation->meta.subagent)
+			message->kind = SFS_INJECTED;
+		if (message->role == SFS_ASSISTANT)
+			sfs_set_string(&message->model, stream->model);
+
+		const sfs_id id = sfs_conversation_interpose(conversation, message);
+
+		sfs_map_insert(&stream->anchors, id)->number = above;
+	}
+	sfs_messages_release(&stream->events.due);
 }
 
 static void close_reply(struct sfs_codex_stream *stream)
 {
 	sfs_codex_stream_flush(stream);
 	sfs_message_release(&stream->reply);
+	stream->reply_placed = false;
 }
 
 /* The reply that the next item joins. One reads as reasoning, then text, then calls. */
 static struct sfs_message *open_reply(struct sfs_codex_stream *stream, bool out_of_order)
 {
-	if (out_of_order)
+	if (out_of_order) {
 		close_reply(stream);
+		sfs_codex_events_end_reply(&stream->events);
+		add_due(stream);
+	}
 	if (!stream->reply.id) {
 		stream->reply = (struct sfs_message){ .id = next_id(stream),
 						      .time = stream->time,
@@ -71,7 +110,7 @@ static void charge_last_reply(struct sfs_codex_stream *stream)
 {
 	struct sfs_message reply = { 0 };
 
-	if (sfs_usage_is_empty(&stream->unclaimed))
+	if (sfs_usage_is_empty(&stream->usage.unclaimed))
 		return;
 	if (stream->reply.id) {
 		claim_usage(stream, open_reply(stream, false));
@@ -81,51 +120,36 @@ static void charge_last_reply(struct sfs_codex_stream *stream)
 	}
 }
 
-/* Counts are repeated, and come after their reply or, in early releases, before it. */
-static void read_token_count(struct sfs_codex_stream *stream, const json_object *info)
+/* A running count comes after its reply or, in early releases, before it. */
+static void offer_usage(struct sfs_codex_stream *stream)
 {
-	const json_object *total = sfs_json_get(info, "total_token_usage");
-	const json_object *last = sfs_json_get(info, "last_token_usage");
-	const uint64_t totals = sfs_hash_number(
-		sfs_hash_number(stream->thread, sfs_json_amount(total, "input_tokens")),
-		sfs_json_amount(total, "output_tokens"));
-	struct sfs_usage usage = {
-		.input = sfs_json_amount(last, "input_tokens"),
-		.output = sfs_json_amount(last, "output_tokens"),
-		.cache_read = sfs_json_amount(last, "cached_input_tokens"),
-		.cache_write = sfs_json_amount(last, "cache_write_input_tokens"),
-		.reasoning = sfs_json_amount(last, "reasoning_output_tokens"),
-	};
-
-	if (!last || totals == stream->totals)
-		return;
-	stream->totals = totals;
-	usage.input -= SFS_MIN(usage.input, usage.cache_read + usage.cache_write);
-	sfs_usage_add(&stream->unclaimed, &usage);
 	if (!stream->last_reply_counted)
 		charge_last_reply(stream);
 }
 
-static sfs_id append(struct sfs_codex_stream *stream, struct sfs_message *message)
+static void end_turn(struct sfs_codex_stream *stream)
+{
+	sfs_codex_usage_settle(&stream->usage);
+	charge_last_reply(stream);
+}
+
+/* Gives the next message its id and time. */
+static void make_way(struct sfs_codex_stream *stream, struct sfs_message *message)
 {
 	close_reply(stream);
 	if (message->role == SFS_USER && !message->kind) {
-		charge_last_reply(stream);
+		end_turn(stream);
 		stream->last_reply = 0;
 		SFS_PUSH(&stream->turns, stream->conversation->tip);
 	}
 	message->id = next_id(stream);
 	message->time = stream->time;
-	return sfs_conversation_append(stream->conversation, message);
 }
 
-static void add_content(struct sfs_message *message, const json_object *content)
+static sfs_id append(struct sfs_codex_stream *stream, struct sfs_message *message)
 {
-	if (!sfs_json_is_array(content))
-		sfs_message_add_blocks(message, content, NULL);
-	SFS_JSON_EACH (block, content)
-		if (!sfs_json_is(block, "type", "encrypted_content"))
-			sfs_message_add_blocks(message, block, NULL);
+	make_way(stream, message);
+	return sfs_conversation_append(stream->conversation, message);
 }
 
 static bool is_image_frame(struct sfs_str text)
@@ -138,12 +162,64 @@ static bool is_image_frame(struct sfs_str text)
 /* The oldest headers name no directory. */
 static void note_directory(struct sfs_meta *meta, struct sfs_str text)
 {
-	static const char tag[] = "<cwd>";
-	const char *start = meta->cwd || !text.len ? NULL : strstr(text.data, tag);
-	const char *end = start ? strstr(start, "</cwd>") : NULL;
+	if (meta->cwd || !sfs_str_starts(text, "<environment_context>"))
+		return;
 
-	if (end && sfs_str_starts(text, "<environment_context>"))
-		meta->cwd = sfs_strndup(start + strlen(tag), (size_t)(end - start) - strlen(tag));
+	struct sfs_str cwd = sfs_str_between(text, "<cwd>", "</cwd>");
+
+	if (!cwd.len)
+		cwd = sfs_str_between(text, "Current working directory: ", "\n");
+	if (cwd.len)
+		meta->cwd = sfs_strndup(cwd.data, cwd.len);
+}
+
+static sfs_id append_injected(struct sfs_codex_stream *stream, struct sfs_message *message)
+{
+	const struct sfs_str text = sfs_buf_str(&message->content);
+	struct sfs_typed_command command = { .lead = "!" };
+
+	if (sfs_str_starts(text, "<user_shell_command>")) {
+		command.words = sfs_str_between(text, "<command>", "</command>\n<result>");
+		command.outcome = sfs_str_between(text, "</command>\n<result>\n",
+						  "\n</result>\n</user_shell_command>");
+		command.failed = !sfs_str_starts(command.outcome, "Exit code: 0\n");
+	}
+	if (!command.words.len || !command.outcome.len)
+		return append(stream, message);
+	make_way(stream, message);
+	return sfs_conversation_append_command(stream->conversation, message, &command);
+}
+
+/* Until a subagent has finished a turn of its own, its prompts are its parent's, or its task. */
+static void append_prompt(struct sfs_codex_stream *stream, struct sfs_message *prompt)
+{
+	struct sfs_conversation *conversation = stream->conversation;
+
+	make_way(stream, prompt);
+	if (stream->usage.is_subagent && !stream->has_worked && conversation->meta.first_prompt) {
+		sfs_conversation_correct(conversation, prompt);
+		prompt->kind = SFS_INJECTED;
+		sfs_conversation_append(conversation, prompt);
+	} else {
+		sfs_conversation_append_unwrapped(conversation, prompt, sfs_codex_prompt_wrappers);
+	}
+}
+
+static void meet_words(struct sfs_codex_stream *stream, enum sfs_role role,
+		       const json_object *content, bool starts_turn)
+{
+	struct sfs_buf words = { 0 };
+
+	sfs_add_paragraph(&words, sfs_json_as_str(content));
+	SFS_JSON_EACH (block, content)
+		sfs_add_paragraph(&words, sfs_json_str(block, "text"));
+	sfs_codex_events_meet_words(&stream->events, role, sfs_buf_str(&words));
+	if (starts_turn) {
+		sfs_codex_events_end_turn(&stream->events);
+		sfs_codex_events_meet_words(&stream->events, role, sfs_buf_str(&words));
+	}
+	add_due(stream);
+	sfs_buf_release(&words);
 }
 
 static void read_user(struct sfs_codex_stream *stream, const json_object *content)
@@ -152,7 +228,7 @@ static void read_user(struct sfs_codex_stream *stream, const json_object *conten
 	struct sfs_message injected = { .kind = SFS_INJECTED };
 
 	if (!sfs_json_is_array(content))
-		add_content(&typed, content);
+		sfs_codex_add_content(&typed, content);
 	SFS_JSON_EACH (block, content) {
 		const struct sfs_str text = sfs_json_str(block, "text");
 		const bool is_theirs = sfs_is_wrapped(text, sfs_codex.wrappers) &&
@@ -160,15 +236,16 @@ static void read_user(struct sfs_codex_stream *stream, const json_object *conten
 
 		note_directory(&stream->conversation->meta, text);
 		if (!is_image_frame(text))
-			add_content(is_theirs ? &injected : &typed, block);
+			sfs_codex_add_content(is_theirs ? &injected : &typed, block);
 	}
 	stream->typed = 0;
+	meet_words(stream, SFS_USER, content, !sfs_message_is_empty(&typed));
 	if (!sfs_message_is_empty(&injected)) {
 		stream->doubtful = sfs_hash(0, sfs_buf_str(&injected.content));
-		stream->doubtful_id = append(stream, &injected);
+		stream->doubtful_id = append_injected(stream, &injected);
 	}
 	if (!sfs_message_is_empty(&typed))
-		append(stream, &typed);
+		append_prompt(stream, &typed);
 }
 
 static void read_typed(struct sfs_codex_stream *stream, struct sfs_str text)
@@ -176,7 +253,7 @@ static void read_typed(struct sfs_codex_stream *stream, struct sfs_str text)
 	struct sfs_message prompt = { 0 };
 
 	stream->typed = sfs_hash(0, text);
-	if (stream->typed != stream->doubtful || stream->doubtful_id != stream->conversation->tip ||
+	if (stream->typed != stream->doubtful || stream->doubtful_id != anchor(stream) ||
 	    !sfs_conversation_get(&prompt, stream->conversation, stream->doubtful_id))
 		return;
 	prompt.kind = SFS_PLAIN;
@@ -196,11 +273,13 @@ static void read_message(struct sfs_codex_stream *stream, const json_object *ite
 	} else if (sfs_json_is(item, "role", "user")) {
 		read_user(stream, content);
 	} else if (sfs_json_is(item, "role", "assistant")) {
-		add_content(
+		meet_words(stream, SFS_ASSISTANT, content, false);
+		sfs_codex_add_content(
 			open_reply(stream, stream->reply.content.len || stream->reply.calls.count),
 			content);
 	} else {
-		add_content(&notice, content);
+		meet_words(stream, SFS_SYSTEM, content, false);
+		sfs_codex_add_content(&notice, content);
 		if (!sfs_message_is_empty(&notice))
 			append(stream, &notice);
 	}
@@ -210,8 +289,8 @@ static void read_reasoning(struct sfs_codex_stream *stream, const json_object *i
 {
 	struct sfs_message said = { 0 };
 
-	add_content(&said, sfs_json_get(item, "summary"));
-	add_content(&said, sfs_json_get(item, "content"));
+	sfs_codex_add_content(&said, sfs_json_get(item, "summary"));
+	sfs_codex_add_content(&said, sfs_json_get(item, "content"));
 	if (said.content.len)
 		sfs_add_paragraph(
 			&open_reply(stream, stream->reply.content.len || stream->reply.calls.count)
@@ -236,53 +315,36 @@ static void read_call(struct sfs_codex_stream *stream, struct sfs_str kind, cons
 	for (size_t i = 0; i < SFS_COUNT(keys) && !arguments; i++)
 		arguments = sfs_json_get(item, keys[i]);
 	sfs_message_add_call(reply, call_id(item), name, arguments);
+	if (sfs_same(name, "request_user_input"))
+		sfs_map_mark(&stream->questions, sfs_key(call_id(item)));
 	if (sfs_str_is(kind, "image_generation"))
 		sfs_message_attach_encoded(reply, "image/png", sfs_json_str(item, "result"));
+	else if (!sfs_str_is(kind, "web_search"))
+		sfs_codex_events_meet_call(&stream->events, call_id(item));
 	free(name);
-}
-
-/* There is no flag for failure, but a command's output has a heading with its exit code. */
-static bool reports_failure(struct sfs_str text)
-{
-	enum {
-		HEADING_LINES = 5
-	};
-	struct sfs_str line;
-
-	for (int i = 0; i < HEADING_LINES && sfs_str_split(&text, '\n', &line); i++) {
-		if (sfs_str_take(&line, "Exit code: ") ||
-		    sfs_str_take(&line, "Process exited with code "))
-			return !sfs_str_is(line, "0");
-		if (sfs_str_is(line, "Output:"))
-			break;
-	}
-	return false;
 }
 
 static void read_output(struct sfs_codex_stream *stream, const json_object *item)
 {
-	const json_object *output =
-		sfs_json_get(item, sfs_json_get(item, "tools") ? "tools" : "output");
 	struct sfs_message result = { .role = SFS_TOOL };
-	json_object *wrapper = NULL;
 
-	if (sfs_str_starts(sfs_json_as_str(output), "{") &&
-	    !sfs_json_parse(&wrapper, sfs_json_as_str(output)) &&
-	    sfs_json_text(wrapper, "output") && sfs_json_get(wrapper, "metadata") &&
-	    json_object_object_length(wrapper) == 2) {
-		output = sfs_json_get(wrapper, "output");
-		result.is_error = sfs_json_int(sfs_json_get(wrapper, "metadata"), "exit_code") != 0;
-	} else {
-		result.is_error = reports_failure(sfs_json_as_str(output));
-	}
-	add_content(&result, output);
+	close_reply(stream); /* which tells the conversation the name of the tool */
 	sfs_set_string(&result.tool_call_id, call_id(item));
-	append(stream, &result);
-	json_object_put(wrapper);
+	sfs_codex_read_output(&result, stream->conversation, item);
+	if (sfs_codex_events_say_failed(&stream->events, call_id(item)))
+		sfs_result_mark_failed(stream->conversation, &result);
+	if (sfs_map_find(&stream->questions, sfs_key(call_id(item))))
+		sfs_result_find_answers(&result, "user_note: ");
+	make_way(stream, &result);
+	sfs_codex_events_meet_result(&stream->events, call_id(item), result.id,
+				     sfs_buf_str(&result.content));
+	sfs_conversation_append(stream->conversation, &result);
 }
 
 static void read_item(struct sfs_codex_stream *stream, const json_object *item)
 {
+	static const char *const left_out[] = { "ghost_snapshot", "compaction",
+						"compaction_summary", "context_compaction", NULL };
 	struct sfs_str type = sfs_json_str(item, "type");
 
 	if (sfs_str_is(type, "message") || sfs_str_is(type, "agent_message") ||
@@ -294,6 +356,8 @@ static void read_item(struct sfs_codex_stream *stream, const json_object *item)
 		read_call(stream, type, item);
 	else if (sfs_str_ends(type, "_output"))
 		read_output(stream, item);
+	else if (!sfs_json_get(item, "instructions")) /* the header of a bare rollout */
+		sfs_conversation_pass_over(stream->conversation, type, item, left_out);
 }
 
 static void read_compaction(struct sfs_codex_stream *stream, const json_object *payload)
@@ -311,13 +375,16 @@ static void read_compaction(struct sfs_codex_stream *stream, const json_object *
 	}
 	summary.retains =
 		SFS_MIN(summary.retains, sfs_conversation_count_after(stream->conversation, 0));
+	sfs_codex_usage_settle(&stream->usage);
 	claim_usage(stream, &summary);
 	append(stream, &summary);
 }
 
 static void roll_back(struct sfs_codex_stream *stream, uint64_t turns)
 {
-	charge_last_reply(stream);
+	end_turn(stream);
+	sfs_codex_events_end_turn(&stream->events);
+	add_due(stream);
 	close_reply(stream);
 	stream->last_reply = 0;
 	for (; turns && stream->turns.count; turns--)
@@ -329,21 +396,26 @@ static void read_event(struct sfs_codex_stream *stream, const json_object *event
 	const struct sfs_str type = sfs_json_str(event, "type");
 	const json_object *item = sfs_json_get(event, "item");
 
-	if (sfs_str_is(type, "token_count")) {
-		read_token_count(stream, sfs_json_get(event, "info"));
-	} else if (sfs_str_is(type, "task_complete")) {
-		charge_last_reply(stream);
-	} else if (sfs_str_is(type, "thread_rolled_back")) {
-		roll_back(stream, sfs_json_amount(event, "num_turns"));
-	} else if (sfs_str_is(type, "thread_name_updated")) {
-		sfs_set_string(&stream->conversation->meta.title,
-			       sfs_json_text(event, "thread_name"));
+	if (sfs_str_is(type, "task_complete")) {
+		end_turn(stream);
+		stream->has_worked |= stream->time - stream->usage.spawned > SFS_SECOND;
 	} else if (sfs_str_is(type, "user_message")) {
 		read_typed(stream, sfs_json_str(event, "message"));
 	} else if (sfs_json_is(item, "type", "UserMessage")) {
 		SFS_JSON_EACH (block, sfs_json_get(item, "content"))
 			if (sfs_json_text(block, "text"))
 				read_typed(stream, sfs_json_str(block, "text"));
+	}
+	if (sfs_str_is(type, "token_count")) {
+		sfs_codex_usage_count(&stream->usage, sfs_json_get(event, "info"), stream->time);
+		offer_usage(stream);
+	} else if (sfs_str_is(type, "thread_rolled_back")) {
+		roll_back(stream, sfs_json_amount(event, "num_turns"));
+	} else if (sfs_str_is(type, "thread_name_updated")) {
+		sfs_set_string(&stream->conversation->meta.title,
+			       sfs_json_text(event, "thread_name"));
+	} else {
+		sfs_codex_events_take(&stream->events, stream->conversation, event, stream->time);
 	}
 }
 
@@ -353,6 +425,8 @@ static void read_turn_context(struct sfs_codex_stream *stream, const json_object
 						 sfs_json_text(context, "effort") };
 
 	close_reply(stream);
+	if (!stream->conversation->meta.cwd)
+		sfs_set_string(&stream->conversation->meta.cwd, sfs_json_text(context, "cwd"));
 	if (choice.model)
 		sfs_set_string(&stream->model, choice.model);
 	sfs_conversation_choose_model(stream->conversation, choice, stream->time);
@@ -361,6 +435,9 @@ static void read_turn_context(struct sfs_codex_stream *stream, const json_object
 void sfs_codex_stream_take(struct sfs_codex_stream *stream, struct sfs_str type,
 			   const json_object *payload)
 {
+	static const char *const left_out[] = { "world_state", "retained_context",
+						"inter_agent_communication_metadata", NULL };
+
 	if (sfs_str_is(type, "response_item")) {
 		read_item(stream, payload);
 	} else if (sfs_str_is(type, "event_msg")) {
@@ -370,9 +447,17 @@ void sfs_codex_stream_take(struct sfs_codex_stream *stream, struct sfs_str type,
 	} else if (sfs_str_is(type, "compacted")) {
 		read_compaction(stream, payload);
 	} else if (sfs_str_is(type, "session_meta")) {
-		stream->thread = sfs_hash(0, sfs_json_str(payload, "id"));
+		sfs_codex_usage_header(&stream->usage, payload);
 		sfs_set_string(&stream->provider, sfs_json_text(payload, "model_provider"));
+	} else if (sfs_str_is(type, "token_usage_record")) {
+		sfs_codex_usage_record(&stream->usage, payload, stream->time);
+	} else if (sfs_str_is(type, "inter_agent_communication")) {
+		sfs_codex_events_hold(&stream->events, SFS_SYSTEM, sfs_json_str(payload, "content"),
+				      stream->time);
+	} else {
+		sfs_conversation_pass_over(stream->conversation, type, payload, left_out);
 	}
+	add_due(stream);
 }
 
 void sfs_codex_stream_release(struct sfs_codex_stream *stream)
@@ -380,6 +465,9 @@ void sfs_codex_stream_release(struct sfs_codex_stream *stream)
 	free(stream->provider);
 	free(stream->model);
 	sfs_map_release(&stream->ids);
+	sfs_map_release(&stream->anchors);
+	sfs_map_release(&stream->questions);
+	sfs_codex_events_release(&stream->events);
 	free(stream->turns.items);
 	sfs_message_release(&stream->reply);
 	*stream = (struct sfs_codex_stream){ 0 };

@@ -5,25 +5,30 @@
 #ifndef SFS_AGENTS_CODEX_STREAM_H
 #define SFS_AGENTS_CODEX_STREAM_H
 
-#include "core/reader/conversation.h"
+#include "core/agents/codex/events.h"
+#include "core/agents/codex/usage.h"
 
 /* Empty when zeroed. */
 struct sfs_codex_stream {
 	struct sfs_conversation *conversation;
 	sfs_time time;		/* of the record */
 	uint64_t first_ordinal; /* records before it are a parent's */
-	uint64_t thread;	/* hash of the id in the last header */
 	char *provider, *model;
 
-	struct sfs_map ids;	  /* those given out */
+	struct sfs_map ids; /* those given out */
+	struct sfs_map
+		anchors; /* id of an event's message to the nearest above that is an item's */
+	struct sfs_map questions; /* hashes of the ids of calls that ask the user */
 	SFS_ARRAY(sfs_id) turns;  /* the tip before each prompt */
 	struct sfs_message reply; /* open while it has an id: further items may join it */
-	bool reply_changed;
+	bool reply_changed, reply_placed;
 	sfs_id last_reply; /* in this turn */
 	bool last_reply_counted;
 
-	uint64_t totals; /* hash of the last running count of tokens */
-	struct sfs_usage unclaimed;
+	bool has_worked; /* it has finished a turn that was not copied from a parent */
+
+	struct sfs_codex_usage usage;
+	struct sfs_codex_events events;
 
 	/* Text in tags is the program's, unless an event before or after says that it was typed. */
 	uint64_t typed, doubtful;

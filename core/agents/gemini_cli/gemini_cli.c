@@ -8,17 +8,23 @@
 
 #define REGISTRY "projects.json" /* maps each project's directory to its folder */
 
-char *sfs_gemini_cli_directory(const struct sfs_source *source)
+char *sfs_gemini_cli_project(const struct sfs_source *source)
 {
 	struct sfs_str within = sfs_str(sfs_path_within(source->path, source->root));
 	struct sfs_str name = { 0 };
-	struct sfs_buf bytes = { 0 };
-	struct sfs_buf text = { 0 };
 
 	if (sfs_str_take(&within, "tmp/"))
 		sfs_str_split(&within, '/', &name);
+	return sfs_sprintf("%s/tmp/%.*s", source->root, SFS_STR_ARG(name));
+}
 
-	char *marker = sfs_sprintf("%s/tmp/%.*s/.project_root", source->root, SFS_STR_ARG(name));
+char *sfs_gemini_cli_directory(const struct sfs_source *source)
+{
+	char *folder = sfs_gemini_cli_project(source);
+	const struct sfs_str name = sfs_str(sfs_path_name(folder));
+	char *marker = sfs_path_join(folder, ".project_root");
+	struct sfs_buf bytes = { 0 };
+	struct sfs_buf text = { 0 };
 
 	if (!sfs_files_read(&bytes, source->files, marker) && bytes.len <= PATH_MAX)
 		sfs_utf8_from_file(&text, sfs_buf_str(&bytes));
@@ -35,6 +41,7 @@ char *sfs_gemini_cli_directory(const struct sfs_source *source)
 	sfs_buf_release(&bytes);
 	sfs_buf_release(&text);
 	free(marker);
+	free(folder);
 	return cwd;
 }
 
@@ -64,9 +71,20 @@ static int name_session(struct sfs_launch *launch)
 
 static const struct sfs_wrapper wrappers[] = {
 	{ "<session_context>" },
-	{ "<hook_context>" },
+	{ "<hook_context>", .wraps = SFS_WRAPS_PART },
 	{ "I ran the following shell command:" },
 	{ "System: Please continue.", "System: Please continue." },
+	{ "System: Potential loop detected.", .is_correction = true },
+	{ "This is the Gemini CLI. We are setting up the context", .is_correction = true },
+	{ "Here is the user's editor context as a JSON object.", .is_correction = true },
+	{ "Here is a summary of changes in the user's editor context", .is_correction = true },
+	{ "Background execution update:\n<background_output>", .is_correction = true },
+	{ "--- Content from referenced files ---", "--- End of content ---",
+	  .wraps = SFS_WRAPS_PART, .is_correction = true },
+	{ "User steering update:\n<user_input>", "</user_input>", .wraps = SFS_WRAPS_TYPED,
+	  .is_correction = true },
+	{ "Internal instruction: Re-evaluate the active plan", "state the course correction.",
+	  .wraps = SFS_WRAPS_PART, .is_correction = true },
 	{ 0 },
 };
 

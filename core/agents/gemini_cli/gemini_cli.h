@@ -9,6 +9,9 @@ extern const struct sfs_agent sfs_gemini_cli;
 int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_gemini_cli_export(struct sfs_export *export);
 
+/* The folder in tmp/ that a session is in. The caller frees it. */
+char *sfs_gemini_cli_project(const struct sfs_source *source);
+
 /* The directory of the project that a session belongs to, or NULL. The caller frees it. */
 char *sfs_gemini_cli_directory(const struct sfs_source *source);
 

@@ -5,14 +5,20 @@
 #include "core/agents/gemini_cli/gemini_cli.h"
 
 #include "core/agents/gemini_cli/parts.h"
+#include "core/agents/gemini_cli/results.h"
 #include "core/base/path.h"
 #include "core/reader/records.h"
+#include "core/reader/said.h"
+
+#define SHELL_START "I ran the following shell command:\n```sh\n"
+#define SHELL_MIDDLE "\n```\n\nThis produced the following result:"
 
 struct entry {
 	uint64_t key;	    /* hash of its own id */
 	uint64_t signature; /* hash of its words, which finds it again under a new id */
 	sfs_id before, id;  /* the tip before it, and its message if it made one */
 	bool is_notice;	    /* never sent to the model, so never in a rewritten list */
+	bool is_unwrapped;
 };
 
 struct reader {
@@ -20,6 +26,7 @@ struct reader {
 	struct sfs_map places;	/* an entry's key to its index, which may be stale */
 	struct sfs_map results; /* the calls of the last reply that have their result */
 	uint64_t project;	/* hash of `projectHash` */
+	char *folder;		/* the project's, in tmp/ */
 };
 
 static struct entry *find_entry(const struct reader *reader, uint64_t key)
@@ -81,11 +88,26 @@ static void add_rest(struct reader *reader, struct sfs_conversation *conversatio
 		if (key)
 			message->id = sfs_id_from_hash(sfs_hash_number(
 				key, message->tool_call_id ? sfs_key(message->tool_call_id) : i));
+		if (message->role == SFS_TOOL)
+			sfs_gemini_cli_complete_result(message, conversation, reader->folder);
 		if (sfs_conversation_span(conversation, message->id, conversation->tip))
 			sfs_conversation_revise(conversation, message);
 		else if (message->role != SFS_TOOL || is_new_result(reader, message, in_calls))
 			sfs_conversation_append(conversation, message);
 	}
+}
+
+static sfs_id append_own(struct sfs_conversation *conversation, struct sfs_message *own)
+{
+	const struct sfs_str text = sfs_buf_str(&own->content);
+	struct sfs_typed_command shell = { .lead = "!", .outcome = text };
+
+	if (own->role == SFS_USER && sfs_str_starts(text, SHELL_START))
+		shell.words = sfs_str_between(text, SHELL_START, SHELL_MIDDLE);
+	if (!shell.words.len)
+		return sfs_conversation_append_unwrapped(conversation, own,
+							 sfs_gemini_cli.wrappers);
+	return sfs_conversation_append_command(conversation, own, &shell);
 }
 
 /* `retains` is negative unless the message is a summary. */
@@ -100,6 +122,7 @@ static void read_message(struct reader *reader, struct sfs_conversation *convers
 	struct entry entry = describe_entry(record, own);
 	struct entry *known = entry.key ? find_entry(reader, entry.key) : NULL;
 	const bool is_reply = own->role == SFS_ASSISTANT;
+	const size_t corrections = conversation->formers.count;
 
 	if (own->role == SFS_SYSTEM && !sfs_json_is(record, "type", "info") &&
 	    !sfs_json_is(record, "type", "warning") && !own->is_error)
@@ -114,8 +137,10 @@ static void read_message(struct reader *reader, struct sfs_conversation *convers
 		note_directory(reader, &conversation->meta, sfs_buf_str(&own->content));
 	if (known && known->id) {
 		own->id = known->id;
+		/* A prompt that comes again unchanged stays as it was unwrapped. */
+		if (!known->is_unwrapped || known->signature != entry.signature)
+			sfs_conversation_revise(conversation, own);
 		known->signature = entry.signature;
-		sfs_conversation_revise(conversation, own);
 	} else {
 		entry.before = conversation->tip;
 		if (is_reply) {
@@ -126,7 +151,8 @@ static void read_message(struct reader *reader, struct sfs_conversation *convers
 		}
 		own->id = sfs_native_id(sfs_json_str(record, "id"), 0);
 		if (is_reply || !sfs_message_is_empty(own))
-			entry.id = sfs_conversation_append(conversation, own);
+			entry.id = append_own(conversation, own);
+		entry.is_unwrapped = conversation->formers.count > corrections;
 		push_entry(reader, entry);
 	}
 	add_rest(reader, conversation, &made, entry.key, is_reply);
@@ -188,7 +214,10 @@ static uint32_t count_retained(const struct sfs_conversation *conversation,
 	for (size_t i = 0; i < count; i++)
 		if (after[i].is_old && after[i].entry.id)
 			return sfs_conversation_span(conversation, after[i].entry.id,
-						     conversation->tip);
+						     conversation->tip)
+				       ? sfs_conversation_count_after(conversation,
+								      after[i].entry.before)
+				       : 0;
 	return 0;
 }
 
@@ -236,6 +265,16 @@ static void merge_metadata(struct reader *reader, struct sfs_meta *meta, const j
 		sfs_set_string(&meta->cwd, sfs_json_text(sfs_json_get(fields, "sesfs"), "cwd"));
 }
 
+/* A line that is no message has no type, but its first key tells what it does. */
+static void pass_over(struct sfs_conversation *conversation, const json_object *record)
+{
+	const char *type = sfs_json_text(record, "type");
+
+	sfs_conversation_pass_over(
+		conversation, sfs_str(type ? type : sfs_json_key(sfs_json_first_member(record))),
+		record, NULL);
+}
+
 static void read_record(void *state, struct sfs_conversation *conversation, json_object *record)
 {
 	struct reader *reader = state;
@@ -253,6 +292,9 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 		if (sfs_json_is_array(sfs_json_get(changes, "messages")))
 			replace_list(reader, conversation, sfs_json_get(changes, "messages"));
 	} else {
+		if (!sfs_json_get(record, "sessionId") && !sfs_json_get(record, "messages") &&
+		    !sfs_json_get(record, "history") && sfs_json_first_member(record))
+			pass_over(conversation, record);
 		merge_metadata(reader, &conversation->meta, record);
 		SFS_JSON_EACH (message, sfs_json_get(record, "messages"))
 			read_message(reader, conversation, message, -1);
@@ -264,6 +306,7 @@ static void release_reader(void *state)
 	struct reader *reader = state;
 
 	free(reader->list.items);
+	free(reader->folder);
 	sfs_map_release(&reader->places);
 	sfs_map_release(&reader->results);
 }
@@ -283,21 +326,21 @@ static void name_checkpoint(struct sfs_meta *meta, const char *path)
 	free(folder);
 }
 
-static int read_document(struct sfs_conversation *conversation, const char *path)
+static int read_document(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
-	struct reader reader = { 0 };
 	json_object *document;
-	const int err = sfs_conversation_load(&document, conversation, path);
+	const int err = sfs_conversation_load(&document, conversation, source->path);
 
 	if (err)
 		return err;
 
+	struct reader reader = { .folder = sfs_gemini_cli_project(source) };
 	const json_object *history =
 		sfs_json_is_array(document) ? document : sfs_json_get(document, "history");
 
 	if (!history && !sfs_json_is_array(sfs_json_get(document, "messages")))
 		sfs_conversation_warn(conversation, "the session has no \"messages\"");
-	name_checkpoint(&conversation->meta, path);
+	name_checkpoint(&conversation->meta, source->path);
 	read_record(&reader, conversation, document);
 	SFS_JSON_EACH (message, history)
 		read_message(&reader, conversation, message, -1);
@@ -325,11 +368,20 @@ static bool is_document(const struct sfs_source *source)
 	return is_indented;
 }
 
-int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source)
+static int read_log(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
 	static const struct sfs_record_reader records = { .state_size = sizeof(struct reader),
 							  .record = read_record,
 							  .release = release_reader };
+	struct reader *reader = sfs_records_state(conversation, &records);
+
+	if (!reader->folder)
+		reader->folder = sfs_gemini_cli_project(source);
+	return sfs_records_follow(conversation, source->path, &records);
+}
+
+int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source)
+{
 	struct sfs_meta *meta = &conversation->meta;
 	char *dir = sfs_path_parent(source->path);
 
@@ -337,8 +389,8 @@ int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_
 		meta->cwd = sfs_gemini_cli_directory(source);
 
 	const int err = !sfs_records_resumed(conversation) && is_document(source)
-				? read_document(conversation, source->path)
-				: sfs_records_follow(conversation, source->path, &records);
+				? read_document(conversation, source)
+				: read_log(conversation, source);
 
 	if (meta->subagent && !sfs_same(sfs_path_name(dir), "chats"))
 		sfs_set_string(&meta->parent, sfs_path_name(dir));

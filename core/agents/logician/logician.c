@@ -25,7 +25,7 @@ static void append(const struct entry *entry, struct sfs_message *message)
 {
 	message->id = sfs_native_id(entry->id, 0);
 	message->time = sfs_json_time(entry->json, "timestamp");
-	sfs_conversation_append(entry->conversation, message);
+	sfs_conversation_append_unwrapped(entry->conversation, message, sfs_logician.wrappers);
 }
 
 static void read_message(const struct entry *entry)
@@ -183,6 +183,8 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 			read = entry_types[i].read;
 	if (read)
 		read(&entry);
+	else
+		sfs_conversation_pass_over(conversation, sfs_str(type), record, NULL);
 	sfs_conversation_link(conversation, entry.id, conversation->tip);
 	entry.reader->last = conversation->tip;
 	entry.reader->entries++;
@@ -241,6 +243,13 @@ static int read_session(struct sfs_conversation *conversation, const struct sfs_
 	return err;
 }
 
+static const struct sfs_wrapper wrappers[] = {
+	{ "[continuation-nudge:", .is_correction = true },
+	{ "<user-prompt-submit-hook>", "</user-prompt-submit-hook>", .is_correction = true },
+	{ "<stop-hook>", .holds = "</stop-hook>", .is_correction = true },
+	{ 0 },
+};
+
 static const struct sfs_tool tools[] = {
 	{ "read_file", SFS_TOOL_READS, "path" },
 	{ "write_file", SFS_TOOL_WRITES, "path", "content" },
@@ -262,6 +271,7 @@ const struct sfs_agent sfs_logician = {
 	.marks = { { SFS_LOGICIAN_SESSIONS "/%/messages.jsonl", { "type=message", "message" } },
 		   { SFS_LOGICIAN_SESSIONS "/%/messages.jsonl", { "type=tui_turn" } } },
 	.read = read_session,
+	.wrappers = wrappers,
 	.tools = tools,
 	.export = sfs_logician_export,
 };

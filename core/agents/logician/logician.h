@@ -4,6 +4,8 @@
 
 #include "core/agents/agent.h"
 
+extern const struct sfs_agent sfs_logician;
+
 #define SFS_LOGICIAN_SESSIONS "sessions/sessions"
 
 enum {

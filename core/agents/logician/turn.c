@@ -44,7 +44,8 @@ static void add_tool(struct sfs_messages *turn, const json_object *tool)
 	sfs_add_paragraph(&result->content, sfs_json_str(tool, "result"));
 }
 
-static void add_chunk(struct sfs_messages *turn, const json_object *chunk)
+static void add_chunk(struct sfs_messages *turn, struct sfs_conversation *conversation,
+		      const json_object *chunk)
 {
 	const struct sfs_str text = sfs_json_str(chunk, "contentText");
 	const struct sfs_str notice = sfs_json_str(sfs_json_get(chunk, "notice"), "text");
@@ -62,6 +63,8 @@ static void add_chunk(struct sfs_messages *turn, const json_object *chunk)
 		sfs_buf_add_str(&open_reply(turn, true)->reasoning, text);
 	} else if (text.len) {
 		sfs_buf_add_str(&open_reply(turn, false)->content, text);
+	} else if (!sfs_json_is(chunk, "type", "notice")) {
+		sfs_conversation_pass_over(conversation, sfs_json_str(chunk, "type"), chunk, NULL);
 	}
 }
 
@@ -85,7 +88,7 @@ static bool has_call(const struct sfs_message *reply, const struct sfs_call *wan
 /* `stored` is one of the candidates for `copy`, so it makes any call that has an id. */
 static bool is_twin(const struct sfs_message *stored, const struct sfs_message *copy)
 {
-	if (stored->role != copy->role || stored->kind != copy->kind)
+	if (stored->role != copy->role || (stored->role != SFS_USER && stored->kind != copy->kind))
 		return false;
 	if (copy->calls.count)
 		return *copy->calls.items[0].id || has_call(stored, &copy->calls.items[0]);
@@ -227,7 +230,7 @@ void sfs_logician_merge_turn(struct sfs_logician_turns *turns,
 	if (prompt.len)
 		sfs_buf_add_str(&sfs_messages_add(&turn)->content, prompt);
 	SFS_JSON_EACH (chunk, sfs_json_get(sfs_json_get(data, "assistantMessage"), "chunks"))
-		add_chunk(&turn, chunk);
+		add_chunk(&turn, conversation, chunk);
 	if (is_repeat(turns, &turn, key))
 		sfs_messages_release(&turn);
 	else
@@ -242,7 +245,9 @@ void sfs_logician_merge_turn(struct sfs_logician_turns *turns,
 		} else {
 			copy->id = sfs_native_id(sfs_json_str(entry, "id"), i + 1);
 			copy->time = sfs_json_time(entry, "timestamp");
-			sfs_map_mark(&turns->made, sfs_conversation_append(conversation, copy));
+			sfs_map_mark(&turns->made,
+				     sfs_conversation_append_unwrapped(conversation, copy,
+								       sfs_logician.wrappers));
 		}
 	}
 	if (conversation->tip)

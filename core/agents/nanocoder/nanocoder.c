@@ -3,10 +3,68 @@
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/reader/flat.h"
+#include "core/reader/said.h"
+
+#define SHELL_START "Bash command output:\n```\n$ "
+#define COMMAND_START "[Executing custom command: /"
+#define SELECTION_START "<!--vscode-context-->"
 
 bool sfs_nanocoder_is_failure(struct sfs_str result)
 {
 	return sfs_str_starts(result, "Error: ") || sfs_str_starts(result, "⚒ Validation failed");
+}
+
+static bool has_exit_code(struct sfs_str output)
+{
+	return sfs_str_starts(output, "EXIT_CODE: ") && !sfs_str_starts(output, "EXIT_CODE: 0");
+}
+
+static void complete_result(struct sfs_conversation *conversation, struct sfs_message *result)
+{
+	const struct sfs_str text = sfs_buf_str(&result->content);
+
+	if (sfs_str_is(text, "Tool execution was cancelled by the user.") ||
+	    (sfs_same(result->tool_name, "execute_bash") && has_exit_code(text)))
+		sfs_result_mark_failed(conversation, result);
+	if (sfs_same(result->tool_name, "ask_user") && !result->is_error)
+		sfs_result_find_said(result, "", NULL, NULL);
+}
+
+/* Its `words` are empty if `text` is an ordinary prompt. */
+static struct sfs_typed_command find_command(struct sfs_str text)
+{
+	struct sfs_typed_command command = { .lead = "" };
+	const char *selection = strstr(text.data, SELECTION_START);
+
+	if (sfs_str_starts(text, SHELL_START) && sfs_str_take_end(&text, "\n```")) {
+		command.lead = "!";
+		command.words = sfs_str_between(text, SHELL_START, "\nEXIT_CODE: ");
+		if (!command.words.len)
+			command.words = sfs_str_between(text, SHELL_START, "\n");
+		command.outcome = sfs_str_skip(text, strlen(SHELL_START "\n") + command.words.len);
+		command.failed = has_exit_code(command.outcome);
+	} else if (sfs_str_starts(text, COMMAND_START)) {
+		command.lead = "/";
+		command.words = sfs_str_between(text, COMMAND_START, "]\n\n");
+		command.outcome =
+			sfs_str_skip(text, strlen(COMMAND_START "]\n\n") + command.words.len);
+	} else if (selection && sfs_str_ends(text, "<!--/vscode-context-->")) {
+		command.words = sfs_str_head(text, (size_t)(selection - text.data));
+		command.outcome = sfs_str_skip(text, command.words.len);
+	}
+	return command;
+}
+
+static void append(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	const struct sfs_typed_command command = find_command(sfs_buf_str(&message->content));
+
+	if (message->role == SFS_TOOL)
+		complete_result(conversation, message);
+	if (sfs_is_prompt(message->role, message->kind) && command.words.len)
+		sfs_conversation_append_command(conversation, message, &command);
+	else
+		sfs_conversation_append_unwrapped(conversation, message, sfs_nanocoder.wrappers);
 }
 
 static void read_message(struct sfs_conversation *conversation, const json_object *record)
@@ -28,7 +86,7 @@ static void read_message(struct sfs_conversation *conversation, const json_objec
 	if (message.role == SFS_USER &&
 	    sfs_str_starts(sfs_buf_str(&message.content), SFS_NANOCODER_SUMMARY))
 		message.kind = SFS_COMPACTION;
-	sfs_conversation_append(conversation, &message);
+	append(conversation, &message);
 }
 
 static void read_details(struct sfs_meta *meta, const json_object *session, const char *path)
@@ -110,6 +168,18 @@ static int refuse_other_root(struct sfs_launch *launch)
 	return err;
 }
 
+#define NUDGE(text)                               \
+	{                                         \
+		text, text, .is_correction = true \
+	}
+
+static const struct sfs_wrapper wrappers[] = {
+	NUDGE("Please continue with the task."),
+	NUDGE("Please provide a summary or response based on the tool results above."),
+	{ "Your previous response contained a malformed tool call.", .is_correction = true },
+	{ 0 },
+};
+
 static const struct sfs_tool tools[] = {
 	{ "read_file", SFS_TOOL_READS, "path" },
 	{ "write_file", SFS_TOOL_WRITES, "path", "content" },
@@ -133,6 +203,7 @@ const struct sfs_agent sfs_nanocoder = {
 		"nanocoder.sessions.retentionDays and maxSessions in nanocoder-preferences.json.",
 	.marks = { { "%.json", { "messages", "lastAccessedAt" }, "id" } },
 	.read = read_session,
+	.wrappers = wrappers,
 	.tools = tools,
 	.export = sfs_nanocoder_export,
 	.program = "nanocoder",

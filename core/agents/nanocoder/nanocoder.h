@@ -4,6 +4,8 @@
 
 #include "core/agents/agent.h"
 
+extern const struct sfs_agent sfs_nanocoder;
+
 #define SFS_NANOCODER_INDEX "sessions.json"
 #define SFS_NANOCODER_SUMMARY "<conversation-summary>\n"
 

@@ -14,6 +14,7 @@ static void begin(struct sfs_opencode_reader *reader, sqlite3_stmt *row)
 	static const char *const texts[][2] = { { "id", "id" },
 						{ "directory", "directory" },
 						{ "title", "title" },
+						{ "version", "version" },
 						{ "parent_id", "parentID" },
 						{ "fork_session_id", "forkID" } };
 	static const char *const objects[] = { "revert", "metadata" };

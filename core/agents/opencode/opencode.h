@@ -19,6 +19,8 @@ struct sfs_opencode_reader {
 	struct sfs_conversation *conversation;
 	json_object *revert;
 	bool reverted;
+	bool is_early;	    /* begun before 1.2, when `output` took in the reasoning */
+	bool follows_shell; /* the last prompt says that the user ran the next call */
 	sfs_id revert_tip;
 	sfs_id retained_from; /* named by the compaction that awaits its summary */
 };

@@ -1,6 +1,11 @@
 #include "core/agents/opencode/opencode.h"
 
 #include "core/message/message_json.h"
+#include "core/reader/said.h"
+
+#define REFUSAL \
+	"The user rejected permission to use this specific tool call with the following feedback:"
+#define SHELL_NOTE "The following tool was executed by the user"
 
 /* One of OpenCode's messages, which makes several of ours. */
 struct builder {
@@ -8,19 +13,24 @@ struct builder {
 	const json_object *info;
 	struct sfs_message piece;
 	struct sfs_messages results;
+	struct sfs_map failed; /* ids of those of commands that ran to their end, and failed */
 	unsigned pieces;
 	struct sfs_usage usage; /* until a piece takes it */
 	enum sfs_role role;
 	enum sfs_kind kind;
 	const char *model;
 	sfs_time time;
+	struct sfs_typed_command command; /* if the piece is one that the user ran */
 };
 
 void sfs_opencode_begin(struct sfs_opencode_reader *reader, const json_object *session)
 {
 	struct sfs_meta *meta = &reader->conversation->meta;
 	const struct sfs_str title = sfs_json_str(session, "title");
+	const struct sfs_str version = sfs_json_str(session, "version");
 
+	reader->is_early = sfs_str_starts(version, "0.") || sfs_str_starts(version, "1.0.") ||
+			   sfs_str_starts(version, "1.1.");
 	sfs_set_string(&meta->id, sfs_json_text(session, "id"));
 	sfs_set_string(&meta->cwd, sfs_json_text(session, "directory"));
 	if (!sfs_str_starts(title, "New session - ") && !sfs_str_starts(title, "Child session - "))
@@ -41,7 +51,18 @@ void sfs_opencode_end(struct sfs_opencode_reader *reader)
 	reader->revert = NULL;
 }
 
-static struct sfs_usage read_usage(const json_object *holder)
+/* Early releases copied the provider's figure, and only Google's leaves the reasoning out. */
+static bool counts_reasoning_as_output(const struct builder *builder, const struct sfs_usage *usage,
+				       uint64_t total)
+{
+	if (total)
+		return total ==
+		       usage->input + usage->output + usage->cache_read + usage->cache_write;
+	return builder->reader->is_early && usage->reasoning <= usage->output &&
+	       !sfs_str_contains(sfs_str(builder->model), "gemini");
+}
+
+static struct sfs_usage read_usage(const struct builder *builder, const json_object *holder)
 {
 	const json_object *tokens = sfs_json_get(holder, "tokens");
 	const json_object *cache = sfs_json_get(tokens, "cache");
@@ -52,9 +73,7 @@ static struct sfs_usage read_usage(const json_object *holder)
 				   .reasoning = sfs_json_amount(tokens, "reasoning"),
 				   .cost = sfs_json_number(holder, "cost") };
 
-	/* Where the total is met without it, `output` has the reasoning in it already. */
-	if (sfs_json_amount(tokens, "total") !=
-	    usage.input + usage.output + usage.cache_read + usage.cache_write)
+	if (!counts_reasoning_as_output(builder, &usage, sfs_json_amount(tokens, "total")))
 		usage.output += usage.reasoning;
 	return usage;
 }
@@ -78,9 +97,17 @@ static void flush(struct builder *builder)
 	if (piece->kind == SFS_COMPACTION)
 		piece->retains = sfs_conversation_span(conversation, builder->reader->retained_from,
 						       conversation->tip);
-	sfs_conversation_append(conversation, piece);
-	SFS_EACH (result, &builder->results)
+	if (builder->command.words.len)
+		sfs_conversation_append_command(conversation, piece, &builder->command);
+	else
+		sfs_conversation_append(conversation, piece);
+	builder->command.words.len = 0;
+	SFS_EACH (result, &builder->results) {
+		if (sfs_map_find(&builder->failed, result->id))
+			sfs_result_mark_failed(conversation, result);
 		sfs_conversation_append(conversation, result);
+	}
+	sfs_map_release(&builder->failed);
 	sfs_messages_release(&builder->results);
 }
 
@@ -122,11 +149,32 @@ static struct sfs_str error_text(const json_object *error)
 						: sfs_json_str(error, "name");
 }
 
+/* A command that the user ran is recorded as the model's call. */
+static void find_said(struct builder *builder, struct sfs_message *result, const char *tool,
+		      const json_object *state, const json_object *details)
+{
+	const struct sfs_str command = sfs_json_str(sfs_json_get(state, "input"), "command");
+
+	if (builder->reader->follows_shell && command.len) {
+		sfs_buf_putc(&result->said, '!');
+		sfs_buf_add_str(&result->said, command);
+	}
+	builder->reader->follows_shell = false;
+	if (sfs_same(tool, "question"))
+		sfs_result_add_answers(result, sfs_json_get(details, "answers"), "");
+	if (result->is_error) {
+		sfs_result_find_said(result, REFUSAL, NULL, NULL);
+		sfs_result_find_said(result, "Error: " REFUSAL, NULL, NULL);
+	}
+}
+
 static void add_tool(struct builder *builder, const json_object *part)
 {
 	const json_object *state = sfs_json_get(part, "state");
 	const char *id = sfs_json_text(part, sfs_json_get(part, "callID") ? "callID" : "id");
 	const char *name = sfs_json_text(part, sfs_json_get(part, "tool") ? "tool" : "name");
+	const json_object *details =
+		sfs_json_get(state, sfs_json_get(state, "metadata") ? "metadata" : "structured");
 	const bool failed = sfs_json_is(state, "status", "error");
 
 	if (sfs_json_is(state, "status", "pending")) /* its arguments are still arriving */
@@ -153,6 +201,9 @@ static void add_tool(struct builder *builder, const json_object *part)
 	sfs_add_paragraph(&result->content, error_text(sfs_json_get(state, "error")));
 	SFS_JSON_EACH (file, sfs_json_get(state, "attachments"))
 		add_file(result, file);
+	if (result->id && sfs_json_int(details, "exit"))
+		sfs_map_mark(&builder->failed, result->id);
+	find_said(builder, result, name, state, details);
 }
 
 static void add_text(struct builder *builder, struct sfs_str text, bool is_injected)
@@ -170,11 +221,15 @@ static void add_text(struct builder *builder, struct sfs_str text, bool is_injec
 
 static void add_part(struct builder *builder, const json_object *part)
 {
+	static const char *const left_out[] = { "step-start", "step-finish", "snapshot", "patch",
+						"agent",      "retry",	     NULL };
 	const struct sfs_str type = sfs_json_str(part, "type");
 	const struct sfs_str text = sfs_json_str(part, "text");
 
 	note_revert(builder, sfs_json_text(part, "id"));
 	if (sfs_str_is(type, "text")) {
+		builder->reader->follows_shell =
+			sfs_json_flag(part, "synthetic") && sfs_str_is(text, SHELL_NOTE);
 		add_text(builder, text,
 			 sfs_json_flag(part, "synthetic") || sfs_json_flag(part, "ignored"));
 	} else if (sfs_str_is(type, "subtask")) {
@@ -190,6 +245,8 @@ static void add_part(struct builder *builder, const json_object *part)
 	} else if (sfs_str_is(type, "compaction")) {
 		builder->reader->retained_from =
 			sfs_native_id(sfs_json_str(part, "tail_start_id"), 0);
+	} else if (!sfs_str_is(type, "reasoning")) {
+		sfs_conversation_pass_over(builder->reader->conversation, type, part, left_out);
 	}
 }
 
@@ -202,13 +259,16 @@ static struct builder start(struct sfs_opencode_reader *reader, const json_objec
 		.reader = reader,
 		.info = info,
 		.role = role,
-		.usage = read_usage(info),
 		.time = sfs_json_time(sfs_json_get(info, "time"), "created"),
 		.model = sfs_json_text(holder, sfs_json_get(model, "id") ? "id" : "modelID"),
 	};
 	const struct sfs_model_choice choice = { sfs_json_text(holder, "providerID"), builder.model,
 						 sfs_json_text(holder, "variant") };
 
+	builder.usage = read_usage(&builder, info);
+	if (!reader->conversation->meta.cwd) /* the earliest sessions name no directory */
+		sfs_set_string(&reader->conversation->meta.cwd,
+			       sfs_json_text(sfs_json_get(info, "path"), "cwd"));
 	note_revert(&builder, NULL);
 	sfs_conversation_choose_model(reader->conversation, choice, builder.time);
 	return builder;
@@ -238,14 +298,17 @@ void sfs_opencode_message(struct sfs_opencode_reader *reader, const json_object 
 	}
 
 	struct builder builder = start(reader, info, role);
-	const json_object *steps = sfs_usage_is_empty(&builder.usage) ? parts : NULL;
+	struct sfs_usage steps = { 0 };
 
-	/* Usage is on both the message and its steps. */
-	SFS_JSON_EACH (step, steps) {
-		const struct sfs_usage usage = read_usage(step);
+	/* A message has the cost of all its steps, but the tokens of only the last. */
+	SFS_JSON_EACH (step, parts) {
+		const struct sfs_usage usage = read_usage(&builder, step);
 
-		sfs_usage_add(&builder.usage, &usage);
+		sfs_usage_add(&steps, &usage);
 	}
+	steps.cost = SFS_MAX(steps.cost, builder.usage.cost);
+	if (sfs_usage_is_empty(&builder.usage) || steps.output > builder.usage.output)
+		builder.usage = steps;
 	if (role == SFS_ASSISTANT && sfs_json_flag(info, "summary") &&
 	    !sfs_json_get(info, "error")) {
 		builder.role = SFS_USER;
@@ -256,6 +319,9 @@ void sfs_opencode_message(struct sfs_opencode_reader *reader, const json_object 
 
 void sfs_opencode_message_v2(struct sfs_opencode_reader *reader, const json_object *row)
 {
+	static const char *const left_out[] = { "agent-switched",    "model-switched",
+						"location-switched", "compaction",
+						"assistant",	     NULL };
 	const struct sfs_str type = sfs_json_str(row, "type");
 	const json_object *output = sfs_json_get(row, "output");
 	struct builder builder =
@@ -269,11 +335,14 @@ void sfs_opencode_message_v2(struct sfs_opencode_reader *reader, const json_obje
 	if (sfs_str_is(type, "system"))
 		builder.role = SFS_SYSTEM;
 	if (sfs_str_is(type, "shell")) {
+		builder.command =
+			(struct sfs_typed_command){ "!", sfs_json_str(row, "command"),
+						    sfs_json_is_string(output)
+							    ? sfs_json_as_str(output)
+							    : sfs_json_str(output, "output") };
 		sfs_buf_puts(content, "$ ");
-		sfs_buf_add_str(content, sfs_json_str(row, "command"));
-		sfs_add_paragraph(content, sfs_json_is_string(output)
-						   ? sfs_json_as_str(output)
-						   : sfs_json_str(output, "output"));
+		sfs_buf_add_str(content, builder.command.words);
+		sfs_add_paragraph(content, builder.command.outcome);
 		builder.piece.is_error = sfs_json_int(row, "exit") != 0;
 	}
 	sfs_add_paragraph(content, sfs_json_str(row, "text"));
@@ -281,5 +350,8 @@ void sfs_opencode_message_v2(struct sfs_opencode_reader *reader, const json_obje
 	sfs_add_paragraph(content, sfs_json_str(row, "recent"));
 	SFS_JSON_EACH (file, sfs_json_get(row, "files"))
 		add_file(&builder.piece, file);
+	if (sfs_message_is_empty(&builder.piece) && !sfs_json_get(row, "content") &&
+	    !sfs_json_get(row, "error"))
+		sfs_conversation_pass_over(reader->conversation, type, row, left_out);
 	finish(&builder, sfs_json_get(row, "content"));
 }

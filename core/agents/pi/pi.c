@@ -3,6 +3,10 @@
 #include "core/base/path.h"
 #include "core/message/message_json.h"
 #include "core/reader/records.h"
+#include "core/reader/said.h"
+
+#define SKILL_START "<skill name=\""
+#define SKILL_END "\n</skill>"
 
 struct reader {
 	uint64_t position; /* of the record, with the header as 0 */
@@ -154,6 +158,7 @@ static void read_context_edit(struct sfs_message *message, const json_object *en
 static void read_entry(const struct reader *reader, struct sfs_conversation *conversation,
 		       const json_object *entry, struct sfs_message *message)
 {
+	static const char *const left_out[] = { "label", "custom", NULL };
 	const struct sfs_str type = sfs_json_str(entry, "type");
 	const json_object *body = sfs_json_get(entry, "message");
 	const struct sfs_usage usage = read_usage(sfs_json_get(entry, "usage"));
@@ -185,7 +190,59 @@ static void read_entry(const struct reader *reader, struct sfs_conversation *con
 					   &target) &&
 		   target) {
 		sfs_conversation_bookmark(conversation, sfs_json_text(entry, "label"), target);
+	} else {
+		sfs_conversation_pass_over(conversation, type, entry, left_out);
 	}
+}
+
+/* pi puts the skill in place of `/skill:NAME`, and any arguments after it. */
+static bool append_skill(struct sfs_conversation *conversation, struct sfs_message *prompt)
+{
+	const struct sfs_str text = sfs_buf_str(&prompt->content);
+	const struct sfs_str name = sfs_str_between(text, SKILL_START, "\" location=\"");
+	const struct sfs_str inside = sfs_str_between(text, SKILL_START, SKILL_END);
+
+	if (!sfs_str_starts(text, SKILL_START) || !name.len || name.len > inside.len)
+		return false;
+
+	const size_t len = strlen(SKILL_START SKILL_END) + inside.len;
+	struct sfs_buf words = { 0 };
+
+	sfs_buf_printf(&words, "%.*s ", SFS_STR_ARG(name));
+	sfs_buf_add_str(&words, sfs_str_trim(sfs_str_skip(text, len)));
+	sfs_conversation_append_command(conversation, prompt,
+					&(struct sfs_typed_command){ "/skill:", sfs_buf_str(&words),
+								     sfs_str_head(text, len) });
+	sfs_buf_release(&words);
+	return true;
+}
+
+static void append(struct sfs_conversation *conversation, struct sfs_message *message,
+		   const json_object *body)
+{
+	const struct sfs_typed_command shell = { sfs_json_flag(body, "excludeFromContext") ? "!!"
+											   : "!",
+						 sfs_json_str(body, "command"),
+						 sfs_json_str(body, "output"),
+						 sfs_json_flag(body, "cancelled") };
+
+	if (sfs_json_is(body, "role", "bashExecution"))
+		sfs_conversation_append_command(conversation, message, &shell);
+	else if (!sfs_is_prompt(message->role, message->kind))
+		sfs_conversation_append(conversation, message);
+	else if (!append_skill(conversation, message))
+		sfs_conversation_append_unwrapped(conversation, message, sfs_pi.wrappers);
+}
+
+/* An entry can make two of the user's messages. `count` is how many items there were before it. */
+static sfs_id first_made(const struct sfs_conversation *conversation, size_t count)
+{
+	const struct sfs_item *last = sfs_conversation_find(conversation, conversation->tip);
+	const struct sfs_item *above = sfs_conversation_find(conversation, last->parent);
+
+	return above && above >= conversation->items.items + count && above->role == SFS_USER
+		       ? above->id
+		       : last->id;
 }
 
 static void add_message(struct reader *reader, struct sfs_conversation *conversation,
@@ -205,7 +262,7 @@ static void add_message(struct reader *reader, struct sfs_conversation *conversa
 			(struct sfs_model_choice){ sfs_json_text(body, "provider"),
 						   message->model },
 			message->time);
-	sfs_conversation_append(conversation, message);
+	append(conversation, message, body);
 }
 
 static void read_record(void *state, struct sfs_conversation *conversation, json_object *record)
@@ -230,8 +287,11 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 	read_entry(reader, conversation, record, &message);
 	if (!sfs_message_is_empty(&message) || message.role == SFS_TOOL ||
 	    !sfs_usage_is_empty(&message.usage)) {
+		const size_t count = conversation->items.count;
+
 		add_message(reader, conversation, record, &message);
-		sfs_map_insert(&reader->starts, sfs_hash(0, id))->number = conversation->tip;
+		sfs_map_insert(&reader->starts, sfs_hash(0, id))->number =
+			first_made(conversation, count);
 	}
 	sfs_message_release(&message);
 	sfs_conversation_link(conversation, id, conversation->tip);
@@ -266,6 +326,11 @@ static char *configured_dir(void)
 	return dir;
 }
 
+static const struct sfs_wrapper wrappers[] = {
+	{ "<file name=\"", "</file>", .wraps = SFS_WRAPS_PART, .is_correction = true },
+	{ 0 },
+};
+
 static const struct sfs_tool tools[] = {
 	{ "read", SFS_TOOL_READS, "path" },
 	{ "write", SFS_TOOL_WRITES, "path", "content" },
@@ -288,6 +353,7 @@ const struct sfs_agent sfs_pi = {
 	.in_home = { ".pi" },
 	.marks = { { "sessions/-/%.jsonl", { "type=session", "id" } } },
 	.read = read_session,
+	.wrappers = wrappers,
 	.tools = tools,
 	.export = sfs_pi_export,
 	.program = "pi",

@@ -2,6 +2,7 @@
 
 #include "core/reader/flat.h"
 #include "core/reader/records.h"
+#include "core/reader/said.h"
 
 struct reader {
 	json_object *settings, *plan; /* as they stand at the head of the chain */
@@ -10,6 +11,15 @@ struct reader {
 	uint64_t fork_line; /* counted from 1; 0 if there is none to look for */
 };
 
+/* Early releases flag no failure. The result is JSON, but may be cut short. */
+static bool has_exit_code(const struct sfs_message *result)
+{
+	const struct sfs_str code =
+		sfs_str_trim(sfs_str_between(sfs_buf_str(&result->content), "\"exit_code\":", ","));
+
+	return sfs_same(result->tool_name, "exec") && code.len && !sfs_str_starts(code, "0");
+}
+
 static void append(struct reader *reader, struct sfs_conversation *conversation,
 		   struct sfs_message *message)
 {
@@ -17,6 +27,8 @@ static void append(struct reader *reader, struct sfs_conversation *conversation,
 	if (!message->id)
 		message->id = sfs_id_from_hash(
 			sfs_hash_number(sfs_message_fingerprint(message), reader->last));
+	if (has_exit_code(message))
+		sfs_result_mark_failed(conversation, message);
 	reader->last = sfs_conversation_append(conversation, message);
 }
 
@@ -47,8 +59,12 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 		return;
 	message.id = sfs_native_id(sfs_json_str(record, "id"), 0);
 	message.time = sfs_json_time(record, "timestamp");
-	SFS_JSON_EACH (block, sfs_json_get(record, "reasoning_blocks"))
+	SFS_JSON_EACH (block, sfs_json_get(record, "reasoning_blocks")) {
 		sfs_add_paragraph(&message.reasoning, sfs_json_str(block, "text"));
+		if (!sfs_json_text(block, "text"))
+			sfs_conversation_pass_over(conversation, sfs_json_str(block, "type"), block,
+						   NULL);
+	}
 	if (message.role == SFS_TOOL)
 		append_call(reader, conversation, &message, record);
 	else if (message.role == SFS_SYSTEM &&

@@ -3,8 +3,11 @@
 #include "core/base/path.h"
 #include "core/reader/flat.h"
 #include "core/reader/records.h"
+#include "core/reader/said.h"
 
 #define PROMPT_ID SFS_STR("system_prompt")
+#define SHELL_START \
+	"Manual `!` command result from the user. Use this as context only.\n\nCommand: `"
 
 enum {
 	SHORT_ID_LEN = 8 /* of the id at the end of a folder's name */
@@ -15,13 +18,8 @@ struct reader {
 	uint64_t head; /* a hash of the settings and the system prompt that the chain starts with */
 	size_t messages;
 	bool continues_compaction;
+	struct sfs_usage inherited; /* the totals of the session that was compacted */
 };
-
-bool sfs_vibe_is_failure(struct sfs_str result)
-{
-	return sfs_str_starts(result, "<tool_error>") ||
-	       sfs_str_starts(result, "<user_cancellation>");
-}
 
 /* The recorded path is absolute, so in a store that has moved only its last part holds. */
 static bool attach_file(struct sfs_message *message, const struct sfs_source *source,
@@ -84,6 +82,24 @@ static enum sfs_kind kind_of(const struct sfs_message *message, const json_objec
 	return injected || message->role == SFS_SYSTEM ? SFS_INJECTED : SFS_PLAIN;
 }
 
+static void append(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	const struct sfs_str text = sfs_buf_str(&message->content);
+	struct sfs_typed_command shell = { .lead = "!" };
+
+	if (message->role == SFS_TOOL)
+		sfs_vibe_complete_result(message, conversation);
+	else if (message->kind == SFS_INJECTED && sfs_str_starts(text, SHELL_START))
+		shell.words = sfs_str_between(text, SHELL_START, "`\n\nWorking directory: ");
+	if (!shell.words.len) {
+		sfs_conversation_append(conversation, message);
+		return;
+	}
+	shell.outcome = sfs_str_skip(text, strlen(SHELL_START "`\n\n") + shell.words.len);
+	shell.failed = !sfs_str_is(sfs_str_between(shell.outcome, "\nExit code: ", "\n"), "0");
+	sfs_conversation_append_command(conversation, message, &shell);
+}
+
 static void read_record(void *state, struct sfs_conversation *conversation, json_object *record)
 {
 	struct reader *reader = state;
@@ -105,7 +121,7 @@ static void read_record(void *state, struct sfs_conversation *conversation, json
 		sfs_vibe_add_image(&message, reader->source, image);
 	if (!is_prompt && !reader->messages++)
 		reader->continues_compaction = message.kind == SFS_COMPACTION;
-	sfs_conversation_append(conversation, &message);
+	append(conversation, &message);
 }
 
 static const struct sfs_record_reader records = {
@@ -152,11 +168,32 @@ static int read_head(struct reader *reader, struct sfs_conversation *conversatio
 	return 0;
 }
 
+/* Vibe counts for the session as a whole, not for each reply. */
+static struct sfs_usage usage_of(const json_object *details)
+{
+	const json_object *stats = sfs_json_get(details, "stats");
+	const uint64_t input = sfs_json_amount(stats, "session_prompt_tokens");
+	const uint64_t cached = SFS_MIN(sfs_json_amount(stats, "session_cached_tokens"), input);
+
+	return (struct sfs_usage){ .input = input - cached,
+				   .output = sfs_json_amount(stats, "session_completion_tokens"),
+				   .cache_read = cached,
+				   .cost = sfs_json_number(stats, "session_cost") };
+}
+
+/* The counts run on through a compaction, but start again when a session is resumed. */
+static void drop_inherited(struct sfs_usage *usage, const struct sfs_usage *parents)
+{
+	if (usage->input < parents->input || usage->output < parents->output ||
+	    usage->cache_read < parents->cache_read)
+		return;
+	sfs_usage_subtract(usage, parents);
+	usage->cost = SFS_MAX(usage->cost, 0);
+}
+
 static void read_details(const struct reader *reader, struct sfs_meta *meta,
 			 const json_object *details)
 {
-	const json_object *stats = sfs_json_get(details, "stats");
-
 	sfs_set_string(&meta->id, sfs_json_text(details, "session_id"));
 	if (sfs_json_str(details, "parent_session_id").len)
 		sfs_set_string(&meta->parent, sfs_json_text(details, "parent_session_id"));
@@ -174,12 +211,7 @@ static void read_details(const struct reader *reader, struct sfs_meta *meta,
 		sfs_set_string(&meta->fork_reason, "compaction");
 	sfs_flat_note_times(meta, sfs_json_time(details, "start_time"),
 			    sfs_json_time(details, "end_time"));
-
-	/* Vibe counts for the session as a whole, not for each reply. */
-	meta->usage =
-		(struct sfs_usage){ .input = sfs_json_amount(stats, "session_prompt_tokens"),
-				    .output = sfs_json_amount(stats, "session_completion_tokens"),
-				    .cost = sfs_json_number(stats, "session_cost") };
+	meta->usage = usage_of(details);
 }
 
 static int read_single_file(struct sfs_conversation *conversation, const struct sfs_source *source)
@@ -234,17 +266,27 @@ static void note_last_shared(struct sfs_conversation *conversation, const struct
 	free(log);
 }
 
-static void find_fork_point(struct sfs_conversation *conversation, const struct sfs_source *source,
-			    const char *dir)
+static void read_parent(struct reader *reader, struct sfs_conversation *conversation,
+			const char *dir)
 {
+	const struct sfs_source *source = reader->source;
 	char *siblings = sfs_path_parent(dir);
 	char *suffix = sfs_sprintf("_%.*s", SHORT_ID_LEN, conversation->meta.parent);
 	struct sfs_strings dirs = { 0 };
 
 	sfs_files_match(&dirs, source->files, siblings, "*/");
-	SFS_EACH (sibling, &dirs)
-		if (sfs_str_ends(sfs_str(*sibling), suffix))
+	SFS_EACH (sibling, &dirs) {
+		if (!sfs_str_ends(sfs_str(*sibling), suffix))
+			continue;
+		if (reader->continues_compaction) {
+			json_object *details = sfs_files_json(source->files, *sibling, "meta.json");
+
+			reader->inherited = usage_of(details);
+			json_object_put(details);
+		} else {
 			note_last_shared(conversation, source, *sibling);
+		}
+	}
 	sfs_strings_release(&dirs);
 	free(suffix);
 	free(siblings);
@@ -269,9 +311,11 @@ static int read_folder(struct reader *reader, struct sfs_conversation *conversat
 		meta->id = sfs_strdup(sfs_path_name(dir));
 	if (!err && !resumed) {
 		find_owner(conversation, dir);
-		if (meta->parent && !meta->subagent && !meta->fork_reason && !conversation->partial)
-			find_fork_point(conversation, source, dir);
+		if (meta->parent && !meta->subagent && !conversation->partial)
+			read_parent(reader, conversation, dir);
 	}
+	if (details)
+		drop_inherited(&meta->usage, &reader->inherited);
 	json_object_put(details);
 	free(dir);
 	return err;

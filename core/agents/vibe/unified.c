@@ -273,11 +273,16 @@ static void read_effect(struct builder *builder, const json_object *entry)
 		sfs_message_add_blocks(result, output, NULL);
 	sfs_add_paragraph(&result->content, sfs_json_str(sfs_json_get(state, "error"), "message"));
 	sfs_add_paragraph(&result->content, sfs_json_str(state, "reason"));
+	if (sfs_str_ends(sfs_json_str(detail, "toolName"), "ask_user_question"))
+		SFS_JSON_EACH (answer, sfs_json_get(output, "answers"))
+			sfs_add_paragraph(&result->said, sfs_json_str(answer, "answer"));
 	sfs_conversation_append(builder->conversation, result);
 }
 
 static void read_entry(struct builder *builder, const json_object *entry)
 {
+	static const char *const left_out[] = { "notice", "callback", "checkpoint", NULL };
+
 	if (sfs_json_is(entry, "type", "message")) {
 		read_message(builder, entry);
 	} else if (sfs_json_is(entry, "type", "effect")) {
@@ -300,6 +305,9 @@ static void read_entry(struct builder *builder, const json_object *entry)
 		sfs_add_paragraph(&summary->content,
 				  sfs_json_str(sfs_json_get(entry, "details"), "summary"));
 		sfs_conversation_append(builder->conversation, summary);
+	} else {
+		sfs_conversation_pass_over(builder->conversation, sfs_json_str(entry, "type"),
+					   entry, left_out);
 	}
 }
 

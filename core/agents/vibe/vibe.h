@@ -18,6 +18,9 @@ void sfs_vibe_add_image(struct sfs_message *message, const struct sfs_source *so
 /* Whether Vibe takes a tool's result for a failure. */
 bool sfs_vibe_is_failure(struct sfs_str result);
 
+/* Finds in a finished result what a person said, and whether the call was refused. */
+void sfs_vibe_complete_result(struct sfs_message *result, struct sfs_conversation *conversation);
+
 /* Appends the messages of the unified store whose CURRENT is `source->path`. */
 int sfs_vibe_read_unified(struct sfs_conversation *conversation, const struct sfs_source *source);
 

@@ -8,7 +8,14 @@ from scratch import Json, load
 
 MARKS = ["tmp"]
 
-LEFT_OUT: dict[str, str] = {}
+LEFT_OUT = {
+    "*.$set.messages{gemini}.content.text": "a rewritten list's copy, with thoughts run together",
+    "*.toolCalls.description": "the tool's manual, or the screen's heading for a call",
+    "*.toolCalls.displayName": "the screen's name for a tool",
+    "*.toolCalls.resultDisplay*": "the screen's form of a result; a subagent has its own file",
+}
+
+SHELL = re.compile(r"^I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
 
 
 def gemini_messages(messages: Iterable[Json]) -> Lines:
@@ -29,7 +36,7 @@ def gemini_messages(messages: Iterable[Json]) -> Lines:
             text = part.get("text", "")
             if part.get("thought"):  # a rewritten list joins the subject to the description
                 text = re.sub(r"^\*\*(.*?)\*\* ", r"\1\n", text)
-            own += count(text)
+            own += count(text, [f"!{command}" for command in SHELL.findall(text)])
             for key, field in (("functionCall", "args"), ("functionResponse", "response")):
                 if key in part:
                     by_call.setdefault((key, part[key].get("id")), count(part[key].get(field)))

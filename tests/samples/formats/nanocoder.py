@@ -5,7 +5,7 @@ from scratch import load
 
 MARKS = ["sessions.json"]
 
-LEFT_OUT: dict[str, str] = {}
+LEFT_OUT = {"*.json:.title": "an automatic title is the start of a prompt"}
 
 
 def said(root: Path) -> Reading:

@@ -8,7 +8,14 @@ from scratch import Json, load
 
 MARKS = ["opencode.db", "storage", "exports"]
 
-LEFT_OUT: dict[str, str] = {}
+LEFT_OUT = {
+    "*/opencode.db:*": "a store of its own, which is checked by itself",
+    "*.json:.title": "the placeholder for a title is a time; meta.json has any other",
+    "*.json:.info.title": "the placeholder for a title is a time; meta.json has any other",
+    "*{user}.summary.title": "a heading for one turn, made for the screen",
+    "*{tool}.state.title": "the screen's heading for a call",
+    "*{tool}.state.metadata.*diff*": "the screen's diff of an edit, which is in the call",
+}
 
 
 def opencode_part(part: Json) -> Lines:

@@ -5,7 +5,7 @@ from scratch import load
 
 MARKS = ["session_*/meta.json"]
 
-LEFT_OUT: dict[str, str] = {}
+LEFT_OUT = {"*meta.json:.title": "an automatic title is the start of the first message"}
 
 
 def said(root: Path) -> Reading:
