@@ -172,8 +172,13 @@ TEST(output_that_the_model_was_not_given_is_added_and_the_rest_is_not_repeated)
 	event("'type':'item_completed','item':{'type':'McpToolCall','id':'y','result':{'isError':"
 	      "true,'content':[{'text':'five'}]}}");
 	output("b", "four");
+	event("'type':'exec_command_end','call_id':'a','aggregated_output':'six'");
+	output("c", "polled");
+	output("d", "six");
+	event("'type':'task_complete'");
 	expect("assistant: {exec_command {}} | tool: one\n…1 tokens truncated…\nthree | tool: "
-	       "two\n | assistant: {exec {}} | tool: four | tool!: five\n");
+	       "two\n | assistant: {exec {}} | tool: four | tool!: five\n | tool: polled | tool: "
+	       "six");
 }
 
 TEST(a_failure_is_told_by_the_text_or_by_an_event_before_or_after)

@@ -174,6 +174,9 @@ void sfs_codex_events_end_reply(struct sfs_codex_events *events)
 
 void sfs_codex_events_end_turn(struct sfs_codex_events *events)
 {
+	SFS_EACH (output, &events->late)
+		*sfs_messages_add(&events->held) = *output;
+	events->late.count = 0;
 	make_due(events, ALL, SIZE_MAX);
 	for (size_t i = 0; i < SFS_COUNT(events->last_words); i++)
 		sfs_buf_release(&events->last_words[i]);
@@ -255,11 +258,17 @@ static struct sfs_message *hold_output(const struct event *event, const char *to
 
 static void read_command(const struct event *event)
 {
+	struct sfs_codex_events *events = event->events;
+	const bool ran_on = sfs_map_number(&events->results, sfs_key(call_of(event)), 0) != 0;
+
 	note_outcome(event);
 	/* A message has the output of the user's, and the reviewer's own rollout that of its. */
-	if (!sfs_json_is(event->json, "source", "user_shell") && !event->events->in_review)
-		sfs_add_paragraph(&hold_output(event, "exec_command")->content,
-				  sfs_json_str(event->json, "aggregated_output"));
+	if (sfs_json_is(event->json, "source", "user_shell") || events->in_review)
+		return;
+	sfs_add_paragraph(&hold_output(event, "exec_command")->content,
+			  sfs_json_str(event->json, "aggregated_output"));
+	if (ran_on)
+		*sfs_messages_add(&events->late) = events->held.items[--events->held.count];
 }
 
 static void read_patch(const struct event *event)
@@ -418,6 +427,7 @@ void sfs_codex_events_release(struct sfs_codex_events *events)
 	sfs_codex_events_end_turn(events);
 	sfs_messages_release(&events->due);
 	sfs_messages_release(&events->held);
+	sfs_messages_release(&events->late);
 	sfs_map_release(&events->results);
 	sfs_map_release(&events->failed);
 }

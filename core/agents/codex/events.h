@@ -13,6 +13,8 @@ struct sfs_codex_events {
 	sfs_id failed_result;	 /* the same, to mark as an error */
 
 	struct sfs_messages held;
+	struct sfs_messages
+		late; /* of commands that outlived their calls: the model may yet poll */
 	struct sfs_buf last_words[SFS_TOOL]; /* of this turn's items, or its last reply, by role */
 	struct sfs_map lines;		     /* hashes of the lines of this turn's results */
 	struct sfs_map results; /* hash of a call's id to its result's id, or 0 while awaited */
