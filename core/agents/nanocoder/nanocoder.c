@@ -176,6 +176,9 @@ static int refuse_other_root(struct sfs_launch *launch)
 static const struct sfs_wrapper wrappers[] = {
 	NUDGE("Please continue with the task."),
 	NUDGE("Please provide a summary or response based on the tool results above."),
+	NUDGE("Context has been compacted. Please continue with the task."),
+	{ "You produced reasoning but no final response. Please provide", .is_correction = true },
+	{ "Automatic diagnostics after the recent edits found issues.", .is_correction = true },
 	{ "Your previous response contained a malformed tool call.", .is_correction = true },
 	{ 0 },
 };
