@@ -6,8 +6,6 @@
 #include "core/base/path.h"
 #include "core/reader/decoder.h"
 
-#define ROLLOUTS "?(archived_)sessions/**/rollout-?*"
-
 /* The ids in a file's name, borrowed from it. They are the same unless it follows a revert. */
 struct name {
 	struct sfs_str thread, rollout;
@@ -54,7 +52,8 @@ char *sfs_codex_find_rollout(const struct sfs_source *thread, const char *rollou
 
 	if (!known || !sfs_files_have(thread->files, known)) {
 		sfs_map_release_owned(&paths);
-		sfs_files_match(&all, thread->files, thread->root, ROLLOUTS ".json?(l|l.zst)");
+		sfs_files_match(&all, thread->files, thread->root,
+				SFS_CODEX_ROLLOUTS ".json?(l|l.zst)");
 		sfs_files_match(&all, thread->files, thread->root, "rollout-?*.json?(l|l.zst)");
 	}
 	for (size_t i = all.count; i--;) /* so that a plain file wins over its compressed copy */
@@ -111,8 +110,7 @@ static int compare_sources(const void *left, const void *right)
 	return order ? order : strcmp(second, first);
 }
 
-/* A thread is one session: its newest rollout, with those from before a revert as side files. */
-static void join_threads(struct sfs_scan *scan)
+void sfs_codex_join_threads(struct sfs_scan *scan)
 {
 	struct sfs_map titles = { 0 };
 	struct sfs_source *live = NULL;
@@ -171,7 +169,7 @@ const struct sfs_wrapper sfs_codex_prompt_wrappers[] = {
 	{ 0 },
 };
 
-static const struct sfs_tool tools[] = {
+const struct sfs_tool sfs_codex_tools[] = {
 	{ "read_file", SFS_TOOL_READS, "file_path" },
 	{ "view_image", SFS_TOOL_READS, "path" },
 	{ "apply_patch", SFS_TOOL_PATCHES, .text = "input" },
@@ -189,13 +187,7 @@ static const struct sfs_tool tools[] = {
 const struct sfs_agent sfs_codex = {
 	.name = "codex",
 	.title = "Codex",
-	.layout.dirs = { { "CODEX_HOME", "~/.codex" } },
-	.layout.markers = { "sessions/", "archived_sessions/" },
-	.layout.sessions = { { ROLLOUTS ".json?(l)" },
-			     { ROLLOUTS ".jsonl.zst", .unless = "%" },
-			     { "rollout-?*.json?(l)" },
-			     { "rollout-?*.jsonl.zst", .unless = "%" } },
-	.layout.amend = join_threads,
+	.layout = { .dirs = { { "CODEX_HOME", "~/.codex" } }, SFS_CODEX_LAYOUT },
 	.in_home = { ".codex" },
 	.noise = ".sqlite",
 	.marks = { { IMPORTED, { "type=session_meta", "payload" } },
@@ -204,7 +196,7 @@ const struct sfs_agent sfs_codex = {
 		   { IMPORTED ".zst", .magic = SFS_ZSTD_MAGIC } },
 	.read = sfs_codex_read,
 	.wrappers = wrappers,
-	.tools = tools,
+	.tools = sfs_codex_tools,
 	.export = sfs_codex_export,
 	.program = "codex",
 	.resume = { { "resume", "{id}" }, .names_root = true, .amend = refuse_unreadable },

@@ -4,10 +4,25 @@
 
 #include "core/agents/agent.h"
 
+#define SFS_CODEX_ROLLOUTS "?(archived_)sessions/**/rollout-?*"
+
+/* The members of a layout, but for its directories. */
+#define SFS_CODEX_LAYOUT                                                  \
+	.markers = { "sessions/", "archived_sessions/" },                 \
+	.sessions = { { SFS_CODEX_ROLLOUTS ".json?(l)" },                 \
+		      { SFS_CODEX_ROLLOUTS ".jsonl.zst", .unless = "%" }, \
+		      { "rollout-?*.json?(l)" },                          \
+		      { "rollout-?*.jsonl.zst", .unless = "%" } },        \
+	.amend = sfs_codex_join_threads
+
 extern const struct sfs_agent sfs_codex;
+extern const struct sfs_tool sfs_codex_tools[];
 
 /* What stands in a text that Codex itself takes for a prompt. */
 extern const struct sfs_wrapper sfs_codex_prompt_wrappers[];
+
+/* A thread is one session: its newest rollout, with those from before a revert as side files. */
+void sfs_codex_join_threads(struct sfs_scan *scan);
 
 int sfs_codex_read(struct sfs_conversation *conversation, const struct sfs_source *source);
 int sfs_codex_export(struct sfs_export *export);

@@ -88,7 +88,7 @@ static const struct sfs_wrapper wrappers[] = {
 	{ 0 },
 };
 
-static const struct sfs_tool tools[] = {
+const struct sfs_tool sfs_gemini_cli_tools[] = {
 	{ "read_file", SFS_TOOL_READS, "file_path" },
 	{ "read_file", SFS_TOOL_READS, "absolute_path" },
 	{ "write_file", SFS_TOOL_WRITES, "file_path", "content" },
@@ -98,26 +98,24 @@ static const struct sfs_tool tools[] = {
 	{ 0 },
 };
 
-/* Resuming a .json session makes a .jsonl of it. A subagent is in a folder named for its parent. */
+static int read_session(struct sfs_conversation *conversation, const struct sfs_source *source)
+{
+	return sfs_gemini_cli_read(conversation, source, "gemini");
+}
+
 const struct sfs_agent sfs_gemini_cli = {
 	.name = "gemini-cli",
 	.title = "Gemini CLI",
-	.layout.dirs = { { "GEMINI_CLI_HOME", "~", ".gemini" } },
-	.layout.markers = { "tmp/" },
-	.layout.sessions = { { "tmp/*/checkpoint-*.json", { ".project_root" } },
-			     { "tmp/*/chats/*.jsonl", { "../.project_root" } },
-			     { "tmp/*/chats/*.json", { "../.project_root" }, "%.jsonl" },
-			     { "tmp/*/chats/**/*.jsonl", { "../../.project_root" } },
-			     { "tmp/*/chats/**/*.json", { "../../.project_root" }, "%.jsonl" } },
+	.layout = { .dirs = { { "GEMINI_CLI_HOME", "~", ".gemini" } }, SFS_GEMINI_CLI_LAYOUT },
 	.in_home = { ".gemini" },
 	.retention = "Gemini CLI deletes sessions after 30 days; set "
 		     "\"general.sessionRetention.enabled\" to false in its settings.json to "
 		     "prevent that",
 	.marks = { { "tmp/-/chats/session-%.json", { "sessionId", "messages" }, "sessionId" },
 		   { "tmp/-/chats/session-%.jsonl", { "sessionId", "projectHash" }, "sessionId" } },
-	.read = sfs_gemini_cli_read,
+	.read = read_session,
 	.wrappers = wrappers,
-	.tools = tools,
+	.tools = sfs_gemini_cli_tools,
 	.export = sfs_gemini_cli_export,
 	.program = "gemini",
 	.resume = { .amend = name_session },

@@ -4,9 +4,24 @@
 
 #include "core/agents/agent.h"
 
-extern const struct sfs_agent sfs_gemini_cli;
+/*
+ * The members of a layout, but for its directories. Resuming a .json session makes a .jsonl of it.
+ * A subagent is in a folder named for its parent.
+ */
+#define SFS_GEMINI_CLI_LAYOUT                                                      \
+	.markers = { "tmp/" },                                                     \
+	.sessions = { { "tmp/*/checkpoint-*.json", { ".project_root" } },          \
+		      { "tmp/*/chats/*.jsonl", { "../.project_root" } },           \
+		      { "tmp/*/chats/*.json", { "../.project_root" }, "%.jsonl" }, \
+		      { "tmp/*/chats/**/*.jsonl", { "../../.project_root" } },     \
+		      { "tmp/*/chats/**/*.json", { "../../.project_root" }, "%.jsonl" } }
 
-int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+extern const struct sfs_agent sfs_gemini_cli;
+extern const struct sfs_tool sfs_gemini_cli_tools[];
+
+/* `reply_type` is a constant: the `type` that the agent gives to its replies. */
+int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source,
+			const char *reply_type);
 int sfs_gemini_cli_export(struct sfs_export *export);
 
 /* The folder in tmp/ that a session is in. The caller frees it. */

@@ -140,14 +140,16 @@ static void convert_prompt(struct sfs_messages *out, const json_object *record,
 		*sfs_messages_add(out) = expansion;
 }
 
-void sfs_gemini_cli_convert(struct sfs_messages *out, const json_object *record)
+void sfs_gemini_cli_convert(struct sfs_messages *out, const json_object *record,
+			    const char *reply_type)
 {
 	/* A checkpoint holds the API's own shape: `role` and `parts`. */
 	const json_object *content =
 		sfs_json_get(record, sfs_json_get(record, "parts") ? "parts" : "content");
 	struct sfs_message *own = sfs_messages_add(out);
 
-	if (sfs_json_is(record, "type", "gemini") || sfs_json_is(record, "role", "model")) {
+	if (sfs_json_is(record, "type", reply_type) || sfs_json_is(record, "type", "gemini") ||
+	    sfs_json_is(record, "role", "model")) {
 		convert_reply(out, record, content);
 	} else if (sfs_json_is(record, "type", "user") || sfs_json_is(record, "role", "user")) {
 		convert_prompt(out, record, content);

@@ -5,6 +5,7 @@
 #include "core/message/message.h"
 
 /* Adds the messages that `record` stands for: its own, which may be empty, and then its results. */
-void sfs_gemini_cli_convert(struct sfs_messages *out, const json_object *record);
+void sfs_gemini_cli_convert(struct sfs_messages *out, const json_object *record,
+			    const char *reply_type);
 
 #endif

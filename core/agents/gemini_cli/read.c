@@ -27,6 +27,7 @@ struct reader {
 	struct sfs_map results; /* the calls of the last reply that have their result */
 	uint64_t project;	/* hash of `projectHash` */
 	char *folder;		/* the project's, in tmp/ */
+	const char *reply_type;
 };
 
 static struct entry *find_entry(const struct reader *reader, uint64_t key)
@@ -116,7 +117,7 @@ static void read_message(struct reader *reader, struct sfs_conversation *convers
 {
 	struct sfs_messages made = { 0 };
 
-	sfs_gemini_cli_convert(&made, record);
+	sfs_gemini_cli_convert(&made, record, reader->reply_type);
 
 	struct sfs_message *own = &made.items[0];
 	struct entry entry = describe_entry(record, own);
@@ -184,7 +185,7 @@ static size_t match_list(struct match *matches, const struct reader *reader,
 	for (size_t i = sfs_json_count(list); i--;) {
 		struct sfs_messages made = { 0 };
 
-		sfs_gemini_cli_convert(&made, sfs_json_at(list, i));
+		sfs_gemini_cli_convert(&made, sfs_json_at(list, i), reader->reply_type);
 
 		const struct entry entry = describe_entry(sfs_json_at(list, i), &made.items[0]);
 		const struct entry *old = entry.key ? find_entry(reader, entry.key) : NULL;
@@ -326,7 +327,8 @@ static void name_checkpoint(struct sfs_meta *meta, const char *path)
 	free(folder);
 }
 
-static int read_document(struct sfs_conversation *conversation, const struct sfs_source *source)
+static int read_document(struct sfs_conversation *conversation, const struct sfs_source *source,
+			 const char *reply_type)
 {
 	json_object *document;
 	const int err = sfs_conversation_load(&document, conversation, source->path);
@@ -334,7 +336,8 @@ static int read_document(struct sfs_conversation *conversation, const struct sfs
 	if (err)
 		return err;
 
-	struct reader reader = { .folder = sfs_gemini_cli_project(source) };
+	struct reader reader = { .folder = sfs_gemini_cli_project(source),
+				 .reply_type = reply_type };
 	const json_object *history =
 		sfs_json_is_array(document) ? document : sfs_json_get(document, "history");
 
@@ -368,19 +371,22 @@ static bool is_document(const struct sfs_source *source)
 	return is_indented;
 }
 
-static int read_log(struct sfs_conversation *conversation, const struct sfs_source *source)
+static int read_log(struct sfs_conversation *conversation, const struct sfs_source *source,
+		    const char *reply_type)
 {
 	static const struct sfs_record_reader records = { .state_size = sizeof(struct reader),
 							  .record = read_record,
 							  .release = release_reader };
 	struct reader *reader = sfs_records_state(conversation, &records);
 
+	reader->reply_type = reply_type;
 	if (!reader->folder)
 		reader->folder = sfs_gemini_cli_project(source);
 	return sfs_records_follow(conversation, source->path, &records);
 }
 
-int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source)
+int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_source *source,
+			const char *reply_type)
 {
 	struct sfs_meta *meta = &conversation->meta;
 	char *dir = sfs_path_parent(source->path);
@@ -389,8 +395,8 @@ int sfs_gemini_cli_read(struct sfs_conversation *conversation, const struct sfs_
 		meta->cwd = sfs_gemini_cli_directory(source);
 
 	const int err = !sfs_records_resumed(conversation) && is_document(source)
-				? read_document(conversation, source)
-				: read_log(conversation, source);
+				? read_document(conversation, source, reply_type)
+				: read_log(conversation, source, reply_type);
 
 	if (meta->subagent && !sfs_same(sfs_path_name(dir), "chats"))
 		sfs_set_string(&meta->parent, sfs_path_name(dir));

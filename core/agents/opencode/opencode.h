@@ -8,6 +8,25 @@
 extern const struct sfs_agent sfs_opencode;
 extern const struct sfs_database sfs_opencode_database;
 
+extern const struct sfs_tool sfs_opencode_tools[];
+
+#define SFS_OPENCODE_STORAGE "storage/session/*/*.json"
+
+/* What OpenCode and each of its forks calls its databases. */
+struct sfs_opencode_store {
+	const struct sfs_agent *agent;
+	const char *databases[2];   /* patterns, the newest first */
+	const char *variable;	    /* that names another, or NULL */
+	const char *usual_database; /* only for resuming */
+};
+
+/* For a descriptor's second directory, its layout's amend(), its read() and its resume's amend().
+ */
+char *sfs_opencode_chosen_dir(const struct sfs_opencode_store *store);
+void sfs_opencode_scan(struct sfs_scan *scan, const struct sfs_opencode_store *store);
+int sfs_opencode_read(struct sfs_conversation *conversation, const struct sfs_source *source);
+int sfs_opencode_lead_to_session(struct sfs_launch *launch, const struct sfs_opencode_store *store);
+
 int sfs_opencode_export(struct sfs_export *export);
 
 /* Gives a session in a tree of files a version, and watches its folders if it is in use. */

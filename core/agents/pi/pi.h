@@ -5,6 +5,7 @@
 #include "core/agents/agent.h"
 
 extern const struct sfs_agent sfs_pi;
+extern const struct sfs_tool sfs_pi_tools[];
 
 int sfs_pi_export(struct sfs_export *export);
 
