@@ -30,9 +30,9 @@ TEST(its_own_entries_are_links_in_the_chain)
 {
 	struct reading reading = read_log(
 		HEADER("s") ENTRY("model_change", "a", "", ",'model':'p/m/x'")
-			ENTRY("model_change", "b", "a", ",'model':'p/small','role':'smol'")
-				ENTRY("model_usage", "c", "b", ",'usage':{'input':7}") ENTRY(
-					"session_init", "d", "c", ",'systemPrompt':'be brief'")
+			ENTRY("model_change", "b", "a", ",'model':'p/small','role':'smol'") ENTRY(
+				"model_usage", "c", "b", ",'usage':{'input':7,'reasoningTokens':2}")
+				ENTRY("session_init", "d", "c", ",'systemPrompt':'be brief'")
 					ENTRY("novelty", "e", "d", ",'text':'x'")
 						ENTRY("reset_boundary", "f", "e", "")
 							SAY("g", "f", "one"));
@@ -41,6 +41,7 @@ TEST(its_own_entries_are_links_in_the_chain)
 			    json("state/settings: {'provider':'p','model':'m/x'} | "
 				 "user/compaction: The context was cleared here. | user: one"));
 	assert_int_equal(reading.conversation->meta.usage.input, 7);
+	assert_int_equal(reading.conversation->meta.usage.reasoning, 2);
 	assert_string_equal(unknown_types_of(&reading), "novelty=1");
 	reading_release(&reading);
 }

@@ -1,7 +1,7 @@
 #include "core/agents/codex/stream.h"
 
 #include "core/agents/codex/codex.h"
-#include "core/agents/codex/output.h"
+#include "core/agents/codex/content.h"
 #include "core/reader/corrections.h"
 #include "core/reader/said.h"
 
@@ -152,38 +152,11 @@ static sfs_id append(struct sfs_codex_stream *stream, struct sfs_message *messag
 	return sfs_conversation_append(stream->conversation, message);
 }
 
-static bool is_image_frame(struct sfs_str text)
-{
-	return sfs_str_is(text, "</image>") || sfs_str_is(text, "<image>") ||
-	       (sfs_str_starts(text, "<image name=") && sfs_str_ends(text, ">") &&
-		!sfs_str_contains(text, "\n"));
-}
-
-/* The oldest headers name no directory. */
-static void note_directory(struct sfs_meta *meta, struct sfs_str text)
-{
-	if (meta->cwd || !sfs_str_starts(text, "<environment_context>"))
-		return;
-
-	struct sfs_str cwd = sfs_str_between(text, "<cwd>", "</cwd>");
-
-	if (!cwd.len)
-		cwd = sfs_str_between(text, "Current working directory: ", "\n");
-	if (cwd.len)
-		meta->cwd = sfs_strndup(cwd.data, cwd.len);
-}
-
 static sfs_id append_injected(struct sfs_codex_stream *stream, struct sfs_message *message)
 {
-	const struct sfs_str text = sfs_buf_str(&message->content);
-	struct sfs_typed_command command = { .lead = "!" };
+	const struct sfs_typed_command command =
+		sfs_codex_find_shell_command(sfs_buf_str(&message->content));
 
-	if (sfs_str_starts(text, "<user_shell_command>")) {
-		command.words = sfs_str_between(text, "<command>", "</command>\n<result>");
-		command.outcome = sfs_str_between(text, "</command>\n<result>\n",
-						  "\n</result>\n</user_shell_command>");
-		command.failed = !sfs_str_starts(command.outcome, "Exit code: 0\n");
-	}
 	if (!command.words.len || !command.outcome.len)
 		return append(stream, message);
 	make_way(stream, message);
@@ -234,8 +207,8 @@ static void read_user(struct sfs_codex_stream *stream, const json_object *conten
 		const bool is_theirs = sfs_is_wrapped(text, sfs_codex.wrappers) &&
 				       sfs_hash(0, text) != stream->typed;
 
-		note_directory(&stream->conversation->meta, text);
-		if (!is_image_frame(text))
+		sfs_codex_note_directory(&stream->conversation->meta, text);
+		if (!sfs_codex_is_image_frame(text))
 			sfs_codex_add_content(is_theirs ? &injected : &typed, block);
 	}
 	stream->typed = 0;

@@ -88,7 +88,6 @@ static void amend_message(struct sfs_pi_entry *entry)
 	struct sfs_message *message = &entry->message;
 	const json_object *body = entry->body;
 
-	message->usage.reasoning += sfs_json_amount(sfs_json_get(body, "usage"), "reasoningTokens");
 	if (sfs_json_is(body, "role", "developer")) {
 		message->role = SFS_SYSTEM;
 	} else if (sfs_json_is(body, "role", "pythonExecution")) {

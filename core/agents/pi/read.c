@@ -53,7 +53,10 @@ struct sfs_usage sfs_pi_usage(const json_object *usage)
 				   .output = sfs_json_amount(usage, "output"),
 				   .cache_read = sfs_json_amount(usage, "cacheRead"),
 				   .cache_write = sfs_json_amount(usage, "cacheWrite"),
-				   .reasoning = sfs_json_amount(usage, "reasoning"),
+				   .reasoning =
+					   sfs_json_amount(usage, sfs_json_get(usage, "reasoning")
+									  ? "reasoning"
+									  : "reasoningTokens"),
 				   .cost = sfs_json_number(sfs_json_get(usage, "cost"), "total") };
 }
 

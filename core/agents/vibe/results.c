@@ -25,9 +25,10 @@ static void take_quoted(struct sfs_buf *out, struct sfs_str *text)
 	for (; i < text->len && text->data[i] != text->data[0]; i++) {
 		static const char letters[] = "nrt\\'\"";
 		static const char meanings[] = "\n\r\t\\'\"";
-		const char *letter = text->data[i] == '\\' && i + 1 < text->len
-					     ? memchr(letters, text->data[i + 1], strlen(letters))
-					     : NULL;
+		const char *letter =
+			text->data[i] == '\\' && i + 1 < text->len
+				? memchr(letters, text->data[i + 1], sizeof(letters) - 1)
+				: NULL;
 
 		sfs_buf_add(out, letter ? &meanings[letter - letters] : &text->data[i], 1);
 		i += letter != NULL;

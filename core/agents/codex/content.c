@@ -1,7 +1,7 @@
-#include "core/agents/codex/output.h"
+#include "core/agents/codex/content.h"
 
 #include "core/message/message_json.h"
-#include "core/reader/said.h"
+#include "core/reader/typed.h"
 
 enum {
 	HEADING_LINES = 5 /* unless it quotes the command, which may have any number */
@@ -16,7 +16,40 @@ void sfs_codex_add_content(struct sfs_message *message, const json_object *conte
 			sfs_message_add_blocks(message, block, NULL);
 }
 
-/* A command's output has a heading with its exit code. */
+bool sfs_codex_is_image_frame(struct sfs_str text)
+{
+	return sfs_str_is(text, "</image>") || sfs_str_is(text, "<image>") ||
+	       (sfs_str_starts(text, "<image name=") && sfs_str_ends(text, ">") &&
+		!sfs_str_contains(text, "\n"));
+}
+
+void sfs_codex_note_directory(struct sfs_meta *meta, struct sfs_str text)
+{
+	if (meta->cwd || !sfs_str_starts(text, "<environment_context>"))
+		return;
+
+	struct sfs_str cwd = sfs_str_between(text, "<cwd>", "</cwd>");
+
+	if (!cwd.len)
+		cwd = sfs_str_between(text, "Current working directory: ", "\n");
+	if (cwd.len)
+		meta->cwd = sfs_strndup(cwd.data, cwd.len);
+}
+
+struct sfs_typed_command sfs_codex_find_shell_command(struct sfs_str text)
+{
+	struct sfs_typed_command command = { .lead = "!" };
+
+	if (sfs_str_starts(text, "<user_shell_command>")) {
+		command.words = sfs_str_between(text, "<command>", "</command>\n<result>");
+		command.outcome = sfs_str_between(text, "</command>\n<result>\n",
+						  "\n</result>\n</user_shell_command>");
+		command.failed = !sfs_str_starts(command.outcome, "Exit code: 0\n");
+	}
+	return command;
+}
+
+/* There is no flag for failure, but a command's output has a heading with its exit code. */
 static bool has_exit_code(struct sfs_str text, size_t lines)
 {
 	for (struct sfs_str line; lines-- && sfs_str_split(&text, '\n', &line);) {
