@@ -8,17 +8,23 @@
 
 #define REGISTRY "projects.json" /* maps each project's directory to its folder */
 
-char *sfs_gemini_cli_directory(const struct sfs_source *source)
+char *sfs_gemini_cli_project(const struct sfs_source *source)
 {
 	struct sfs_str within = sfs_str(sfs_path_within(source->path, source->root));
 	struct sfs_str name = { 0 };
-	struct sfs_buf bytes = { 0 };
-	struct sfs_buf text = { 0 };
 
 	if (sfs_str_take(&within, "tmp/"))
 		sfs_str_split(&within, '/', &name);
+	return sfs_sprintf("%s/tmp/%.*s", source->root, SFS_STR_ARG(name));
+}
 
-	char *marker = sfs_sprintf("%s/tmp/%.*s/.project_root", source->root, SFS_STR_ARG(name));
+char *sfs_gemini_cli_directory(const struct sfs_source *source)
+{
+	char *folder = sfs_gemini_cli_project(source);
+	const struct sfs_str name = sfs_str(sfs_path_name(folder));
+	char *marker = sfs_path_join(folder, ".project_root");
+	struct sfs_buf bytes = { 0 };
+	struct sfs_buf text = { 0 };
 
 	if (!sfs_files_read(&bytes, source->files, marker) && bytes.len <= PATH_MAX)
 		sfs_utf8_from_file(&text, sfs_buf_str(&bytes));
@@ -35,6 +41,7 @@ char *sfs_gemini_cli_directory(const struct sfs_source *source)
 	sfs_buf_release(&bytes);
 	sfs_buf_release(&text);
 	free(marker);
+	free(folder);
 	return cwd;
 }
 
@@ -64,13 +71,24 @@ static int name_session(struct sfs_launch *launch)
 
 static const struct sfs_wrapper wrappers[] = {
 	{ "<session_context>" },
-	{ "<hook_context>" },
+	{ "<hook_context>", .wraps = SFS_WRAPS_PART },
 	{ "I ran the following shell command:" },
 	{ "System: Please continue.", "System: Please continue." },
+	{ "System: Potential loop detected.", .is_correction = true },
+	{ "This is the Gemini CLI. We are setting up the context", .is_correction = true },
+	{ "Here is the user's editor context as a JSON object.", .is_correction = true },
+	{ "Here is a summary of changes in the user's editor context", .is_correction = true },
+	{ "Background execution update:\n<background_output>", .is_correction = true },
+	{ "--- Content from referenced files ---", "--- End of content ---",
+	  .wraps = SFS_WRAPS_PART, .is_correction = true },
+	{ "User steering update:\n<user_input>", "</user_input>", .wraps = SFS_WRAPS_TYPED,
+	  .is_correction = true },
+	{ "Internal instruction: Re-evaluate the active plan", "state the course correction.",
+	  .wraps = SFS_WRAPS_PART, .is_correction = true },
 	{ 0 },
 };
 
-static const struct sfs_tool tools[] = {
+const struct sfs_tool sfs_gemini_cli_tools[] = {
 	{ "read_file", SFS_TOOL_READS, "file_path" },
 	{ "read_file", SFS_TOOL_READS, "absolute_path" },
 	{ "write_file", SFS_TOOL_WRITES, "file_path", "content" },
@@ -80,26 +98,24 @@ static const struct sfs_tool tools[] = {
 	{ 0 },
 };
 
-/* Resuming a .json session makes a .jsonl of it. A subagent is in a folder named for its parent. */
+static int read_session(struct sfs_conversation *conversation, const struct sfs_source *source)
+{
+	return sfs_gemini_cli_read(conversation, source, "gemini");
+}
+
 const struct sfs_agent sfs_gemini_cli = {
 	.name = "gemini-cli",
 	.title = "Gemini CLI",
-	.layout.dirs = { { "GEMINI_CLI_HOME", "~", ".gemini" } },
-	.layout.markers = { "tmp/" },
-	.layout.sessions = { { "tmp/*/checkpoint-*.json", { ".project_root" } },
-			     { "tmp/*/chats/*.jsonl", { "../.project_root" } },
-			     { "tmp/*/chats/*.json", { "../.project_root" }, "%.jsonl" },
-			     { "tmp/*/chats/**/*.jsonl", { "../../.project_root" } },
-			     { "tmp/*/chats/**/*.json", { "../../.project_root" }, "%.jsonl" } },
+	.layout = { .dirs = { { "GEMINI_CLI_HOME", "~", ".gemini" } }, SFS_GEMINI_CLI_LAYOUT },
 	.in_home = { ".gemini" },
 	.retention = "Gemini CLI deletes sessions after 30 days; set "
 		     "\"general.sessionRetention.enabled\" to false in its settings.json to "
 		     "prevent that",
 	.marks = { { "tmp/-/chats/session-%.json", { "sessionId", "messages" }, "sessionId" },
 		   { "tmp/-/chats/session-%.jsonl", { "sessionId", "projectHash" }, "sessionId" } },
-	.read = sfs_gemini_cli_read,
+	.read = read_session,
 	.wrappers = wrappers,
-	.tools = tools,
+	.tools = sfs_gemini_cli_tools,
 	.export = sfs_gemini_cli_export,
 	.program = "gemini",
 	.resume = { .amend = name_session },
