@@ -5,17 +5,47 @@
 #include "core/reader/zip.h"
 
 /* The table: a row for each descriptor. */
-#define AGENTS(ROW)          \
-	ROW(sfs_claude_code) \
-	ROW(sfs_codex)       \
-	ROW(sfs_pi)          \
-	ROW(sfs_gemini_cli)  \
-	ROW(sfs_opencode)    \
-	ROW(sfs_vibe)        \
-	ROW(sfs_tars)        \
-	ROW(sfs_nanocoder)   \
-	ROW(sfs_logician)    \
-	ROW(sfs_vlinder)
+#define AGENTS(ROW)             \
+	ROW(sfs_claude_code)    \
+	ROW(sfs_codex)          \
+	ROW(sfs_pi)             \
+	ROW(sfs_gemini_cli)     \
+	ROW(sfs_opencode)       \
+	ROW(sfs_vibe)           \
+	ROW(sfs_tars)           \
+	ROW(sfs_nanocoder)      \
+	ROW(sfs_logician)       \
+	ROW(sfs_vlinder)        \
+	ROW(sfs_cursor)         \
+	ROW(sfs_copilot_cli)    \
+	ROW(sfs_vscode_copilot) \
+	ROW(sfs_chatgpt)        \
+	ROW(sfs_claude_ai)      \
+	ROW(sfs_cline)          \
+	ROW(sfs_roo_code)       \
+	ROW(sfs_kilo_code)      \
+	ROW(sfs_aider)          \
+	ROW(sfs_goose)          \
+	ROW(sfs_qwen_code)      \
+	ROW(sfs_droid)          \
+	ROW(sfs_kimi)           \
+	ROW(sfs_kiro)           \
+	ROW(sfs_crush)          \
+	ROW(sfs_zed)            \
+	ROW(sfs_continue)       \
+	ROW(sfs_amp)            \
+	ROW(sfs_hermes)         \
+	ROW(sfs_openclaw)       \
+	ROW(sfs_claude_desktop) \
+	ROW(sfs_openclaude)     \
+	ROW(sfs_kilo_cli)       \
+	ROW(sfs_oh_my_pi)       \
+	ROW(sfs_prime_agent)    \
+	ROW(sfs_qclaw)          \
+	ROW(sfs_trae_cli)       \
+	ROW(sfs_mimo_code)      \
+	ROW(sfs_icodemate)      \
+	ROW(sfs_tabnine_cli)
 
 #define DECLARE(agent) extern const struct sfs_agent agent;
 #define ADDRESS(agent) &(agent),

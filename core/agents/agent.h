@@ -12,7 +12,9 @@
 
 /* What tells one kind of the agent's files from any other, wherever the file lies. */
 struct sfs_file_mark {
-	const char *path; /* where the reader expects it, from the agent's directory; % is an id */
+	/* Where the reader expects it, from the agent's directory. % is an id; without one, it is a
+	 * download. */
+	const char *path;
 
 	/* Members that one record has together: NAME, OUTER/INNER or NAME=VALUE. */
 	const char *members[3];
@@ -25,6 +27,7 @@ struct sfs_file_mark {
 	 * --format.
 	 */
 	const char *all_members;
+	const char *unless[2]; /* members, as above, that only a later agent's like files have */
 };
 
 struct sfs_agent {

@@ -51,6 +51,8 @@ static const struct sfs_file_mark *find_mark(const struct sfs_agent *agent,
 
 		for (size_t j = 0; j < SFS_COUNT(mark->members) && mark->members[j]; j++)
 			fits = fits && has_member(record, mark->members[j]);
+		for (size_t j = 0; j < SFS_COUNT(mark->unless) && mark->unless[j]; j++)
+			fits = fits && !has_member(record, mark->unless[j]);
 		if (fits)
 			return mark;
 	}

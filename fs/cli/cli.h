@@ -143,9 +143,9 @@ void sfs_cli_add_query(struct sfs_buf *out, const struct sfs_cli *cli); /* the o
 int sfs_print_hits(const struct sfs_hits *hits, const struct sfs_query *query,
 		   const struct sfs_question *question, bool as_json);
 
-/* list.c and picker.c */
-void sfs_add_list_heading(struct sfs_buf *out);
-void sfs_add_list_entry(struct sfs_buf *out, const struct sfs_list_entry *entry);
+/* list.c and picker.c. `columns` is the terminal's width, or 0 for a program. */
+void sfs_add_list_heading(struct sfs_buf *out, size_t columns);
+void sfs_add_list_entry(struct sfs_buf *out, const struct sfs_list_entry *entry, size_t columns);
 struct sfs_card *sfs_pick_session(struct sfs_catalog *catalog); /* NULL if the user gives up */
 
 /* merge.c: the options that it shares with `compact`. */
@@ -173,7 +173,8 @@ enum sfs_colour {
 
 const char *sfs_colour(enum sfs_colour colour); /* "" unless stdout is a terminal that wants it */
 size_t sfs_terminal_columns(void);		/* 0 unless stdout is a terminal */
-int sfs_print(struct sfs_str text);		/* to stdout */
+size_t sfs_columns_of(int fd);
+int sfs_print(struct sfs_str text); /* to stdout */
 int sfs_printf(const char *format, ...) SFS_PRINTF(1, 2);
 int sfs_print_buf(struct sfs_buf *text); /* and releases it */
 int sfs_print_path(const char *path);	 /* as a line, made harmless for a terminal */

@@ -54,9 +54,9 @@ static void add_name(struct sfs_buf *out, const char *name, const char *id, size
 	free(shown);
 }
 
-static void add_terminal_cells(struct sfs_buf *out, const struct cells *cells, const char *id)
+static void add_terminal_cells(struct sfs_buf *out, const struct cells *cells, const char *id,
+			       size_t columns)
 {
-	const size_t columns = sfs_terminal_columns();
 	const bool is_wide = columns >= WIDE_TERMINAL;
 	const size_t taken = NUMBER_COLUMNS + PROJECT_COLUMNS + COUNT_COLUMNS + AGE_COLUMNS +
 			     (is_wide ? AGENT_COLUMNS + 2 : 1);
@@ -80,24 +80,25 @@ static void add_terminal_cells(struct sfs_buf *out, const struct cells *cells, c
 	sfs_buf_printf(out, "%s\n", sfs_colour(SFS_NORMAL));
 }
 
-static void add_cells(struct sfs_buf *out, const struct cells *cells, const char *id)
+static void add_cells(struct sfs_buf *out, const struct cells *cells, const char *id,
+		      size_t columns)
 {
-	if (sfs_terminal_columns())
-		add_terminal_cells(out, cells, id);
+	if (columns)
+		add_terminal_cells(out, cells, id, columns);
 	else
 		add_plain_cells(out, cells);
 }
 
-void sfs_add_list_heading(struct sfs_buf *out)
+void sfs_add_list_heading(struct sfs_buf *out, size_t columns)
 {
 	sfs_buf_puts(out, sfs_colour(SFS_DIM));
 	add_cells(out,
 		  &(struct cells){ "#", "TITLE", "MSGS", "AGENT", "MODEL", "ACTIVE", "PROJECT",
 				   "NAME" },
-		  "ID");
+		  "ID", columns);
 }
 
-void sfs_add_list_entry(struct sfs_buf *out, const struct sfs_list_entry *entry)
+void sfs_add_list_entry(struct sfs_buf *out, const struct sfs_list_entry *entry, size_t columns)
 {
 	const struct sfs_row *row = entry->row;
 	const struct sfs_meta *meta = &row->summary->meta;
@@ -114,7 +115,7 @@ void sfs_add_list_entry(struct sfs_buf *out, const struct sfs_list_entry *entry)
 				     entry->project ? entry->project : "-",
 				     row->name };
 
-	add_cells(out, &cells, sfs_hex(sfs_name_suffix(meta->id), SFS_SUFFIX_DIGITS).text);
+	add_cells(out, &cells, sfs_hex(sfs_name_suffix(meta->id), SFS_SUFFIX_DIGITS).text, columns);
 	free(number);
 	free(count);
 }
@@ -150,7 +151,7 @@ static int print(const struct sfs_cli *cli, const struct sfs_list *list, size_t 
 						 ? " match"
 						 : " yet; `sesfs status` shows where it looked");
 	else if (sfs_terminal_columns())
-		sfs_add_list_heading(&out);
+		sfs_add_list_heading(&out, sfs_terminal_columns());
 	for (size_t i = 0; i < count && i < limit; i++) {
 		const struct sfs_list_entry *entry = &list->items[reversed ? count - 1 - i : i];
 
@@ -158,7 +159,7 @@ static int print(const struct sfs_cli *cli, const struct sfs_list *list, size_t 
 			sfs_buf_puts(&out, i ? ",\n" : "\n");
 			add_json_row(&out, entry);
 		} else {
-			sfs_add_list_entry(&out, entry);
+			sfs_add_list_entry(&out, entry, sfs_terminal_columns());
 		}
 	}
 	if (as_json)

@@ -2,6 +2,7 @@
 #include "fs/cli/cli.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "core/base/path.h"
 
@@ -37,14 +38,15 @@ static size_t count_pages(const struct picker *picker)
 static void show(const struct picker *picker)
 {
 	const size_t end = SFS_MIN((picker->page + 1) * PAGE_ROWS, picker->shown.count);
+	const size_t columns = sfs_columns_of(STDERR_FILENO);
 	struct sfs_buf out = { 0 };
 
 	if (end)
-		sfs_add_list_heading(&out);
+		sfs_add_list_heading(&out, columns);
 	else
 		sfs_buf_puts(&out, "No session matches; / alone shows them all.\n");
 	for (size_t i = picker->page * PAGE_ROWS; i < end; i++)
-		sfs_add_list_entry(&out, &picker->shown.items[i]);
+		sfs_add_list_entry(&out, &picker->shown.items[i], columns);
 	sfs_buf_printf(&out,
 		       "Page %zu of %zu. NUMBER resumes, /TEXT filters, n and p page, q quits: ",
 		       picker->page + 1, count_pages(picker));

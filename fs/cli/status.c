@@ -7,7 +7,8 @@
 #include "fs/tree/status.h"
 
 enum {
-	LABEL_COLUMNS = 13,
+	LABEL_COLUMNS = 15,
+	LINE_COLUMNS = 80,
 	PATH_COLUMNS = 1000
 };
 
@@ -57,6 +58,51 @@ static void add_source(struct sfs_buf *out, const json_object *source)
 	}
 }
 
+/* One of the usual places, with nothing to say of it. */
+static bool is_absent(const json_object *source)
+{
+	return !sfs_json_flag(source, "exists") && sfs_json_flag(source, "discovered") &&
+	       !sfs_json_count(sfs_json_get(source, "skipped"));
+}
+
+static bool is_found(const json_object *status, const char *format)
+{
+	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
+		if (sfs_json_is(source, "format", format) && !is_absent(source))
+			return true;
+	return false;
+}
+
+/* Dozens of agents are absent on any machine, so only --all gives each place a line. */
+static void add_absent(struct sfs_buf *out, const json_object *status, bool in_full)
+{
+	struct sfs_map named = { 0 };
+	size_t column = LINE_COLUMNS;
+
+	SFS_JSON_EACH (source, sfs_json_get(status, "sources")) {
+		const char *format = sfs_json_text(source, "format");
+
+		if (in_full && is_absent(source)) {
+			sfs_buf_puts(out, sfs_map_mark(&named, 1) ? "\n" : "");
+			add_source(out, source);
+		}
+		if (in_full || is_found(status, format) || !sfs_map_mark(&named, sfs_key(format)))
+			continue;
+		if (named.count == 1)
+			sfs_buf_printf(out, "\n%snot found (--all shows where sesfs looked):",
+				       sfs_colour(SFS_DIM));
+		if (column + strlen(format) >= LINE_COLUMNS) {
+			sfs_buf_puts(out, "\n ");
+			column = 1;
+		}
+		sfs_buf_printf(out, " %s", format);
+		column += strlen(format) + 1;
+	}
+	if (named.count && !in_full)
+		sfs_buf_printf(out, "%s\n", sfs_colour(SFS_NORMAL));
+	sfs_map_release(&named);
+}
+
 static bool has_source(const json_object *status, const json_object *wanted)
 {
 	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
@@ -84,7 +130,7 @@ static void add_mount(struct sfs_buf *out, const char *dir, struct sfs_probe pro
 	sfs_buf_putc(out, '\n');
 	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
 		if (sfs_json_is(status, "store", sfs_json_text(own, "store")) &&
-		    !has_source(own, source))
+		    !has_source(own, source) && !is_absent(source))
 			add_source(out, source);
 }
 
@@ -107,7 +153,8 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object
 	add_row(out, "cache", cli->config.cache);
 	sfs_buf_puts(out, "\n\n");
 	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
-		add_source(out, source);
+		if (!is_absent(source))
+			add_source(out, source);
 	add_count(out, status, "sessions", "session", "\n");
 	add_count(out, status, "subagents", "subagent", ", ");
 	add_count(out, status, "trashed", "in the trash", ", ");
@@ -116,6 +163,7 @@ static void describe(struct sfs_buf *out, struct sfs_cli *cli, const json_object
 	if (problems)
 		sfs_buf_printf(out, "%zu damaged or missing record%s: see `sesfs cat errors.log`\n",
 			       problems, sfs_plural(problems));
+	add_absent(out, status, sfs_cli_option(cli, "all"));
 }
 
 /* A mount that was stopped in the middle of a write holds a lock that reading would wait for. */
@@ -177,6 +225,7 @@ const struct sfs_command sfs_status_command = {
 	.example = "sesfs status",
 	.options = {
 		{ "json", 0, NULL, "print JSON" },
+		{ "all", 'a', NULL, "also each usual place where there is nothing" },
 	},
 	.run = run,
 };

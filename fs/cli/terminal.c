@@ -31,9 +31,14 @@ const char *sfs_colour(enum sfs_colour colour)
 
 size_t sfs_terminal_columns(void)
 {
+	return sfs_columns_of(STDOUT_FILENO);
+}
+
+size_t sfs_columns_of(int fd)
+{
 	struct winsize size;
 
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0)
+	if (ioctl(fd, TIOCGWINSZ, &size) < 0)
 		return 0;
 	return size.ws_col ? size.ws_col : DEFAULT_COLUMNS;
 }

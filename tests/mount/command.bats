@@ -35,7 +35,7 @@ commands() {
 }
 
 @test "list sorts, filters and limits, and a session keeps its number" {
-	[[ $(sesfs list | head -n 1) =~ ^\ +1\ +newer\ ␛\[31mquestion\ +3\ +claude-code\ +demo-1\ +[0-9]+\ [a-z]+\ ago$ ]]
+	[[ $(sesfs list | head -n 1) =~ ^\ +1\ +newer\ ␛\[31mquestion\ +3\ +claude-code\ +demo-1\ +[0-9]+\ [a-z]+\ ago\ +demo\ +2026-03-04-newer-31mquestion-[0-9a-f]{8}$ ]]
 	numbers() { sesfs list --json "$@" | jq -c 'map(.number)'; }
 	equal "$(numbers) $(numbers --reverse) $(numbers --sort title) $(numbers -n 1)" "[1,2] [2,1] [1,2] [1]"
 	equal "$(numbers --limit 0)" "[1,2]"

@@ -292,7 +292,7 @@ pick() {
 		sed "s/s10/s$n/g; s/topic 10/topic $n/" "$(claude_file s10)" >"$(claude_file "s$n")"
 	done
 	shown=$(fails pick q)
-	contains "$(grep -m1 -A1 TITLE <<<"$shown")" "19  from here"
+	contains "$(grep -m1 -A1 NAME <<<"$shown")" "19  2026-03-04-from-here"
 	equal "$(grep -c topic <<<"$shown")" 14
 	equal "$(pick n q | grep -c topic)" 18
 	equal "$(pick '/TOPIC 1' q | grep -c topic)" $((14 + 10))

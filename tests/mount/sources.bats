@@ -70,7 +70,8 @@ contents() {
 	equal "$(sesfs cat "$(sesfs import in.jsonl --format jsonl)/messages.jsonl" | jq -j '.reasoning // ""')" hm
 	equal "$(sesfs cat "$(sesfs import in.jsonl --format tars)/meta.json" | jq -r .agent)" tars
 	run -2 sesfs import in.jsonl --format vlinder
-	contains "$output" "logician, jsonl, markdown"
+	contains "$output" "logician, "
+	contains "$output" ", jsonl, markdown"
 }
 
 @test "an import that bears the marks of two agents asks which" {
@@ -85,4 +86,33 @@ contents() {
 	LC_ALL=C sed -i 's/PLACE/a\xcf\xf0z/' "$(claude_file aaaa)"
 	equal "$(contents aaaa/messages.jsonl)" $'one|a\ufffd\ufffdz'
 	contains "$(sesfs cat errors.log)" "aaaa.jsonl: line 2: bytes that are not UTF-8"
+}
+
+@test "status leads with the agents that it found, and names the rest in a few lines" {
+	claude_session aaaa "count pears"
+	contains "$(sesfs status | sed -n 5p)" "$HOME/.claude: 1 session"
+	contains "$(sesfs status)" " codex pi "
+	[ "$(sesfs status | wc -l)" -le 16 ]
+	contains "$(sesfs status --all)" "$HOME/.codex: not there"
+}
+
+@test "Claude Code's relatives are agents of their own" {
+	local desktop=.config/Claude/local-agent-mode-sessions/org/space/local_1
+	claude_session aaaa "count pears"
+	mkdir -p "$desktop"
+	mv .claude "$desktop"
+	echo '{"email":"DECOY"}' >"$desktop.json"
+	claude_session bbbb "count plums"
+	mv .claude .openclaude
+	equal "$(sesfs list --json | jq -r 'map("\(.id) \(.agent)") | sort | join(" ")')" "aaaa claude-desktop bbbb openclaude"
+	contains "$(sesfs resume bbbb --print)" "openclaude --resume bbbb"
+	sesfs keep --all
+	rm -r "$desktop"
+	contains "$(sesfs cat aaaa)" pears
+	fails grep -r DECOY "$STORE" .cache
+}
+
+@test "a file of a later agent is not taken for that of the one it resembles" {
+	echo '{"uuid":"u","sessionId":"q","type":"user","cwd":"/srv/x","message":{"role":"user","parts":[{"text":"count pears"}]}}' >in.jsonl
+	equal "$(sesfs cat "$(sesfs import in.jsonl)/meta.json" | jq -r .agent)" qwen-code
 }

@@ -40,7 +40,7 @@ class Shown:
     def has(self, text: str) -> bool:
         """Wrappers' tags may have been dropped, and a line may stand within a longer one."""
         lines = (line.strip() for line in raw.count(text))
-        parts = (p.strip() for n in lines if n not in self.lines for p in re.split(r"</?[\w-]+>", n))
+        parts = (p.strip() for n in lines if n not in self.lines for p in re.split(r"</?[\w-]+(?: \w+=\"[^\"]*\")*>", n))
         return all(part in self.text for part in parts)
 
 

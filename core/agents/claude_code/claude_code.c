@@ -69,28 +69,64 @@ static int refuse_subagent(struct sfs_launch *launch)
 		       : sfs_fail(ENOTSUP, "Claude Code does not resume a subagent");
 }
 
+#define SESSIONS_IN(dir)                                                                 \
+	{                                                                                \
+		{ dir "projects/*/agent-*.jsonl", { "%.meta.json" } },                   \
+			{ dir "projects/*/*.jsonl", { "%/tool-results/*" } },            \
+			{ dir "projects/*/!(memory)/agent-*.jsonl", { "%.meta.json" } }, \
+		{                                                                        \
+			dir "projects/*/!(memory)/subagents/**/agent-*.jsonl",           \
+			{                                                                \
+				"%.meta.json"                                            \
+			}                                                                \
+		}                                                                        \
+	}
+#define FORMAT .read = sfs_claude_code_read, .wrappers = wrappers, .tools = tools
+
 const struct sfs_agent sfs_claude_code = {
 	.name = "claude-code",
 	.title = "Claude Code",
 	.layout.dirs = { { "CLAUDE_CONFIG_DIR", "~/.claude" },
 			 { "XDG_CONFIG_HOME", "~/.config", "claude" } },
 	.layout.markers = { "projects/" },
-	.layout.sessions = { { "projects/*/agent-*.jsonl", { "%.meta.json" } },
-			     { "projects/*/*.jsonl", { "%/tool-results/*" } },
-			     { "projects/*/!(memory)/agent-*.jsonl", { "%.meta.json" } },
-			     { "projects/*/!(memory)/subagents/**/agent-*.jsonl",
-			       { "%.meta.json" } } },
+	.layout.sessions = SESSIONS_IN(""),
 	.in_home = { ".claude", ".claude.json", ".claude.json.backup" },
 	.retention = "Claude Code deletes sessions after 30 days; raise \"cleanupPeriodDays\" in "
 		     "its settings.json to prevent that",
 	.marks = { { "projects/-/agent-%.jsonl",
 		     { "uuid", "agentId", "isSidechain=true" },
-		     "agentId" },
-		   { "projects/-/%.jsonl", { "uuid", "sessionId" }, "sessionId" } },
-	.read = sfs_claude_code_read,
-	.wrappers = wrappers,
-	.tools = tools,
+		     "agentId",
+		     .unless = { "message/parts", "systemPayload" } },
+		   { "projects/-/%.jsonl",
+		     { "uuid", "sessionId" },
+		     "sessionId",
+		     .unless = { "message/parts", "systemPayload" } } },
+	FORMAT,
 	.export = sfs_claude_code_export,
 	.program = "claude",
+	.resume = { { "--resume", "{id}" }, .names_root = true, .amend = refuse_subagent },
+};
+
+/* Each of its sessions has a directory like Claude Code's. The files beside that name the account.
+ */
+const struct sfs_agent sfs_claude_desktop = {
+	.name = "claude-desktop",
+	.title = "Claude Desktop",
+	.layout.dirs = { { "XDG_CONFIG_HOME", "~/.config", "Claude/local-agent-mode-sessions" } },
+	.layout.markers = { "*/*/local_*/" },
+	.layout.sessions = SESSIONS_IN("*/*/local_*/.claude/"),
+	.in_home = { ".config/Claude" },
+	FORMAT,
+};
+
+const struct sfs_agent sfs_openclaude = {
+	.name = "openclaude",
+	.title = "OpenClaude",
+	.layout.dirs = { { "OPENCLAUDE_CONFIG_DIR", "~/.openclaude" } },
+	.layout.markers = { "projects/" },
+	.layout.sessions = SESSIONS_IN(""),
+	.in_home = { ".openclaude", ".openclaude.json" },
+	FORMAT,
+	.program = "openclaude",
 	.resume = { { "--resume", "{id}" }, .names_root = true, .amend = refuse_subagent },
 };

@@ -111,7 +111,10 @@ const struct sfs_agent sfs_gemini_cli = {
 	.retention = "Gemini CLI deletes sessions after 30 days; set "
 		     "\"general.sessionRetention.enabled\" to false in its settings.json to "
 		     "prevent that",
-	.marks = { { "tmp/-/chats/session-%.json", { "sessionId", "messages" }, "sessionId" },
+	.marks = { { "tmp/-/chats/session-%.json",
+		     { "sessionId", "messages" },
+		     "sessionId",
+		     .unless = { "agent" } },
 		   { "tmp/-/chats/session-%.jsonl", { "sessionId", "projectHash" }, "sessionId" } },
 	.read = read_session,
 	.wrappers = wrappers,
