@@ -89,10 +89,15 @@ static bool plan_in_place(struct sfs_resumption *self)
 	/* An agent would look for it under the new directory, or go back to the old one. */
 	if (self->has_moved && self->agent->export)
 		return false;
-	return is_in_agents_dir(self) &&
-	       (from->tip == agents_tip || from->tip == sfs_path_last(agents_tip)) &&
-	       plan(self, meta->native_id ? meta->native_id : meta->id, from->source.path,
-		    from->source.root);
+	if (!is_in_agents_dir(self) ||
+	    (from->tip != agents_tip && from->tip != sfs_path_last(agents_tip)))
+		return false;
+	if (plan(self, meta->native_id ? meta->native_id : meta->id, from->source.path,
+		 from->source.root))
+		return true;
+	if (!self->agent->export)
+		REMARK(self, "%s", sfs_error_text(-ENOTSUP));
+	return false;
 }
 
 static void warn_of_change(struct sfs_resumption *self)
@@ -118,6 +123,11 @@ static int plan_export(struct sfs_resumption *self)
 {
 	struct sfs_outgoing *from = &self->from;
 
+	if (!self->agent->export)
+		return sfs_fail(ENOTSUP,
+				"sesfs cannot write sessions for %s, and so only resumes its own "
+				"untouched tips there. Choose another agent with --in",
+				self->agent->title);
 	self->root = is_in_agents_dir(self) ? sfs_strdup(from->source.root)
 					    : sfs_chosen_root(sfs_card_catalog(from->card),
 							      self->agent, self->cwd);

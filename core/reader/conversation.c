@@ -7,6 +7,10 @@
 #include "core/reader/corrections.h"
 #include "core/reader/records.h"
 
+enum {
+	PEEK_SPOOL_MAX = 16 * 1024 * 1024
+};
+
 struct sfs_conversation *sfs_conversation_new(struct sfs_shared_fd *spool, sfs_measure_fn measure)
 {
 	struct sfs_conversation *conversation = sfs_alloc(sizeof(*conversation));
@@ -72,6 +76,16 @@ void sfs_conversation_free(struct sfs_conversation *conversation)
 	release_all_but_spool(conversation);
 	sfs_spool_release(&conversation->spool);
 	free(conversation);
+}
+
+bool sfs_conversation_has_peeked(const struct sfs_conversation *conversation)
+{
+	const struct sfs_meta *meta = &conversation->meta;
+	const bool is_named = meta->first_prompt &&
+			      meta->topic_rank >= (conversation->expects_title ? SFS_TOPIC_TITLE
+									       : SFS_TOPIC_PROMPT);
+
+	return conversation->peek && (is_named || conversation->spool.pending.len > PEEK_SPOOL_MAX);
 }
 
 sfs_id sfs_native_id(struct sfs_str native, unsigned index)

@@ -28,9 +28,12 @@ sfs_id sfs_conversation_interpose(struct sfs_conversation *conversation,
 			sfs_hash_number(conversation->tip, sfs_message_fingerprint(message)));
 
 	const sfs_id id = sfs_conversation_append(conversation, message);
-	const sfs_id parent = sfs_conversation_find(conversation, id)->parent;
-	const sfs_id above = sfs_map_number(interposed, parent, parent);
+	struct sfs_item *item =
+		&conversation->items
+			 .items[sfs_map_number(&conversation->building->positions, id, 0)];
+	const sfs_id above = sfs_map_number(interposed, item->parent, item->parent);
 
+	item->flags |= SFS_ITEM_INTERPOSED;
 	sfs_map_insert(interposed, id)->number = above;
 	return id;
 }

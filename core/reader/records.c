@@ -11,7 +11,6 @@ enum {
 	BLOCK_SIZE = 64 * 1024,
 	MARK_MAX = 32,
 	PEEK_SIZE = 64 * 1024, /* a file this small is read whole even for a peek */
-	PEEK_SPOOL_MAX = 16 * 1024 * 1024,
 };
 
 struct sfs_feed {
@@ -104,22 +103,6 @@ static void read_line(struct sfs_conversation *conversation, const struct sfs_fe
 	sfs_buf_release(&repaired);
 }
 
-static bool is_named(const struct sfs_conversation *conversation)
-{
-	const struct sfs_meta *meta = &conversation->meta;
-
-	return meta->first_prompt &&
-	       meta->topic_rank >=
-		       (conversation->expects_title ? SFS_TOPIC_TITLE : SFS_TOPIC_PROMPT);
-}
-
-static bool has_seen_enough(const struct sfs_conversation *conversation,
-			    const struct sfs_feed *feed)
-{
-	return conversation->peek && feed->file.st_size > PEEK_SIZE &&
-	       (is_named(conversation) || conversation->spool.pending.len > PEEK_SPOOL_MAX);
-}
-
 /* Looking for a few bytes costs a small part of parsing, and spares a session a change of name. */
 static bool has_any(const struct sfs_input *file, const char *const marks[SFS_TITLE_MARKS])
 {
@@ -196,7 +179,8 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 		feed->hash = hash_line(feed->hash, &line);
 		feed->offset = line.end;
 		feed->line += line.terminated;
-		conversation->partial = has_seen_enough(conversation, feed);
+		conversation->partial =
+			feed->file.st_size > PEEK_SIZE && sfs_conversation_has_peeked(conversation);
 		if (conversation->partial || conversation->spool.err)
 			break;
 	}

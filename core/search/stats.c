@@ -54,7 +54,8 @@ static void add_remainder(struct shares *out, const struct sfs_meta *meta,
 		.cost = SFS_MAX(meta->usage.cost - sum->cost, 0),
 	};
 
-	if (sfs_usage_tokens(&rest) && (!meta->journaled || sfs_usage_is_empty(sum)))
+	if ((sfs_usage_tokens(&rest) || (rest.cost > 0 && sfs_usage_is_empty(sum))) &&
+	    (!meta->journaled || sfs_usage_is_empty(sum)))
 		SFS_PUSH(out, ((struct share){ .usage_key = sfs_key(meta->id),
 					       .time = meta->updated,
 					       .model = sfs_strdup(meta->model),

@@ -53,7 +53,8 @@ static const struct sfs_node *claim(struct finder *finder, const struct sfs_node
 	const struct sfs_node *first = NULL;
 
 	for (; tip && sfs_map_mark(&finder->on_branch, tip->item.id); tip = tip->parent)
-		if (sfs_item_is_recorded(&tip->item))
+		if (sfs_item_is_recorded(&tip->item) &&
+		    !(first && (tip->item.flags & SFS_ITEM_INTERPOSED)))
 			first = tip;
 	return first;
 }

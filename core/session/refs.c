@@ -153,6 +153,14 @@ static const struct sfs_head *farthest(const struct sfs_register *reg, struct sf
 	return best;
 }
 
+/* A better reading may join one of the agent's branches to another, but not one that the user has
+ * made theirs. */
+static bool is_claimed(const struct sfs_ledger *ledger, const char *key)
+{
+	return sfs_str_starts(sfs_str(key), "agent:alt-") &&
+	       (sfs_ledger_value(ledger, "ref", key) || sfs_ledger_value(ledger, "note", key));
+}
+
 static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *ledger,
 			     struct sfs_map *keys, bool has_source)
 {
@@ -162,7 +170,8 @@ static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *l
 		const bool is_tip = sfs_str_take(&key, "tip/");
 
 		/* Without the agent's file, its branches stand where the journal last saw them. */
-		if (!is_tip && (has_source || !sfs_str_take(&key, "seen/") ||
+		if (!is_tip && (!sfs_str_take(&key, "seen/") ||
+				(has_source && !is_claimed(ledger, key.data)) ||
 				sfs_ledger_register(ledger, "tip", key.data)))
 			continue;
 		if (!is_tip)

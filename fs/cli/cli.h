@@ -138,10 +138,15 @@ struct sfs_probe sfs_cli_probe(struct sfs_cli *cli, const char *mount_point);
 /* -ETIMEDOUT, with advice, if `path` leads into a silent mount. Call it before touching `path`. */
 int sfs_cli_check_reachable(struct sfs_cli *cli, const char *path);
 
-/* search.c and hits.c. `question` is NULL for a search. */
-void sfs_cli_add_query(struct sfs_buf *out, const struct sfs_cli *cli); /* the operands as one */
-int sfs_print_hits(const struct sfs_hits *hits, const struct sfs_query *query,
-		   const struct sfs_question *question, bool as_json);
+/* hits.c */
+struct sfs_asking {
+	uint64_t limit; /* without --limit */
+	void (*remark)(const struct sfs_hits *hits,
+		       const struct sfs_query *query); /* after the hits */
+	bool recalls;
+};
+
+int sfs_cli_ask(struct sfs_cli *cli, const struct sfs_asking *asking);
 
 /* list.c and picker.c. `columns` is the terminal's width, or 0 for a program. */
 void sfs_add_list_heading(struct sfs_buf *out, size_t columns);

@@ -1,4 +1,4 @@
-/* Printing what `search` and `recall` have found. */
+/* What `search` and `recall` share: from the operands to the printed hits. */
 #include "fs/cli/cli.h"
 
 #include "core/base/utf8.h"
@@ -107,8 +107,8 @@ static int compare_sessions(const void *a, const void *b)
 }
 
 /* The hits are rendered session by session, so that each session is loaded and walked once. */
-int sfs_print_hits(const struct sfs_hits *hits, const struct sfs_query *query,
-		   const struct sfs_question *question, bool as_json)
+static int print(const struct sfs_hits *hits, const struct sfs_query *query,
+		 const struct sfs_question *question, bool as_json)
 {
 	struct sfs_buf *texts = sfs_alloc((hits->count + 1) * sizeof(*texts));
 	SFS_ARRAY(const struct sfs_hit *) sorted = { 0 };
@@ -143,4 +143,55 @@ int sfs_print_hits(const struct sfs_hits *hits, const struct sfs_query *query,
 	free(sorted.items);
 	free(texts);
 	return err ? err : sfs_flush();
+}
+
+/* The shell has taken the quotes off, so among several operands one with blanks is a phrase. */
+static void join_operands(struct sfs_buf *out, const struct sfs_cli *cli)
+{
+	SFS_EACH (operand, &cli->operands) {
+		struct sfs_str text = sfs_str(*operand);
+		const size_t start = strcspn(text.data, " :");
+
+		if (cli->operands.count == 1 || !strchr(text.data, ' ') || strchr(text.data, '"')) {
+			sfs_buf_printf(out, "%s ", text.data);
+			continue;
+		}
+
+		/* A filter's name, or the dash that excludes, stays outside the quotes. */
+		const size_t outside = text.data[start] == ':' ? start + 1 : text.data[0] == '-';
+
+		sfs_buf_printf(out, "%.*s\"%s\" ", (int)outside, text.data, text.data + outside);
+	}
+}
+
+int sfs_cli_ask(struct sfs_cli *cli, const struct sfs_asking *asking)
+{
+	const struct sfs_indexing indexing = { SFS_PATIENT, sfs_show_progress, (void *)"Indexing" };
+	struct sfs_question question = { 0 };
+	struct sfs_hits hits = { 0 };
+	struct sfs_buf text = { 0 };
+	struct sfs_query query;
+	uint64_t limit = asking->limit;
+	int err = sfs_cli_number(&limit, cli, "limit");
+
+	join_operands(&text, cli);
+	sfs_query_parse(&query, sfs_buf_str(&text));
+	limit = limit ? limit : SIZE_MAX;
+	if (!err)
+		err = sfs_cli_complete(cli);
+	if (!err && asking->recalls)
+		err = sfs_recall(&hits, &question, sfs_tree_index(cli->tree), &query, limit,
+				 &indexing);
+	else if (!err)
+		err = sfs_search(&hits, sfs_tree_index(cli->tree), &query, limit, &indexing);
+	if (!err)
+		err = print(&hits, &query, asking->recalls ? &question : NULL,
+			    sfs_cli_option(cli, "json"));
+	if (!err)
+		asking->remark(&hits, &query);
+	free(hits.items);
+	sfs_question_release(&question);
+	sfs_query_release(&query);
+	sfs_buf_release(&text);
+	return err;
 }

@@ -11,6 +11,7 @@ enum {
 	TITLE_COLUMNS = 50,
 	COUNT_COLUMNS = 8,
 	AGENT_COLUMNS = 11,
+	AGENT_LONGEST = 14,
 	MODEL_COLUMNS = 18,
 	AGE_COLUMNS = 14,
 	PROJECT_COLUMNS = 16,
@@ -26,12 +27,16 @@ struct cells {
 /* Scripts cut these columns, so they stay where they are, and any new one goes at the end. */
 static void add_plain_cells(struct sfs_buf *out, const struct cells *cells)
 {
+	const size_t overhang =
+		SFS_MAX(SFS_MIN(strlen(cells->agent), AGENT_LONGEST), AGENT_COLUMNS) -
+		AGENT_COLUMNS;
+
 	sfs_buf_printf(out, "%4s  ", cells->number);
 	sfs_add_cell(out, cells->title, TITLE_COLUMNS);
 	sfs_buf_printf(out, " %5s  ", cells->count);
-	sfs_add_cell(out, cells->agent, AGENT_COLUMNS);
+	sfs_add_cell(out, cells->agent, AGENT_COLUMNS + overhang);
 	sfs_buf_putc(out, ' ');
-	sfs_add_cell(out, cells->model, MODEL_COLUMNS);
+	sfs_add_cell(out, cells->model, MODEL_COLUMNS - overhang);
 	sfs_buf_putc(out, ' ');
 	sfs_add_cell(out, cells->age, AGE_COLUMNS);
 	sfs_buf_putc(out, ' ');
@@ -59,7 +64,7 @@ static void add_terminal_cells(struct sfs_buf *out, const struct cells *cells, c
 {
 	const bool is_wide = columns >= WIDE_TERMINAL;
 	const size_t taken = NUMBER_COLUMNS + PROJECT_COLUMNS + COUNT_COLUMNS + AGE_COLUMNS +
-			     (is_wide ? AGENT_COLUMNS + 2 : 1);
+			     (is_wide ? AGENT_LONGEST + 2 : 1);
 	const size_t room = SFS_MAX(columns, taken + NAME_MIN) - taken;
 
 	sfs_buf_printf(out, "%4s  ", cells->number);
@@ -68,7 +73,7 @@ static void add_terminal_cells(struct sfs_buf *out, const struct cells *cells, c
 	sfs_add_cell(out, cells->project, PROJECT_COLUMNS);
 	sfs_buf_printf(out, " %5s ", cells->count);
 	if (is_wide) {
-		sfs_add_cell(out, cells->agent, AGENT_COLUMNS);
+		sfs_add_cell(out, cells->agent, AGENT_LONGEST);
 		sfs_buf_putc(out, ' ');
 	}
 	if (room > NAME_COLUMNS + NAME_MIN) {

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import chatgpt_export
 import cursor_database
 from rig import Mount, Result, Rig, medians, require, seconds, wait_until
 
@@ -30,6 +31,13 @@ CURSOR = Store(
     "globalStorage/state.vscdb",
     cursor_database.write_database,
     cursor_database.RARE_WORD,
+)
+CHATGPT = Store(
+    "chatgpt",
+    "ChatGPT export",
+    "conversations.json",
+    lambda path, size: chatgpt_export.write_export(path.parent, size),
+    chatgpt_export.RARE_WORD,
 )
 
 
@@ -87,3 +95,8 @@ def cursor(rig: Rig) -> Iterator[Result]:
             waits.append(seconds(partial(wait_until, partial(shows, mount, chat, text), 0.002)))
     yield Result(f"a new Cursor message shows, median of {MESSAGES}", statistics.median(waits))
     yield Result(f"a new Cursor message shows, slowest of {MESSAGES}", max(waits), most=1)
+
+
+def chatgpt(rig: Rig) -> Iterator[Result]:
+    """One file that holds all conversations, and is far past the limit on a document."""
+    yield from list_and_grep(rig, CHATGPT, use_store(rig, CHATGPT, rig.size.huge_bytes // 2))

@@ -180,3 +180,12 @@ settings() {
 	never_prints recall sh -c 'sesfs search chaining 2>&1'
 	contains "$(script -qec 'stty cols 80; sesfs list' /dev/null)" 5e551011
 }
+
+@test "a thread that Codex has renamed keeps the name of its first title" {
+	local id=019fc700-0000-7000-8000-00000000000a
+	mkdir -p .codex/sessions/2026/03/04
+	echo '{"timestamp":"2026-03-04T05:06:07Z","type":"response_item","payload":{"type":"message","role":"user","content":"go"}}' \
+		>".codex/sessions/2026/03/04/rollout-2026-03-04T05-06-07-$id.jsonl"
+	printf '{"id":"%s","thread_name":"%s census"}\n' "$id" Pear "$id" Fig "$id" Plum >.codex/session_index.jsonl
+	equal "$(sesfs list --json | jq -c '.[0] | [.name, .title]')" '["2026-03-04-pear-census-0000000a","Plum census"]'
+}

@@ -16,11 +16,12 @@ chat_of() {
 }
 
 check_old_store() {
-	equal "$(sesfs ls latest/branches | sort | xargs)" "early edit-1 main mine"
+	equal "$(sesfs ls latest/branches | sort | xargs)" "early edit-1 main mine talk"
 	equal "$(chat_of branches/main)" "$CHAT"
 	equal "$(chat_of bookmarks/mark)" "$CHAT"
 	equal "$(chat_of branches/mine)" "$CHAT|mine"
 	equal "$(chat_of branches/early)" "${CHAT%%|graft*}|early"
+	equal "$(chat_of branches/talk)" "${CHAT%%|graft*}"
 	equal "$(chat_of branches/edit-1)" "saved|graft them|Tidied."
 	equal "$(sesfs cat latest/branches/main/messages.jsonl | grep -oP '^\{"n":\d+,"id":"\K\w+' | grep -cFf "$FIXTURE/ids")" \
 		"$(wc -l <"$FIXTURE/ids")"
@@ -41,7 +42,7 @@ check_old_store() {
 	claude_say old a5 a4 assistant More.
 	sesfs keep --all
 	equal "$(chat_of branches/main)" "$CHAT|More."
-	equal "$(sesfs ls latest/branches | wc -l)" 4
+	equal "$(sesfs ls latest/branches | wc -l)" 5
 }
 
 @test "where the agent has taken a message out, the old store's branches keep it" {

@@ -56,6 +56,8 @@ def judge(found: fields.Strings, shown: Shown, module: ModuleType) -> Iterator[t
             yield "shown", field, text
         elif (inner := fields.nested(field, text, decoder_of(module))) is not None:
             yield from judge(inner, shown, module)
+        elif pieces := getattr(module, "pieces", lambda _: None)(text):
+            yield from judge(fields.in_value(field, pieces, decoder_of(module)), shown, module)
         else:
             yield "lost", field, text
 
@@ -69,13 +71,20 @@ def decoder_of(module: ModuleType) -> fields.Decoder:
     return getattr(module, "decode", lambda _: None)
 
 
-def check_store(store: Store, mount: Path, module: ModuleType) -> Iterator[tuple[str, ...]]:
+def own_files(store: Store, stores: list[Store]) -> list[Path]:
+    """A store inside this one is checked by itself."""
+    inner = [s.path for s in stores if store.path in s.path.parents]
+    files = (p for p in store.path.rglob("*") if p.is_file() and p.name != "SOURCES.md")
+    return sorted(p for p in files if not any(top in p.parents for top in inner))
+
+
+def check_store(store: Store, files: list[Path], mount: Path, module: ModuleType) -> Iterator[tuple[str, ...]]:
     by_source: dict[Path | None, list[Path]] = defaultdict(list)
     for session in sessions_in(mount):
         by_source[Path(load(session / "meta.json")["source"])].append(session)
         by_source[None].append(session)
     shown_by = cache(lambda source: Shown(by_source[source]))
-    for path in sorted(p for p in store.path.rglob("*") if p.is_file() and p.name != "SOURCES.md"):
+    for path in files:
         found = fields.in_file(store.path, path, decoder_of(module))
         yield from judge(found, shown_by(path if path in by_source else None), module)
 
@@ -93,7 +102,8 @@ def main() -> int:
     with copied_stores(arguments.samples, modules) as stores:
         for store in stores:
             with new_home(arguments.build) as home, home.mounted(store) as mount:
-                for column, detail, text in check_store(store, mount, modules[store.agent]):
+                files = own_files(store, stores)
+                for column, detail, text in check_store(store, files, mount, modules[store.agent]):
                     tallies[store.agent].update(["strings", column])
                     if column == "left out":
                         reasons[f"{store.agent}: {detail}"] += 1

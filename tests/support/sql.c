@@ -70,25 +70,6 @@ const char *complaints_of(const char *agent, const char *dir)
 	return keep(sfs_buf_detach(&text));
 }
 
-const char *resume_command(const char *agent, const char *dir, const char *id)
-{
-	struct reading reading = read_session(agent, dir, id);
-	struct sfs_launch launch = { id, reading.source.path, reading.source.root };
-	const int err = sfs_launch_plan(reading.source.agent, &launch);
-	struct sfs_buf text = { 0 };
-
-	sfs_strings_add_all(&launch.environment, &launch.argv);
-	if (err) {
-		sfs_buf_puts(&text, sfs_error_text(err));
-	} else {
-		SFS_EACH (word, &launch.environment)
-			sfs_buf_printf(&text, "%s%s", text.len ? " " : "", *word);
-	}
-	sfs_launch_release(&launch);
-	reading_release(&reading);
-	return keep(sfs_buf_detach(&text));
-}
-
 /* A kept file's segments are compressed. */
 static void expect_no_decoy(void *files_seen, const char *path, SFS_UNUSED size_t pattern)
 {

@@ -20,9 +20,6 @@ uint64_t version_of(const char *agent, const char *dir, const char *id);
 /* What scanning `dir` and reading each of its sessions complain of, a line each. */
 const char *complaints_of(const char *agent, const char *dir);
 
-/* The variables and words that resume a session, joined by spaces; or why there are none. */
-const char *resume_command(const char *agent, const char *dir, const char *id);
-
 /*
  * Keeps every session that is discovered, and removes `dir`. The session `id` must then read as
  * before, and DECOY must be in none of its views, nor in the store or the cache.

@@ -1,3 +1,4 @@
+#include "tests/support/paths.h"
 #include "tests/support/sql.h"
 
 #include <fcntl.h>

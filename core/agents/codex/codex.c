@@ -67,7 +67,22 @@ char *sfs_codex_find_rollout(const struct sfs_source *thread, const char *rollou
 	return path;
 }
 
-/* Maps the hash of each thread's id to its name. The last row wins. */
+/* An entry is the thread's last name, after its first and a newline if it has had another. */
+static void note_title(struct sfs_map *titles, const json_object *row)
+{
+	const uint64_t key = sfs_hash(0, sfs_json_str(row, "id"));
+	const char *title = sfs_json_text(row, "thread_name");
+	struct sfs_str entry = sfs_str(sfs_map_get(titles, key));
+	struct sfs_str first = { 0 };
+
+	sfs_str_split(&entry, '\n', &first);
+	sfs_map_put_owned(titles, key,
+			  title && first.len && !sfs_str_is(first, title)
+				  ? sfs_sprintf("%.*s\n%s", SFS_STR_ARG(first), title)
+				  : sfs_strdup(title));
+}
+
+/* Maps the hash of each thread's id to its entry. */
 static void load_titles(struct sfs_map *titles, const struct sfs_scan *scan)
 {
 	char *path = sfs_path_join(scan->root, "session_index.jsonl");
@@ -78,8 +93,7 @@ static void load_titles(struct sfs_map *titles, const struct sfs_scan *scan)
 	sfs_files_read(&bytes, scan->files, path);
 	for (struct sfs_str rest = sfs_buf_str(&bytes); sfs_str_split(&rest, '\n', &line);) {
 		if (!sfs_json_parse_file(&row, line))
-			sfs_map_put_owned(titles, sfs_hash(0, sfs_json_str(row, "id")),
-					  sfs_strdup(sfs_json_text(row, "thread_name")));
+			note_title(titles, row);
 		json_object_put(row);
 	}
 	sfs_buf_release(&bytes);

@@ -3,6 +3,7 @@
 
 #include "core/agents/codex/stream.h"
 #include "core/base/error.h"
+#include "core/message/name.h"
 #include "core/reader/records.h"
 
 enum {
@@ -241,7 +242,16 @@ int sfs_codex_read(struct sfs_conversation *conversation, const struct sfs_sourc
 				? read_first_generation(conversation, source->path)
 				: read_rollouts(conversation, source);
 
-	if (!err && source->index_entry)
-		sfs_set_string(&conversation->meta.title, source->index_entry);
+	if (!err && source->index_entry) {
+		struct sfs_str last = sfs_str(source->index_entry);
+		struct sfs_str first = { 0 };
+
+		sfs_str_split(&last, '\n', &first);
+		free(conversation->meta.title);
+		conversation->meta.title = first.len ? sfs_strndup(first.data, first.len) : NULL;
+		sfs_meta_note_title(&conversation->meta);
+		if (last.len)
+			sfs_set_string(&conversation->meta.title, last.data);
+	}
 	return err;
 }

@@ -1,5 +1,6 @@
 /* What is known of a session as a whole: its id, place, parent and title. */
 #include "core/agents/copilot_cli/copilot_cli.h"
+#include "core/message/name.h"
 #include "core/reader/flat.h"
 #include "core/reader/setting.h"
 
@@ -17,11 +18,7 @@ void sfs_copilot_name_session(struct sfs_meta *meta, const char *log_id, const c
 /* Earlier releases log no prompt for a subagent, so it is named by the call that started it. */
 void sfs_copilot_note_task(struct sfs_meta *meta, const json_object *arguments, const char *caller)
 {
-	struct sfs_message task = { 0 };
-
-	sfs_add_paragraph(&task.content, sfs_json_str(arguments, "prompt"));
-	sfs_meta_note_prompt(meta, &task);
-	sfs_message_release(&task);
+	sfs_meta_note_words(meta, sfs_json_str(arguments, "prompt"));
 	sfs_set_string(&meta->title, sfs_json_text(arguments, "description"));
 	if (meta->root && *caller) {
 		free(meta->parent);

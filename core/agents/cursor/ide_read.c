@@ -126,7 +126,7 @@ static json_object *parse_object(struct sfs_conversation *conversation, struct s
 
 static bool has_seen_enough(struct sfs_conversation *conversation)
 {
-	conversation->partial = conversation->peek && conversation->meta.first_prompt;
+	conversation->partial = sfs_conversation_has_peeked(conversation);
 	return conversation->partial || conversation->spool.err;
 }
 

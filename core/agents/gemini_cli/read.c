@@ -374,9 +374,12 @@ static bool is_document(const struct sfs_source *source)
 static int read_log(struct sfs_conversation *conversation, const struct sfs_source *source,
 		    const char *reply_type)
 {
-	static const struct sfs_record_reader records = { .state_size = sizeof(struct reader),
-							  .record = read_record,
-							  .release = release_reader };
+	static const struct sfs_record_reader records = {
+		.state_size = sizeof(struct reader),
+		.record = read_record,
+		.release = release_reader,
+		.title_marks = { "\"summary\":" },
+	};
 	struct reader *reader = sfs_records_state(conversation, &records);
 
 	reader->reply_type = reply_type;

@@ -82,7 +82,7 @@ static int read_messages(struct sfs_conversation *conversation, sqlite3_stmt *se
 		return sfs_query_finish(&messages);
 	begin(&reader, session);
 	SFS_QUERY_EACH (&messages, conversation->meta.id) {
-		conversation->partial = conversation->peek && conversation->meta.first_prompt;
+		conversation->partial = sfs_conversation_has_peeked(conversation);
 		if (conversation->partial || (parts && parts->err))
 			break;
 

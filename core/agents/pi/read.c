@@ -353,10 +353,12 @@ static void release_reader(void *state)
 int sfs_pi_read(struct sfs_conversation *conversation, const struct sfs_source *source,
 		const struct sfs_pi_dialect *dialect)
 {
-	static const struct sfs_record_reader records = { .state_size =
-								  sizeof(struct sfs_pi_reader),
-							  .record = read_record,
-							  .release = release_reader };
+	static const struct sfs_record_reader records = {
+		.state_size = sizeof(struct sfs_pi_reader),
+		.record = read_record,
+		.release = release_reader,
+		.title_marks = { "session_info" },
+	};
 	struct sfs_pi_reader *reader = sfs_records_state(conversation, &records);
 
 	reader->dialect = dialect;

@@ -1,8 +1,6 @@
 #include "core/agents/qwen_code/qwen_code.h"
 
-#include <ctype.h>
-
-#include "core/base/utf8.h"
+#include "core/agents/claude_code/claude_code.h"
 
 struct writer {
 	struct sfs_export *export;
@@ -100,14 +98,7 @@ static char *new_path(const struct sfs_export *export)
 	struct sfs_buf path = { 0 };
 
 	sfs_buf_printf(&path, "%s/projects/", export->root);
-	for (struct sfs_str rest = sfs_str(real ? real : export->cwd); rest.len;) {
-		const int32_t c = sfs_utf8_take(&rest);
-
-		if (isascii(c) && isalnum(c))
-			sfs_buf_putc(&path, (char)c);
-		else /* one dash for each UTF-16 unit */
-			sfs_buf_puts(&path, c > 0xffff ? "--" : "-");
-	}
+	sfs_claude_code_add_folder_name(&path, real ? real : export->cwd); /* named the same way */
 	sfs_buf_printf(&path, "/chats/%s.jsonl", export->id);
 	free(real);
 	return sfs_buf_detach(&path);

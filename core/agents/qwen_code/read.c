@@ -170,7 +170,7 @@ static void read_reply(const struct place *place, json_object *entry)
 	struct sfs_message reply = { 0 };
 
 	sfs_json_set_text(entry, "role", "model");
-	sfs_gemini_cli_convert(&pieces, entry);
+	sfs_gemini_cli_convert(&pieces, entry, "gemini");
 	sfs_reply_open(&reply, place->conversation, sfs_native_id(place->uuid, 0));
 	join_piece(&reply, pieces.items);
 	if (!reply.time)
@@ -212,7 +212,7 @@ static void read_results(const struct place *place, json_object *entry)
 	struct sfs_messages messages = { 0 };
 
 	sfs_json_set_text(entry, "role", "user");
-	sfs_gemini_cli_convert(&messages, entry);
+	sfs_gemini_cli_convert(&messages, entry, "gemini");
 	for (size_t i = 1; i <= messages.count; i++) {
 		struct sfs_message *message = &messages.items[i % messages.count];
 
@@ -410,9 +410,12 @@ static char *id_from_path(const char *path, bool is_subagent)
 
 int sfs_qwen_code_read(struct sfs_conversation *conversation, const struct sfs_source *source)
 {
-	static const struct sfs_record_reader records = { .state_size = sizeof(struct reader),
-							  .record = read_record,
-							  .release = release_reader };
+	static const struct sfs_record_reader records = {
+		.state_size = sizeof(struct reader),
+		.record = read_record,
+		.release = release_reader,
+		.title_marks = { "custom_title" },
+	};
 	struct sfs_meta *meta = &conversation->meta;
 
 	meta->subagent = sfs_str_starts(sfs_str(sfs_path_name(source->path)), "agent-");

@@ -4,6 +4,7 @@
  */
 #include "core/agents/vscode_copilot/vscode_copilot.h"
 #include "core/message/message_json.h"
+#include "core/reader/said.h"
 
 static const json_object *metadata_of(const json_object *fields)
 {
@@ -143,19 +144,6 @@ static bool tells_of_failure(struct sfs_str text)
 	return false;
 }
 
-static void find_answers(struct sfs_message *result)
-{
-	json_object *parsed = NULL;
-
-	sfs_json_parse(&parsed, sfs_buf_str(&result->content));
-	SFS_JSON_MEMBERS (answer, sfs_json_get(parsed, "answers")) {
-		SFS_JSON_EACH (choice, sfs_json_get(sfs_json_value(answer), "selected"))
-			sfs_add_paragraph(&result->said, sfs_json_as_str(choice));
-		sfs_add_paragraph(&result->said, sfs_json_str(sfs_json_value(answer), "freeText"));
-	}
-	json_object_put(parsed);
-}
-
 static const json_object *result_in(const json_object *fields, const json_object *call)
 {
 	return sfs_json_get(sfs_json_get(metadata_of(fields), "toolCallResults"),
@@ -184,7 +172,7 @@ static void append_result(struct sfs_vscode_request *request, const json_object 
 	message.is_error = tells_of_failure(sfs_buf_str(&message.content));
 	if (sfs_json_is(call, "name", "vscode_askQuestions") ||
 	    sfs_json_is(call, "name", "ask_questions"))
-		find_answers(&message);
+		sfs_result_find_answers(&message, NULL);
 	sfs_set_string(&message.tool_call_id, sfs_json_text(call, "id"));
 	sfs_vscode_append(request, &message);
 }

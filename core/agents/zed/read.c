@@ -250,7 +250,7 @@ void sfs_zed_read_messages(struct sfs_conversation *conversation, const json_obj
 	struct reader reader = { .conversation = conversation };
 
 	SFS_JSON_EACH (record, sfs_json_get(thread, "messages")) {
-		conversation->partial = conversation->peek && conversation->meta.first_prompt;
+		conversation->partial = sfs_conversation_has_peeked(conversation);
 		if (conversation->partial)
 			return;
 		read_message(&reader, record);

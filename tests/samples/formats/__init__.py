@@ -4,6 +4,7 @@ MARKS     patterns; a folder in which one matches is what `--source FORMAT=DIR` 
 LEFT_OUT  the fields whose text sesfs need not show, as patterns for fields.py, each with a reason
 said()    the lines said in each file or folder that holds sessions, as raw.py counts them
 decode()  optional: the JSON value or text in a binary file or column, or None
+pieces()  optional: the parts of a text that sesfs shows apart, or None
 """
 
 import importlib

@@ -9,7 +9,6 @@ from scratch import Json, load
 MARKS = ["opencode.db", "storage", "exports"]
 
 LEFT_OUT = {
-    "*/opencode.db:*": "a store of its own, which is checked by itself",
     "*.json:.title": "the placeholder for a title is a time; meta.json has any other",
     "*.json:.info.title": "the placeholder for a title is a time; meta.json has any other",
     "*{user}.summary.title": "a heading for one turn, made for the screen",
