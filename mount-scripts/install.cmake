@@ -43,7 +43,7 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The sesfs authors")
 set(CPACK_PACKAGE_DESCRIPTION
-    "A FUSE filesystem over the histories of ten AI agents. Sessions, branches and\nslices are files; writes are appends and forks in an append-only journal.")
+    "A FUSE filesystem over the histories of AI agents. Sessions, branches and\nslices are files; writes are appends and forks in an append-only journal.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
