@@ -99,10 +99,20 @@ static bool try_watch(struct sfs_watch *watch, struct interest interest, uint32_
 	return cause != ENOENT && cause != ENOTDIR;
 }
 
+static uint32_t events_for(const struct interest *interest)
+{
+	const char *written_in = interest->root ? interest->root->agent->layout.written_in : NULL;
+
+	if (interest->awaited)
+		return NAME_EVENTS;
+	return written_in && fnmatch(written_in, interest->dir, 0) ? ALL_EVENTS & ~IN_MODIFY
+								   : ALL_EVENTS;
+}
+
 /* For a directory that is not there yet, watches for its name in the nearest that is. */
 static void watch_for(struct sfs_watch *watch, struct interest interest)
 {
-	const uint32_t events = interest.awaited ? NAME_EVENTS : ALL_EVENTS;
+	const uint32_t events = events_for(&interest);
 
 	if (try_watch(watch, interest, events) || sfs_same(interest.dir, "/"))
 		return;

@@ -41,6 +41,10 @@ struct sfs_layout {
 	struct sfs_session_files sessions[SFS_PATTERNS_MAX];
 	const char *shunned; /* as in struct sfs_scan */
 
+	/* A pattern for the only directories in which a write matters, if the others have busy
+	 * files. */
+	const char *written_in;
+
 	/*
 	 * For an agent that replaces its files many times a second: a pattern for the names that
 	 * come and go as it does. Those call for no scan, and neither does a change to a file that

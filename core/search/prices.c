@@ -142,7 +142,7 @@ static const struct list_price *find_list_price(const char *model)
 	char name[MODEL_MAX];
 	size_t len = 0;
 
-	for (; start[len] && len < sizeof(name); len++)
+	for (; len < sizeof(name) && start[len]; len++)
 		name[len] = (char)(start[len] == '.' ? '-' : tolower((unsigned char)start[len]));
 	for (const struct list_price *row = list_prices; row < list_prices + SFS_COUNT(list_prices);
 	     row++)

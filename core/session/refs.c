@@ -153,14 +153,6 @@ static const struct sfs_head *farthest(const struct sfs_register *reg, struct sf
 	return best;
 }
 
-/* A better reading may join one of the agent's branches to another, but not one that the user has
- * made theirs. */
-static bool is_claimed(const struct sfs_ledger *ledger, const char *key)
-{
-	return sfs_str_starts(sfs_str(key), "agent:alt-") &&
-	       (sfs_ledger_value(ledger, "ref", key) || sfs_ledger_value(ledger, "note", key));
-}
-
 static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *ledger,
 			     struct sfs_map *keys, bool has_source)
 {
@@ -170,8 +162,7 @@ static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *l
 		const bool is_tip = sfs_str_take(&key, "tip/");
 
 		/* Without the agent's file, its branches stand where the journal last saw them. */
-		if (!is_tip && (!sfs_str_take(&key, "seen/") ||
-				(has_source && !is_claimed(ledger, key.data)) ||
+		if (!is_tip && (has_source || !sfs_str_take(&key, "seen/") ||
 				sfs_ledger_register(ledger, "tip", key.data)))
 			continue;
 		if (!is_tip)
@@ -181,6 +172,46 @@ static void add_journal_refs(struct sfs_state *state, const struct sfs_ledger *l
 			add_ref(state, ledger, bare_ref(state, key.data, winner));
 		if (is_tip)
 			add_survivors(state, ledger, *each, key.data);
+	}
+}
+
+/* Where the branch that was named after `digits` ends on `main`: before the next compaction. */
+static const struct sfs_node *joined_tip(const struct sfs_node *main_tip, struct sfs_str digits)
+{
+	const struct sfs_node *end = main_tip;
+
+	for (const struct sfs_node *node = main_tip; node; node = node->parent) {
+		if (sfs_str_starts(sfs_str(sfs_id_text(node->item.id).text), digits.data))
+			return end;
+		if (node->compaction == node)
+			end = node->parent;
+	}
+	return NULL;
+}
+
+/* A correction can join an `alt-` branch to `main`. One that the user has named or noted stays. */
+static void add_joined(struct sfs_state *state, const struct sfs_ledger *ledger,
+		       struct sfs_map *keys, const struct sfs_node *main_tip)
+{
+	SFS_EACH (each, &ledger->registers) {
+		struct sfs_str key = sfs_str((*each)->key);
+		const bool is_users = sfs_str_take(&key, "ref/") || sfs_str_take(&key, "note/");
+		struct sfs_str digits = key;
+
+		if (!is_users || !sfs_str_take(&digits, "agent:alt-") ||
+		    sfs_ledger_register(ledger, "tip", key.data) ||
+		    !sfs_map_mark(keys, sfs_key(key.data)))
+			continue;
+
+		const struct sfs_node *tip = joined_tip(main_tip, digits);
+
+		if (tip) {
+			struct sfs_ref ref = bare_ref(state, key.data,
+						      &(struct sfs_head){ .time = tip->item.time });
+
+			ref.tip = tip;
+			add_ref(state, ledger, ref);
+		}
 	}
 }
 
@@ -273,6 +304,8 @@ static void resolve_all(struct sfs_state *state, const struct sfs_weave *weave,
 	}
 	add_journal_refs(state, ledger, &keys, agent_refs->count > 0);
 	add_strays(state, &keys, weave, ledger);
+	if (agent_refs->count)
+		add_joined(state, ledger, &keys, agent_refs->items[0].tip);
 	add_stranded(state, ledger);
 	if (!sfs_map_find(&keys, sfs_key(SFS_MAIN)))
 		add_ref(state, ledger,

@@ -206,7 +206,7 @@ refused() {
 @test "export names the formats, and warns of what is left out" {
 	claude_session aaaa one two
 	run -2 sesfs export aaaa --format vlinder
-	contains "$output" "logician, markdown"
+	contains "$output" "qwen-code, markdown"
 	local session
 	session=$(rich_session)
 	contains "$(sesfs export "$session" --format tars --to out 2>&1)" "TARS cannot hold image/png"

@@ -7,7 +7,8 @@ TEST(bubbles_go_by_their_headers_and_make_whole_replies)
 	sqlite3 *db = cursor_ide(IDE);
 
 	PUT_CHAT(db, "s", "'name':'Gate','text':'later','modelConfig':{'modelName':'default'},",
-		 "{'type':1,'text':'a','createdAt':'2026-03-04T05:06:09Z','modelInfo':{'modelName':"
+		 "{'type':1,'text':'oil the gate "
+		 "hinges','createdAt':'2026-03-04T05:06:09Z','modelInfo':{'modelName':"
 		 "'m'}}",
 		 "{'type':2,'thinking':{'text':'Hm'},'createdAt':'2026-03-04T05:06:07Z'}",
 		 REPLY("b"),
@@ -21,7 +22,8 @@ TEST(bubbles_go_by_their_headers_and_make_whole_replies)
 	struct sfs_message last = message_at(&reading, 4);
 
 	assert_string_equal(active_path(&reading),
-			    json("user: a | assistant: (Hm) b {t {'x':1}} | tool: c | assistant: d "
+			    json("user: oil the gate hinges | assistant: (Hm) b {t {'x':1}} | "
+				 "tool: c | assistant: d "
 				 "| user/unsent: later"));
 	assert_string_equal(reading.conversation->meta.title, "Gate");
 	assert_string_equal(last.model, "m");
@@ -30,7 +32,7 @@ TEST(bubbles_go_by_their_headers_and_make_whole_replies)
 	reading_release(&reading);
 	reading = peek_session("cursor", USER, "s");
 	assert_true(reading.conversation->partial);
-	assert_string_equal(reading.conversation->meta.first_prompt, "a");
+	assert_string_equal(reading.conversation->meta.first_prompt, "oil the gate hinges");
 	reading_release(&reading);
 	sqlite3_close(db);
 }

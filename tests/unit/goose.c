@@ -143,14 +143,14 @@ TEST(times_are_utc_and_a_peek_stops_at_the_first_prompt)
 {
 	setenv("TZ", "JST-9", 1);
 	tzset();
-	outline_after(SAYS("user", "go") SAYS(
+	outline_after(SAYS("user", "prune the pear trees") SAYS(
 		"assistant",
 		"done") "UPDATE messages SET created_timestamp = 1772602260 WHERE id = 2");
 
 	struct reading reading = peek_session("goose", ROOT, ID);
 	const struct sfs_meta *meta = &reading.conversation->meta;
 
-	assert_string_equal(active_path(&reading), "user: go");
+	assert_string_equal(active_path(&reading), "user: prune the pear trees");
 	assert_string_equal(sfs_time_text(meta->created).text, "2026-03-04T05:30:00Z");
 	assert_string_equal(sfs_time_text(meta->updated).text, "2026-03-04T05:31:00Z");
 	assert_null(meta->title);

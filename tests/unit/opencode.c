@@ -217,12 +217,16 @@ TEST(bytes_that_are_not_utf8_are_marked)
 
 TEST(a_peek_stops_after_the_first_prompt)
 {
-	sqlite3_close(make_database());
+	sqlite3 *db = make_database();
+
+	run(db, "UPDATE part SET data = json_set(data, '$.text', 'prune the pear trees') WHERE id "
+		"= 'z'");
+	sqlite3_close(db);
 
 	struct reading reading = peek_session("opencode", "o?c", "s");
 
 	assert_true(reading.conversation->partial);
-	assert_string_equal(active_path(&reading), "user: z");
+	assert_string_equal(active_path(&reading), "user: prune the pear trees");
 	reading_release(&reading);
 }
 

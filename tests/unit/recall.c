@@ -91,8 +91,10 @@ TEST(what_was_said_outweighs_a_tools_output_and_filters_tell_them_apart)
 	agent_session("said", "same start|a ladder");
 	world_open(&world, "store");
 	assert_ok(do_mkdir(&world, "all/output"));
-	assert_ok(do_append(&world, "all/output/messages.jsonl",
-			    json("{'role':'tool','content':'tallLadders'}\n")));
+	assert_ok(do_append(
+		&world, "all/output/messages.jsonl",
+		json("{'role':'user','content':'same start'}\n{'role':'assistant','content':'a "
+		     "rope'}\n{'role':'tool','content':'tallLadders'}\n")));
 
 	const char *output = sfs_card_id(sfs_catalog_named(world.catalog, SFS_ALL, "output"));
 

@@ -172,7 +172,7 @@ static void append_result(struct sfs_vscode_request *request, const json_object 
 	message.is_error = tells_of_failure(sfs_buf_str(&message.content));
 	if (sfs_json_is(call, "name", "vscode_askQuestions") ||
 	    sfs_json_is(call, "name", "ask_questions"))
-		sfs_result_find_answers(&message, NULL);
+		sfs_result_find_answers(&message, "");
 	sfs_set_string(&message.tool_call_id, sfs_json_text(call, "id"));
 	sfs_vscode_append(request, &message);
 }

@@ -136,6 +136,7 @@ const struct sfs_agent sfs_vscode_copilot = {
 			     { IN_WORKSPACE "*.json", { WORKSPACE }, "%.jsonl" },
 			     { IN_NO_WORKSPACE "*.jsonl" },
 			     { IN_NO_WORKSPACE "*.json", .unless = "%.jsonl" } },
+	.layout.written_in = "*/*[cC]hatSessions",
 	.noise = ".vscdb",
 	.marks = { { IN_NO_WORKSPACE "%.json", { "requests", "responderUsername" }, "sessionId" },
 		   { IN_NO_WORKSPACE "%.jsonl", { "kind=0", "v/requests" } } },
