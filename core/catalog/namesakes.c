@@ -92,7 +92,7 @@ static void part(struct sfs_card *card, const json_object *about)
 {
 	const struct sfs_holding *owner = card->best ? find_owner(card, about) : NULL;
 
-	for (size_t i = card->holdings.count; i--;) {
+	for (size_t i = card->holdings.count; owner && i--;) {
 		struct sfs_holding *holding = card->holdings.items[i];
 		const struct sfs_meta *meta = &holding->summary->meta;
 

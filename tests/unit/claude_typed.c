@@ -113,9 +113,11 @@ TEST(hooks_and_other_agents_are_not_the_user)
 	record("user", "u3", "u2", "'origin':{'kind':'peer'},'message':{'content':'hello'}");
 	record("user", "u4", "u3",
 	       "'isMeta':true,'message':{'content':'<system-reminder>a</system-reminder> b'}");
+	prompt("u5", "u4", "Operation stopped by hook: busy");
 	expect_paths("user/injected: Stop hook feedback: lint | user/injected: <teammate-message "
 		     "id=a>hi</teammate-message> | "
-		     "user/injected: hello | user/injected: <system-reminder>a</system-reminder> b",
+		     "user/injected: hello | user/injected: <system-reminder>a</system-reminder> b "
+		     "| user/injected: Operation stopped by hook: busy",
 		     "");
 }
 
@@ -142,6 +144,10 @@ TEST(a_reason_and_an_answer_are_said_in_their_results)
 	       "'toolUseResult':{'questions':[],'answers':{'Which?':'Plums'}},'message':{'content':"
 	       "[{'type':'tool_result','tool_use_id':'t-ls','content':'Plums'}]}");
 	result("r4", "r3", "ls", "notes.txt: the user said:\\nnothing");
+	result("r5", "r4", "ls",
+	       "The user doesn\\u0027t want to go on, the user said:\\nThe user wants to clarify "
+	       "these questions.");
+	expect_said(7, "");
 	expect_said(3, "use find");
 	expect_said(4, "Pears\n\nNow");
 	expect_said(5, "Plums");

@@ -27,6 +27,7 @@ static const struct sfs_wrapper wrappers[] = {
 	{ "SubagentStop hook feedback:", .is_correction = true },
 	{ "TaskCompleted hook feedback:", .is_correction = true },
 	{ "TeammateIdle hook feedback:", .is_correction = true },
+	{ "Operation stopped by hook:", .is_correction = true },
 	{ "Base directory for this skill:", .is_correction = true },
 	{ "Unknown skill: ", .is_correction = true },
 	{ "Unknown slash command: ", .is_correction = true },

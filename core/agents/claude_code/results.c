@@ -120,8 +120,10 @@ void sfs_claude_complete_result(const struct sfs_claude_place *place, struct sfs
 	const json_object *details = sfs_json_get(place->record, "toolUseResult");
 	char *name = place->conversation->peek ? NULL : spilled_name(text);
 
-	sfs_result_find_said(result, "The user doesn't want to ", "the user said:\n",
-			     "\n\nNote: The user's next message");
+	/* A menu's "Chat about this" puts the program's own words where a reason would be. */
+	if (!sfs_str_contains(text, "the user said:\nThe user wants to clarify these questions."))
+		sfs_result_find_said(result, "The user doesn't want to ", "the user said:\n",
+				     "\n\nNote: The user's next message");
 	sfs_result_find_said(
 		result, "The user doesn't want to ",
 		"provided the following reason for the rejection:", "\n\n<system-reminder>");

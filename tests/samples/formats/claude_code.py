@@ -6,6 +6,7 @@ from raw import Lines, Reading, blocks, count, records, total
 from scratch import Json
 
 MARKS = ["projects"]
+NOTIFICATION = "<task-notification>"
 
 LEFT_OUT = {
     "*.toolUseResult*": "a second copy of a result, with the file as it was and a patch",
@@ -19,6 +20,8 @@ LEFT_OUT = {
     "*.attachment{skill_listing}*": "the program's lists of its skills and tools",
     "*.attachment{deferred_tools_delta}*": "the program's lists of its skills and tools",
     "*compact_boundary}.content": "a notice for the screen",
+    "*.command_message": "a notice for the screen",
+    "*:{queue-operation}.content.notification": "a task's notice that never left the queue",
     "*:{last-prompt}*": "a second copy of a prompt's start",
     "*:{summary}.summary": "an earlier title, or that of another session",
 }
@@ -33,6 +36,14 @@ def as_typed(text: str) -> str:
     return f"/{tags['name'].lstrip('/')} {tags.get('args', '')}".strip() if is_command else text
 
 
+def pieces(text: str) -> Json:
+    if text.startswith(NOTIFICATION):
+        return {"notification": text.removeprefix(NOTIFICATION)}
+    if text.startswith("<command-") and as_typed(text) != text:
+        return {"typed": as_typed(text), "command_message": re.findall("<command-message>(.*?)</", text)}
+    return None
+
+
 def lines_of(record: Json) -> Lines:
     content = record.get("message", {}).get("content")
     if record.get("attachment", {}).get("type") == "queued_command":
@@ -42,11 +53,27 @@ def lines_of(record: Json) -> Lines:
     return count(as_typed(content)) if isinstance(content, str) else blocks(content)
 
 
+def queued(path: Path) -> tuple[Lines, Lines]:
+    """What the tree may have again; and what the model took in mid-turn, with no record in the tree."""
+    waiting: list[Lines] = []
+    sent: Lines = Counter()
+    taken_in: Lines = Counter()
+    attached: Lines = Counter()
+    for record in records(path):
+        operation = record.get("operation")
+        if operation == "enqueue":
+            waiting.append(blocks(record.get("content")))
+        elif operation and waiting:
+            (taken_in if operation == "remove" else sent).update(waiting.pop(0))
+        elif record.get("attachment", {}).get("type") == "queued_command":
+            attached += lines_of(record)
+    return sent + total(w for w in waiting if NOTIFICATION not in w), taken_in - attached
+
+
 def said(root: Path) -> Reading:
     with_own_file = {path.stem.removeprefix("agent-") for path in root.glob("**/agent-*.jsonl")}
     for path in root.glob("projects/**/*.jsonl"):
         by_uuid: dict[str, Lines] = {}
-        queued: Lines = Counter()
         for record in records(path):
             data = record.get("data", {})
             inner = []
@@ -54,6 +81,5 @@ def said(root: Path) -> Reading:
                 inner = [*data.get("normalizedMessages", []), data["message"]]
             for each in (record, *inner):
                 by_uuid[each.get("uuid")] = by_uuid.get(each.get("uuid"), Counter()) | lines_of(each)
-            if record.get("operation") == "enqueue":
-                queued += blocks(record.get("content"))
-        yield path, total(by_uuid.values()) | queued
+        sent, taken_in = queued(path)
+        yield path, (total(by_uuid.values()) | sent) + taken_in

@@ -12,6 +12,7 @@ LEFT_OUT = {
     "*{session_meta}.payload.base_instructions.text": "Codex's own prompt, the same in every thread",
     "*{turn_context}.payload.*instructions": "settings of a turn; an injected message has the text",
     "*.aggregated_output": "the screen's copy of a result, cut elsewhere; any other lines are shown",
+    "*.image_tag": "the tag around an attached image",
     "*.local_images": "where an attached image came from",
     "*.parsed_cmd*": "the screen's summary of a command, which is in the call",
     "*.changes.*.unified_diff": "the screen's diff of a patch, which is in the call",
@@ -21,6 +22,10 @@ SHELL = re.compile(
     r"<user_shell_command>\n<command>\n(.*)\n</command>\n<result>\n(.*)</result>\n</user_shell_command>",
     re.DOTALL,
 )
+
+
+def pieces(text: str) -> Json:
+    return {"image_tag": text} if re.fullmatch("<image name=.*>", text) else None
 
 
 def codex_item(item: Json) -> Lines:
