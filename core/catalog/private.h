@@ -143,7 +143,7 @@ struct sfs_summary *sfs_best_summary(const struct sfs_card *card); /* held, or N
 void sfs_holding_destroy(struct sfs_holding *holding);
 
 /* namesakes.c. The first needs the catalog's lock, and the second `scan_lock` alone. */
-SFS_NONNULL struct sfs_card *sfs_card_for(struct sfs_catalog *catalog, const struct sfs_meta *meta);
+struct sfs_card *sfs_card_for(struct sfs_catalog *catalog, const struct sfs_meta *meta);
 void sfs_part_namesakes(struct sfs_catalog *catalog);
 
 /* live.c. Whoever may have touched a card lets the catalog's lock go with sfs_catalog_unlock(). */

@@ -303,7 +303,7 @@ static void leave_card(struct sfs_holding *holding)
 
 void sfs_holding_move(struct sfs_holding *holding, struct sfs_card *card)
 {
-	if (holding->card != card) {
+	if (!holding->card || holding->card != card) {
 		leave_card(holding);
 		holding->card = card;
 		SFS_PUSH(&card->holdings, holding);

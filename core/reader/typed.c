@@ -72,7 +72,8 @@ struct unwrapping {
 /* Takes one wrapper off the start of `*text`. After typed words, it has to end its line. */
 static bool take_wrapper(const struct unwrapping *self, struct sfs_str *text, bool follows_words)
 {
-	for (const struct sfs_wrapper *wrapper = self->wrappers; wrapper->opens; wrapper++) {
+	for (const struct sfs_wrapper *wrapper = self->wrappers; text->data && wrapper->opens;
+	     wrapper++) {
 		struct sfs_str rest = *text;
 
 		if (wrapper->wraps == SFS_WRAPS_ALL) {
@@ -83,9 +84,10 @@ static bool take_wrapper(const struct unwrapping *self, struct sfs_str *text, bo
 			return true;
 		}
 
-		const struct sfs_str inside = sfs_str_starts(*text, wrapper->opens)
-						      ? take_inside(&rest, wrapper)
-						      : (struct sfs_str){ 0 };
+		if (!sfs_str_starts(*text, wrapper->opens))
+			continue;
+
+		const struct sfs_str inside = take_inside(&rest, wrapper);
 
 		if (!inside.data || (wrapper->holds && !sfs_str_contains(inside, wrapper->holds)) ||
 		    (follows_words && rest.len && !sfs_str_span(rest, "\r\n<")))

@@ -28,7 +28,7 @@ struct cells {
 static void add_plain_cells(struct sfs_buf *out, const struct cells *cells)
 {
 	const size_t overhang =
-		SFS_MAX(SFS_MIN(strlen(cells->agent), AGENT_LONGEST), AGENT_COLUMNS) -
+		SFS_MAX(SFS_MIN(sfs_str(cells->agent).len, AGENT_LONGEST), AGENT_COLUMNS) -
 		AGENT_COLUMNS;
 
 	sfs_buf_printf(out, "%4s  ", cells->number);
