@@ -5,8 +5,10 @@
 #include "core/catalog/private.h"
 
 enum {
-	WEIGHT_MAX = 550000, /* over all sessions; a resting message weighs 1, about 200 bytes */
+	WEIGHT_MAX = 590000, /* over all sessions; a resting message weighs 1, about 200 bytes */
 	SESSION_WEIGHT = 20,
+	CARD_WEIGHT = 20, /* its summary and inodes, which cannot be let go */
+	CARDS_WEIGHT_MAX = WEIGHT_MAX / 3 * 2,
 	IN_USE = 16,	   /* the newest sessions, which threads may be coming back to */
 	OLDEST_EVERY = 16, /* evictions */
 };
@@ -99,7 +101,9 @@ static struct sfs_card *pick_cheap(struct sfs_catalog *catalog)
 
 static struct sfs_card *pick_surplus(struct sfs_catalog *catalog)
 {
-	if (catalog->weight <= WEIGHT_MAX && catalog->loaded <= catalog->loaded_max)
+	const size_t cards = SFS_MIN(catalog->cards.count * CARD_WEIGHT, CARDS_WEIGHT_MAX);
+
+	if (catalog->weight + cards <= WEIGHT_MAX && catalog->loaded <= catalog->loaded_max)
 		return NULL;
 
 	struct sfs_card *cheap = pick_cheap(catalog);
