@@ -7,6 +7,20 @@ static bool is_blank(char c)
 	return c == ' ' || c == '\t' || c == '\n' || c == '\r';
 }
 
+bool sfs_str_is_any(struct sfs_str text, const char *const *words)
+{
+	while (*words && !sfs_str_is(text, *words))
+		words++;
+	return *words != NULL;
+}
+
+bool sfs_str_starts_any(struct sfs_str text, const char *const *prefixes)
+{
+	while (*prefixes && !sfs_str_starts(text, *prefixes))
+		prefixes++;
+	return *prefixes != NULL;
+}
+
 bool sfs_str_ends(struct sfs_str text, const char *suffix)
 {
 	const size_t len = strlen(suffix);

@@ -60,6 +60,10 @@ static inline bool sfs_same(const char *a, const char *b)
 	return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+/* Each list ends with NULL. */
+bool sfs_str_is_any(struct sfs_str text, const char *const *words);
+bool sfs_str_starts_any(struct sfs_str text, const char *const *prefixes);
+
 bool sfs_str_ends(struct sfs_str text, const char *suffix);
 bool sfs_str_contains(struct sfs_str text, const char *word);
 bool sfs_str_is_nocase(struct sfs_str text, const char *word);

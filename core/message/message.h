@@ -91,6 +91,13 @@ static inline struct sfs_word sfs_id_text(sfs_id id)
 	return sfs_hex(id, SFS_ID_DIGITS);
 }
 
+/* For counts in which `input` takes in the cached tokens. */
+static inline struct sfs_usage sfs_usage_less_cached(struct sfs_usage counts)
+{
+	counts.input -= SFS_MIN(counts.input, counts.cache_read + counts.cache_write);
+	return counts;
+}
+
 /* Whether a message with these is all a person's own. */
 static inline bool sfs_is_prompt(enum sfs_role role, enum sfs_kind kind)
 {

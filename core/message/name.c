@@ -207,18 +207,16 @@ static struct sfs_str without_loose_end(struct sfs_str words)
 /* Words with which people lead up to their subject. */
 static bool is_vague(struct sfs_str word)
 {
-	static const char *const words[] = {
-		"additional", "confirm",   "currently", "during", "error",   "fairly",
-		"feedback",   "few",	   "following", "get",	  "getting", "got",
-		"having",     "issue",	   "make",	"more",	  "problem", "problems",
-		"question",   "something", "start",	"thing",  "things",  "through",
-		"tried",      "trying",	   "use",	"want",	  "way",     "working"
-	};
+	static const char *const words[] = { "additional", "confirm",  "currently", "during",
+					     "error",	   "fairly",   "feedback",  "few",
+					     "following",  "get",      "getting",   "got",
+					     "having",	   "issue",    "make",	    "more",
+					     "problem",	   "problems", "question",  "something",
+					     "start",	   "thing",    "things",    "through",
+					     "tried",	   "trying",   "use",	    "want",
+					     "way",	   "working",  NULL };
 
-	for (size_t i = 0; i < SFS_COUNT(words); i++)
-		if (sfs_str_is(word, words[i]))
-			return true;
-	return sfs_is_small_word(word);
+	return sfs_str_is_any(word, words) || sfs_is_small_word(word);
 }
 
 /* Scripts without blanks between their words count by the character. */
@@ -312,17 +310,14 @@ static size_t command_len(struct sfs_str text)
 /* These only steer the agent's program. */
 static bool is_housekeeping(struct sfs_str command)
 {
-	static const char *const commands[] = { "!",	    "/clear",  "/compact",     "/config",
-						"/context", "/cost",   "/effort",      "/exit",
-						"/help",    "/ide",    "/login",       "/mcp",
-						"/model",   "/new",    "/permissions", "/plugin",
-						"/quit",    "/rename", "/resume",      "/skills",
-						"/status",  "/usage" };
+	static const char *const commands[] = {
+		"!",	   "/clear",  "/compact",     "/config", "/context", "/cost",
+		"/effort", "/exit",   "/help",	      "/ide",	 "/login",   "/mcp",
+		"/model",  "/new",    "/permissions", "/plugin", "/quit",    "/rename",
+		"/resume", "/skills", "/status",      "/usage",	 NULL
+	};
 
-	for (size_t i = 0; i < SFS_COUNT(commands); i++)
-		if (sfs_str_is(command, commands[i]))
-			return true;
-	return false;
+	return sfs_str_is_any(command, commands);
 }
 
 void sfs_meta_note_words(struct sfs_meta *meta, struct sfs_str words)

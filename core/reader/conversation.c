@@ -78,14 +78,21 @@ void sfs_conversation_free(struct sfs_conversation *conversation)
 	free(conversation);
 }
 
-bool sfs_conversation_has_peeked(const struct sfs_conversation *conversation)
+bool sfs_conversation_ends_peek(struct sfs_conversation *conversation)
 {
 	const struct sfs_meta *meta = &conversation->meta;
 	const bool is_named = meta->first_prompt &&
 			      meta->topic_rank >= (conversation->expects_title ? SFS_TOPIC_TITLE
 									       : SFS_TOPIC_PROMPT);
 
-	return conversation->peek && (is_named || conversation->spool.pending.len > PEEK_SPOOL_MAX);
+	conversation->partial = conversation->peek &&
+				(is_named || conversation->spool.pending.len > PEEK_SPOOL_MAX);
+	return conversation->partial;
+}
+
+sfs_id sfs_split_id(sfs_id id, enum sfs_kind kind)
+{
+	return id ? sfs_id_from_hash(sfs_hash_number(id, kind)) : 0;
 }
 
 sfs_id sfs_native_id(struct sfs_str native, unsigned index)
@@ -535,10 +542,7 @@ static bool holds_text(const char *key, const json_object *value)
 void sfs_conversation_pass_over(struct sfs_conversation *conversation, struct sfs_str type,
 				const json_object *value, const char *const *left_out)
 {
-	for (; left_out && *left_out; left_out++)
-		if (sfs_str_is(type, *left_out))
-			return;
-	if (holds_text(NULL, value))
+	if (!(left_out && sfs_str_is_any(type, left_out)) && holds_text(NULL, value))
 		sfs_unknown_types_add(&conversation->unknown, type, 1);
 }
 

@@ -62,8 +62,11 @@ void sfs_conversation_free(struct sfs_conversation *conversation);
 /* Forgets what has been read, for a reader that has to start again. */
 void sfs_conversation_restart(struct sfs_conversation *conversation);
 
-/* Whether this is a peek, and has found what names the session. */
-bool sfs_conversation_has_peeked(const struct sfs_conversation *conversation);
+/* Whether this is a peek that has found what names the session. Sets `partial` to that. */
+bool sfs_conversation_ends_peek(struct sfs_conversation *conversation);
+
+/* The id for a message of `kind` that is split off the message `id`; 0 if that is 0. */
+sfs_id sfs_split_id(sfs_id id, enum sfs_kind kind);
 
 /* A message's id from the agent's own. `index` tells apart the messages made from one record. */
 sfs_id sfs_native_id(struct sfs_str native, unsigned index);

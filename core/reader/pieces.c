@@ -26,8 +26,8 @@ void sfs_prompt_append(struct sfs_conversation *conversation, struct sfs_prompt 
 				       .content = prompt->context };
 	const bool has_words = !sfs_message_is_empty(message);
 
-	if (has_words && message->id)
-		context.id = sfs_id_from_hash(sfs_hash_number(message->id, SFS_INJECTED));
+	if (has_words)
+		context.id = sfs_split_id(message->id, SFS_INJECTED);
 	if (context.content.len)
 		sfs_conversation_append(conversation, &context);
 	if (has_words)
@@ -35,6 +35,14 @@ void sfs_prompt_append(struct sfs_conversation *conversation, struct sfs_prompt 
 	sfs_message_release(&context);
 	sfs_message_release(message);
 	prompt->context = (struct sfs_buf){ 0 };
+}
+
+sfs_id sfs_append_unless_empty(struct sfs_conversation *conversation, struct sfs_message *message)
+{
+	if (!sfs_message_is_empty(message))
+		return sfs_conversation_append(conversation, message);
+	sfs_message_release(message);
+	return 0;
 }
 
 void sfs_append_shell_command(struct sfs_conversation *conversation, struct sfs_str command,
@@ -79,8 +87,5 @@ sfs_id sfs_reply_store(struct sfs_conversation *conversation, struct sfs_message
 		sfs_conversation_revise(conversation, reply);
 		return id;
 	}
-	if (!sfs_message_is_empty(reply))
-		return sfs_conversation_append(conversation, reply);
-	sfs_message_release(reply);
-	return 0;
+	return sfs_append_unless_empty(conversation, reply);
 }

@@ -20,6 +20,9 @@ void sfs_prompt_add(struct sfs_prompt *prompt, struct sfs_str text,
 /* Appends the context and then the message, each unless it is empty, and releases `prompt`. */
 void sfs_prompt_append(struct sfs_conversation *conversation, struct sfs_prompt *prompt);
 
+/* Releases `message` either way. Gives its id, or 0 if it was empty. */
+sfs_id sfs_append_unless_empty(struct sfs_conversation *conversation, struct sfs_message *message);
+
 /* Appends a command that the user ran in the agent's shell, as "!command". */
 void sfs_append_shell_command(struct sfs_conversation *conversation, struct sfs_str command,
 			      sfs_id id, sfs_time time);

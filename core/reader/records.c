@@ -180,7 +180,7 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 		feed->offset = line.end;
 		feed->line += line.terminated;
 		conversation->partial =
-			feed->file.st_size > PEEK_SIZE && sfs_conversation_has_peeked(conversation);
+			feed->file.st_size > PEEK_SIZE && sfs_conversation_ends_peek(conversation);
 		if (conversation->partial || conversation->spool.err)
 			break;
 	}

@@ -65,8 +65,7 @@ int sfs_rows_read(struct sfs_conversation *conversation, sqlite3_stmt *session,
 	struct sfs_query order = sfs_query_prepare(db, rows->order_query);
 
 	SFS_QUERY_EACH (&order, sfs_column(session, "id").data) {
-		conversation->partial = sfs_conversation_has_peeked(conversation);
-		if (conversation->partial)
+		if (sfs_conversation_ends_peek(conversation))
 			break;
 		if (sfs_query_first(&one, (const char *)sqlite3_column_text(order.row, 0))) {
 			json_object *record = sfs_row_to_record(one.row);

@@ -21,7 +21,7 @@ struct sfs_rows {
 	void (*record)(void *state, struct sfs_conversation *conversation, json_object *record);
 };
 
-/* `session` has the column "id". When peeking, it stops after the first prompt. */
+/* `session` has the column "id". When peeking, it stops once the session has a name. */
 int sfs_rows_read(struct sfs_conversation *conversation, sqlite3_stmt *session,
 		  const struct sfs_rows *rows, void *state);
 

@@ -22,8 +22,7 @@ sfs_id sfs_conversation_append_command(struct sfs_conversation *conversation,
 		SFS_EACH (attachment, &message->attachments)
 			SFS_PUSH(&prompt.attachments, *attachment);
 		message->attachments.count = 0;
-		if (message->id)
-			prompt.id = sfs_id_from_hash(sfs_hash_number(message->id, SFS_PLAIN));
+		prompt.id = sfs_split_id(message->id, SFS_PLAIN);
 		sfs_conversation_interpose(conversation, &prompt);
 	}
 	return sfs_conversation_append(conversation, message);

@@ -169,8 +169,7 @@ sfs_id sfs_conversation_append_unwrapped(struct sfs_conversation *conversation,
 			sfs_buf_clear(&message->content);
 			sfs_buf_add_str(&message->content, sfs_buf_str(&typed));
 		}
-		if (message->id)
-			injected.id = sfs_id_from_hash(sfs_hash_number(message->id, SFS_INJECTED));
+		injected.id = sfs_split_id(message->id, SFS_INJECTED);
 		if (has_words && injected.content.len)
 			sfs_conversation_interpose(conversation, &injected);
 	}

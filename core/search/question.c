@@ -134,8 +134,10 @@ static void join_neighbours(struct sfs_question *question, struct sfs_stemmer *s
 		char *joined = sfs_sprintf("%s%s", clue[0].word, clue[1].word);
 
 		if (*clue[0].word && *clue[1].word) {
-			add_stem(&clue[0], sfs_stem(stemmer, sfs_str(joined)));
-			add_stem(&clue[1], sfs_stem(stemmer, sfs_str(joined)));
+			const struct sfs_str stem = sfs_stem(stemmer, sfs_str(joined));
+
+			add_stem(&clue[0], stem);
+			add_stem(&clue[1], stem);
 		}
 		free(joined);
 	}

@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 
+#include "tests/support/decoy.h"
 #include "tests/support/reading.h"
 #include "tests/support/world.h"
 
@@ -11,7 +12,6 @@
 #define IDE USER "/globalStorage/state.vscdb"
 #define CLI ".cursor/chats/h/s/store.db"
 #define TRANSCRIPTS ".cursor/projects/p/agent-transcripts/"
-#define DECOY "DECOY-MUST-NEVER-BE-SHOWN"
 #define PROMPT(text) "{'type':1,'text':'" text "'}"
 #define REPLY(text) "{'type':2,'text':'" text "'}"
 #define LINE(role, text) \

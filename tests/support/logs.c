@@ -2,7 +2,7 @@
 
 #include "core/actions/keeper.h"
 #include "core/base/path.h"
-#include "core/reader/decoder.h"
+#include "tests/support/paths.h"
 #include "tests/support/world.h"
 
 const char *clean_path(const char *agent, const char *dir, const char *id)
@@ -47,44 +47,11 @@ unsigned follow_line_by_line(const char *agent, const char *dir, const char *id,
 
 const char *resume_line(const char *agent, const char *dir, const char *id)
 {
-	struct reading reading = read_session(agent, dir, id);
-	struct sfs_launch launch = { .id = id,
-				     .path = reading.source.path,
-				     .root = reading.source.root };
-	struct sfs_buf line = { 0 };
-	const int err = sfs_launch_plan(reading.source.agent, &launch);
+	const char *line = resume_command(agent, dir, id);
 
-	sfs_strings_add_all(&launch.environment, &launch.argv);
-	SFS_EACH (word, &launch.environment)
-		sfs_buf_printf(&line, "%s%s", line.len ? " " : "",
-			       strstr(*word, sfs_env("HOME"))
-				       ? replaced(*word, sfs_env("HOME"), "~")
-				       : *word);
-
-	const char *text = keep(sfs_strdup(err ? sfs_error_text(err) : sfs_buf_str(&line).data));
-
-	sfs_buf_release(&line);
-	sfs_launch_release(&launch);
-	reading_release(&reading);
-	return text;
-}
-
-static void expect_no_decoy_in(const char *path)
-{
-	struct sfs_buf bytes = { 0 };
-	struct sfs_input input;
-	size_t len;
-
-	assert_ok(sfs_files_open(&input, NULL, path));
-	assert_true(sfs_input_decode(&input) >= 0);
-	do {
-		len = bytes.len;
-		assert_ok(input.read(input.state, &bytes, len, 1 << 20));
-	} while (bytes.len > len);
-	if (sfs_str_contains(sfs_buf_str(&bytes), LOGIN_DECOY))
-		fail_msg("%s holds a login", path);
-	sfs_input_close(&input);
-	sfs_buf_release(&bytes);
+	while (strstr(line, sfs_env("HOME")))
+		line = replaced(line, sfs_env("HOME"), "~");
+	return line;
 }
 
 void expect_no_login_kept(size_t count)
@@ -94,7 +61,7 @@ void expect_no_login_kept(size_t count)
 	struct world world;
 
 	world_open(&world, "store");
-	assert_string_equal(names(&world, "search/" LOGIN_DECOY), "");
+	assert_string_equal(names(&world, "search/" DECOY), "");
 	sfs_catalog_keep(&kept, world.catalog, NULL, NULL, NULL);
 	world_close(&world);
 	sfs_keep_result_release(&kept);

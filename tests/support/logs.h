@@ -2,9 +2,8 @@
 #ifndef SFS_TESTS_LOGS_H
 #define SFS_TESTS_LOGS_H
 
+#include "tests/support/decoy.h"
 #include "tests/support/reading.h"
-
-#define LOGIN_DECOY "DECOY-MUST-NEVER-BE-SHOWN"
 
 /* The active path of a session that has no problem and no unknown type. */
 const char *clean_path(const char *agent, const char *dir, const char *id);
@@ -20,7 +19,7 @@ const char *resume_line(const char *agent, const char *dir, const char *id);
 
 /*
  * Searches and keeps the sessions in the agents' usual places, of which there must be `count`.
- * LOGIN_DECOY must then be in no file of the store or the cache, compressed or not.
+ * DECOY must then be in no file of the store or the cache, compressed or not.
  */
 void expect_no_login_kept(size_t count);
 

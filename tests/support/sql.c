@@ -2,7 +2,6 @@
 
 #include "core/actions/keeper.h"
 #include "core/base/path.h"
-#include "core/reader/decoder.h"
 #include "tests/support/world.h"
 
 void sql_run(sqlite3 *db, const char *sql)
@@ -70,22 +69,9 @@ const char *complaints_of(const char *agent, const char *dir)
 	return keep(sfs_buf_detach(&text));
 }
 
-/* A kept file's segments are compressed. */
 static void expect_no_decoy(void *files_seen, const char *path, SFS_UNUSED size_t pattern)
 {
-	struct sfs_buf bytes = { 0 };
-	struct sfs_input input;
-	size_t before;
-
-	assert_ok(sfs_files_open(&input, NULL, path));
-	assert_true(sfs_input_decode(&input) >= 0);
-	do {
-		before = bytes.len;
-		assert_ok(input.read(input.state, &bytes, before, 65536));
-	} while (bytes.len > before);
-	assert_false(sfs_str_contains(sfs_buf_str(&bytes), DECOY));
-	sfs_input_close(&input);
-	sfs_buf_release(&bytes);
+	expect_no_decoy_in(path);
 	++*(size_t *)files_seen;
 }
 

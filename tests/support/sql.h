@@ -4,9 +4,8 @@
 
 #include <sqlite3.h>
 
+#include "tests/support/decoy.h"
 #include "tests/support/reading.h"
-
-#define DECOY "DECOY-MUST-NEVER-BE-SHOWN"
 
 /* In `sql`, each ' stands for " and each ` for ', so that JSON needs no backslashes. */
 sqlite3 *sql_open(const char *relative, const char *sql); /* the caller closes it */

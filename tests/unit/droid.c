@@ -175,9 +175,9 @@ TEST(no_login_is_kept)
 {
 	write_json(LOG, HEADER("s", ",'parent':'../../auth'") SUMMARY("") USER("1", "go"));
 	write_json(PROJECT "s.settings.json", "{}");
-	write_json(".factory/auth.settings.json", "{'token':'" LOGIN_DECOY "'}");
-	write_json(".factory/auth.json", "{'token':'" LOGIN_DECOY "'}");
-	write_json(".factory/settings.json", "{'apiKey':'" LOGIN_DECOY "'}");
+	write_json(".factory/auth.settings.json", "{'token':'" DECOY "'}");
+	write_json(".factory/auth.json", "{'token':'" DECOY "'}");
+	write_json(".factory/settings.json", "{'apiKey':'" DECOY "'}");
 	expect_no_login_kept(1);
 }
 

@@ -309,9 +309,9 @@ TEST(no_login_is_kept)
 {
 	write_json(LOG, USER("go"));
 	write_json(".kimi/sessions/m/t/wire.jsonl", TURN("go"));
-	write_file(".kimi-code/credentials/a.json", LOGIN_DECOY);
-	write_file(".kimi-code/config.toml", LOGIN_DECOY);
-	write_file(".kimi/config.toml", LOGIN_DECOY);
+	write_file(".kimi-code/credentials/a.json", DECOY);
+	write_file(".kimi-code/config.toml", DECOY);
+	write_file(".kimi/config.toml", DECOY);
 	expect_no_login_kept(2);
 }
 

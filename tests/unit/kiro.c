@@ -33,8 +33,7 @@ static void store(const char *dir, const char *sql, const char *value)
 			     "CREATE TABLE IF NOT EXISTS conversations(key PRIMARY KEY, value);"
 			     "CREATE TABLE IF NOT EXISTS conversations_v2(key, conversation_id, "
 			     "value, created_at, updated_at);"
-			     "CREATE TABLE IF NOT EXISTS auth_kv AS SELECT '" LOGIN_DECOY
-			     "' AS value",
+			     "CREATE TABLE IF NOT EXISTS auth_kv AS SELECT '" DECOY "' AS value",
 			     NULL, NULL, NULL),
 		SQLITE_OK);
 	assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &statement, NULL), SQLITE_OK);
@@ -164,7 +163,7 @@ TEST(a_damaged_row_is_named_and_hides_no_other)
 TEST(no_login_is_kept)
 {
 	write_json(LOG, RECORD("Prompt", "1", TEXT("go")));
-	write_file(".kiro/settings/mcp.json", LOGIN_DECOY);
+	write_file(".kiro/settings/mcp.json", DECOY);
 	store(DATA, NEW_ROW("t"), SIMPLE_TALK("t"));
 	store(DATA, "INSERT INTO conversations VALUES('/srv/y', ?1)", SIMPLE_TALK("u"));
 	expect_no_login_kept(3);

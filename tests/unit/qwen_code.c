@@ -271,8 +271,8 @@ TEST(an_export_reads_back_with_its_compaction_and_origin)
 TEST(no_login_is_kept)
 {
 	WRITE_LOG(USER("1", "", "go"));
-	write_file(".qwen/oauth_creds.json", LOGIN_DECOY);
-	write_json(".qwen/settings.json", "{'env':{'KEY':'" LOGIN_DECOY "'}}");
+	write_file(".qwen/oauth_creds.json", DECOY);
+	write_json(".qwen/settings.json", "{'env':{'KEY':'" DECOY "'}}");
 	expect_no_login_kept(1);
 }
 

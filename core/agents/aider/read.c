@@ -1,6 +1,8 @@
 /* One run's passages as messages. Only the run has a time, and a message's id is its place. */
 #include "core/agents/aider/aider.h"
 
+#include "core/reader/pieces.h"
+
 #define THINKING "thinking-content-7bbeb8e1441453ad999a0bbba8a46d4b>"
 #define ASKS_INSTRUCTIONS "(y/n/instructions)"
 
@@ -162,10 +164,7 @@ static void read_input(struct reader *self, const struct sfs_aider_passage *inpu
 		return;
 	append_text(self, (struct sfs_message){ .id = id_at(self, input, "input") }, text);
 	if (sfs_str_is(words, "/clear") || sfs_str_is(words, "/reset"))
-		sfs_conversation_append(self->conversation,
-					&(struct sfs_message){ .id = id_at(self, input, "clear"),
-							       .role = SFS_SYSTEM,
-							       .kind = SFS_COMPACTION });
+		sfs_append_clearing(self->conversation, id_at(self, input, "clear"), 0);
 	for (size_t i = 0; i < SFS_COUNT(echoing); i++)
 		if (sfs_str_take(&words, echoing[i]) && !self->echo.len)
 			self->echo = sfs_str_trim(words);

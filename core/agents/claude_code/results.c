@@ -5,6 +5,8 @@
 #include "core/base/path.h"
 #include "core/base/utf8.h"
 
+#define REFUSAL "The user doesn't want to "
+
 enum {
 	NOTE_BYTES = 1024 /* a note that names the file is no longer */
 };
@@ -121,12 +123,12 @@ void sfs_claude_complete_result(const struct sfs_claude_place *place, struct sfs
 	char *name = place->conversation->peek ? NULL : spilled_name(text);
 
 	/* A menu's "Chat about this" puts the program's own words where a reason would be. */
-	if (!sfs_str_contains(text, "the user said:\nThe user wants to clarify these questions."))
-		sfs_result_find_said(result, "The user doesn't want to ", "the user said:\n",
+	if (sfs_str_starts(sfs_str_trim(text), REFUSAL) &&
+	    !sfs_str_contains(text, "the user said:\nThe user wants to clarify these questions."))
+		sfs_result_find_said(result, REFUSAL, "the user said:\n",
 				     "\n\nNote: The user's next message");
-	sfs_result_find_said(
-		result, "The user doesn't want to ",
-		"provided the following reason for the rejection:", "\n\n<system-reminder>");
+	sfs_result_find_said(result, REFUSAL, "provided the following reason for the rejection:",
+			     "\n\n<system-reminder>");
 	sfs_result_find_said(result, "Permission for this tool use was denied.", "The user said:\n",
 			     NULL);
 	if (sfs_json_get(details, "questions") ||

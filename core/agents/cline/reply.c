@@ -66,13 +66,6 @@ static const struct {
 	{ "submit_and_exit", "summary" },
 };
 
-static bool is_among(struct sfs_str name, const char *const *names)
-{
-	while (*names && !sfs_str_is(name, *names))
-		names++;
-	return *names != NULL;
-}
-
 /* The name in the opening tag that `text` starts with, or nothing. */
 static struct sfs_str tag_at(struct sfs_str text)
 {
@@ -151,7 +144,7 @@ static void read_files(json_object *out, struct sfs_str text)
 static void read_arguments(json_object *out, struct sfs_str text, bool may_nest)
 {
 	for (struct sfs_str name, value; (name = tag_at(text = sfs_str_trim(text))).len;) {
-		const bool is_verbatim = is_among(name, verbatim);
+		const bool is_verbatim = sfs_str_is_any(name, verbatim);
 
 		if (!take_element(&text, &value,
 				  may_nest && (is_verbatim || sfs_str_is(name, "args"))))
@@ -208,7 +201,7 @@ static void add_text(struct sfs_message *reply, struct sfs_str text, bool may_ha
 		const struct sfs_str prose = sfs_str_head(text, (size_t)(at - text.data));
 		const struct sfs_str name = tag_at(rest = sfs_str_skip(text, prose.len));
 		const bool is_thought = may_think && sfs_str_is(name, "thinking");
-		const bool is_call = may_have_calls && is_among(name, xml_tools);
+		const bool is_call = may_have_calls && sfs_str_is_any(name, xml_tools);
 		struct sfs_str inside;
 
 		if ((is_thought || is_call) && take_element(&rest, &inside, false)) {

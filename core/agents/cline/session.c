@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/message/message_json.h"
 #include "core/reader/flat.h"
+#include "core/reader/pieces.h"
 
 /* One of the outcomes that a tool gives, one for each file or command that it was asked about. */
 static bool add_outcome(struct sfs_message *result, const json_object *outcome, bool is_alone)
@@ -118,12 +119,8 @@ static void read_turn(struct sfs_conversation *conversation, const json_object *
 					       block, NULL);
 		}
 	}
-	if (!sfs_message_is_empty(&injected))
-		sfs_conversation_append(conversation, &injected);
-	if (!sfs_message_is_empty(&prompt))
-		sfs_conversation_append(conversation, &prompt);
-	sfs_message_release(&injected);
-	sfs_message_release(&prompt);
+	sfs_append_unless_empty(conversation, &injected);
+	sfs_append_unless_empty(conversation, &prompt);
 }
 
 static void read_reply(struct sfs_conversation *conversation, const json_object *record)
@@ -141,8 +138,7 @@ static void read_reply(struct sfs_conversation *conversation, const json_object 
 			   .cost = sfs_json_number(metrics, "cost") },
 	};
 
-	reply.usage.input -=
-		SFS_MIN(reply.usage.input, reply.usage.cache_read + reply.usage.cache_write);
+	reply.usage = sfs_usage_less_cached(reply.usage);
 	reply.usage_key = sfs_usage_key_at(reply.time, &reply.usage);
 	sfs_set_string(&reply.model, sfs_json_text(model, "id"));
 	sfs_cline_add_blocks(&reply, sfs_json_get(record, "content"), false);

@@ -15,13 +15,6 @@ struct wrapped {
 	struct sfs_str before, words, after;
 };
 
-static bool starts_with_any(struct sfs_str text, const char *const *starts)
-{
-	while (*starts && !sfs_str_starts(text, *starts))
-		starts++;
-	return *starts != NULL;
-}
-
 /* Files that the words mention come after the end tag, and either can quote it. */
 static bool close_wrapper(struct wrapped *out, struct sfs_str inside, const char *closes)
 {
@@ -55,8 +48,8 @@ static bool unwrap(struct wrapped *out, struct sfs_str text)
 	struct sfs_str rest = text = sfs_str_trim(text);
 	struct sfs_str line;
 
-	for (size_t lines = starts_with_any(text, long_openings) ? SIZE_MAX : 2; lines && rest.len;
-	     lines--, sfs_str_split(&rest, '\n', &line)) {
+	for (size_t lines = sfs_str_starts_any(text, long_openings) ? SIZE_MAX : 2;
+	     lines && rest.len; lines--, sfs_str_split(&rest, '\n', &line)) {
 		out->before = sfs_str_head(text, text.len - rest.len);
 		for (size_t i = 0; i < SFS_COUNT(tags); i++)
 			if (sfs_str_take(&rest, tags[i][0]))
@@ -115,10 +108,10 @@ static bool is_failure(const char *tool, struct sfs_str body)
 						"<error",
 						NULL };
 
-	if (starts_with_any(body, of_any))
+	if (sfs_str_starts_any(body, of_any))
 		return true;
 	/* The result of an edit that went well may quote the whole file. */
-	return changes_files(tool) && (starts_with_any(body, of_edits) ||
+	return changes_files(tool) && (sfs_str_starts_any(body, of_edits) ||
 				       (sfs_str_contains(body, "<error_details>") &&
 					!sfs_str_contains(body, "<final_file_content")));
 }
@@ -134,7 +127,7 @@ static bool may_hold_words(const char *tool, struct sfs_str body)
 		"Command is still running", NULL
 	};
 
-	return starts_with_any(sfs_str(tool), asking) || starts_with_any(body, openings);
+	return sfs_str_starts_any(sfs_str(tool), asking) || sfs_str_starts_any(body, openings);
 }
 
 void sfs_cline_judge_result(struct sfs_message *result, struct sfs_str body)
@@ -236,7 +229,7 @@ static void add_typed(struct turn *turn, struct sfs_str text, const struct wrapp
 	struct sfs_message *result = turn->open;
 
 	if (result && result->role == SFS_TOOL && !sfs_same(result->tool_name, COMPLETION) &&
-	    !starts_with_any(typed->before, resuming)) {
+	    !sfs_str_starts_any(typed->before, resuming)) {
 		sfs_add_paragraph(&result->content, text);
 		sfs_add_paragraph(&result->said, typed->words);
 		return;

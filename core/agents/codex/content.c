@@ -76,11 +76,11 @@ static bool tells_of_failure(struct sfs_str text)
 		"Script failed",
 		"unsupported call",
 		"write_stdin failed",
+		NULL,
 	};
 
-	for (size_t i = 0; i < SFS_COUNT(starts); i++)
-		if (sfs_str_starts(text, starts[i]))
-			return true;
+	if (sfs_str_starts_any(text, starts))
+		return true;
 	if (sfs_str_starts(text, "Wall time: ") && sfs_str_ends(text, " seconds\naborted by user"))
 		return true;
 	return sfs_str_starts(text, "Command: ") && has_exit_code(text, SIZE_MAX);

@@ -21,7 +21,7 @@ void sfs_codex_usage_header(struct sfs_codex_usage *usage, const json_object *he
 
 static struct sfs_usage read_tokens(const json_object *tokens)
 {
-	struct sfs_usage usage = {
+	const struct sfs_usage usage = {
 		.input = sfs_json_amount(tokens, "input_tokens"),
 		.output = sfs_json_amount(tokens, "output_tokens"),
 		.cache_read = sfs_json_amount(tokens, "cached_input_tokens"),
@@ -29,8 +29,7 @@ static struct sfs_usage read_tokens(const json_object *tokens)
 		.reasoning = sfs_json_amount(tokens, "reasoning_output_tokens"),
 	};
 
-	usage.input -= SFS_MIN(usage.input, usage.cache_read + usage.cache_write);
-	return usage;
+	return sfs_usage_less_cached(usage);
 }
 
 static uint64_t hash_tokens(uint64_t seed, const json_object *tokens)

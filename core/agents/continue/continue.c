@@ -5,6 +5,7 @@
 #include "core/export/index_file.h"
 #include "core/message/message_json.h"
 #include "core/reader/flat.h"
+#include "core/reader/pieces.h"
 #include "core/reader/workspace.h"
 
 #define INDEX "sessions/sessions.json"
@@ -77,9 +78,7 @@ static struct sfs_usage usage_from(const json_object *counts)
 static void append_item(struct reader *reader, const json_object *item, struct sfs_message *message)
 {
 	message->id = sfs_native_id(sfs_json_str(message_of(item), "id"), 0);
-	if (!sfs_message_is_empty(message))
-		sfs_conversation_append(reader->conversation, message);
-	sfs_message_release(message);
+	sfs_append_unless_empty(reader->conversation, message);
 }
 
 static void append_prompt(struct reader *reader, const json_object *item,

@@ -15,14 +15,13 @@ static uint64_t excess(uint64_t total, uint64_t part)
 
 struct sfs_usage sfs_copilot_usage(const json_object *counts)
 {
-	struct sfs_usage usage = { .output = sfs_json_amount(counts, "outputTokens"),
-				   .cache_read = sfs_json_amount(counts, "cacheReadTokens"),
-				   .cache_write = sfs_json_amount(counts, "cacheWriteTokens"),
-				   .reasoning = sfs_json_amount(counts, "reasoningTokens") };
+	const struct sfs_usage usage = { .input = sfs_json_amount(counts, "inputTokens"),
+					 .output = sfs_json_amount(counts, "outputTokens"),
+					 .cache_read = sfs_json_amount(counts, "cacheReadTokens"),
+					 .cache_write = sfs_json_amount(counts, "cacheWriteTokens"),
+					 .reasoning = sfs_json_amount(counts, "reasoningTokens") };
 
-	usage.input = excess(sfs_json_amount(counts, "inputTokens"),
-			     usage.cache_read + usage.cache_write);
-	return usage;
+	return sfs_usage_less_cached(usage);
 }
 
 static struct tally *tally_of(struct sfs_copilot_tallies *tallies, const char *model)

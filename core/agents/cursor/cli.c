@@ -245,8 +245,7 @@ static void append_messages(struct reader *reader, struct sfs_str fields)
 	struct sfs_conversation *conversation = reader->conversation;
 
 	for (struct sfs_str id; take_next(&fields, MESSAGES, &id);) {
-		conversation->partial = sfs_conversation_has_peeked(conversation);
-		if (conversation->partial)
+		if (sfs_conversation_ends_peek(conversation))
 			return;
 		if (sfs_map_find(&reader->preamble, sfs_hash(0, id)))
 			continue;

@@ -126,8 +126,7 @@ static json_object *parse_object(struct sfs_conversation *conversation, struct s
 
 static bool has_seen_enough(struct sfs_conversation *conversation)
 {
-	conversation->partial = sfs_conversation_has_peeked(conversation);
-	return conversation->partial || conversation->spool.err;
+	return sfs_conversation_ends_peek(conversation) || conversation->spool.err;
 }
 
 /* A header is written before its bubble, so one that lacks it is a gap only if more follow. */

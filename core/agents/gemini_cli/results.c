@@ -10,12 +10,10 @@
 static bool may_follow_exit_code(struct sfs_str line)
 {
 	static const char *const starts[] = { "Signal: ", "Background PIDs: ",
-					      "Process Group PGID: ", "</untrusted_context>" };
+					      "Process Group PGID: ", "</untrusted_context>",
+					      NULL };
 
-	for (size_t i = 0; i < SFS_COUNT(starts); i++)
-		if (sfs_str_starts(line, starts[i]))
-			return true;
-	return !line.len;
+	return sfs_str_starts_any(line, starts) || !line.len;
 }
 
 /* The code comes after the output, which may itself hold such a line. */

@@ -51,7 +51,7 @@ static void read_details(struct sfs_meta *meta, const json_object *session)
 {
 	const char *title =
 		sfs_json_text(session, sfs_json_str(session, "name").len ? "name" : "description");
-	const struct sfs_usage total = sfs_goose_usage((struct sfs_usage){
+	const struct sfs_usage total = sfs_usage_less_cached((struct sfs_usage){
 		.input = sfs_json_amount(session, "accumulated_input_tokens"),
 		.output = sfs_json_amount(session, "accumulated_output_tokens"),
 		.cache_read = sfs_json_amount(session, "accumulated_cache_read_tokens"),

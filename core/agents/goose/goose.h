@@ -21,7 +21,4 @@ void sfs_goose_read_message(void *state, struct sfs_conversation *conversation,
 			    json_object *record);
 void sfs_goose_flush(void *state, struct sfs_conversation *conversation);
 
-/* From goose's counts, in which `input` takes in the cached tokens. */
-struct sfs_usage sfs_goose_usage(struct sfs_usage counts);
-
 #endif

@@ -9,12 +9,6 @@ struct builder {
 	struct sfs_messages others; /* results, notices and answers, which come first */
 };
 
-struct sfs_usage sfs_goose_usage(struct sfs_usage counts)
-{
-	counts.input -= SFS_MIN(counts.input, counts.cache_read + counts.cache_write);
-	return counts;
-}
-
 static bool is_for(const json_object *block, const char *listener)
 {
 	const json_object *audience = sfs_json_get(sfs_json_get(block, "annotations"), "audience");
@@ -135,7 +129,7 @@ static void read_metadata(struct sfs_message *message, const json_object *metada
 	if (visible && !json_object_get_boolean(visible))
 		message->kind = SFS_INJECTED;
 	sfs_set_string(&message->model, model ? model : sfs_json_text(inference, "requestedModel"));
-	message->usage = sfs_goose_usage(
+	message->usage = sfs_usage_less_cached(
 		(struct sfs_usage){ .input = sfs_json_amount(usage, "inputTokens"),
 				    .output = sfs_json_amount(usage, "outputTokens"),
 				    .cache_read = sfs_json_amount(usage, "cacheReadTokens"),

@@ -70,8 +70,7 @@ static void split_skill(struct sfs_conversation *conversation, struct sfs_messag
 	sfs_buf_add_str(&typed, words);
 	sfs_add_paragraph(&skill.content, sfs_str_trim(sfs_str_head(text, start)));
 	sfs_add_paragraph(&skill.content, sfs_str_trim(sfs_str_skip(text, start + words.len)));
-	if (prompt->id)
-		skill.id = sfs_id_from_hash(sfs_hash_number(prompt->id, SFS_INJECTED));
+	skill.id = sfs_split_id(prompt->id, SFS_INJECTED);
 	sfs_conversation_append(conversation, &skill);
 	sfs_buf_release(&prompt->content);
 	prompt->content = typed;

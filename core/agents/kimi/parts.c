@@ -121,9 +121,7 @@ void sfs_kimi_append_flat(struct sfs_conversation *conversation, const struct sf
 		return;
 	}
 	sfs_message_add_calls(&message, sfs_json_get(flat, is_snake ? "tool_calls" : "toolCalls"));
-	if (!sfs_message_is_empty(&message))
-		sfs_conversation_append(conversation, &message);
-	sfs_message_release(&message);
+	sfs_append_unless_empty(conversation, &message);
 }
 
 struct sfs_message *sfs_kimi_step_open(struct sfs_kimi_step *step,

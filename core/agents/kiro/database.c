@@ -69,9 +69,7 @@ static void read_reply(struct sfs_conversation *conversation, const json_object 
 	SFS_JSON_EACH (call, sfs_json_get(content, "tool_uses"))
 		sfs_message_add_call(&reply, sfs_json_text(call, "id"), sfs_json_text(call, "name"),
 				     sfs_json_get(call, "args"));
-	if (!sfs_message_is_empty(&reply))
-		sfs_conversation_append(conversation, &reply);
-	sfs_message_release(&reply);
+	sfs_append_unless_empty(conversation, &reply);
 }
 
 /* A compaction removes what it sums up. The summary may come with its request's details. */

@@ -45,13 +45,11 @@ static void read_skill(struct sfs_pi_entry *entry)
 
 static bool is_left_out(const json_object *entry)
 {
-	static const char *const types[] = { "session_init", "mode_change", "service_tier_change",
-					     "ttsr_injection", "credential_pin" };
+	static const char *const types[] = { "session_init",	    "mode_change",
+					     "service_tier_change", "ttsr_injection",
+					     "credential_pin",	    NULL };
 
-	for (size_t i = 0; i < SFS_COUNT(types); i++)
-		if (sfs_json_is(entry, "type", types[i]))
-			return true;
-	return false;
+	return sfs_str_is_any(sfs_json_str(entry, "type"), types);
 }
 
 static bool read_entry(struct sfs_pi_entry *entry)

@@ -99,8 +99,7 @@ static int read_window(struct sfs_conversation *conversation, sqlite3_stmt *wind
 		sfs_query_prepare(sqlite3_db_handle(window), EVENTS("*") " ORDER BY seq");
 
 	SFS_QUERY_EACH (&events, id) {
-		conversation->partial = sfs_conversation_has_peeked(conversation);
-		if (conversation->partial)
+		if (sfs_conversation_ends_peek(conversation))
 			break;
 		read_event(&reader, conversation, events.row);
 	}

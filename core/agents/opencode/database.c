@@ -82,8 +82,7 @@ static int read_messages(struct sfs_conversation *conversation, sqlite3_stmt *se
 		return sfs_query_finish(&messages);
 	begin(&reader, session);
 	SFS_QUERY_EACH (&messages, conversation->meta.id) {
-		conversation->partial = sfs_conversation_has_peeked(conversation);
-		if (conversation->partial || (parts && parts->err))
+		if (sfs_conversation_ends_peek(conversation) || (parts && parts->err))
 			break;
 
 		json_object *info = load_row(conversation, messages.row);

@@ -114,8 +114,7 @@ static void read_tree(struct sfs_opencode_reader *reader, const char *path,
 
 	json_object_array_sort(messages, compare_messages);
 	SFS_JSON_EACH (info, messages) {
-		conversation->partial = sfs_conversation_has_peeked(conversation);
-		if (conversation->partial) {
+		if (sfs_conversation_ends_peek(conversation)) {
 			conversation->meta.updated =
 				sfs_json_time(sfs_json_get(session, "time"), "updated");
 			break;

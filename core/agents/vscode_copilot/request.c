@@ -136,12 +136,10 @@ static bool tells_of_failure(struct sfs_str text)
 		"Applying patch failed",
 		"The user chose to skip the tool call",
 		"The user cancelled the tool call",
+		NULL,
 	};
 
-	for (size_t i = 0; i < SFS_COUNT(openings); i++)
-		if (sfs_str_starts(sfs_str_trim(text), openings[i]))
-			return true;
-	return false;
+	return sfs_str_starts_any(sfs_str_trim(text), openings);
 }
 
 static const json_object *result_in(const json_object *fields, const json_object *call)

@@ -1,5 +1,6 @@
 #include "core/agents/zed/zed.h"
 
+#include "core/reader/pieces.h"
 #include "core/reader/rows.h"
 
 /* Only prompts have ids, so what follows one is numbered from it. */
@@ -26,13 +27,6 @@ static struct variant variant_of(const json_object *value)
 static sfs_id next_id(struct reader *reader)
 {
 	return sfs_native_id(reader->prompt_id, reader->position++);
-}
-
-static void append_unless_empty(const struct reader *reader, struct sfs_message *message)
-{
-	if (!sfs_message_is_empty(message))
-		sfs_conversation_append(reader->conversation, message);
-	sfs_message_release(message);
 }
 
 static void add_image(struct sfs_message *message, const json_object *image)
@@ -121,7 +115,7 @@ static void read_reply(struct reader *reader, const json_object *record)
 			sfs_conversation_pass_over(reader->conversation, block.name, element,
 						   left_out);
 	}
-	append_unless_empty(reader, &reply);
+	sfs_append_unless_empty(reader->conversation, &reply);
 	append_results(reader, record);
 }
 
@@ -160,8 +154,8 @@ static void read_prompt(struct reader *reader, const json_object *record)
 			sfs_conversation_pass_over(reader->conversation, block.name, element, NULL);
 		}
 	}
-	append_unless_empty(reader, &context);
-	append_unless_empty(reader, &prompt);
+	sfs_append_unless_empty(reader->conversation, &context);
+	sfs_append_unless_empty(reader->conversation, &prompt);
 }
 
 static void append_text(struct reader *reader, enum sfs_kind kind, struct sfs_str text)
@@ -169,7 +163,7 @@ static void append_text(struct reader *reader, enum sfs_kind kind, struct sfs_st
 	struct sfs_message message = { .id = next_id(reader), .kind = kind };
 
 	sfs_add_paragraph(&message.content, text);
-	append_unless_empty(reader, &message);
+	sfs_append_unless_empty(reader->conversation, &message);
 }
 
 /* Before 0.3.0. Results are on the reply that asked for them, or at first on the next prompt. */
@@ -199,12 +193,12 @@ static void read_old_message(struct reader *reader, const json_object *record)
 	SFS_JSON_EACH (call, sfs_json_get(record, "tool_uses"))
 		add_call(&message, call);
 	if (is_reply)
-		append_unless_empty(reader, &message);
+		sfs_append_unless_empty(reader->conversation, &message);
 	SFS_JSON_EACH (result, sfs_json_get(record, "tool_results"))
 		append_result(reader, result);
 	append_text(reader, SFS_INJECTED, sfs_json_str(record, "context"));
 	if (!is_reply)
-		append_unless_empty(reader, &message);
+		sfs_append_unless_empty(reader->conversation, &message);
 }
 
 static void read_message(struct reader *reader, const json_object *record)
@@ -242,7 +236,7 @@ static void read_draft(const struct reader *reader, const json_object *blocks)
 			add_mention(&draft.content, resource ? resource : block,
 				    sfs_json_str(block, "type"));
 	}
-	append_unless_empty(reader, &draft);
+	sfs_append_unless_empty(reader->conversation, &draft);
 }
 
 void sfs_zed_read_messages(struct sfs_conversation *conversation, const json_object *thread)
@@ -250,8 +244,7 @@ void sfs_zed_read_messages(struct sfs_conversation *conversation, const json_obj
 	struct reader reader = { .conversation = conversation };
 
 	SFS_JSON_EACH (record, sfs_json_get(thread, "messages")) {
-		conversation->partial = sfs_conversation_has_peeked(conversation);
-		if (conversation->partial)
+		if (sfs_conversation_ends_peek(conversation))
 			return;
 		read_message(&reader, record);
 	}
