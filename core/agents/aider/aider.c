@@ -176,7 +176,7 @@ static int refuse_earlier_run(struct sfs_launch *launch)
 }
 
 const struct sfs_tool sfs_aider_tools[] = {
-	{ SFS_AIDER_BLOCK, SFS_TOOL_EDITS, "path", "replace", "search" },
+	{ SFS_AIDER_BLOCK, SFS_TOOL_EDITS, "path", "replace", "search", .by_lines = true },
 	{ SFS_AIDER_WHOLE, SFS_TOOL_WRITES, "path", "content" },
 	{ SFS_AIDER_DIFF, SFS_TOOL_PATCHES, "path", "diff" },
 	{ SFS_AIDER_PATCH, SFS_TOOL_PATCHES, .text = "patch" },

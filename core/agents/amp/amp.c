@@ -235,6 +235,7 @@ static const struct sfs_tool tools[] = {
 	{ "Read", SFS_TOOL_READS, "path" },
 	{ "read_file", SFS_TOOL_READS, "path" },
 	{ "create_file", SFS_TOOL_WRITES, "path", "content" },
+	{ "undo_edit", SFS_TOOL_ALTERS, "path" },
 	{ "edit_file", SFS_TOOL_EDITS, "path", "new_str", "old_str", "replace_all" },
 	{ "Bash", SFS_TOOL_RUNS, .text = "cmd" },
 	{ "shell_command", SFS_TOOL_RUNS, .text = "command" },

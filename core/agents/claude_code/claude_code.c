@@ -37,9 +37,11 @@ static const struct sfs_wrapper wrappers[] = {
 static const struct sfs_tool tools[] = {
 	{ "Read", SFS_TOOL_READS, "file_path" },
 	{ "Write", SFS_TOOL_WRITES, "file_path", "content" },
-	{ "Edit", SFS_TOOL_EDITS, "file_path", "new_string", "old_string", "replace_all" },
+	{ "Edit", SFS_TOOL_EDITS, "file_path", "new_string", "old_string", "replace_all",
+	  .takes_newline = true },
 	{ "MultiEdit", SFS_TOOL_EDITS, "file_path", "new_string", "old_string", "replace_all",
-	  "edits" },
+	  "edits", .takes_newline = true },
+	{ "NotebookEdit", SFS_TOOL_ALTERS, "notebook_path" },
 	{ "Bash", SFS_TOOL_RUNS, .text = "command" },
 	{ "PowerShell", SFS_TOOL_RUNS, .text = "command" },
 	{ "TodoWrite", SFS_TOOL_LISTS_TODOS, .text = "todos" },

@@ -353,7 +353,7 @@ static const struct sfs_tool tools[] = {
 	{ "Bash", SFS_TOOL_RUNS, .text = "command" },
 	IDE_TOOL("read_file", SFS_TOOL_READS, "filepath"),
 	IDE_TOOL("create_new_file", SFS_TOOL_WRITES, "filepath", "contents"),
-	IDE_TOOL("edit_existing_file", SFS_TOOL_PATCHES, "filepath", "changes"),
+	IDE_TOOL("edit_existing_file", SFS_TOOL_ALTERS, "filepath"),
 	IDE_TOOL("run_terminal_command", SFS_TOOL_RUNS, .text = "command"),
 	{ "single_find_and_replace", SFS_TOOL_EDITS, "filepath", "new_string", "old_string",
 	  "replace_all" },

@@ -93,6 +93,8 @@ const struct sfs_tool sfs_gemini_cli_tools[] = {
 	{ "read_file", SFS_TOOL_READS, "absolute_path" },
 	{ "write_file", SFS_TOOL_WRITES, "file_path", "content" },
 	{ "replace", SFS_TOOL_EDITS, "file_path", "new_string", "old_string", "allow_multiple" },
+	{ "replace", SFS_TOOL_EDITS, "file_path", "new_string", "old_string",
+	  "expected_replacements" },
 	{ "run_shell_command", SFS_TOOL_RUNS, .text = "command" },
 	{ "write_todos", SFS_TOOL_LISTS_TODOS, .text = "todos" },
 	{ 0 },

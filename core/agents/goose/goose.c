@@ -211,9 +211,10 @@ static const struct sfs_wrapper wrappers[] = {
 		{ prefix "edit", SFS_TOOL_EDITS, "path", "after", "before" },           \
 		{ prefix "text_editor", SFS_TOOL_WRITES, "path", "file_text" },         \
 		{ prefix "text_editor", SFS_TOOL_EDITS, "path", "new_str", "old_str" }, \
+		{ prefix "text_editor", SFS_TOOL_INSERTS, "path", "new_str" },          \
 		{ prefix "text_editor", SFS_TOOL_PATCHES, "path", "diff" },             \
 	{                                                                               \
-		prefix "text_editor", SFS_TOOL_READS, "path"                            \
+		prefix "text_editor", SFS_TOOL_READS, "path", .when = "command=view"    \
 	}
 
 static const struct sfs_tool tools[] = {

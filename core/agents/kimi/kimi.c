@@ -179,11 +179,13 @@ static const struct sfs_wrapper wrappers[] = {
 static const struct sfs_tool tools[] = {
 	{ "Read", SFS_TOOL_READS, "path" },
 	{ "Write", SFS_TOOL_WRITES, "path", "content" },
+	{ "Write", SFS_TOOL_APPENDS, "path", "content", .when = "mode=append" },
 	{ "Edit", SFS_TOOL_EDITS, "path", "new_string", "old_string", "replace_all" },
 	{ "Bash", SFS_TOOL_RUNS, .text = "command" },
 	{ "TodoList", SFS_TOOL_LISTS_TODOS, .text = "todos" },
 	{ "ReadFile", SFS_TOOL_READS, "path" },
 	{ "WriteFile", SFS_TOOL_WRITES, "path", "content" },
+	{ "WriteFile", SFS_TOOL_APPENDS, "path", "content", .when = "mode=append" },
 	{ "StrReplaceFile", SFS_TOOL_EDITS, "path", "new", "old", "replace_all", "edit" },
 	{ "Shell", SFS_TOOL_RUNS, .text = "command" },
 	{ "SetTodoList", SFS_TOOL_LISTS_TODOS, .text = "todos" },

@@ -91,8 +91,10 @@ static const struct sfs_wrapper wrappers[] = {
 static const struct sfs_tool tools[] = {
 	{ "fs_read", SFS_TOOL_READS, "path" },
 	{ "write", SFS_TOOL_WRITES, "path", "content" },
+	{ "write", SFS_TOOL_INSERTS, "path", "content", .when = "command=insert" },
 	{ "write", SFS_TOOL_EDITS, "path", "newStr", "oldStr", "replaceAll" },
 	{ "fs_write", SFS_TOOL_WRITES, "path", "file_text" },
+	{ "fs_write", SFS_TOOL_INSERTS, "path", "new_str" },
 	{ "fs_write", SFS_TOOL_EDITS, "path", "new_str", "old_str" },
 	{ "shell", SFS_TOOL_RUNS, .text = "command" },
 	{ "execute_bash", SFS_TOOL_RUNS, .text = "command" },

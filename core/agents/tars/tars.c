@@ -78,6 +78,7 @@ static const struct sfs_tool tools[] = {
 	{ "edit_file", SFS_TOOL_EDITS, "path", "new_text", "old_text", "replace_all" },
 	{ "edit", SFS_TOOL_EDITS, "path", "new_text", "old_text", "replace_all" },
 	{ "apply_patch", SFS_TOOL_PATCHES, .text = "patch" },
+	{ "apply_patch", SFS_TOOL_PREVIEWS, .when = "dry_run" },
 	{ "exec", SFS_TOOL_RUNS, .text = "command" },
 	{ 0 },
 };

@@ -118,6 +118,7 @@ static int read_session(struct sfs_conversation *conversation, const struct sfs_
 static const struct sfs_tool tools[] = {
 	{ "read_file", SFS_TOOL_READS, "filePath" },
 	{ "create_file", SFS_TOOL_WRITES, "filePath", "content" },
+	{ "insert_edit_into_file", SFS_TOOL_ALTERS, "filePath" },
 	{ "replace_string_in_file", SFS_TOOL_EDITS, "filePath", "newString", "oldString" },
 	{ "multi_replace_string_in_file", SFS_TOOL_EDITS, "filePath", "newString", "oldString",
 	  .edits = "replacements" },

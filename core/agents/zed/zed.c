@@ -152,6 +152,7 @@ static int read_session(struct sfs_conversation *conversation, const struct sfs_
 static const struct sfs_tool tools[] = {
 	{ "read_file", SFS_TOOL_READS, "path" },
 	{ "write_file", SFS_TOOL_WRITES, "path", "content" },
+	{ "delete_path", SFS_TOOL_DELETES, "path" },
 	{ "edit_file", SFS_TOOL_EDITS, "path", "new_text", "old_text", .edits = "edits" },
 	{ "streaming_edit_file", SFS_TOOL_EDITS, "path", "new_text", "old_text", .edits = "edits" },
 	{ "terminal", SFS_TOOL_RUNS, .text = "command" },
