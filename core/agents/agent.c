@@ -1,5 +1,6 @@
 #include "core/agents/agent.h"
 
+#include "core/agents/calls.h"
 #include "core/base/error.h"
 #include "core/base/path.h"
 #include "core/reader/zip.h"
@@ -108,6 +109,7 @@ int sfs_agent_read(struct sfs_conversation *conversation, const struct sfs_sourc
 	struct stat st;
 
 	conversation->files = source->files;
+	conversation->note_effects = sfs_note_effects;
 
 	int err = source->agent->read(conversation, source);
 

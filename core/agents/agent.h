@@ -56,6 +56,9 @@ struct sfs_agent {
 
 	/* The rest is optional. */
 
+	/* Whether the result of a call that reads a file is that file's whole text, and no more. */
+	bool (*reads_whole)(const json_object *arguments, struct sfs_str result);
+
 	/* Puts the `index_entry` of restored files into the agent's index, if it lacks one. */
 	int (*restore_entry)(const struct sfs_source *source);
 

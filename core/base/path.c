@@ -31,7 +31,7 @@ const char *sfs_path_name(const char *path)
 	return basename(path); /* GNU's, which changes nothing */
 }
 
-static void add_parts(struct sfs_buf *out, struct sfs_str path)
+void sfs_path_add_parts(struct sfs_buf *out, struct sfs_str path)
 {
 	for (struct sfs_str part; sfs_str_split(&path, '/', &part);) {
 		if (sfs_str_is(part, "..")) {
@@ -56,8 +56,8 @@ char *sfs_path_absolute(const char *path)
 	} else if (path[0] != '/') {
 		start = getcwd(NULL, 0);
 	}
-	add_parts(&absolute, sfs_str(start));
-	add_parts(&absolute, sfs_str(path));
+	sfs_path_add_parts(&absolute, sfs_str(start));
+	sfs_path_add_parts(&absolute, sfs_str(path));
 	if (!absolute.len)
 		sfs_buf_putc(&absolute, '/');
 	free(start);

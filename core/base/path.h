@@ -2,7 +2,7 @@
 #ifndef SFS_BASE_PATH_H
 #define SFS_BASE_PATH_H
 
-#include "core/base/str.h"
+#include "core/base/buf.h"
 
 char *sfs_path_join(const char *dir, const char *name);
 char *sfs_path_parent(const char *path);
@@ -10,6 +10,9 @@ const char *sfs_path_name(const char *path); /* what follows the last slash */
 
 /* Expands a leading `~`, and resolves `.` and `..` without touching the filesystem. */
 char *sfs_path_absolute(const char *path);
+
+/* Adds "/NAME" for each name in `path`, passing over `.` and taking one back for `..`. */
+void sfs_path_add_parts(struct sfs_buf *out, struct sfs_str path);
 
 /* What follows `dir` in `path`, "" for `dir` itself, or NULL if `path` lies elsewhere. */
 const char *sfs_path_within(const char *path, const char *dir);

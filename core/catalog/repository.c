@@ -99,17 +99,66 @@ static char *find_on_disk(const char *start)
 	return tree;
 }
 
-static void cut_worktree(char *dir)
+/* Where `dir` enters a folder of worktrees, and in `*inside` what follows that; or NULL. */
+static char *find_layout(const char **inside, const char *dir)
 {
 	static const char *const layouts[] = { "/.claude/worktrees/", "/.worktrees/",
 					       ".worktrees/" };
+	char *first = NULL;
 
 	for (size_t i = 0; i < SFS_COUNT(layouts); i++) {
 		char *at = strstr(dir, layouts[i]);
 
-		if (at && at > dir + 1)
-			*at = '\0';
+		if (at && at > dir + 1 && (!first || at < first)) {
+			first = at;
+			*inside = at + strlen(layouts[i]);
+		}
 	}
+	return first;
+}
+
+static void cut_worktree(char *dir)
+{
+	const char *inside;
+	char *at = find_layout(&inside, dir);
+
+	if (at)
+		*at = '\0';
+}
+
+char *sfs_worktree_by_layout(const char *path, const char *branch)
+{
+	const char *inside;
+
+	if (!find_layout(&inside, path))
+		return NULL;
+
+	const size_t len =
+		branch && sfs_path_within(inside, branch) ? strlen(branch) : strcspn(inside, "/");
+
+	return sfs_strndup(path, (size_t)(inside - path) + len);
+}
+
+static bool is_top(const char *dir)
+{
+	char *dot_git = sfs_path_join(dir, ".git");
+	const bool has_it = sfs_is_dir(dot_git) || sfs_is_file(dot_git);
+
+	free(dot_git);
+	return has_it;
+}
+
+char *sfs_worktree_on_disk(const char *start)
+{
+	char *dir = start[0] == '/' && !sfs_leads_into_mount(start) ? sfs_strdup(start) : NULL;
+
+	while (dir && !is_top(dir)) {
+		char *parent = sfs_same(dir, "/") ? NULL : sfs_path_parent(dir);
+
+		free(dir);
+		dir = parent;
+	}
+	return dir;
 }
 
 char *sfs_repository_of(bool *is_guess, const struct sfs_config *config, const char *cwd)

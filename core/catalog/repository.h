@@ -11,4 +11,11 @@
  */
 char *sfs_repository_of(bool *is_guess, const struct sfs_config *config, const char *cwd);
 
+/*
+ * The top of the working tree that holds a path, or NULL; the caller frees it. The first goes by
+ * the usual layouts alone, where a worktree may be named after its `branch`, which may be NULL.
+ */
+char *sfs_worktree_by_layout(const char *path, const char *branch);
+char *sfs_worktree_on_disk(const char *start);
+
 #endif

@@ -212,7 +212,9 @@ static bool has_same_shape(const struct sfs_meta *a, const struct sfs_meta *b)
 	return a->tags.count == b->tags.count && sfs_same(a->name, b->name) &&
 	       sfs_same(a->cwd, b->cwd) && sfs_same(a->parent, b->parent) &&
 	       sfs_same(a->agent, b->agent) && sfs_same(a->git_branch, b->git_branch) &&
-	       a->activity.count == b->activity.count;
+	       a->activity.count == b->activity.count &&
+	       a->effects.files.count == b->effects.files.count &&
+	       a->effects.commits.count == b->effects.commits.count;
 }
 
 void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary)

@@ -139,6 +139,8 @@ static int describe(struct sfs_stored *out, struct sfs_ledger *ledger,
 		sfs_meta_note_words(&ledger->written, sfs_message_typed(&message));
 		if (message.role != SFS_STATE)
 			sfs_activity_add(&ledger->written.activity, message.time);
+		if (ledger->note_effects)
+			ledger->note_effects(&ledger->written.effects, &message);
 		if (!origin && !sfs_json_get(object, "edits") && !out->is_adopted)
 			note_written(&ledger->written, &message);
 	}
@@ -461,6 +463,7 @@ void sfs_ledger_release(struct sfs_ledger *ledger)
 	sfs_map_release(&ledger->youngest);
 	sfs_arena_release(&ledger->strings);
 	*ledger = (struct sfs_ledger){ .measure = ledger->measure,
+				       .note_effects = ledger->note_effects,
 				       .revisions = ledger->revisions + 1 };
 }
 

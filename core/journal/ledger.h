@@ -50,9 +50,10 @@ struct sfs_log_line {
 	const char *what, *key, *before, *after;
 };
 
-/* Set `measure` and zero the rest. Owns everything in it. */
+/* Set the first two fields and zero the rest. Owns everything in it. */
 struct sfs_ledger {
 	sfs_measure_fn measure;
+	sfs_effects_fn note_effects; /* or NULL */
 
 	SFS_ARRAY(struct sfs_stored) messages; /* parents come first */
 	SFS_ARRAY(struct sfs_register *) registers;
@@ -60,7 +61,7 @@ struct sfs_ledger {
 	SFS_ARRAY(struct sfs_log_line) log;
 	SFS_ARRAY(struct sfs_keeping) keepings;
 	SFS_ARRAY(sfs_id) kept_tips; /* ends of the agent's paths that only the journal may hold */
-	struct sfs_meta written; /* usage, model, first prompt and time of the messages made here */
+	struct sfs_meta written;     /* what the messages made here add to the session's */
 	uint64_t changes;     /* completed changes, not counting adoptions of an agent's messages */
 	uint64_t writes;      /* changes that brought a message */
 	uint64_t last_switch; /* the clock when the user last changed `current` */

@@ -22,6 +22,7 @@ struct sfs_edit {
 	char *path; /* as the call has it; never empty */
 	struct sfs_buf old, text;
 	bool creates;		   /* of a write: the file did not exist */
+	bool is_in_file;	   /* of lines: the patch says that the file exists */
 	bool every, takes_newline; /* of a replacement; see tool.h */
 
 	/* Where lines are looked for. */

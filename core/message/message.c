@@ -228,6 +228,10 @@ void sfs_message_release(struct sfs_message *message)
 	sfs_buf_release(&message->content);
 	sfs_buf_release(&message->reasoning);
 	sfs_buf_release(&message->said);
+	SFS_EACH (evidence, &message->evidence)
+		json_object_put(evidence->holder);
+	free(message->evidence.items);
+	free(message->prints.items);
 	free(message->unknown_block);
 	free(message->model);
 	free(message->tool_call_id);

@@ -3,6 +3,7 @@
 #define SFS_MESSAGE_MESSAGE_H
 
 #include "core/base/json.h"
+#include "core/message/prints.h"
 
 /* 48 bits, written as 12 hex digits. 0 means none. */
 typedef uint64_t sfs_id;
@@ -54,6 +55,16 @@ struct sfs_attachment {
 	uint64_t offset;     /* of the bytes in the cache, for an agent's message */
 };
 
+/* What a result records of one file; see core/reader/evidence.h. A text not recorded is NULL. */
+struct sfs_evidence {
+	struct sfs_str path;	      /* empty for the only file of the call */
+	struct sfs_str before, after; /* the whole file. What a call has read is `before` */
+	bool is_new, existed;	      /* before the call; neither, if that is not recorded */
+	json_object *holder;	      /* held; the texts lie in it */
+};
+
+SFS_NAMED_ARRAY(sfs_evidence_list, struct sfs_evidence);
+
 /* A zeroed message is an empty one from the user. It owns its fields; absent ones are NULL. */
 struct sfs_message {
 	sfs_id id, parent, origin;
@@ -72,8 +83,13 @@ struct sfs_message {
 	uint32_t unseen;    /* of a result: the bytes at its end that were too many for the model */
 	char *extra;	    /* fields that sesfs has no meaning for, as a JSON object's text */
 
+	/* Of a result, if the agent records the lines that its call changed. No journal has them.
+	 */
+	struct sfs_prints prints;
+
 	/* Only on its way from a reader into a conversation. */
-	uint64_t former;     /* see core/reader/corrections.h */
+	uint64_t former; /* see core/reader/corrections.h */
+	struct sfs_evidence_list evidence;
 	char *unknown_block; /* the type of a block that is shown as bare JSON */
 };
 

@@ -47,6 +47,7 @@ void sfs_meta_copy(struct sfs_meta *out, const struct sfs_meta *meta)
 	sfs_strings_add_all(&out->tags, &meta->tags);
 	out->activity = (struct sfs_activity){ 0 };
 	sfs_activity_add_all(&out->activity, &meta->activity);
+	sfs_effects_copy(&out->effects, &meta->effects);
 }
 
 void sfs_meta_release(struct sfs_meta *meta)
@@ -55,6 +56,7 @@ void sfs_meta_release(struct sfs_meta *meta)
 		free(*text_slot(meta, &texts[i]));
 	sfs_strings_release(&meta->tags);
 	free(meta->activity.items);
+	sfs_effects_release(&meta->effects);
 	memset(meta, 0, sizeof(*meta));
 }
 
@@ -98,6 +100,7 @@ void sfs_meta_pack(struct sfs_buf *out, const struct sfs_meta *meta)
 		sfs_pack_str(out, sfs_str(text_of(meta, &texts[i])));
 	sfs_pack_strings(out, &meta->tags);
 	sfs_activity_pack(out, &meta->activity);
+	sfs_effects_pack(out, &meta->effects);
 	sfs_pack_object(out, (const char *)meta + offsetof(struct sfs_meta, created), PLAIN_SIZE);
 }
 
@@ -107,6 +110,7 @@ void sfs_meta_unpack(struct sfs_meta *out, struct sfs_unpacker *in)
 		sfs_set_string(text_slot(out, &texts[i]), sfs_unpack_str(in).data);
 	sfs_unpack_strings(in, &out->tags);
 	sfs_activity_unpack(&out->activity, in);
+	sfs_effects_unpack(&out->effects, in);
 	sfs_unpack_object(in, (char *)out + offsetof(struct sfs_meta, created), PLAIN_SIZE);
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/base/pack.h"
 #include "core/message/activity.h"
-#include "core/message/message.h"
+#include "core/message/effects.h"
 
 /* Where a topic came from. A higher rank replaces a lower, and an equal one does not. */
 enum sfs_topic_rank {
@@ -35,6 +35,7 @@ struct sfs_meta {
 	char *topic;	    /* the words of its default name; see name.h */
 	struct sfs_strings tags;
 	struct sfs_activity activity;
+	struct sfs_effects effects;
 	sfs_time created, updated;
 	struct sfs_usage usage;
 	uint64_t kept_stamp; /* of the agent's files when they were last kept */

@@ -341,6 +341,47 @@ void sfs_meta_note_words(struct sfs_meta *meta, struct sfs_str words)
 		offer_topic(meta, words, arguments.len ? SFS_TOPIC_PROMPT : SFS_TOPIC_COMMAND);
 }
 
+/* Words with which people answer a proposal. */
+static bool is_assent(struct sfs_str word)
+{
+	static const char *const words[] = {
+		"agree",   "agreed", "ahead",	"alright",   "apply",  "approach", "approved",
+		"awesome", "carry",  "change",	"changes",   "commit", "continue", "cool",
+		"correct", "done",   "exactly", "execute",   "fine",   "first",	   "fix",
+		"go",	   "good",   "great",	"implement", "keep",   "going",	   "lets",
+		"lgtm",	   "looks",  "makes",	"next",	     "nice",   "ok",	   "okay",
+		"one",	   "option", "perfect", "plan",	     "please", "proceed",  "push",
+		"right",   "second", "sense",	"sounds",    "step",   "sure",	   "thank",
+		"thanks",  "try",    "yea",	"yeah",	     "yep",    "yes",	   "yup",
+		NULL
+	};
+
+	return word.len < 2 || sfs_str_span(word, SFS_DIGITS) == word.len ||
+	       sfs_str_is_any(word, words);
+}
+
+bool sfs_words_ask(struct sfs_str words)
+{
+	struct sfs_buf all = { 0 };
+	struct sfs_buf rest = { 0 };
+
+	words = sfs_utf8_clip(sfs_str_trim(words), PROMPT_BYTES);
+	if (!is_housekeeping(sfs_str_head(words, command_len(words))))
+		add_words(&all, words);
+	for (struct sfs_str left = sfs_buf_str(&all); left.len;) {
+		const struct sfs_str word = take_word(&left);
+
+		if (!is_assent(word))
+			sfs_buf_printf(&rest, "-%.*s", SFS_STR_ARG(word));
+	}
+
+	const bool asks = count_telling(sfs_buf_str(&rest)) >= TELLING_WORDS;
+
+	sfs_buf_release(&all);
+	sfs_buf_release(&rest);
+	return asks;
+}
+
 void sfs_meta_note_title(struct sfs_meta *meta)
 {
 	if (meta->title && meta->topic_rank < SFS_TOPIC_TITLE)

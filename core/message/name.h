@@ -11,6 +11,10 @@ enum {
 /* Sets `first_prompt` and `topic` from the words of a person or of a task, unless they are set. */
 void sfs_meta_note_words(struct sfs_meta *meta, struct sfs_str words);
 
+/* Whether a person's words ask for something, and do not just agree, choose or steer the program.
+ */
+bool sfs_words_ask(struct sfs_str words);
+
 /* Makes the present title the topic, unless an earlier one is, or it says nothing. */
 void sfs_meta_note_title(struct sfs_meta *meta);
 

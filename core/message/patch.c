@@ -22,6 +22,7 @@ static struct sfs_edit *start_edit(struct parser *self, enum sfs_edit_kind kind)
 {
 	self->edit = sfs_edits_add(self->out, kind, self->path);
 	self->edit->follows = self->has_hunk;
+	self->edit->is_in_file = true;
 	self->has_hunk = true;
 	self->blanks = 0;
 	return self->edit;
@@ -140,6 +141,7 @@ static void read_blocks(struct parser *self, struct sfs_str patch)
 	for (struct sfs_str line; sfs_str_split(&patch, '\n', &line);) {
 		if (!side && is_marker(line, "<-", "SEARCH")) {
 			side = &start_edit(self, SFS_EDIT_LINES)->old;
+			self->edit->is_in_file = false;
 			take_hints(self->edit, &patch);
 		} else if (side && side == &self->edit->old && is_marker(line, "=", "")) {
 			side = &self->edit->text;
@@ -192,7 +194,7 @@ static void take_range(struct parser *self, struct sfs_str range)
 
 	if (self->edit && self->edit->kind == SFS_EDIT_WRITE)
 		return;
-	start_edit(self, SFS_EDIT_LINES);
+	start_edit(self, SFS_EDIT_LINES)->is_in_file = !sfs_str_starts(range, " -0,0 ");
 	if (sfs_str_split(&range, '+', &old))
 		sfs_str_take_number(&range, &self->edit->line);
 }

@@ -65,6 +65,8 @@ void sfs_conversation_restart(struct sfs_conversation *conversation)
 		.peek = conversation->peek,
 		.spool = conversation->spool,
 		.measure = conversation->measure,
+		.note_effects = conversation->note_effects,
+		.dossier = conversation->dossier,
 		.building = sfs_alloc(sizeof(*conversation->building)),
 	};
 }
@@ -239,6 +241,10 @@ static void store(struct sfs_conversation *conversation, struct sfs_item *item,
 		sfs_meta_note_words(meta, sfs_message_typed(message));
 	if (message->role != SFS_STATE)
 		sfs_activity_add(&meta->activity, message->time);
+	if (conversation->note_effects)
+		conversation->note_effects(&meta->effects, message);
+	if (conversation->dossier)
+		sfs_dossier_add(conversation->dossier, message);
 	sfs_message_release(message);
 }
 

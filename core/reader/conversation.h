@@ -10,6 +10,7 @@
 #include "core/message/meta.h"
 #include "core/message/problem.h"
 #include "core/message/unknown.h"
+#include "core/reader/evidence.h"
 #include "core/reader/files.h"
 #include "core/reader/spool.h"
 
@@ -50,6 +51,8 @@ struct sfs_conversation {
 	struct sfs_unknown_types unknown;
 	struct sfs_spool spool;
 	sfs_measure_fn measure;
+	sfs_effects_fn note_effects; /* or NULL */
+	struct sfs_dossier *dossier; /* the caller's, if it wants the evidence */
 
 	struct sfs_building *building;
 	struct sfs_feed *feed; /* see records.h; only with one can it be extended */

@@ -16,6 +16,7 @@ static void pack_message(struct sfs_buf *out, const struct sfs_message *message)
 	sfs_pack_str(out, sfs_str(message->tool_call_id));
 	sfs_pack_str(out, sfs_str(message->tool_name));
 	sfs_pack_str(out, sfs_str(message->extra));
+	sfs_pack_str(out, sfs_prints_bytes(&message->prints));
 	sfs_pack_number(out, message->retains);
 	sfs_pack_number(out, message->unseen);
 	sfs_pack_number(out, message->usage_key);
@@ -87,6 +88,7 @@ static int unpack_message(struct sfs_message *out, struct sfs_str record,
 	sfs_set_string(&out->tool_call_id, sfs_unpack_str(&in).data);
 	sfs_set_string(&out->tool_name, sfs_unpack_str(&in).data);
 	sfs_set_string(&out->extra, sfs_unpack_str(&in).data);
+	sfs_prints_load(&out->prints, sfs_unpack_str(&in));
 	out->retains = (uint32_t)sfs_unpack_number(&in);
 	out->unseen = (uint32_t)sfs_unpack_number(&in);
 	out->usage_key = sfs_unpack_number(&in);

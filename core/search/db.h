@@ -3,6 +3,7 @@
  * directory. It holds words and no text. FTS5 cannot take a message out of such a table, so one
  * that is gone only loses its row in `messages`, and the index starts anew once many have.
  * `words` has every word as it stands, for search; `stems` is for recall, as stems.h says.
+ * `traces` is for blame, as core/changes/traces.h says.
  * A run is the messages that were numbered one after another for one session.
  */
 #ifndef SFS_SEARCH_DB_H

@@ -64,7 +64,8 @@ static bool add_filter(struct sfs_query *query, struct sfs_str value, bool exclu
 	static const char *const facets[] = { [SFS_BY_AGENT] = "agent",
 					      [SFS_BY_PROJECT] = "project",
 					      [SFS_BY_TAG] = "tag",
-					      [SFS_BY_SESSION] = "session" };
+					      [SFS_BY_SESSION] = "session",
+					      [SFS_BY_FILE] = "file" };
 	struct sfs_str key = { 0 };
 
 	sfs_str_split(&value, ':', &key);
@@ -183,7 +184,7 @@ static bool fits(const struct sfs_strings *values, enum sfs_facet facet,
 bool sfs_query_allows(const struct sfs_query *query, const struct sfs_meta *meta,
 		      const struct sfs_projects *projects)
 {
-	for (enum sfs_facet facet = 0; facet < SFS_FACETS; facet++) {
+	for (enum sfs_facet facet = 0; facet < SFS_BY_FILE; facet++) {
 		const struct sfs_strings *wanted = &query->facets[facet].wanted;
 
 		if ((wanted->count && !fits(wanted, facet, meta, projects)) ||

@@ -17,6 +17,7 @@ enum sfs_facet {
 	SFS_BY_PROJECT,
 	SFS_BY_TAG,
 	SFS_BY_SESSION,
+	SFS_BY_FILE, /* which sfs_query_allows() leaves to its caller */
 	SFS_FACETS
 };
 

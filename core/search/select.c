@@ -1,6 +1,7 @@
 #include "core/search/select.h"
 
 #include "core/base/error.h"
+#include "core/changes/changed.h"
 
 enum {
 	ATTEMPTS = 3,
@@ -17,14 +18,26 @@ void sfs_bind_message_filters(sqlite3_stmt *statement, const struct sfs_query *q
 static void find_allowed(struct sfs_map *out, const struct sfs_rows *rows,
 			 const struct sfs_query *query)
 {
+	const struct sfs_strings *files = &query->facets[SFS_BY_FILE].wanted;
 	struct sfs_projects projects = { 0 };
+	struct sfs_map wanted = { 0 };
+	struct sfs_map excluded = { 0 };
 
 	if (query->facets[SFS_BY_PROJECT].wanted.count ||
 	    query->facets[SFS_BY_PROJECT].excluded.count)
 		sfs_projects_find(&projects, rows);
-	SFS_EACH (row, rows)
-		if (sfs_query_allows(query, &row->summary->meta, &projects))
-			sfs_map_put(out, sfs_session_key(row->card), row);
+	sfs_mark_changers(&wanted, rows, files);
+	sfs_mark_changers(&excluded, rows, &query->facets[SFS_BY_FILE].excluded);
+	SFS_EACH (row, rows) {
+		const uint64_t key = sfs_session_key(row->card);
+
+		if ((!files->count || sfs_map_find(&wanted, key)) &&
+		    !sfs_map_find(&excluded, key) &&
+		    sfs_query_allows(query, &row->summary->meta, &projects))
+			sfs_map_put(out, key, row);
+	}
+	sfs_map_release(&wanted);
+	sfs_map_release(&excluded);
 	sfs_projects_release(&projects);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/changes/traces.h"
 #include "core/search/shown.h"
 #include "core/search/stems.h"
 #include "core/views/markdown.h"
@@ -18,7 +19,7 @@ enum {
 struct batch {
 	struct sfs_db *db;
 	sqlite3_stmt *select, *add_run, *add_message, *add_words, *add_stems, *remove_message,
-		*set_session;
+		*add_trace, *remove_traces, *set_session;
 	uint64_t added, removed;
 	uint64_t running; /* the session of the last run */
 	int64_t duration, deadline;
@@ -143,8 +144,10 @@ static void remove_unwanted(struct batch *batch, uint64_t session, struct sfs_ma
 		else
 			SFS_PUSH(&numbers, sfs_db_column(batch->select, 0));
 	}
-	SFS_EACH (number, &numbers)
+	SFS_EACH (number, &numbers) {
 		SFS_DB_RUN(batch->db, batch->remove_message, *number);
+		SFS_DB_RUN(batch->db, batch->remove_traces, *number);
+	}
 	batch->removed += numbers.count;
 	free(numbers.items);
 }
@@ -181,14 +184,34 @@ static void add_stems(struct batch *batch, struct sfs_str text, enum sfs_voice v
 	sfs_db_step(batch->db, batch->add_stems);
 }
 
+static void add_trace(const struct batch *batch, const struct sfs_trace *trace, uint64_t message,
+		      sfs_time time)
+{
+	enum {
+		PATH = 7,
+		PRINTS
+	};
+	const struct sfs_str prints = sfs_prints_bytes(&trace->prints);
+
+	SFS_DB_BIND(batch->add_trace, batch->added, batch->session, message, (uint64_t)time,
+		    trace->call, trace->is_blind);
+	bind_text(batch->add_trace, PATH, sfs_str(trace->path));
+	sqlite3_bind_blob64(batch->add_trace, PRINTS, prints.data, prints.len, SQLITE_STATIC);
+	sfs_db_step(batch->db, batch->add_trace);
+}
+
 static int add_message(struct batch *batch, const struct sfs_state *state,
 		       const struct sfs_node *node)
 {
 	const struct sfs_item *item = &node->item;
 	struct sfs_message message = { 0 };
-	const int err = sfs_graph_load(&message, state->graph, node);
+	struct sfs_traces traces = { 0 };
+	int err = sfs_graph_load(&message, state->graph, node);
 	const struct sfs_str chat = chat_text(&message, item);
+	const sfs_time time = item->time ? item->time : state->meta.created;
 
+	if (!err)
+		err = sfs_traces_find(&traces, state->graph, node, &message);
 	if (!err && !batch->db->err) {
 		sfs_buf_clear(&batch->rest);
 		add_text(&batch->rest, &message, !chat.len || message.said.len);
@@ -197,8 +220,7 @@ static int add_message(struct batch *batch, const struct sfs_state *state,
 			SFS_DB_RUN(batch->db, batch->add_run, batch->added, batch->session);
 		batch->running = batch->session;
 		SFS_DB_RUN(batch->db, batch->add_message, batch->added, batch->session,
-			   sfs_node_wording(node), traits_of(item),
-			   (uint64_t)(item->time ? item->time : state->meta.created));
+			   sfs_node_wording(node), traits_of(item), (uint64_t)time);
 		SFS_DB_BIND(batch->add_words, batch->added);
 		bind_text(batch->add_words, 2, sfs_buf_str(&batch->rest));
 		bind_text(batch->add_words, 3, chat);
@@ -206,7 +228,10 @@ static int add_message(struct batch *batch, const struct sfs_state *state,
 		add_stems(batch, sfs_buf_str(&batch->rest), SFS_VOICE_OTHER);
 		add_stems(batch, chat,
 			  sfs_item_is_typed(item) ? SFS_VOICE_PERSON : SFS_VOICE_MODEL);
+		SFS_EACH (trace, &traces)
+			add_trace(batch, trace, sfs_node_wording(node), time);
 	}
+	sfs_traces_release(&traces);
 	sfs_message_release(&message);
 	return err;
 }
@@ -269,6 +294,8 @@ static void begin_batch(struct batch *out, struct sfs_db *db, int64_t duration)
 		sfs_db_prepare(db, "INSERT INTO words(rowid, rest, chat) VALUES (?, ?, ?)");
 	out->add_stems = sfs_db_prepare(db, "INSERT INTO stems(rowid, text) VALUES (?, ?)");
 	out->remove_message = sfs_db_prepare(db, "DELETE FROM messages WHERE number = ?");
+	out->add_trace = sfs_db_prepare(db, "INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+	out->remove_traces = sfs_db_prepare(db, "DELETE FROM traces WHERE number = ?");
 	out->set_session = sfs_db_prepare(db, "REPLACE INTO sessions VALUES (?, ?, ?)");
 }
 

@@ -1,5 +1,6 @@
 #include "core/session/session.h"
 
+#include "core/agents/calls.h"
 #include "core/message/name.h"
 #include "core/session/keep.h"
 #include "core/session/kept.h"
@@ -16,6 +17,7 @@ struct sfs_session *sfs_session_new(const struct sfs_config *config, const char 
 	session->attachments = sfs_session_path(config->store, id, "attachments");
 	session->kept_dir = sfs_session_path(config->store, id, SFS_KEPT_NAME);
 	session->ledger.measure = measure;
+	session->ledger.note_effects = sfs_note_effects;
 	session->weave = sfs_alloc(sizeof(*session->weave));
 	sfs_journal_init(&session->journal, path, sfs_ledger_reader(&session->ledger));
 	free(path);
@@ -79,6 +81,7 @@ static void apply_journal(struct sfs_meta *meta, const struct sfs_ledger *ledger
 		sfs_set_string(&meta->topic, ledger->written.topic);
 	}
 	sfs_activity_add_all(&meta->activity, &ledger->written.activity);
+	sfs_effects_add_all(&meta->effects, &ledger->written.effects);
 	sfs_usage_add(&meta->usage, &ledger->written.usage);
 	meta->updated = SFS_MAX(meta->updated, ledger->written.updated);
 

@@ -4,6 +4,7 @@
 #include "core/base/json_template.h"
 #include "core/context/context.h"
 #include "core/message/message_json.h"
+#include "core/message/place.h"
 
 static const struct editable {
 	const char *key;
@@ -17,6 +18,15 @@ static const struct editable {
 	{ "pinned", json_type_boolean, "true or false" },
 	{ "hidden", json_type_boolean, "true or false" },
 };
+
+static void put_list(struct sfs_buf *out, const char *key, const struct sfs_strings *list)
+{
+	sfs_json_add_key(out, key);
+	sfs_buf_putc(out, '[');
+	SFS_EACH (text, list)
+		sfs_json_printf(out, "%s", *text);
+	sfs_buf_putc(out, ']');
+}
 
 void sfs_meta_put_summary(struct sfs_buf *out, const struct sfs_meta *meta)
 {
@@ -40,10 +50,7 @@ void sfs_meta_put_summary(struct sfs_buf *out, const struct sfs_meta *meta)
 	sfs_json_put_text(out, "forked_from", meta->forked_from);
 	sfs_json_put_text(out, "fork_reason", meta->fork_reason);
 	sfs_json_put_text(out, "kind", meta->kind);
-	sfs_json_printf(out, "'tags':[");
-	SFS_EACH (tag, &meta->tags)
-		sfs_json_printf(out, "%s", *tag);
-	sfs_buf_putc(out, ']');
+	put_list(out, "tags", &meta->tags);
 	sfs_json_put_flag(out, "pinned", meta->pinned);
 	sfs_json_put_flag(out, "hidden", meta->hidden);
 }
@@ -57,6 +64,32 @@ static bool is_open(const struct sfs_node *node)
 		return node->item.role != SFS_ASSISTANT || (node->item.flags & SFS_ITEM_HAS_CALLS);
 	}
 	return false;
+}
+
+static void put_effects(struct sfs_buf *out, const struct sfs_meta *meta)
+{
+	char *top = sfs_place_of(meta->cwd, "");
+	struct sfs_strings files = { 0 };
+	struct sfs_strings commits = { 0 };
+	struct sfs_map listed = { 0 };
+
+	SFS_EACH (path, &meta->effects.files) {
+		char *place = sfs_place_of(meta->cwd, *path);
+
+		if (sfs_map_mark(&listed, sfs_key(place)))
+			sfs_strings_adopt(&files, sfs_place_name(top, place));
+		free(place);
+	}
+	SFS_EACH (commit, &meta->effects.commits)
+		sfs_strings_add(&commits, commit->sha);
+	sfs_strings_sort(&files);
+	put_list(out, "files", &files);
+	put_list(out, "commits", &commits);
+	put_list(out, "pull_requests", &meta->effects.pull_requests);
+	sfs_map_release(&listed);
+	sfs_strings_release(&commits);
+	sfs_strings_release(&files);
+	free(top);
 }
 
 int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state)
@@ -74,6 +107,7 @@ int sfs_meta_file_render(struct sfs_buf *out, const struct sfs_state *state)
 	sfs_json_put_flag(&compact, "open", is_open(tip));
 	sfs_json_put_text(&compact, "current", state->current->name);
 	sfs_json_put_flag(&compact, "kept", state->meta.kept);
+	put_effects(&compact, &state->meta);
 	sfs_buf_putc(&compact, '}');
 	sfs_context_release(&context);
 	if (!err)

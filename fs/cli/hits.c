@@ -100,6 +100,14 @@ static int render_hit(void *context)
 	return err == -ENOENT ? 0 : err;
 }
 
+void sfs_say_if_partial(size_t unsearched)
+{
+	if (unsearched)
+		sfs_say("partial result: %zu session%s could not be read; see `sesfs cat "
+			"errors.log`",
+			unsearched, sfs_plural(unsearched));
+}
+
 static int compare_sessions(const void *a, const void *b)
 {
 	return strcmp(sfs_card_id((*(const struct sfs_hit *const *)a)->card),
@@ -134,10 +142,7 @@ static int print(const struct sfs_hits *hits, const struct sfs_query *query,
 	sfs_buf_puts(&out, as_json ? "\n]\n" : "");
 	if (!err)
 		sfs_print(sfs_buf_str(&out));
-	if (hits->unsearched)
-		sfs_say("partial result: %zu session%s could not be read; see `sesfs cat "
-			"errors.log`",
-			hits->unsearched, sfs_plural(hits->unsearched));
+	sfs_say_if_partial(hits->unsearched);
 	sfs_shown_index_release(&printer.index);
 	sfs_buf_release(&out);
 	free(sorted.items);

@@ -19,6 +19,7 @@ const struct sfs_command *const sfs_commands[] = {
 	&sfs_cat_command,
 	&sfs_recall_command,
 	&sfs_search_command,
+	&sfs_blame_command,
 	&sfs_index_command,
 	&sfs_stats_command,
 	/* Writing */

@@ -39,6 +39,7 @@ void sfs_tree_free(struct sfs_tree *tree)
 	free(tree->asides.items);
 	sfs_groups_free(tree->groups);
 	sfs_searches_free(tree->searches);
+	sfs_replays_free(tree->replays);
 	sfs_buf_release(&tree->unsaved_errors);
 	sfs_repo_close(tree->checkpoints);
 	pthread_mutex_destroy(&tree->checkpoints_lock);
@@ -190,7 +191,7 @@ bool sfs_file_is_fixture(const struct sfs_file *file)
 
 uint64_t sfs_file_source_version(const struct sfs_file *file)
 {
-	if (!is_fixed_row(file))
+	if (!is_fixed_row(file) || (file->type->flags & SFS_OF_FAMILY))
 		return 0;
 	sfs_index_note_reader(file->tree->index);
 	return sfs_card_check(file->card);
@@ -209,6 +210,19 @@ char *sfs_file_path(const struct sfs_file *file)
 
 	sfs_row_release(&row);
 	free(dir);
+	return path;
+}
+
+char *sfs_path_below(const struct sfs_file_type *top, const struct sfs_file *file, const char *name)
+{
+	char *path = sfs_strdup(name);
+
+	for (; file->type != top; file = file->parent) {
+		char *longer = path ? sfs_path_join(file->name, path) : sfs_strdup(file->name);
+
+		free(path);
+		path = longer;
+	}
 	return path;
 }
 
@@ -283,7 +297,7 @@ static int stat_generated(struct sfs_attr *out, struct sfs_text **text, const st
 	if (!err) {
 		out->size = sfs_text_size(*text);
 		out->mtime = to_timespec(mtime, 0);
-		out->is_steady = file->card != NULL;
+		out->is_steady = file->card && !(file->type->flags & SFS_OF_FAMILY);
 	}
 	return err;
 }

@@ -1,7 +1,6 @@
 /* files/: the nearest checkpoint of a position. A file here is a path in whichever that is now. */
 #include "fs/tree/types.h"
 
-#include "core/base/path.h"
 #include "core/git/checkpoint.h"
 
 /* One path of a checkpoint. */
@@ -14,20 +13,6 @@ struct item {
 };
 
 static const struct sfs_file_type dir_type;
-
-/* The path from files/ to `file`, or to `name` in it, for the caller to free; NULL if empty. */
-static char *path_in_checkpoint(const struct sfs_file *file, const char *name)
-{
-	char *path = sfs_strdup(name);
-
-	for (; file->type != &sfs_files_type; file = file->parent) {
-		char *longer = path ? sfs_path_join(file->name, path) : sfs_strdup(file->name);
-
-		free(path);
-		path = longer;
-	}
-	return path;
-}
 
 static int find_entry(struct item *item, const git_tree *root, const char *path)
 {
@@ -106,7 +91,8 @@ static mode_t kind_of(git_filemode_t mode)
 static int render(struct sfs_text **out, struct sfs_basis *basis)
 {
 	struct item *item = sfs_alloc(sizeof(*item));
-	const int err = find_item(item, basis->file, path_in_checkpoint(basis->file, NULL));
+	const int err =
+		find_item(item, basis->file, sfs_path_below(&sfs_files_type, basis->file, NULL));
 
 	if (err || kind_of(item->mode) != S_IFREG) {
 		free(item);
@@ -133,7 +119,7 @@ static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	struct sfs_buf target = { 0 };
 	struct item item;
-	int err = find_item(&item, dir, path_in_checkpoint(dir, name));
+	int err = find_item(&item, dir, sfs_path_below(&sfs_files_type, dir, name));
 
 	if (!err && item.mode == GIT_FILEMODE_LINK)
 		err = load(&target, &item);
@@ -166,7 +152,7 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 	struct sfs_tree *tree = dir->tree;
 	git_tree *entries = NULL;
 	struct item item;
-	int err = find_item(&item, dir, path_in_checkpoint(dir, NULL));
+	int err = find_item(&item, dir, sfs_path_below(&sfs_files_type, dir, NULL));
 
 	if (err)
 		return err;

@@ -1,16 +1,17 @@
-/* by-agent/, by-project/, by-tag/, by-date/ and by-git-branch/. */
+/* by-agent/, by-project/, by-tag/, by-date/, by-git-branch/ and by-file/. */
 #include "fs/tree/types.h"
 
 #include "core/base/error.h"
 #include "core/base/path.h"
-#include "core/catalog/projects.h"
+#include "core/changes/changed.h"
 
 enum grouping {
 	BY_AGENT,
 	BY_PROJECT,
 	BY_TAG,
-	BY_DATE, /* this and the next need every session to have been read to its end */
+	BY_DATE, /* this and the rest need every session to have been read to its end */
 	BY_GIT_BRANCH,
+	BY_FILE,
 	GROUPINGS
 };
 
@@ -53,10 +54,9 @@ void sfs_groups_free(struct sfs_groups *groups)
 	free(groups);
 }
 
-/* A listed group takes the name over from an unlisted one, so those come last. */
-static struct group *enter(struct group *outer, struct sfs_str label, bool is_listed)
+/* Takes `name` over. A listed group takes a name from an unlisted one, so those come last. */
+static struct group *enter_named(struct group *outer, char *name, bool is_listed)
 {
-	char *name = sfs_path_safe_name(label);
 	struct sfs_map_slot *slot = sfs_map_insert(&outer->inner, sfs_key(name));
 	struct group *group = slot->pointer;
 
@@ -67,6 +67,11 @@ static struct group *enter(struct group *outer, struct sfs_str label, bool is_li
 	}
 	free(name);
 	return group;
+}
+
+static struct group *enter(struct group *outer, struct sfs_str label, bool is_listed)
+{
+	return enter_named(outer, sfs_path_safe_name(label), is_listed);
 }
 
 static void add_member(struct group *group, const struct sfs_row *row)
@@ -134,6 +139,37 @@ static void join_projects(struct group *top, const struct sfs_rows *rows)
 	sfs_projects_release(&projects);
 }
 
+static void join_file(struct group *group, const char *path, const struct sfs_row *row,
+		      const struct sfs_row *root)
+{
+	for (struct sfs_str rest = sfs_str(path), part; sfs_str_split(&rest, '/', &part);)
+		group = enter_named(group, sfs_strndup(part.data, part.len), true);
+	add_member(group, row);
+	if (root->collection == SFS_ALL)
+		add_member(group, root);
+}
+
+static void join_files(struct group *top, const struct sfs_rows *rows)
+{
+	struct sfs_projects projects = { 0 };
+
+	sfs_projects_find(&projects, rows);
+	SFS_EACH (row, rows) {
+		const char *project = sfs_project_name(&projects, row->summary->meta.cwd);
+		struct sfs_row root = sfs_root_row(row);
+		struct sfs_strings paths = { 0 };
+
+		if (row->collection != SFS_TRASH && root.collection != SFS_TRASH)
+			sfs_project_files(&paths, row, &projects);
+		SFS_EACH (path, &paths)
+			join_file(enter(top, sfs_str(project ? project : "@unknown"), true), *path,
+				  row, &root);
+		sfs_strings_release(&paths);
+		sfs_row_release(&root);
+	}
+	sfs_projects_release(&projects);
+}
+
 static void join_row(struct group *top, enum grouping grouping, const struct sfs_row *row)
 {
 	const struct sfs_meta *meta = &row->summary->meta;
@@ -160,6 +196,8 @@ static struct group *find_groups(struct sfs_catalog *catalog, enum grouping grou
 	sfs_catalog_rows(&rows, catalog);
 	if (grouping == BY_PROJECT)
 		join_projects(top, &rows);
+	if (grouping == BY_FILE)
+		join_files(top, &rows);
 	SFS_EACH (row, &rows)
 		join_row(top, grouping, row);
 	sfs_rows_release(&rows);
@@ -261,3 +299,4 @@ const struct sfs_file_type sfs_by_project_type = GROUPING("by-project", BY_PROJE
 const struct sfs_file_type sfs_by_tag_type = GROUPING("by-tag", BY_TAG);
 const struct sfs_file_type sfs_by_date_type = GROUPING("by-date", BY_DATE);
 const struct sfs_file_type sfs_by_git_branch_type = GROUPING("by-git-branch", BY_GIT_BRANCH);
+const struct sfs_file_type sfs_by_file_type = GROUPING("by-file", BY_FILE);

@@ -120,6 +120,8 @@ static const struct sfs_file_type *const rows[] = {
 	&sfs_insights_type,
 	&sfs_attachments_type,
 	&sfs_files_type,
+	&sfs_changes_type,
+	&sfs_written_type,
 	SFS_ROW("tip", S_IFREG, SFS_SAVES_LINE, .compose = compose_tip, .save = save_tip),
 	SFS_ROW("note", S_IFREG, .compose = compose_note, .save = save_note),
 	NULL,

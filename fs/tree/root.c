@@ -75,6 +75,8 @@ static const struct sfs_file_type *const rows[] = {
 	&sfs_by_project_type,
 	&sfs_by_date_type,
 	&sfs_by_git_branch_type,
+	&sfs_by_file_type,
+	&sfs_by_commit_type,
 	&sfs_by_tag_type,
 	&sfs_recall_type,
 	&sfs_search_type,

@@ -34,6 +34,7 @@ enum sfs_type_flag {
 	SFS_EXECUTABLE = 1 << 6,
 	SFS_READ_ONLY = 1 << 7,	   /* a directory in which no name can even step aside */
 	SFS_SAVES_OBJECT = 1 << 8, /* it is one JSON object, saved as soon as that is whole */
+	SFS_OF_FAMILY = 1 << 9,	   /* it changes with its session's subagents too */
 };
 
 struct sfs_file_type {
@@ -114,6 +115,7 @@ struct sfs_tree {
 	SFS_ARRAY(struct sfs_aside) asides;
 	struct sfs_groups *groups;
 	struct sfs_searches *searches;
+	struct sfs_replays *replays;
 	struct sfs_buf unsaved_errors; /* lines that the store could not take */
 };
 
@@ -125,6 +127,10 @@ void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mo
 		     const char *name, const char *key);
 
 void sfs_listing_sort(struct sfs_listing *listing);
+
+/* The path from the directory of type `top` to `file`, or to `name` in it; NULL if it is empty. */
+char *sfs_path_below(const struct sfs_file_type *top, const struct sfs_file *file,
+		     const char *name);
 
 /* Reads every session of which only the start is known. Costs nothing while none has changed. */
 void sfs_tree_complete(struct sfs_tree *tree);
@@ -158,6 +164,7 @@ int sfs_refuse(int err, const struct sfs_file *file, const char *name, struct sf
 
 void sfs_groups_free(struct sfs_groups *groups);
 void sfs_searches_free(struct sfs_searches *searches);
+void sfs_replays_free(struct sfs_replays *replays);
 
 extern const struct sfs_file_type sfs_root_type, sfs_session_type, sfs_position_type, sfs_head_type,
 	sfs_scratch_type;
@@ -173,6 +180,8 @@ extern const struct sfs_file_type sfs_transcript_type, sfs_messages_type, sfs_at
 	sfs_append_type, sfs_slices_type;
 extern const struct sfs_file_type sfs_context_md_type, sfs_context_jsonl_type, sfs_settings_type,
 	sfs_plan_type, sfs_checklist_type, sfs_insights_type, sfs_files_type;
+extern const struct sfs_file_type sfs_changes_type, sfs_written_type, sfs_by_file_type,
+	sfs_by_commit_type;
 
 /* context.c: compacts the branch that has just taken an append, if that is due. */
 int sfs_compact_after_append(const struct sfs_writing *writing);

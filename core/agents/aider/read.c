@@ -1,6 +1,7 @@
 /* One run's passages as messages. Only the run has a time, and a message's id is its place. */
 #include "core/agents/aider/aider.h"
 
+#include "core/agents/calls.h"
 #include "core/reader/pieces.h"
 
 #define THINKING "thinking-content-7bbeb8e1441453ad999a0bbba8a46d4b>"
@@ -125,6 +126,19 @@ static void flush_notices(const struct reader *self, struct sfs_buf *lines, sfs_
 	sfs_buf_release(lines);
 }
 
+static void note_commits(const struct reader *self, const struct sfs_aider_passage *first,
+			 size_t count)
+{
+	for (const struct sfs_aider_passage *notice = first; notice < first + count; notice++) {
+		struct sfs_str text = sfs_buf_str(&notice->text);
+		struct sfs_str sha;
+
+		if (sfs_str_take(&text, "Commit ") && sfs_str_split(&text, ' ', &sha))
+			sfs_effects_add_commit(&self->conversation->meta.effects, sha,
+					       self->conversation->tip);
+	}
+}
+
 static void read_notices(struct reader *self, const struct sfs_aider_passage *first, size_t count)
 {
 	const struct sfs_aider_passage *start = first;
@@ -150,6 +164,7 @@ static void read_notices(struct reader *self, const struct sfs_aider_passage *fi
 		}
 	}
 	flush_notices(self, &lines, id_at(self, start, "notices"));
+	note_commits(self, first, count);
 }
 
 static void read_input(struct reader *self, const struct sfs_aider_passage *input)
@@ -168,6 +183,36 @@ static void read_input(struct reader *self, const struct sfs_aider_passage *inpu
 	for (size_t i = 0; i < SFS_COUNT(echoing); i++)
 		if (sfs_str_take(&words, echoing[i]) && !self->echo.len)
 			self->echo = sfs_str_trim(words);
+}
+
+static bool has_notice(const struct reader *self, const char *before, const char *path,
+		       const char *after)
+{
+	SFS_EACH (passage, &self->passages) {
+		struct sfs_str text = sfs_buf_str(&passage->text);
+
+		if (passage->type == SFS_AIDER_NOTICE && sfs_str_take(&text, before) &&
+		    sfs_str_take(&text, path) && sfs_str_starts(text, after))
+			return true;
+	}
+	return false;
+}
+
+/* A block that searches for nothing makes a file, or adds to one that is in the chat. */
+static void note_existing(const struct reader *self, const struct sfs_aider_turn *turn)
+{
+	for (size_t i = 0; self->conversation->dossier && i < turn->reply.calls.count; i++) {
+		struct sfs_edits edits = { 0 };
+
+		sfs_call_edits(&edits, &turn->reply.calls.items[i]);
+		if (edits.count == 1 &&
+		    has_notice(self, "Added ", edits.items->path, " to the chat") &&
+		    !has_notice(self, "Creating empty file ", edits.items->path, "") &&
+		    !has_notice(self, "No files matched '", edits.items->path, "'"))
+			sfs_result_add_evidence(&turn->results.items[i], NULL,
+						(struct sfs_evidence){ .existed = true });
+		sfs_edits_release(&edits);
+	}
 }
 
 static void read_reply(struct reader *self, struct sfs_aider_passage *passage, size_t notice_count)
@@ -199,6 +244,7 @@ static void read_reply(struct reader *self, struct sfs_aider_passage *passage, s
 		turn.reply.usage_key = sfs_hash(sfs_hash(turn.reply.id, self->header), text);
 	sfs_set_string(&turn.reply.model, self->model);
 	sfs_aider_take_edits(&turn, text);
+	note_existing(self, &turn);
 	sfs_conversation_append(self->conversation, &turn.reply);
 	SFS_EACH (result, &turn.results)
 		sfs_conversation_append(self->conversation, result);

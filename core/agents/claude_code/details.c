@@ -58,6 +58,8 @@ bool sfs_claude_read_side_record(struct sfs_claude_reader *reader,
 	note_directory(reader, meta, sfs_json_text(record, "relocatedCwd"));
 	if (sfs_json_is(record, "type", "last-prompt"))
 		sfs_set_string(&meta->preview, sfs_json_text(record, "lastPrompt"));
+	if (sfs_json_is(record, "type", "pr-link"))
+		sfs_effects_add_pull_request(&meta->effects, sfs_json_str(record, "prUrl"));
 	if (sfs_json_is(record, "type", "tag")) {
 		sfs_strings_release(&meta->tags);
 		if (sfs_json_str(record, "tag").len)

@@ -94,6 +94,9 @@ void sfs_claude_read_notice(struct sfs_claude_place *place);
 /* results.c: finds the typed words in a result, and the rest of one that was cut short. */
 void sfs_claude_complete_result(const struct sfs_claude_place *place, struct sfs_message *result);
 
+/* evidence.c */
+void sfs_claude_read_evidence(struct sfs_message *result, json_object *details);
+
 /* replies.c */
 void sfs_claude_read_reply(struct sfs_claude_place *place, const json_object *api);
 void sfs_claude_store_growing(struct sfs_claude_replies *replies,

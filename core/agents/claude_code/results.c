@@ -119,7 +119,7 @@ static void read_spilled(const struct sfs_claude_place *place, struct sfs_messag
 void sfs_claude_complete_result(const struct sfs_claude_place *place, struct sfs_message *result)
 {
 	const struct sfs_str text = sfs_buf_str(&result->content);
-	const json_object *details = sfs_json_get(place->record, "toolUseResult");
+	json_object *details = sfs_json_get(place->record, "toolUseResult");
 	char *name = place->conversation->peek ? NULL : spilled_name(text);
 
 	/* A menu's "Chat about this" puts the program's own words where a reason would be. */
@@ -135,6 +135,7 @@ void sfs_claude_complete_result(const struct sfs_claude_place *place, struct sfs
 	    sfs_str_starts(text, "User has answered your question") ||
 	    sfs_str_starts(text, "Your questions have been answered"))
 		find_answers(result, details);
+	sfs_claude_read_evidence(result, details);
 	if (name)
 		read_spilled(place, result, name);
 	free(name);

@@ -130,6 +130,25 @@ static bool may_hold_words(const char *tool, struct sfs_str body)
 	return sfs_str_starts_any(sfs_str(tool), asking) || sfs_str_starts_any(body, openings);
 }
 
+/* It has the user's changes and the formatter's, and ends with one newline. */
+static void read_final_content(struct sfs_message *result, struct sfs_str body)
+{
+	struct sfs_str text = sfs_str_between(body, "<final_file_content", "</final_file_content>");
+	struct sfs_str tag;
+
+	if (!changes_files(result->tool_name) || !sfs_str_split(&text, '\n', &tag) ||
+	    sfs_same(result->tool_name, "apply_patch"))
+		return;
+	if (sfs_str_ends(text, "\n\n"))
+		text.len--;
+
+	json_object *after = sfs_json_new_str(text);
+
+	sfs_result_add_evidence(result, after,
+				(struct sfs_evidence){ .after = sfs_json_as_str(after) });
+	json_object_put(after);
+}
+
 void sfs_cline_judge_result(struct sfs_message *result, struct sfs_str body)
 {
 	struct wrapped typed;
@@ -138,6 +157,7 @@ void sfs_cline_judge_result(struct sfs_message *result, struct sfs_str body)
 	result->is_error |= is_failure(result->tool_name, body);
 	if (!sfs_str_starts(sfs_str(result->tool_name), "use_mcp"))
 		read_status(result, body);
+	read_final_content(result, body);
 	if (may_hold_words(result->tool_name, body) && unwrap(&typed, body))
 		sfs_add_paragraph(&result->said, typed.words);
 }

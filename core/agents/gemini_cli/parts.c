@@ -69,6 +69,25 @@ static struct sfs_message *add_result(struct sfs_messages *out, const json_objec
 	return result;
 }
 
+void sfs_gemini_cli_read_evidence(struct sfs_message *result, json_object *display)
+{
+	json_object *original = NULL;
+	const bool tells_original =
+		json_object_object_get_ex(display, "originalContent", &original);
+	const struct sfs_str before = sfs_json_as_str(original);
+	/* Early releases give a new file an empty text, and no flag. */
+	const bool is_new = sfs_json_get(display, "isNewFile") ? sfs_json_flag(display, "isNewFile")
+							       : tells_original && !before.len;
+
+	/* Qwen Code shortens long texts before it saves them. */
+	if (sfs_json_text(display, "newContent") && !sfs_json_flag(display, "truncatedForSession"))
+		sfs_result_add_evidence(
+			result, display,
+			(struct sfs_evidence){ .before = before,
+					       .after = sfs_json_str(display, "newContent"),
+					       .is_new = is_new });
+}
+
 static void convert_reply(struct sfs_messages *out, const json_object *record,
 			  const json_object *content)
 {
@@ -98,6 +117,7 @@ static void convert_reply(struct sfs_messages *out, const json_object *record,
 		result->is_error = sfs_json_is(call, "status", "error") ||
 				   sfs_json_is(call, "status", "cancelled");
 		add_parts(result, sfs_json_get(call, "result"));
+		sfs_gemini_cli_read_evidence(result, sfs_json_get(call, "resultDisplay"));
 	}
 	sfs_set_string(&reply.model, sfs_json_text(record, "model"));
 	reply.usage.input = sfs_json_amount(tokens, "input") + sfs_json_amount(tokens, "tool");

@@ -253,7 +253,7 @@ static const struct sfs_wrapper wrappers[] = {
 static const struct sfs_tool tools[] = {
 	{ "read_file", SFS_TOOL_READS, "path" },
 	{ "write_file", SFS_TOOL_WRITES, "path", "content" },
-	{ "write_file", SFS_TOOL_APPENDS, "path", "content", .when = "append" },
+	{ "write_file_append", SFS_TOOL_APPENDS, "path", "content" },
 	{ "edit_file", SFS_TOOL_EDITS, "path", "newText", "oldText", "replaceAll", "edits" },
 	{ "edit_file", SFS_TOOL_EDITS, "path", "newText", "oldText", "replaceAll" },
 	{ "bash", SFS_TOOL_RUNS, .text = "command" },

@@ -168,6 +168,31 @@ static void find_said(struct builder *builder, struct sfs_message *result, const
 	}
 }
 
+static void add_file_evidence(struct sfs_message *result, json_object *file, struct sfs_str path)
+{
+	if (sfs_json_text(file, "after") && !sfs_json_is(file, "type", "delete"))
+		sfs_result_add_evidence(result, file,
+					(struct sfs_evidence){ path, sfs_json_str(file, "before"),
+							       sfs_json_str(file, "after"),
+							       sfs_json_is(file, "type", "add") });
+}
+
+static void add_evidence(struct sfs_message *result, const json_object *details)
+{
+	const bool existed = sfs_json_flag(details, "exists");
+
+	if (sfs_json_get(details, "exists"))
+		sfs_result_add_evidence(
+			result, NULL,
+			(struct sfs_evidence){ .is_new = !existed, .existed = existed });
+	if (sfs_json_get(details, "filediff"))
+		sfs_result_add_diff(result, sfs_json_str(details, "diff"));
+	add_file_evidence(result, sfs_json_get(details, "filediff"), SFS_STR(""));
+	SFS_JSON_EACH (file, sfs_json_get(details, "files"))
+		if (!sfs_json_text(file, "movePath"))
+			add_file_evidence(result, file, sfs_json_str(file, "filePath"));
+}
+
 static void add_tool(struct builder *builder, const json_object *part)
 {
 	const json_object *state = sfs_json_get(part, "state");
@@ -204,6 +229,7 @@ static void add_tool(struct builder *builder, const json_object *part)
 	if (result->id && sfs_json_int(details, "exit"))
 		sfs_map_mark(&builder->failed, result->id);
 	find_said(builder, result, name, state, details);
+	add_evidence(result, details);
 }
 
 static void add_text(struct builder *builder, struct sfs_str text, bool is_injected)

@@ -25,6 +25,17 @@ static const struct sfs_wrapper wrappers[] = {
 	{ 0 },
 };
 
+/* A text that was cut short ends with a line that says so. */
+static bool reads_whole(const json_object *arguments, struct sfs_str result)
+{
+	const char *newline = memrchr(result.data, '\n', result.len);
+	const struct sfs_str last =
+		sfs_str_skip(result, newline ? (size_t)(newline - result.data) + 1 : 0);
+
+	return !sfs_json_get(arguments, "offset") && !sfs_json_get(arguments, "limit") &&
+	       !sfs_str_starts(last, "[") && !sfs_str_starts(last, "... (");
+}
+
 const struct sfs_tool sfs_pi_tools[] = {
 	{ "read", SFS_TOOL_READS, "path" },
 	{ "write", SFS_TOOL_WRITES, "path", "content" },
@@ -49,6 +60,7 @@ const struct sfs_agent sfs_pi = {
 	.read = read_session,
 	.wrappers = wrappers,
 	.tools = sfs_pi_tools,
+	.reads_whole = reads_whole,
 	.export = sfs_pi_export,
 	.program = "pi",
 	.resume = { { "--session", "{path}" } },

@@ -219,6 +219,8 @@ static void read_results(const struct place *place, json_object *entry)
 		if (message->role == SFS_TOOL) {
 			message->is_error |= failed;
 			find_answers(message);
+			sfs_gemini_cli_read_evidence(message,
+						     sfs_json_get(outcome, "resultDisplay"));
 		} else if (sfs_message_is_empty(message)) {
 			continue;
 		} else {
