@@ -2,20 +2,24 @@
 
 #include "core/changes/changed.h"
 #include "core/changes/target.h"
-#include <stdio.h>
 
 enum {
 	REFLOWED_MAX = 12,     /* lines that a formatter makes of one, or one of */
 	REFLOWED_LEN_MIN = 30, /* of them together */
 	SEED_LEN_ELSEWHERE = 16,
 	SEED_COPIES_ELSEWHERE = 2,
-	SEED_COPIES = 64 /* a stretch is looked for from no line that the file has more often */
+	SEED_COPIES = 64, /* a stretch is looked for from no line that the file has more often */
+	BRIDGE_LINES_MAX = 16,	/* that a stretch steps over, in the file and the trace together */
+	BRIDGE_END_LEN_MIN = 8, /* of the line at which it goes on */
+	BRIDGING_WEIGHT_MIN = 10,
+	MOVED_WEIGHT_MIN = 40
 };
 
 /* What a stretch must weigh. */
-static double weights_min[] = { [SFS_ELSEWHERE] = 160, [SFS_NAMESAKE] = 40, [SFS_SAME_PLACE] = 20 };
+static const double weights_min[] = {
+	[SFS_ELSEWHERE] = 160, [SFS_NAMESAKE] = 40, [SFS_SAME_PLACE] = 20
+};
 
-static double P[9] = { 160, 20, 8, 8, 10, 40 };
 struct claim {
 	struct call *call; /* NULL if there is none */
 	bool is_in_place, is_blind;
@@ -25,6 +29,12 @@ struct claim {
 /* A line of the file and a print of the trace in hand, by their indexes. */
 struct match {
 	size_t line, print;
+};
+
+/* Some of the matches, by their indexes. */
+struct stretch {
+	size_t first, end;
+	double weight;
 };
 
 /* The last stretch that a line was in, so that no other seed of it is followed. */
@@ -38,6 +48,7 @@ struct line {
 	size_t number;
 	size_t next, copies; /* 1 + the index of the next line with this print; how many have it */
 	struct meeting met;
+	size_t claimer; /* the last trace that had it in a stretch that counted */
 	struct claim best;
 };
 
@@ -50,11 +61,15 @@ struct call {
 struct sfs_blame {
 	struct sfs_target target;
 	SFS_ARRAY(struct line) lines;
-	struct sfs_map firsts;		 /* by print: 1 + the index of the first line that has it */
-	struct sfs_map reflowed;	 /* by the print of several lines: their index, and count */
-	struct sfs_map calls;		 /* each is owned */
-	size_t traces;			 /* weighed so far */
-	SFS_ARRAY(struct match) stretch; /* the one in hand */
+	struct sfs_map firsts;	 /* by print: 1 + the index of the first line that has it */
+	struct sfs_map reflowed; /* by the print of several lines: their index, and count */
+	struct sfs_map calls;	 /* each is owned */
+	size_t traces;		 /* weighed so far */
+
+	/* Of the trace in hand. */
+	SFS_ARRAY(struct match) matches;
+	SFS_ARRAY(struct stretch) stretches;
+	struct sfs_map spent; /* 1 + the index of each print that a stretch has used */
 };
 
 /* One trace against the file. */
@@ -90,12 +105,6 @@ struct sfs_blame *sfs_blame_new(const char *path, struct sfs_str text)
 	struct sfs_blame *blame = sfs_alloc(sizeof(*blame));
 	size_t number = 0;
 
-	if (getenv("W0")) {
-		sscanf(getenv("W0"), "%lf,%lf,%lf,%lf,%lf,%lf", P, P + 1, P + 2, P + 3, P + 4,
-		       P + 5);
-		weights_min[0] = P[0];
-		weights_min[2] = P[1];
-	}
 	sfs_target_open(&blame->target, path);
 	for (struct sfs_str line; sfs_str_split(&text, '\n', &line); number++) {
 		const struct sfs_print print = sfs_print_of(line);
@@ -127,7 +136,8 @@ void sfs_blame_free(struct sfs_blame *blame)
 	sfs_map_release(&blame->reflowed);
 	sfs_map_release(&blame->firsts);
 	sfs_target_release(&blame->target);
-	free(blame->stretch.items);
+	free(blame->matches.items);
+	free(blame->stretches.items);
 	free(blame->lines.items);
 	free(blame);
 }
@@ -202,14 +212,15 @@ static double weight_of(const struct weighing *self, struct match match)
 	return print.len / (double)self->blame->lines.items[match.line].copies;
 }
 
-/* Adds the lines that agree from `*at` on, going by `step`, and moves past them. Gives their
- * weight. */
+/* Adds the lines that agree from `*at` on, moves past them, and gives their weight. */
 static double follow(const struct weighing *self, struct match *at, size_t step)
 {
 	double weight = 0;
 
 	for (; agree(self, at->line, at->print); at->line += step, at->print += step) {
-		SFS_PUSH(&self->blame->stretch, *at);
+		SFS_PUSH(&self->blame->matches, *at);
+		self->blame->lines.items[at->line].met =
+			(struct meeting){ self->blame->traces, at->print };
 		weight += weight_of(self, *at);
 	}
 	return weight;
@@ -218,13 +229,13 @@ static double follow(const struct weighing *self, struct match *at, size_t step)
 /* Moves to the nearest lines that agree again, after a few that were changed since. */
 static bool bridge(const struct weighing *self, struct match *at, size_t step)
 {
-	for (size_t distance = 1; distance <= (size_t)P[2]; distance++) {
+	for (size_t distance = 1; distance <= BRIDGE_LINES_MAX; distance++) {
 		for (size_t lines = 0; lines <= distance; lines++) {
 			const struct match next = { at->line + lines * step,
 						    at->print + (distance - lines) * step };
 
 			if (agree(self, next.line, next.print) &&
-			    self->trace->prints.items[next.print].len >= P[3]) {
+			    self->trace->prints.items[next.print].len >= BRIDGE_END_LEN_MIN) {
 				*at = next;
 				return true;
 			}
@@ -233,48 +244,86 @@ static bool bridge(const struct weighing *self, struct match *at, size_t step)
 	return false;
 }
 
-static double find_stretch(const struct weighing *self, struct match seed)
+static void add_stretch(const struct weighing *self, struct match seed)
 {
+	const size_t first = self->blame->matches.count;
 	const size_t steps[] = { 1, SIZE_MAX };
 	struct match ends[] = { seed, { seed.line - 1, seed.print - 1 } };
 	double weight = follow(self, &ends[0], steps[0]) + follow(self, &ends[1], steps[1]);
 
-	for (size_t side = 0; side < SFS_COUNT(ends) && weight >= P[4]; side++)
+	for (size_t side = 0; side < SFS_COUNT(ends) && weight >= BRIDGING_WEIGHT_MIN; side++)
 		while (bridge(self, &ends[side], steps[side]))
 			weight += follow(self, &ends[side], steps[side]);
-	return weight;
+	SFS_PUSH(&self->blame->stretches,
+		 ((struct stretch){ first, self->blame->matches.count, weight }));
 }
 
-static bool is_copied(const struct weighing *self)
+static bool is_spent(const struct sfs_blame *blame, struct match match)
+{
+	return blame->lines.items[match.line].claimer == blame->traces ||
+	       sfs_map_find(&blame->spent, match.print + 1);
+}
+
+/* Code that was moved is gone from the file that the call edited; code that was copied is not. */
+static bool is_moved(const struct weighing *self, const struct stretch *stretch)
 {
 	const struct sfs_map *there =
 		sfs_target_lines_of(&self->blame->target, self->row, self->trace->path);
 	double gone = 0;
 
-	SFS_EACH (match, &self->blame->stretch)
-		if (!sfs_map_find(there, sfs_print_key(self->trace->prints.items[match->print])))
-			gone += weight_of(self, *match);
-	return gone < P[5];
+	for (size_t i = stretch->first; i < stretch->end; i++) {
+		const struct match match = self->blame->matches.items[i];
+
+		if (!sfs_map_find(there, sfs_print_key(self->trace->prints.items[match.print])))
+			gone += weight_of(self, match);
+	}
+	return gone >= MOVED_WEIGHT_MIN;
 }
 
-static void weigh_stretch(const struct weighing *self, struct match seed)
+static void claim_stretch(const struct weighing *self, const struct stretch *stretch)
+{
+	struct sfs_blame *blame = self->blame;
+	const bool is_whole_file = self->kinship == SFS_SAME_PLACE &&
+				   stretch->end - stretch->first == blame->lines.count;
+	double weight = 0;
+
+	for (size_t i = stretch->first; i < stretch->end; i++)
+		if (!is_spent(blame, blame->matches.items[i]))
+			weight += weight_of(self, blame->matches.items[i]);
+	if ((weight < weights_min[self->kinship] && !is_whole_file) ||
+	    (self->kinship == SFS_ELSEWHERE && !is_moved(self, stretch)))
+		return;
+	for (size_t i = stretch->first; i < stretch->end; i++) {
+		const struct match match = blame->matches.items[i];
+
+		if (is_spent(blame, match))
+			continue;
+		sfs_map_mark(&blame->spent, match.print + 1);
+		blame->lines.items[match.line].claimer = blame->traces;
+		if (self->trace->prints.items[match.print].is_new)
+			claim(self, match.line, weight);
+	}
+}
+
+static int compare_stretches(const void *a, const void *b)
+{
+	const struct stretch *first = a;
+	const struct stretch *second = b;
+	const int order = SFS_COMPARE(second->weight, first->weight);
+
+	return order ? order : SFS_COMPARE(first->first, second->first);
+}
+
+/* A line that was written once is in the file once: where most of its neighbours are. */
+static void claim_stretches(const struct weighing *self)
 {
 	struct sfs_blame *blame = self->blame;
 
-	blame->stretch.count = 0;
-
-	const double weight = find_stretch(self, seed);
-	const bool is_whole_file =
-		self->kinship == SFS_SAME_PLACE && blame->stretch.count == blame->lines.count;
-	const bool counts = (weight >= weights_min[self->kinship] || is_whole_file) &&
-			    (self->kinship != SFS_ELSEWHERE || !is_copied(self));
-
-	SFS_EACH (match, &blame->stretch) {
-		blame->lines.items[match->line].met =
-			(struct meeting){ blame->traces, match->print };
-		if (counts && self->trace->prints.items[match->print].is_new)
-			claim(self, match->line, weight);
-	}
+	SFS_SORT(&blame->stretches, compare_stretches);
+	SFS_EACH (stretch, &blame->stretches)
+		claim_stretch(self, stretch);
+	blame->stretches.count = blame->matches.count = 0;
+	sfs_map_release(&blame->spent);
 }
 
 static bool is_met(const struct sfs_blame *blame, struct match match)
@@ -326,12 +375,13 @@ void sfs_blame_weigh(struct sfs_blame *blame, const struct sfs_trace *trace,
 		     line && is_seed(&self, line - 1, print);
 		     line = blame->lines.items[line - 1].next)
 			if (!is_met(blame, (struct match){ line - 1, print }))
-				weigh_stretch(&self, (struct match){ line - 1, print });
+				add_stretch(&self, (struct match){ line - 1, print });
 		if (self.kinship != SFS_ELSEWHERE) {
 			weigh_split(&self, one);
 			weigh_joined(&self, print);
 		}
 	}
+	claim_stretches(&self);
 }
 
 /* A blank line is the author's of both its neighbours. */

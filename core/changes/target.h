@@ -17,8 +17,7 @@ void sfs_target_release(struct sfs_target *target);
 
 enum sfs_kinship {
 	SFS_ELSEWHERE,
-	SFS_NAMESAKE, /* the same name at the top of another project, or of a clone called otherwise
-		       */
+	SFS_NAMESAKE, /* the same name at the top of another project, or of a renamed clone */
 	SFS_SAME_PLACE
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/agents/calls.h"
 #include "core/base/path.h"
+#include "core/changes/heredocs.h"
 
 enum {
 	REPLIES_BACK = 16,  /* within which a result has its call */
@@ -144,13 +145,16 @@ int sfs_traces_find(struct sfs_traces *out, const struct sfs_graph *graph,
 	int err = 0;
 
 	if (result->role == SFS_TOOL && !result->is_error &&
-	    (!result->tool_name || sfs_tool_may_edit(result->tool_name)))
+	    (!result->tool_name || sfs_tool_may_edit(result->tool_name) ||
+	     sfs_tool_has_use(result->tool_name, SFS_TOOL_RUNS)))
 		err = sfs_find_caller(&caller, &reply, graph, node, result->tool_call_id);
 
 	const struct sfs_call *call = call_in(&reply, result->tool_call_id);
 
 	if (call)
 		sfs_call_edits(&edits, call);
+	if (call && !edits.count)
+		sfs_call_heredocs(&edits, call);
 	for (size_t first = 0, end; !err && call && first < edits.count; first = end) {
 		struct sfs_trace trace = { sfs_strdup(edits.items[first].path),
 					   sfs_hash(sfs_key(call->id), sfs_str(call->arguments)) };

@@ -1,5 +1,4 @@
-/* A trace is what blame needs of one call's edits to one file: the prints of the lines it brought.
- */
+/* A trace is what blame needs of one call's edits to one file: the prints of its new lines. */
 #ifndef SFS_CHANGES_TRACES_H
 #define SFS_CHANGES_TRACES_H
 

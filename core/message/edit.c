@@ -140,13 +140,19 @@ static void place_all_in(struct sfs_edits *edits, size_t first, struct sfs_str d
 	}
 }
 
+struct sfs_str sfs_tool_script(const struct sfs_tool *tool, const json_object *arguments)
+{
+	const json_object *command = text_argument(tool, arguments);
+	const size_t words = sfs_json_count(command);
+
+	return sfs_json_as_str(words ? sfs_json_at(command, words - 1) : command);
+}
+
 /* Either the words `apply_patch PATCH`, or a script `[cd DIR &&] apply_patch <<EOF`. */
-static void read_command(struct sfs_edits *out, const json_object *command)
+static void read_command(struct sfs_edits *out, const json_object *command, struct sfs_str last)
 {
 	const size_t words = sfs_json_count(command);
 	const size_t first = out->count;
-	const struct sfs_str last =
-		sfs_json_as_str(words ? sfs_json_at(command, words - 1) : command);
 	struct sfs_str script = words == 2 ? sfs_json_as_str(sfs_json_at(command, 0)) : last;
 	struct sfs_str dir = { 0 };
 
@@ -172,7 +178,7 @@ void sfs_edits_read(struct sfs_edits *out, const struct sfs_tool *tool,
 	const size_t first = out->count;
 
 	if (tool->takes_patches)
-		read_command(out, text_argument(tool, arguments));
+		read_command(out, text_argument(tool, arguments), sfs_tool_script(tool, arguments));
 	else if (sfs_tool_changes_files(tool) && !sfs_json_is_array(list))
 		read_one(out, tool, arguments, list ? list : arguments);
 	SFS_JSON_EACH (one, list)

@@ -43,6 +43,9 @@ void sfs_edits_release(struct sfs_edits *edits);
 /* How many of a call's arguments a row accounts for; 0 if it does not fit them. */
 unsigned sfs_tool_fit(const struct sfs_tool *tool, const json_object *arguments);
 
+/* What a call that runs a command gives the shell; of a list of words, the last. */
+struct sfs_str sfs_tool_script(const struct sfs_tool *tool, const json_object *arguments);
+
 /* Adds the edits of a call whose arguments fit `tool`. */
 void sfs_edits_read(struct sfs_edits *out, const struct sfs_tool *tool,
 		    const json_object *arguments);

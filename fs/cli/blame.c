@@ -298,7 +298,8 @@ static int blame_lines(struct sfs_cli *cli, struct report *report, struct sfs_st
 		err = print(report, sfs_cli_option(cli, "json"),
 			    sfs_cli_option(cli, "lines") && report->lines.count == 1);
 	if (!err && !report->credits.count)
-		sfs_say("no recorded edit wrote %s; what a shell command wrote is not recorded",
+		sfs_say("no recorded edit wrote %s; what a program wrote for an agent is not "
+			"recorded",
 			report->lines.count == 1 ? "this line" : "any of these lines");
 	sfs_say_if_partial(unsearched);
 	sfs_blame_free(blame);

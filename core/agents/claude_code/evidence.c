@@ -19,8 +19,7 @@ static void read_hunks(struct sfs_message *result, const json_object *hunks)
 	sfs_buf_release(&diff);
 }
 
-/* The user can change an edit in an editor before accepting it, and the call is then not what ran.
- */
+/* The user can change an edit before accepting it, and the call is then not what ran. */
 static void read_modified(struct sfs_message *result, const json_object *details,
 			  struct sfs_str before)
 {
