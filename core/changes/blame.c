@@ -1,5 +1,6 @@
 #include "core/changes/blame.h"
 
+#include "core/base/path.h"
 #include "core/changes/changed.h"
 #include "core/changes/target.h"
 
@@ -12,7 +13,8 @@ enum {
 	BRIDGE_LINES_MAX = 16,	/* that a stretch steps over, in the file and the trace together */
 	BRIDGE_END_LEN_MIN = 8, /* of the line at which it goes on */
 	BRIDGING_WEIGHT_MIN = 10,
-	MOVED_WEIGHT_MIN = 40
+	MOVED_WEIGHT_MIN = 40,
+	HOMES_MAX = 2 /* such as a plan, and the file that it was written for */
 };
 
 /* What a stretch must weigh. */
@@ -50,12 +52,17 @@ struct line {
 	struct meeting met;
 	size_t claimer; /* the last trace that had it in a stretch that counted */
 	struct claim best;
+
+	/* Of the first line with this print: the names of files that edits brought it to. */
+	uint64_t homes[HOMES_MAX];
+	bool is_idiom; /* there were more */
 };
 
 /* One call, in the session that is most likely its origin. */
 struct call {
 	struct sfs_author author;
 	struct sfs_row row;
+	double telling; /* the weight of its lines that came from other files, less idioms */
 };
 
 struct sfs_blame {
@@ -192,12 +199,10 @@ static bool agree(const struct weighing *self, size_t line, size_t print)
 		       sfs_print_key(self->trace->prints.items[print]);
 }
 
-static bool is_seed(const struct weighing *self, size_t line, size_t print)
+static bool is_seed(const struct weighing *self, size_t line)
 {
 	const struct line *seed = &self->blame->lines.items[line];
 
-	if (!self->trace->prints.items[print].is_new)
-		return false;
 	if (self->kinship != SFS_ELSEWHERE)
 		return seed->copies <= SEED_COPIES;
 	return seed->copies <= SEED_COPIES_ELSEWHERE && seed->print.len >= SEED_LEN_ELSEWHERE;
@@ -250,8 +255,10 @@ static void add_stretch(const struct weighing *self, struct match seed)
 	const size_t steps[] = { 1, SIZE_MAX };
 	struct match ends[] = { seed, { seed.line - 1, seed.print - 1 } };
 	double weight = follow(self, &ends[0], steps[0]) + follow(self, &ends[1], steps[1]);
+	const double needed =
+		self->kinship == SFS_ELSEWHERE ? weights_min[SFS_ELSEWHERE] : BRIDGING_WEIGHT_MIN;
 
-	for (size_t side = 0; side < SFS_COUNT(ends) && weight >= BRIDGING_WEIGHT_MIN; side++)
+	for (size_t side = 0; side < SFS_COUNT(ends) && weight >= needed; side++)
 		while (bridge(self, &ends[side], steps[side]))
 			weight += follow(self, &ends[side], steps[side]);
 	SFS_PUSH(&self->blame->stretches,
@@ -359,6 +366,26 @@ static void weigh_joined(const struct weighing *self, size_t first)
 	}
 }
 
+static struct line *first_with(const struct sfs_blame *blame, struct sfs_print print)
+{
+	const size_t first = sfs_map_number(&blame->firsts, sfs_print_key(print), 0);
+
+	return first ? &blame->lines.items[first - 1] : NULL;
+}
+
+static void note_home(struct line *line, const char *path)
+{
+	const uint64_t name = sfs_key(sfs_path_name(path));
+	size_t at = 0;
+
+	while (at < HOMES_MAX && line->homes[at] && line->homes[at] != name)
+		at++;
+	if (at < HOMES_MAX)
+		line->homes[at] = name;
+	else
+		line->is_idiom = true;
+}
+
 void sfs_blame_weigh(struct sfs_blame *blame, const struct sfs_trace *trace,
 		     const struct sfs_row *row, struct sfs_author author)
 {
@@ -369,11 +396,15 @@ void sfs_blame_weigh(struct sfs_blame *blame, const struct sfs_trace *trace,
 	for (size_t print = 0; print < trace->prints.count; print++) {
 		const struct sfs_print one = trace->prints.items[print];
 
-		if (!one.is_new || (self.kinship == SFS_ELSEWHERE && one.len < SEED_LEN_ELSEWHERE))
+		if (!one.is_new)
 			continue;
-		for (size_t line = sfs_map_number(&blame->firsts, sfs_print_key(one), 0);
-		     line && is_seed(&self, line - 1, print);
-		     line = blame->lines.items[line - 1].next)
+
+		struct line *first = first_with(blame, one);
+
+		if (first)
+			note_home(first, trace->path);
+		for (size_t line = first ? (size_t)(first - blame->lines.items) + 1 : 0;
+		     line && is_seed(&self, line - 1); line = blame->lines.items[line - 1].next)
 			if (!is_met(blame, (struct match){ line - 1, print }))
 				add_stretch(&self, (struct match){ line - 1, print });
 		if (self.kinship != SFS_ELSEWHERE) {
@@ -382,6 +413,19 @@ void sfs_blame_weigh(struct sfs_blame *blame, const struct sfs_trace *trace,
 		}
 	}
 	claim_stretches(&self);
+}
+
+/* Imports and the opening of a test look like code that was moved from some file that is gone. */
+void sfs_blame_conclude(struct sfs_blame *blame)
+{
+	SFS_EACH (line, &blame->lines)
+		if (line->best.call && !line->best.is_in_place &&
+		    !first_with(blame, line->print)->is_idiom)
+			line->best.call->telling += line->print.len / (double)line->copies;
+	SFS_EACH (line, &blame->lines)
+		if (line->best.call && !line->best.is_in_place &&
+		    line->best.call->telling < weights_min[SFS_ELSEWHERE])
+			line->best.call = NULL;
 }
 
 /* A blank line is the author's of both its neighbours. */

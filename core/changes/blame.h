@@ -25,6 +25,9 @@ void sfs_blame_free(struct sfs_blame *blame);
 void sfs_blame_weigh(struct sfs_blame *blame, const struct sfs_trace *trace,
 		     const struct sfs_row *row, struct sfs_author author);
 
+/* Call it once, after the last trace. */
+void sfs_blame_conclude(struct sfs_blame *blame);
+
 /* The author of a line, counted from 0; or NULL. Equal authors are at one address. */
 const struct sfs_author *sfs_blame_author(const struct sfs_blame *blame, size_t line);
 

@@ -47,6 +47,7 @@ int sfs_find_authors(size_t *unsearched, struct sfs_blame *blame, struct sfs_ind
 	const int err = sfs_index_select(
 		&none, index, &(struct sfs_selector){ &everything, 0, weigh_all, blame }, indexing);
 
+	sfs_blame_conclude(blame);
 	*unsearched = none.unsearched;
 	return err;
 }

@@ -83,6 +83,15 @@ static bool has_children(struct sfs_file *dir)
 	return has_any;
 }
 
+static bool may_have_edits(struct sfs_file *dir)
+{
+	struct sfs_row row = sfs_card_row(dir->card);
+	const bool may = row.has_children || (row.summary && row.summary->meta.effects.files.count);
+
+	sfs_row_release(&row);
+	return may;
+}
+
 static const struct sfs_file_type head_link_type = { .kind = S_IFLNK };
 
 /* Any other file of the current branch can be reached too, unlisted. */
@@ -113,6 +122,9 @@ static const struct sfs_file_type *const rows[] = {
 	HEAD_LINK("append"),
 	HEAD_LINK("context.md"),
 	HEAD_LINK("context.jsonl"),
+	SFS_ROW("changes.diff", S_IFLNK, .is_present = may_have_edits,
+		.target = ".head/changes.diff"),
+	SFS_ROW("written", S_IFLNK, .is_present = may_have_edits, .target = ".head/written"),
 	UNLISTED_LINK("branches"),
 	UNLISTED_LINK("bookmarks"),
 	SFS_ROW("children", S_IFLNK, .is_present = has_children, .target = ".children"),
