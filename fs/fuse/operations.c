@@ -28,7 +28,7 @@ static void op_lookup(fuse_req_t req, fuse_ino_t id, const char *name)
 	struct sfs_file *file = NULL;
 	const int err = sfs_is_own_request(req) ? -EDEADLK : sfs_dir_lookup(&file, dir, name);
 
-	if (err == -ENOENT && sfs_is_tool_marker(name))
+	if (err == -ENOENT && sfs_stays_absent(dir, name))
 		fuse_reply_entry(req, &(struct fuse_entry_param){ .entry_timeout = SFS_FOREVER });
 	else
 		sfs_reply_entry(req, file, err);

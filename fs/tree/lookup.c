@@ -11,8 +11,6 @@ static int make_row(struct sfs_file **out, struct sfs_file *dir, const struct sf
 {
 	struct sfs_basis basis;
 
-	if (row->is_present && !row->is_present(dir))
-		return -ENOENT;
 	*out = sfs_file_new(dir, row, row->name, row->name);
 	if (!row->find_target)
 		return 0;
@@ -29,13 +27,35 @@ static int make_row(struct sfs_file **out, struct sfs_file *dir, const struct sf
 	return err;
 }
 
+/* A released sesfs had no such names, so a user may have a file of their own there. */
+static bool is_users(struct sfs_file *dir, const char *name)
+{
+	struct sfs_file *own = NULL;
+
+	if ((dir->type->flags & SFS_TAKES_SCRATCH) &&
+	    (sfs_same(name, sfs_changes_type.name) || sfs_same(name, sfs_written_type.name)))
+		sfs_scratch_lookup(&own, dir, name);
+
+	const bool exists = own;
+
+	sfs_file_drop(own);
+	return exists;
+}
+
+static bool is_present(struct sfs_file *dir, const struct sfs_file_type *row)
+{
+	return !row->is_present || row->is_present(dir);
+}
+
 int sfs_lookup_generated(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	*out = NULL;
 	if (dir->type->kind != S_IFDIR)
 		return -ENOTDIR;
+	if (is_users(dir, name))
+		return -ENOENT;
 	for (const struct sfs_file_type *const *row = dir->type->rows; row && *row; row++)
-		if (sfs_same((*row)->name, name))
+		if (sfs_same((*row)->name, name) && is_present(dir, *row))
 			return make_row(out, dir, *row);
 	return dir->type->lookup ? dir->type->lookup(out, dir, name) : -ENOENT;
 }
@@ -79,6 +99,16 @@ int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name
 	return err;
 }
 
+bool sfs_stays_absent(const struct sfs_file *dir, const char *name)
+{
+	if (!sfs_is_tool_marker(name))
+		return false;
+	while (dir && dir->type != &sfs_written_type && dir->type != &sfs_by_file_type &&
+	       dir->type != &sfs_files_type)
+		dir = dir->parent;
+	return !dir;
+}
+
 void sfs_listing_add(struct sfs_listing *listing, const struct sfs_file *dir, mode_t kind,
 		     const char *name, const char *key)
 {
@@ -114,8 +144,8 @@ int sfs_dir_list(struct sfs_listing *out, struct sfs_file *dir)
 	if (dir->type->kind != S_IFDIR)
 		return -ENOTDIR;
 	for (const struct sfs_file_type *const *row = dir->type->rows; row && *row; row++)
-		if (!((*row)->flags & SFS_UNLISTED) &&
-		    (!(*row)->is_present || (*row)->is_present(dir)))
+		if (!((*row)->flags & SFS_UNLISTED) && is_present(dir, *row) &&
+		    !is_users(dir, (*row)->name))
 			sfs_listing_add(out, dir, (*row)->kind, (*row)->name, (*row)->name);
 
 	const int err = dir->type->list ? dir->type->list(out, dir) : 0;

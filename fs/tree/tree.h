@@ -75,8 +75,11 @@ struct sfs_dirent {
 
 SFS_NAMED_ARRAY(sfs_listing, struct sfs_dirent);
 
-/* Whether tools look for `name` in every directory, as for .git. Its absence may be cached. */
+/* Whether tools look for `name` in every directory, as for .git. */
 bool sfs_is_tool_marker(const char *name);
+
+/* Whether the absence of `name` may be cached. A project's files can have a marker's name. */
+bool sfs_stays_absent(const struct sfs_file *dir, const char *name);
 
 int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name);
 int sfs_dir_list(struct sfs_listing *out, struct sfs_file *dir);
