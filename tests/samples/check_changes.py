@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
-"""Checks changes.diff and written/ from the raw side: git applies each patch to texts that are found,
-by their hashes, in the agents' own files; and each of Claude Code's edits is done again here."""
+"""Checks changes.diff and written/ from the raw side: git applies each patch to texts that stand in
+the agents' own files, and each of Claude Code's edits is done again from its recorded hunks."""
 
 import argparse
-import hashlib
 import re
 import shutil
 import sys
@@ -15,25 +14,20 @@ from types import ModuleType
 
 import fields
 import formats
+import raw
 from check_shown import decoder_of, own_files
-from scratch import Home, Json, Store, copied_stores, load, load_lines, messages_of, new_home, print_table, sessions_in
+from scratch import Home, Json, Store, copied_stores, load, messages_of, new_home, print_table, sessions_in
 
 COLUMNS = ["patches", "written", "hidden", "verbatim", "derived", "replayed", "outside", "redone", "wrong"]
-ABBREVIATION = 7
 
 
-def blob_id(text: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%s" % (len(text), text)).hexdigest()[:ABBREVIATION]
-
-
-def recorded_texts(store: Store, files: list[Path], module: ModuleType) -> dict[str, bytes]:
-    texts = {blob_id(b""): b""}
+def recorded_texts(store: Store, files: list[Path], module: ModuleType) -> set[str]:
+    texts = {""}
     for path in files:
         pending = list(fields.in_file(store.path, path, decoder_of(module)))
         while pending:
             field, text = pending.pop()
-            encoded = text.encode(errors="surrogatepass")
-            texts[blob_id(encoded)] = encoded
+            texts.add(text)
             pending += fields.nested(field, text, decoder_of(module)) or []
     return texts
 
@@ -42,8 +36,8 @@ def files_in(top: Path) -> dict[Path, bytes]:
     return {p.relative_to(top): p.read_bytes() for p in top.rglob("*") if p.is_file()}
 
 
-def check_patch(home: Home, session: Path, texts: dict[str, bytes]) -> Counter[str]:
-    """A first text that sesfs took from a numbered listing is in no raw string. Undoing the patch gives it."""
+def check_patch(home: Home, session: Path, texts: set[str]) -> Counter[str]:
+    """Undoing the patch gives the first texts. One that is no string of the raw files counts as derived."""
     patch, written = (session / "changes.diff").read_bytes(), files_in(session / "written")
     counts = re.search(rb"^# Texts .*: (\d+) as replayed, (\d+) changed", patch, re.M) or [0, 0, 0]
     tally = Counter(written=len(written), replayed=int(counts[1]), outside=int(counts[2]))
@@ -53,9 +47,7 @@ def check_patch(home: Home, session: Path, texts: dict[str, bytes]) -> Counter[s
     work = home.path / "work"
     shutil.copytree(session / "written", work, copy_function=shutil.copyfile)
     home.run("git", "apply", "--reverse", session / "changes.diff", cwd=work)
-    for path, text in files_in(work).items():
-        tally["verbatim" if texts.get(blob_id(text)) == text else "derived"] += 1
-        (work / path).write_bytes(texts.get(blob_id(text), text))
+    tally.update("verbatim" if text.decode() in texts else "derived" for text in files_in(work).values())
     home.run("git", "apply", session / "changes.diff", cwd=work)
     tally.update(patches=1, wrong=files_in(work) != written)
     shutil.rmtree(work)
@@ -63,7 +55,7 @@ def check_patch(home: Home, session: Path, texts: dict[str, bytes]) -> Counter[s
 
 
 def claude_edits(source: Path) -> Iterator[tuple[str, Json]]:
-    for record in load_lines(source):
+    for record in raw.records(source):
         details = record.get("toolUseResult")
         if isinstance(details, dict) and "structuredPatch" in details:
             yield record["message"]["content"][0]["tool_use_id"], details
@@ -93,7 +85,7 @@ def check_claude_edits(session: Path) -> Counter[str]:
             continue
         path = Path(details["filePath"])
         name = path.relative_to(meta["cwd"]) if path.is_relative_to(meta["cwd"]) else f"@root{path}"
-        file = session / f"@{results[call]}" / "written" / name
+        file = session / f"@{results[call]}" / "written" / str(name).replace(".git/", "@.git/")
         is_right = file.exists() and words_by_line(file.read_text()) == words_by_line(expected)
         tally["redone" if is_right else "wrong"] += 1
         if not is_right:
