@@ -1,5 +1,4 @@
-/* Applying one edit. Where an agent matched loosely, what it wrote is not known, so none is tried.
- */
+/* Applying one edit. What an agent wrote after a loose match is not known, so none is tried. */
 #include "core/message/edit.h"
 
 #include "core/base/limits.h"

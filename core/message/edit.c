@@ -41,6 +41,13 @@ static bool is_set(const json_object *flag)
 	return text.len && !sfs_str_is_nocase(text, "false") && !sfs_str_is(text, "0");
 }
 
+/* Some tools take the number of places instead of a flag. */
+static bool asks_for_all(const json_object *flag)
+{
+	return is_set(flag) &&
+	       (!json_object_is_type(flag, json_type_int) || json_object_get_int64(flag) > 1);
+}
+
 static bool holds(const char *condition, const json_object *arguments)
 {
 	const char *equals = strchr(condition, '=');
@@ -107,7 +114,7 @@ static void read_one(struct sfs_edits *out, const struct sfs_tool *tool, const j
 
 		sfs_buf_add_str(&edit->old, sfs_json_as_str(argument(one, tool->old)));
 		sfs_buf_add_str(&edit->text, text);
-		edit->every = is_set(argument(one, tool->every));
+		edit->every = asks_for_all(argument(one, tool->every));
 		edit->takes_newline = tool->takes_newline;
 	}
 }

@@ -128,6 +128,18 @@ static void inspect_file(const struct sandbox *sandbox, const char *dir, const c
 	free(path);
 }
 
+/* A patch holds a file's bytes as they are, whatever they do to a terminal. */
+static void inspect_changes(const struct sandbox *sandbox, const char *dir)
+{
+	char *path = sfs_sprintf("%schanges.diff", dir);
+	struct sfs_buf text = { 0 };
+
+	REQUIRE(sandbox_read(&text, sandbox, path) || sfs_str_starts(sfs_buf_str(&text), "# "));
+	inspect_file(sandbox, dir, "written");
+	sfs_buf_release(&text);
+	free(path);
+}
+
 void sandbox_inspect(const struct sandbox *sandbox)
 {
 	static const char *const views[] = {
@@ -145,10 +157,13 @@ void sandbox_inspect(const struct sandbox *sandbox)
 		REQUIRE(!strchr(row->name, '/') && is_harmless(sfs_str(row->name)));
 		for (size_t i = 0; i < SFS_COUNT(views); i++)
 			inspect_file(sandbox, dir, views[i]);
+		inspect_changes(sandbox, dir);
 		free(dir);
 	}
 	sfs_rows_release(&rows);
 	inspect_file(sandbox, "", "errors.log");
 	inspect_file(sandbox, "", "by-project");
 	inspect_file(sandbox, "", "by-tag");
+	inspect_file(sandbox, "", "by-file");
+	inspect_file(sandbox, "", "by-commit");
 }

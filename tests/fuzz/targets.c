@@ -1,8 +1,13 @@
 /* The targets other than the readers. They start from the session "notes" of the fixture store. */
 #include "tests/fuzz/fuzz.h"
 
+#include <limits.h>
+
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/changes/heredocs.h"
+#include "core/message/patch.h"
+#include "core/message/place.h"
 
 #define NOTES_ID "460ecd33-f453-4dc4-858c-a578b0648960"
 #define NOTES "all/notes/"
@@ -158,6 +163,48 @@ static void fuzz_queries(struct sfs_str input)
 	read_each_line("search/", "", input);
 }
 
+static void require_inside(const char *path)
+{
+	char *place = sfs_place_of("/srv/demo", path);
+	char *name = sfs_place_name("/srv/demo", place);
+	struct sfs_str rest = sfs_str(name);
+
+	for (struct sfs_str part; sfs_str_split(&rest, '/', &part);)
+		REQUIRE(part.len && part.len <= NAME_MAX && !sfs_str_is(part, ".") &&
+			!sfs_str_is(part, "..") && !sfs_str_is_nocase(part, ".git") &&
+			!memchr(part.data, '\n', part.len));
+	free(name);
+	free(place);
+}
+
+/* The input is a patch, a shell script, and the file. An edit that does not fit changes nothing. */
+static void fuzz_patches(struct sfs_str input)
+{
+	struct sfs_buf arguments = { 0 };
+	struct sfs_edits edits = { 0 };
+	struct sfs_buf text = { 0 };
+	size_t cursor = 0;
+
+	sfs_buf_puts(&arguments, "{");
+	sfs_json_put_str(&arguments, "command", input);
+	sfs_buf_puts(&arguments, "}");
+	sfs_call_heredocs(
+		&edits, &(struct sfs_call){ .name = (char *)"Bash", .arguments = arguments.data });
+	sfs_patch_read(&edits, input, SFS_STR(""));
+	sfs_patch_read(&edits, input, SFS_STR("named"));
+	sfs_buf_add_str(&text, input);
+	SFS_EACH (edit, &edits) {
+		const uint64_t before = sfs_hash(0, sfs_buf_str(&text));
+
+		require_inside(edit->path);
+		REQUIRE(sfs_edit_apply(&text, &cursor, edit) ||
+			sfs_hash(0, sfs_buf_str(&text)) == before);
+	}
+	sfs_buf_release(&text);
+	sfs_edits_release(&edits);
+	sfs_buf_release(&arguments);
+}
+
 void fuzz_run(const char *target, struct sfs_str input)
 {
 	static const struct {
@@ -167,7 +214,7 @@ void fuzz_run(const char *target, struct sfs_str input)
 		{ "journal", fuzz_journal }, { "markdown", fuzz_markdown },
 		{ "jsonl", fuzz_jsonl },     { "settings", fuzz_settings },
 		{ "slices", fuzz_slices },   { "positions", fuzz_positions },
-		{ "queries", fuzz_queries },
+		{ "queries", fuzz_queries }, { "patches", fuzz_patches },
 	};
 
 	for (size_t i = 0; i < SFS_COUNT(targets); i++) {

@@ -2,6 +2,7 @@
 # The examples in the manual, run as they are written. In their output, … stands for any text.
 
 load common
+load edits
 
 TOP=$BATS_TEST_DIRNAME/../..
 
@@ -9,6 +10,11 @@ setup() {
 	scratch_home
 	claude_session 5e551011-0000-4000-8000-000000000001 "Why does the login test fail?" \
 		"The token expires before the clock is frozen." "Make the token last longer." "It now lasts one hour."
+	local earlier=c0de5e55-0000-4000-8000-000000000002 code=$'while (!send_request(request))\n\tsleep_with_jitter(request->attempts);\n'
+	DAY=1 asks "$earlier" "Retry requests that the gateway drops."
+	DAY=1 THOUGHT="Without jitter, all clients would come back at once." writes "$earlier" /srv/demo/net.c "$code"
+	mkdir demo
+	printf %s "$code" >demo/net.c
 	mount_sesfs
 }
 

@@ -183,9 +183,13 @@ TEST(each_tool_names_the_arguments_that_its_use_needs)
 {
 	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
 		for (const struct sfs_tool *tool = (*agent)->tools; tool && tool->name; tool++) {
-			assert_true(tool->path || tool->use > SFS_TOOL_EDITS);
-			assert_true(tool->text || tool->use == SFS_TOOL_READS ||
-				    tool->use > SFS_TOOL_LISTS_TODOS);
+			const bool needs_no_text =
+				tool->use == SFS_TOOL_READS || tool->use > SFS_TOOL_LISTS_TODOS ||
+				(tool->use >= SFS_TOOL_ALTERS && tool->use <= SFS_TOOL_PREVIEWS);
+
+			assert_true(tool->path || tool->use == SFS_TOOL_PATCHES ||
+				    tool->use >= SFS_TOOL_PREVIEWS);
+			assert_true(tool->text || needs_no_text);
 			assert_int_equal(tool->old != NULL, tool->use == SFS_TOOL_EDITS);
 		}
 	}
