@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -11,6 +13,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+from multiply import multiply
 
 TIMEOUT = 900  # seconds, for any one command
 MB = 1_000_000
@@ -27,12 +31,13 @@ class Size:
     huge_bytes: int
     history_messages: int
     idle_seconds: int
+    copies: int  # of a real history
 
 
 SIZES = {
-    "tiny": Size("tiny", 10, 10 * MB, 100, 1_000, MB, 10 * MB, 100, 2),
-    "small": Size("small", 200, 250 * MB, 2_000, 10_000, 10 * MB, 200 * MB, 1_000, 10),
-    "large": Size("large", 2_000, 2_500 * MB, 20_000, 100_000, 100 * MB, 2_000 * MB, 10_000, 60),
+    "tiny": Size("tiny", 10, 10 * MB, 100, 1_000, MB, 10 * MB, 100, 2, 1),
+    "small": Size("small", 200, 250 * MB, 2_000, 10_000, 10 * MB, 200 * MB, 1_000, 10, 1),
+    "large": Size("large", 2_000, 2_500 * MB, 20_000, 100_000, 100 * MB, 2_000 * MB, 10_000, 60, 10),
 }
 
 
@@ -46,6 +51,7 @@ class Result:
     against: str = ""
     baseline: float = 0
     most: float | None = None
+    case: str = ""  # which of several this is
 
     @property
     def figure(self) -> float:
@@ -68,6 +74,18 @@ def medians(rounds: int, *works: Callable[[], object]) -> list[float]:
         work()
     times = [[seconds(work) for work in works] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times)]
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """Of the programs that it runs."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    work()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def size_of(top: Path, pattern: str) -> int:
+    return sum(path.stat().st_size for path in top.rglob(pattern))
 
 
 def wait_until(condition: Callable[[], bool], pause: float) -> None:
@@ -95,8 +113,7 @@ class Mount:
         return bool(json.loads((self.dir / "status.json").read_text())["index"]["complete"])
 
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid(3) numbers it
 
     def peak_bytes(self) -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()
@@ -111,10 +128,11 @@ class Rig:
     data: Path
     home: Path
     size: Size
+    real: Path | None  # a Claude Code directory
     peak_bytes: int = 0
     sources: list[str] = field(default_factory=list)
 
-    def run(self, *command: str | Path) -> bytes:
+    def run(self, *command: str | Path, statuses: tuple[int, ...] = (0,)) -> bytes:
         env = {
             "PATH": f"{self.build}:{self.build}/tests:{os.environ['PATH']}",
             "HOME": str(self.home),
@@ -122,7 +140,7 @@ class Rig:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
         done = subprocess.run(command, env=env, capture_output=True, timeout=TIMEOUT, check=False)
-        if done.returncode:
+        if done.returncode not in statuses:
             raise RuntimeError(f"{command[:3]} failed: {done.stderr.decode(errors='replace')}")
         return done.stdout
 
@@ -136,16 +154,28 @@ class Rig:
             self.run(*timed, *arguments, "--no-discover", *self.sources)
             self.peak_bytes = max(self.peak_bytes, int(report.read()) * 1024)
 
-    def use_history(self, sessions: int, raw_bytes: int) -> Path:
+    def use(self, name: str, make: Callable[[Path], object]) -> Path:
         """Makes a history, unless an earlier run has left it, and takes it as the source."""
-        history = self.data / f"history-{sessions}-{raw_bytes}"
+        history = self.data / name
         if not history.exists():
-            partial = history.with_suffix(".partial")
-            self.run("make-history", partial, str(sessions), str(raw_bytes))
+            partial = self.data / "partial"
+            shutil.rmtree(partial, ignore_errors=True)
+            make(partial)
             partial.rename(history)
             self.run("sync", "--file-system", history)
         self.sources = ["--source", f"claude-code={history}"]
         return history
+
+    def use_history(self, sessions: int, raw_bytes: int) -> Path:
+        numbers = (str(sessions), str(raw_bytes))
+        return self.use("-".join(("history", *numbers)), lambda to: self.run("make-history", to, *numbers))
+
+    def use_main_history(self) -> Path:
+        """Copies of the real one, if there is one."""
+        real, copies = self.real, self.size.copies
+        if not real:
+            return self.use_history(self.size.sessions, self.size.raw_bytes)
+        return self.use(f"{real.name}-times-{copies}", lambda to: multiply(real, to, copies))
 
     @contextmanager
     def mount(self, *options: str, name: str = "sessions") -> Iterator[Mount]:

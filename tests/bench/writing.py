@@ -4,15 +4,17 @@ import json
 import os
 import random
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
 
-from rig import Mount, Result, Rig, medians, require, seconds
+from rig import Mount, Result, Rig, medians, require, seconds, wait_until
 
 SHORT_MESSAGES = 100
 COMMITS_TIMED = 300
+INDEXER_WAIT = 3  # seconds: it lets changes gather first
 WORDS = "the test fails because a token expires before its clock is frozen by setup".split()
 
 
@@ -79,6 +81,30 @@ def long(rig: Rig) -> Iterator[Result]:
         for name, work in works.items():
             ours, short = medians(41, *(partial(work, session) for session in sessions))
             yield Result(f"{name}, long session", ours, "s", "100 messages", short, 1.5)
+
+
+def indexer(rig: Rig) -> Iterator[Result]:
+    """All the CPU that the mount spends on one new message, until search finds it."""
+    leave_history_alone(rig)
+    with rig.mount() as mount:
+        lengths = (rig.size.long_messages, SHORT_MESSAGES)
+        sessions = [make_session(rig, mount, f"s{length}", length) for length in lengths]
+    rig.peak_bytes = 0
+    numbers = count(rig.size.long_messages)
+
+    def spent_on(session: Path) -> float:
+        before = mount.cpu_seconds()
+        add_to(session, line(n := next(numbers)))
+        time.sleep(INDEXER_WAIT)
+        spent = mount.cpu_seconds() - before
+        require(mount.is_indexed() and any((mount.dir / f"search/m{n}").iterdir()), "it was not indexed")
+        return spent
+
+    with rig.mount() as mount:
+        wait_until(mount.is_indexed, 0.25)
+        rounds = [[spent_on(session) for session in sessions] for _ in range(8)]
+    ours, short = map(statistics.median, zip(*rounds[1:]))
+    yield Result("CPU to add and index a message, long session", ours, "s", "100 messages", short, 1.5)
 
 
 def save(rig: Rig) -> Iterator[Result]:

@@ -16,11 +16,7 @@ int main(int argc, char **argv)
 		failed = !file;
 		for (ssize_t len; !failed && (len = getline(&line, &capacity, file)) > 0;) {
 			json_tokener_reset(tokener);
-
-			json_object *record = json_tokener_parse_ex(tokener, line, (int)len);
-
-			failed = !record;
-			json_object_put(record);
+			json_object_put(json_tokener_parse_ex(tokener, line, (int)len));
 		}
 		if (file)
 			fclose(file);
