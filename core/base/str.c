@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "core/base/lanes.h"
+
 static bool is_blank(char c)
 {
 	return c == ' ' || c == '\t' || c == '\n' || c == '\r';
@@ -28,9 +30,23 @@ bool sfs_str_ends(struct sfs_str text, const char *suffix)
 	return text.len >= len && sfs_str_is(sfs_str_skip(text, text.len - len), suffix);
 }
 
+/* memmem() takes a byte at a time, so it gets only the tail. */
 bool sfs_str_contains(struct sfs_str text, const char *word)
 {
-	return text.len && memmem(text.data, text.len, word, strlen(word));
+	const size_t len = strlen(word);
+	size_t at = 0;
+
+	for (; len && text.len - at >= len + SFS_LANES; at += SFS_LANES) {
+		const char *const bytes = text.data + at;
+		const sfs_lanes starts =
+			(sfs_lanes_at(bytes) == (signed char)word[0]) &
+			(sfs_lanes_at(bytes + len - 1) == (signed char)word[len - 1]);
+
+		for (size_t lane = 0; sfs_any_lane(starts) && lane < SFS_LANES; lane++)
+			if (starts[lane] && !memcmp(bytes + lane, word, len))
+				return true;
+	}
+	return text.len && memmem(text.data + at, text.len - at, word, len);
 }
 
 bool sfs_str_is_nocase(struct sfs_str text, const char *word)

@@ -3,14 +3,14 @@
 #include <iconv.h>
 #include <utf8proc.h>
 
+#include "core/base/lanes.h"
+
 enum {
 	REPLACEMENT = 0xfffd,
 	FIRST_PICTURE = 0x2400,
 	DELETE = 0x7f,
 	DELETE_PICTURE = 0x2421
 };
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 int32_t sfs_utf8_take(struct sfs_str *text)
 {
@@ -33,20 +33,16 @@ void sfs_utf8_add(struct sfs_buf *out, int32_t character)
 	sfs_buf_add(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
 }
 
-static uint64_t load_word(const char *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
 size_t sfs_ascii_len(struct sfs_str text)
 {
 	size_t len = 0;
 
-	while (text.len - len >= 8 && !(load_word(text.data + len) & EACH_BYTE(0x80)))
-		len += 8;
+	for (; text.len - len >= SFS_LANES; len += SFS_LANES) {
+		const sfs_lanes stops = sfs_lanes_at(text.data + len) < 0;
+
+		if (sfs_any_lane(stops))
+			return len + sfs_first_lane(stops);
+	}
 	while (len < text.len && (unsigned char)text.data[len] < 0x80)
 		len++;
 	return len;
@@ -141,27 +137,21 @@ int32_t sfs_utf8_pictured(int32_t character)
 		       : -1;
 }
 
-/* Whether all eight bytes lie between space and tilde. */
-static bool is_printable_word(uint64_t word)
+static sfs_lanes unprintable(sfs_lanes bytes)
 {
-	return !(((word - EACH_BYTE(' ')) | (word + EACH_BYTE(1)) | word) & EACH_BYTE(0x80));
-}
-
-static bool has_byte(uint64_t word, unsigned char byte)
-{
-	word ^= EACH_BYTE(byte);
-	return (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+	return (bytes < ' ') | (bytes > '~');
 }
 
 size_t sfs_unquoted_len(struct sfs_str text)
 {
 	size_t len = 0;
 
-	for (; text.len - len >= 8; len += 8) {
-		const uint64_t word = load_word(text.data + len);
+	for (; text.len - len >= SFS_LANES; len += SFS_LANES) {
+		const sfs_lanes bytes = sfs_lanes_at(text.data + len);
+		const sfs_lanes stops = unprintable(bytes) | (bytes == '"') | (bytes == '\\');
 
-		if (!is_printable_word(word) || has_byte(word, '"') || has_byte(word, '\\'))
-			break;
+		if (sfs_any_lane(stops))
+			return len + sfs_first_lane(stops);
 	}
 	while (len < text.len && text.data[len] >= ' ' && text.data[len] <= '~' &&
 	       text.data[len] != '"' && text.data[len] != '\\')
@@ -172,14 +162,19 @@ size_t sfs_unquoted_len(struct sfs_str text)
 /* The length of the ASCII at the start of `text` that is shown as it is. */
 static size_t shown_len(struct sfs_str text)
 {
-	for (size_t len = 0;; len++) {
-		while (text.len - len >= 8 && is_printable_word(load_word(text.data + len)))
-			len += 8;
-		while (len < text.len && text.data[len] >= ' ' && text.data[len] <= '~')
-			len++;
-		if (len == text.len || (text.data[len] != '\n' && text.data[len] != '\t'))
-			return len;
+	size_t len = 0;
+
+	for (; text.len - len >= SFS_LANES; len += SFS_LANES) {
+		const sfs_lanes bytes = sfs_lanes_at(text.data + len);
+		const sfs_lanes stops = unprintable(bytes) & (bytes != '\n') & (bytes != '\t');
+
+		if (sfs_any_lane(stops))
+			return len + sfs_first_lane(stops);
 	}
+	while (len < text.len && ((text.data[len] >= ' ' && text.data[len] <= '~') ||
+				  text.data[len] == '\n' || text.data[len] == '\t'))
+		len++;
+	return len;
 }
 
 void sfs_utf8_add_visible(struct sfs_buf *out, struct sfs_str text)

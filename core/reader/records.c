@@ -76,8 +76,22 @@ static bool is_finished(struct sfs_str text)
 	return true;
 }
 
+static int take_sifted(json_object **out, struct sfs_str *text, const struct sfs_feed *feed,
+		       struct sfs_buf *scratch)
+{
+	const struct sfs_record_reader *reader = feed->reader;
+	const struct sfs_str whole = *text;
+	const int err = sfs_json_take_sifted(out, text, reader->sieve(feed->state), scratch);
+
+	if (err || !reader->wants_whole(*out))
+		return err;
+	json_object_put(*out);
+	*text = whole;
+	return sfs_json_take(out, text);
+}
+
 static void read_line(struct sfs_conversation *conversation, const struct sfs_feed *feed,
-		      struct sfs_str text)
+		      struct sfs_str text, struct sfs_buf *scratch)
 {
 	struct sfs_buf repaired = { 0 };
 
@@ -87,7 +101,9 @@ static void read_line(struct sfs_conversation *conversation, const struct sfs_fe
 	}
 	for (text = skip_filler(text); text.len; text = skip_filler(text)) {
 		json_object *record;
-		int err = sfs_json_take(&record, &text);
+		int err = feed->reader->sieve && !conversation->dossier
+				  ? take_sifted(&record, &text, feed, scratch)
+				  : sfs_json_take(&record, &text);
 
 		if (!err && !sfs_json_is_object(record))
 			err = sfs_fail(EINVAL, "a record is not a JSON object");
@@ -158,6 +174,7 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 	struct sfs_lines lines = { .offset = feed->offset,
 				   .read = file->read,
 				   .file = file->state };
+	struct sfs_buf scratch = { 0 };
 	struct sfs_line line;
 
 	feed->started = true;
@@ -175,7 +192,7 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 			sfs_conversation_damage(conversation, sfs_error_text(-EFBIG));
 		}
 		if (!feed->reader->skips || !feed->reader->skips(feed->state, line.text))
-			read_line(conversation, feed, line.text);
+			read_line(conversation, feed, line.text, &scratch);
 		feed->hash = hash_line(feed->hash, &line);
 		feed->offset = line.end;
 		feed->line += line.terminated;
@@ -195,6 +212,7 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 		conversation->meta.updated = sfs_time_from_timespec(file->st.st_mtim);
 	if (conversation->partial && !feed->decoded)
 		peek_at_tail(conversation, file);
+	sfs_buf_release(&scratch);
 	sfs_lines_release(&lines);
 	return result < 0 ? sfs_fail_within(result, "%s", path) : 0;
 }

@@ -6,6 +6,7 @@
 #ifndef SFS_READER_RECORDS_H
 #define SFS_READER_RECORDS_H
 
+#include "core/base/json_sieve.h"
 #include "core/reader/conversation.h"
 
 enum {
@@ -25,6 +26,13 @@ struct sfs_record_reader {
 
 	/* Optional. Whether a line is plainly of no use, so that it need not be parsed. */
 	bool (*skips)(const void *state, struct sfs_str line);
+
+	/*
+	 * Optional. Names members of which it has no use, unless it is reading for a dossier or
+	 * `wants_whole` says so of the sifted record.
+	 */
+	const struct sfs_sieve *(*sieve)(const void *state);
+	bool (*wants_whole)(const json_object *sifted);
 
 	/* Optional, for a peek: a few bytes, one of which each record with a title has. */
 	const char *title_marks[SFS_TITLE_MARKS];

@@ -3,6 +3,7 @@
 #define SFS_AGENTS_CLAUDE_CODE_PRIVATE_H
 
 #include "core/agents/claude_code/claude_code.h"
+#include "core/base/json_sieve.h"
 #include "core/reader/corrections.h"
 
 /* A turn is a prompt and all that follows it up to the next. */
@@ -93,6 +94,10 @@ void sfs_claude_read_notice(struct sfs_claude_place *place);
 
 /* results.c: finds the typed words in a result, and the rest of one that was cut short. */
 void sfs_claude_complete_result(const struct sfs_claude_place *place, struct sfs_message *result);
+
+/* sieve.c: for struct sfs_record_reader. */
+const struct sfs_sieve *sfs_claude_sieve(const void *reader);
+bool sfs_claude_wants_whole(const json_object *sifted);
 
 /* evidence.c */
 void sfs_claude_read_evidence(struct sfs_message *result, json_object *details);

@@ -443,6 +443,8 @@ static const struct sfs_record_reader records = {
 	.pause = pause_reading,
 	.release = release_reader,
 	.skips = is_of_another_chain,
+	.sieve = sfs_claude_sieve,
+	.wants_whole = sfs_claude_wants_whole,
 	.title_marks = { "-title\"", "\"summary\"," },
 };
 
