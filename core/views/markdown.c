@@ -45,6 +45,23 @@ static void add_text(struct sfs_buf *out, struct sfs_str text)
 	sfs_buf_release(&shown);
 }
 
+static void add_fenced(struct sfs_buf *out, struct sfs_str text, enum sfs_fencing fencing)
+{
+	const size_t fence = fencing == SFS_BEFORE_FENCES ? 0 : sfs_markdown_fence_len(text);
+
+	if (!without_blank_end(text).len)
+		return;
+	if (fence) {
+		sfs_buf_putc(out, '\n');
+		sfs_markdown_add_backticks(out, fence);
+	}
+	add_text(out, text);
+	if (fence) {
+		sfs_markdown_add_backticks(out, fence);
+		sfs_buf_putc(out, '\n');
+	}
+}
+
 static bool is_container(const json_object *value)
 {
 	return sfs_json_first_member(value) || sfs_json_count(value);
@@ -144,7 +161,8 @@ struct sfs_word sfs_attachment_name(const struct sfs_attachment *attachment, uin
 	return name;
 }
 
-static void add_parts(struct sfs_buf *out, const struct sfs_message *message, uint32_t n)
+static void add_parts(struct sfs_buf *out, const struct sfs_message *message, uint32_t n,
+		      enum sfs_fencing fencing)
 {
 	const bool has_reasoning = without_blank_end(sfs_buf_str(&message->reasoning)).len > 0;
 
@@ -158,13 +176,16 @@ static void add_parts(struct sfs_buf *out, const struct sfs_message *message, ui
 	add_text(out, sfs_buf_str(&message->reasoning));
 	if (has_reasoning && without_blank_end(sfs_buf_str(&message->content)).len)
 		add_marker(out, "reply", NULL, NULL);
-	add_text(out, sfs_buf_str(&message->content));
+	if (message->role == SFS_TOOL)
+		add_fenced(out, sfs_buf_str(&message->content), fencing);
+	else
+		add_text(out, sfs_buf_str(&message->content));
 	SFS_EACH (call, &message->calls) {
 		struct sfs_buf arguments = { 0 };
 
 		add_marker(out, "call", call->name, call->id);
 		sfs_markdown_add_arguments(&arguments, call);
-		add_text(out, sfs_buf_str(&arguments));
+		add_fenced(out, sfs_buf_str(&arguments), fencing);
 		sfs_buf_release(&arguments);
 	}
 	SFS_EACH (attachment, &message->attachments)
@@ -181,14 +202,15 @@ void sfs_markdown_add(struct sfs_buf *out, const struct sfs_message *message, ui
 			       message->time ? sfs_time_seconds(message->time).text : "",
 			       message->time ? " " : "", sfs_id_text(message->id).text);
 	sfs_buf_putc(out, '\n');
-	add_parts(out, message, n);
+	add_parts(out, message, n, SFS_WITH_FENCES);
 }
 
-void sfs_markdown_add_body(struct sfs_buf *out, const struct sfs_message *message, uint32_t n)
+void sfs_markdown_add_body(struct sfs_buf *out, const struct sfs_message *message, uint32_t n,
+			   enum sfs_fencing fencing)
 {
 	struct sfs_buf parts = { 0 };
 
-	add_parts(&parts, message, n);
+	add_parts(&parts, message, n, fencing);
 	sfs_buf_add_str(out, sfs_str_skip(sfs_buf_str(&parts), 1));
 	sfs_buf_release(&parts);
 }

@@ -1,5 +1,9 @@
 #include "core/views/markdown.h"
 
+enum {
+	SHORTEST_FENCE = 4
+};
+
 static void classify_heading(struct sfs_markup *out, struct sfs_str text)
 {
 	const char *bracket = text.len ? memchr(text.data, '[', text.len) : NULL;
@@ -76,4 +80,32 @@ bool sfs_markdown_is_escaped(struct sfs_str line)
 	while (slashes < line.len && line.data[slashes] == '\\')
 		slashes++;
 	return slashes && sfs_markdown_classify(sfs_str_skip(line, slashes)).type != SFS_LINE_TEXT;
+}
+
+size_t sfs_markdown_fence_len(struct sfs_str text)
+{
+	size_t len = SHORTEST_FENCE;
+
+	for (const char *tick; text.len && (tick = memchr(text.data, '`', text.len));) {
+		text = sfs_str_skip(text, (size_t)(tick - text.data));
+
+		const size_t run = sfs_str_span(text, "`");
+
+		len = SFS_MAX(len, run + 1);
+		text = sfs_str_skip(text, run);
+	}
+	return len;
+}
+
+size_t sfs_markdown_fence_on(struct sfs_str line)
+{
+	const size_t len = sfs_str_span(line, "`");
+
+	return len >= SHORTEST_FENCE && len == sfs_str_trim_end(line).len ? len : 0;
+}
+
+void sfs_markdown_add_backticks(struct sfs_buf *out, size_t count)
+{
+	memset(sfs_buf_reserve(out, count), '`', count);
+	sfs_buf_set_len(out, out->len + count);
 }

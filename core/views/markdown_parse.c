@@ -76,11 +76,13 @@ int sfs_check_headings(struct sfs_str text, uint64_t first_line)
 static bool match(struct sfs_str *body, const struct sfs_message *message, uint32_t n)
 {
 	struct sfs_buf rendered = { 0 };
+	bool matches = false;
 
-	sfs_markdown_add_body(&rendered, message, n);
-
-	const bool matches = sfs_take_rendered(body, sfs_buf_str(&rendered));
-
+	for (enum sfs_fencing fencing = 0; !matches && fencing <= SFS_BEFORE_FENCES; fencing++) {
+		sfs_buf_clear(&rendered);
+		sfs_markdown_add_body(&rendered, message, n, fencing);
+		matches = sfs_take_rendered(body, sfs_buf_str(&rendered));
+	}
 	sfs_buf_release(&rendered);
 	return matches;
 }

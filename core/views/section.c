@@ -221,6 +221,47 @@ static void take_apart(struct typed *typed, bool is_loaded, struct sfs_str body,
 	}
 }
 
+/* The length of the fence that the first line of `text` is, or 0. */
+static size_t opening_fence(struct sfs_str text)
+{
+	struct sfs_str line = { 0 };
+
+	text = skip_blank_lines(text);
+	sfs_str_split(&text, '\n', &line);
+	return sfs_markdown_fence_on(line);
+}
+
+/*
+ * Takes the first and the last line that is a fence out of `part`, which was rendered from
+ * `original`, or is new. An edit may have deleted either of them, or typed outside them.
+ */
+static void drop_fences(struct sfs_buf *part, struct sfs_str original)
+{
+	struct sfs_str rest = sfs_buf_str(part);
+	const size_t opening = opening_fence(rest);
+	const size_t fence = opening && opening != opening_fence(original) ? opening
+			     : original.len ? sfs_markdown_fence_len(original)
+					    : 0;
+	const char *first = NULL;
+	const char *last = NULL;
+	struct sfs_buf inside = { 0 };
+
+	for (struct sfs_str line; fence && sfs_str_split(&rest, '\n', &line);) {
+		if (sfs_markdown_fence_on(line) == fence) {
+			first = first ? first : line.data;
+			last = line.data;
+		}
+	}
+	if (!first || (first == last && !original.len))
+		return;
+	rest = opening == fence ? skip_blank_lines(sfs_buf_str(part)) : sfs_buf_str(part);
+	for (struct sfs_str line; sfs_str_split(&rest, '\n', &line);)
+		if (line.data != first && line.data != last)
+			sfs_buf_add(&inside, line.data, line.len + 1);
+	sfs_buf_release(part);
+	*part = inside;
+}
+
 static bool names_tool(struct sfs_str typed, const char *name, const char *id)
 {
 	struct sfs_buf shown = { 0 };
@@ -247,7 +288,7 @@ static void set_tool(struct sfs_message *message, struct sfs_str tool)
 	free(id);
 }
 
-static int check_calls(const struct sfs_message *message, const struct typed *typed, uint64_t line)
+static int check_calls(const struct sfs_message *message, struct typed *typed, uint64_t line)
 {
 	bool altered = typed->calls.count != message->calls.count;
 
@@ -256,6 +297,7 @@ static int check_calls(const struct sfs_message *message, const struct typed *ty
 		struct sfs_buf arguments = { 0 };
 
 		sfs_markdown_add_arguments(&arguments, call);
+		drop_fences(&typed->calls.items[i].arguments, sfs_buf_str(&arguments));
 		line = typed->calls.items[i].line;
 		altered = !names_tool(typed->calls.items[i].tool, call->name, call->id) ||
 			  restore(&arguments, sfs_buf_str(&typed->calls.items[i].arguments));
@@ -327,6 +369,8 @@ int sfs_section_apply(struct sfs_message *message, bool is_loaded, struct sfs_st
 
 	if (!err)
 		err = drop_unlinked(message, &typed);
+	if (message->role == SFS_TOOL)
+		drop_fences(&typed.content, sfs_buf_str(&message->content));
 	if (restore(&message->content, sfs_buf_str(&typed.content))) {
 		/* What was known of the old text does not hold for the new. */
 		sfs_buf_release(&message->said);

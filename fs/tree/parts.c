@@ -26,7 +26,7 @@ static int compose_message(struct sfs_buf *out, struct sfs_basis *basis)
 	const int err = load_numbered(&message, &node, basis);
 
 	if (!err)
-		sfs_markdown_add_body(out, &message, node->n);
+		sfs_markdown_add_body(out, &message, node->n, SFS_WITH_FENCES);
 	sfs_message_release(&message);
 	return err;
 }

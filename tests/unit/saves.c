@@ -56,9 +56,9 @@ TEST(every_part_is_laid_out_for_reading)
 	begin_richly();
 	assert_string_equal(cat(&world, S "/messages/00002-assistant.md"),
 			    "### [reasoning]\n\nhmm\n\n### [reply]\n\nI will\n\n### [call] Bash "
-			    "(c1)\n\ncommand:\nls\n-l\n");
+			    "(c1)\n\n````\ncommand:\nls\n-l\n````\n");
 	assert_string_equal(cat(&world, S "/messages/00003-tool.md"),
-			    "### [error] Bash (c1)\n\nout ␛[0m␍\nput\n");
+			    "### [error] Bash (c1)\n\n````\nout ␛[0m␍\nput\n````\n");
 
 	const char *first = names(&world, S "/attachments");
 
@@ -81,7 +81,7 @@ TEST(a_line_like_a_marker_is_text_where_no_marker_can_be)
 		assert_true(sfs_str_ends(sfs_str(said(&world, S)), path_of("|%s", texts[i])));
 	}
 	assert_ok(do_append(&world, TRANSCRIPT, "## tool\n### [error] a\n### [error] b\n"));
-	assert_contains(cat(&world, TRANSCRIPT), "### [error] a\n\n\\### [error] b\n");
+	assert_contains(cat(&world, TRANSCRIPT), "### [error] a\n\n````\n\\### [error] b\n");
 	world_close(&world);
 }
 
