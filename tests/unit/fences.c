@@ -33,14 +33,14 @@ TEST(a_fence_is_longer_than_any_in_its_text)
 {
 	begin("a\\n```\\n  ``````\\nb");
 	assert_string_equal(cat(&world, S "/messages/00003-tool.md"),
-			    "### [result] (c)\n\n```````\na\n```\n  ``````\nb\n```````\n");
+			    "### [result] Run (c)\n\n```````\na\n```\n  ``````\nb\n```````\n");
 	world_close(&world);
 }
 
 TEST(an_empty_result_has_no_fence)
 {
 	begin(" \\n");
-	assert_string_equal(cat(&world, S "/messages/00003-tool.md"), "### [result] (c)\n");
+	assert_string_equal(cat(&world, S "/messages/00003-tool.md"), "### [result] Run (c)\n");
 	world_close(&world);
 }
 
