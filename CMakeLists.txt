@@ -29,7 +29,8 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET
-                  json-c libgit2 sqlite3 libzstd libxxhash libutf8proc libmd zlib yaml-0.1)
+                  json-c libgit2 sqlite3 libzstd libxxhash libutf8proc libmd zlib yaml-0.1
+                  libpcre2-8 libcmark-gfm)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive) # loaded only for a zip
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
 

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # used by those scripts
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config fuse3 libfuse3-dev libjson-c-dev libgit2-dev
 	libsqlite3-dev libzstd-dev zlib1g-dev libxxhash-dev libutf8proc-dev libmd-dev libarchive-dev libyaml-dev
-	libstemmer-dev)
+	libstemmer-dev libpcre2-dev libcmark-gfm-dev libcmark-gfm-extensions-dev)
 # shellcheck disable=SC2034 # the programs that sesfs runs
 RUN_PACKAGES=(git openssh-client ca-certificates)
 

@@ -6,6 +6,7 @@
 #include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/base/regex.h"
 
 static bool is_flag(const json_object *value)
 {
@@ -18,12 +19,17 @@ static bool is_amount(const json_object *value)
 	       json_object_get_double(value) >= 0;
 }
 
-static bool is_dirs_or_flag(const json_object *value)
+static bool is_strings(const json_object *value)
 {
 	for (size_t i = 0; i < sfs_json_count(value); i++)
 		if (!sfs_json_is_string(sfs_json_at(value, i)))
 			return false;
-	return sfs_json_is_array(value) || sfs_json_is_string(value) || is_flag(value);
+	return sfs_json_is_array(value);
+}
+
+static bool is_dirs_or_flag(const json_object *value)
+{
+	return is_strings(value) || sfs_json_is_string(value) || is_flag(value);
 }
 
 static bool is_absolute(const json_object *value)
@@ -63,6 +69,10 @@ static const struct setting {
 	{ "retention/max_age_days", AMOUNT },
 	{ "retention/max_count", AMOUNT },
 	{ "retention/max_mib", AMOUNT },
+	{ "secrets", GROUP },
+	{ "secrets/exceptions", is_strings, "a list of regular expressions" },
+	{ "secrets/patterns", GROUP },
+	{ "secrets/patterns/*", sfs_json_is_string, "a regular expression" },
 	{ "sources", GROUP },
 	{ "sources/*", is_dirs_or_flag, "a directory, a list of directories, or false" },
 	{ "sync", GROUP },
@@ -115,6 +125,35 @@ static int check_compaction(const json_object *group)
 	return 0;
 }
 
+static int check_regex(const json_object *pattern, const char *group, const char *key)
+{
+	struct sfs_regex *regex;
+	const int err = sfs_regex_compile(&regex, sfs_json_as_str(pattern), SFS_REGEX_UTF8);
+
+	sfs_regex_free(regex);
+	return err ? sfs_fail_within(err, "\"secrets.%s%s\"", group, key) : 0;
+}
+
+static int check_secrets(const json_object *group)
+{
+	int err = 0;
+
+	SFS_JSON_MEMBERS (member, sfs_json_get(group, "patterns")) {
+		const char *kind = sfs_json_key(member);
+
+		/* It stands in the place of a secret, in any text. */
+		if (!*kind || kind[strspn(kind, SFS_LETTERS SFS_DIGITS "-_")])
+			return sfs_fail(EINVAL,
+					"\"secrets.patterns.%s\" needs a name of letters, digits "
+					"and dashes",
+					kind);
+		err = err ? err : check_regex(sfs_json_value(member), "patterns.", kind);
+	}
+	SFS_JSON_EACH (pattern, sfs_json_get(group, "exceptions"))
+		err = err ? err : check_regex(pattern, "exceptions", "");
+	return err;
+}
+
 char *sfs_usual_cache(void)
 {
 	return sfs_path_in_xdg("XDG_CACHE_HOME", ".cache", "sesfs");
@@ -143,6 +182,8 @@ int sfs_config_load(struct sfs_config *config)
 		err = check_group(config->settings, "", "");
 	if (!err)
 		err = check_compaction(sfs_json_get(config->settings, "compaction"));
+	if (!err)
+		err = check_secrets(sfs_json_get(config->settings, "secrets"));
 	return err ? sfs_fail_within(err, "%s", config->path) : 0;
 }
 

@@ -1,0 +1,68 @@
+/*
+ * A session's details. Its first prompt is cut short, and its topic is words picked out of a title
+ * or a prompt, so either may hold a piece of a secret that no rule would know any more.
+ */
+#include "core/secrets/mask.h"
+
+#include <ctype.h>
+
+#include "core/message/renaming.h"
+
+/* Drops the word that an ellipsis has cut, and masks the rest. */
+static void mask_cut_line(char **line, const struct sfs_mask *mask, struct sfs_findings *found)
+{
+	struct sfs_str text = sfs_str(*line);
+	const bool is_cut = sfs_str_take_end(&text, "…") || sfs_str_take_end(&text, "...");
+
+	if (!is_cut) {
+		sfs_mask_string(line, mask, found);
+		return;
+	}
+	while (text.len && isgraph((unsigned char)text.data[text.len - 1]))
+		text.len--;
+
+	char *start = sfs_strndup(text.data, sfs_str_trim_end(text).len);
+
+	sfs_mask_string(&start, mask, found);
+	free(*line);
+	*line = sfs_sprintf("%s…", start);
+	free(start);
+}
+
+/* Whether each word of the topic can be read in the masked title or first prompt anyway. */
+static bool is_topic_shown(const struct sfs_meta *meta)
+{
+	struct sfs_str words = sfs_str(meta->topic);
+	bool is_shown = true;
+
+	for (struct sfs_str word; is_shown && sfs_str_split(&words, '-', &word);) {
+		char *wanted = sfs_strndup(word.data, word.len);
+
+		is_shown = (meta->title && strcasestr(meta->title, wanted)) ||
+			   (meta->first_prompt && strcasestr(meta->first_prompt, wanted));
+		free(wanted);
+	}
+	return is_shown;
+}
+
+void sfs_mask_meta(struct sfs_meta *meta, const struct sfs_mask *mask, struct sfs_findings *found)
+{
+	char **const texts[] = { &meta->source,	    &meta->cwd,	 &meta->resume_dir,
+				 &meta->git_branch, &meta->user, &meta->model,
+				 &meta->provider,   &meta->kind, &meta->fork_reason };
+
+	for (size_t i = 0; i < SFS_COUNT(texts); i++)
+		sfs_mask_string(texts[i], mask, found);
+	SFS_EACH (tag, &meta->tags)
+		sfs_mask_string(tag, mask, found);
+	mask_cut_line(&meta->title, mask, found);
+	mask_cut_line(&meta->first_prompt, mask, NULL);
+	sfs_set_string(&meta->preview, NULL); /* an agent cut it from a prompt, who knows where */
+	if (!is_topic_shown(meta)) {
+		sfs_meta_forget_topic(meta);
+		sfs_meta_note_words(meta, sfs_str(meta->first_prompt));
+	}
+	if (sfs_mask_string(&meta->name, mask, NULL))
+		sfs_set_string(&meta->name, NULL);
+	sfs_meta_renew_name(meta);
+}

@@ -1,0 +1,44 @@
+/*
+ * Masking, which is for display: what has been masked must never be written to a journal. A secret
+ * becomes "[redacted:KIND]", and the home directory "~". Ids stay as they are, and JSON stays JSON.
+ */
+#ifndef SFS_SECRETS_MASK_H
+#define SFS_SECRETS_MASK_H
+
+#include "core/message/meta.h"
+
+/* It never changes, and is safe from any thread. */
+struct sfs_mask;
+
+/*
+ * `settings` are as for sfs_finder_new(). `cwd` is a session's, or NULL: the home directory that it
+ * lies in counts as well as this user's, since the session may be from another machine.
+ */
+SFS_NONNULL struct sfs_mask *sfs_mask_new(const json_object *settings, const char *cwd);
+void sfs_mask_free(struct sfs_mask *mask); /* accepts NULL */
+
+/* A secret that was masked. */
+struct sfs_finding {
+	const char *kind;     /* lives as long as the settings */
+	struct sfs_word hint; /* its first few characters, too few to use */
+	uint64_t key;	      /* a hash of its value */
+};
+
+/* The holder frees `items`. */
+SFS_NAMED_ARRAY(sfs_findings, struct sfs_finding);
+
+/* Each says whether it changed anything, and adds to `found` unless that is NULL. */
+bool sfs_mask_text(struct sfs_buf *text, const struct sfs_mask *mask, struct sfs_findings *found);
+bool sfs_mask_string(char **text, const struct sfs_mask *mask, struct sfs_findings *found);
+bool sfs_mask_json(char **text, const struct sfs_mask *mask, struct sfs_findings *found);
+
+/* Attachments count where their bytes are loaded, and are text. */
+bool sfs_mask_message(struct sfs_message *message, const struct sfs_mask *mask,
+		      struct sfs_findings *found);
+bool sfs_mask_attachment(struct sfs_attachment *attachment, const struct sfs_mask *mask,
+			 struct sfs_findings *found);
+
+/* details.c. The name changes too, if it may have been made from a secret. */
+void sfs_mask_meta(struct sfs_meta *meta, const struct sfs_mask *mask, struct sfs_findings *found);
+
+#endif
