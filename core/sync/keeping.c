@@ -2,6 +2,7 @@
 #include "core/sync/private.h"
 
 #include "core/actions/keeper.h"
+#include "core/actions/survey.h"
 
 struct keeping {
 	const struct sfs_config *config;
@@ -63,13 +64,22 @@ static int sync_twice(struct sfs_sync_report *report, struct keeping *self)
 int sfs_keep_and_sync(struct sfs_sync_report *out, const struct sfs_config *config,
 		      const struct sfs_sync_options *options)
 {
-	struct keeping self = { config, options };
+	struct sfs_strings sent = { 0 };
+	struct sfs_sync_options noting = *options;
+	struct keeping self = { config, &noting };
+
+	noting.sent = &sent;
+
 	int err = keep_up(&self);
 
 	if (!err)
 		err = sync_twice(out, &self);
 	if (!err)
 		out->failed += self.kept.failures.count;
+	if (!err && sent.count)
+		out->secrets =
+			sfs_count_selected_secrets(config, &(struct sfs_selection){ .ids = &sent });
+	sfs_strings_release(&sent);
 	if (self.left)
 		sfs_sync_warn(options,
 			      "not kept, and so not sent: %zu of the agents' sessions; see `sesfs "

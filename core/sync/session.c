@@ -340,6 +340,8 @@ int sfs_sync_session(struct sfs_sync *sync, struct sfs_exchange *exchange)
 		trade.sent.sessions = trade.sent.entries || trade.sent.files;
 		sfs_sync_add_traffic(&sync->report.received, &trade.received);
 		sfs_sync_add_traffic(&sync->report.sent, &trade.sent);
+		if (trade.sent.sessions && sync->options->sent)
+			sfs_strings_add(sync->options->sent, exchange->id);
 	}
 	sfs_journal_release(&trade.journal);
 	sfs_git_entries_release(&trade.theirs);

@@ -1,29 +1,25 @@
 #include "core/views/document.h"
 
-#include "core/base/error.h"
 #include "core/export/request.h"
 #include "core/session/archive.h"
+#include "core/views/brief.h"
 #include "core/views/markdown.h"
+#include "core/views/page.h"
 
-static int write_markdown(struct sfs_buf *out, struct sfs_export *export)
+static void write_markdown(struct sfs_buf *out, struct sfs_excerpt *excerpt)
 {
-	uint32_t n = 0;
-
-	SFS_EACH (message, export->messages) {
-		if (message->role != SFS_STATE)
-			sfs_markdown_add(out, message, ++n);
-		else
-			sfs_export_warn(export, "Markdown cannot hold %s",
-					message->kind == SFS_PLAN ? "the plan" : "settings");
-	}
-	if (!n)
-		return sfs_fail(ENODATA, "there are no messages to export");
+	sfs_brief_flatten(excerpt);
+	for (size_t i = 0; i < excerpt->messages.count; i++)
+		if (excerpt->messages.items[i].role != SFS_STATE)
+			sfs_markdown_add(out, &excerpt->messages.items[i],
+					 excerpt->numbers.items[i]);
 	sfs_buf_drop_front(out, 1); /* the blank line before a heading */
-	return 0;
 }
 
 const struct sfs_document_format sfs_document_formats[] = {
-	{ "markdown", ".md", write_markdown, .links_attachments = true },
+	{ "markdown", ".md", .show = write_markdown, .title = "Markdown",
+	  .links_attachments = true },
+	{ "html", ".html", .show = sfs_page_write, .title = "HTML" },
 	{ "openai", ".openai.json", sfs_openai_write },
 	{ "anthropic", ".anthropic.json", sfs_anthropic_write },
 	{ "sesfs", ".sesfs.jsonl", .write_whole = sfs_archive_write },

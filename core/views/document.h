@@ -3,14 +3,17 @@
 #define SFS_VIEWS_DOCUMENT_H
 
 #include "core/session/session.h"
+#include "core/views/excerpt.h"
 
 struct sfs_document_format {
 	const char *name;
 	const char *ending; /* of the file's name */
 
-	/* One is set: the first takes a path that is loaded, the second the whole session. */
+	/* One is set: for a model service, for people, or for the whole session. */
 	int (*write)(struct sfs_buf *out, struct sfs_export *export);
+	void (*show)(struct sfs_buf *out, struct sfs_excerpt *excerpt);
 	int (*write_whole)(struct sfs_buf *out, const struct sfs_session *session);
+	const char *title;	/* with `show`: as people call it */
 	bool links_attachments; /* they go in attachments/, beside the file */
 };
 

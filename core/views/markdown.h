@@ -62,6 +62,7 @@ bool sfs_markdown_is_escaped(struct sfs_str line);
  */
 size_t sfs_markdown_fence_len(struct sfs_str text);
 size_t sfs_markdown_fence_on(struct sfs_str line); /* its length, or 0 if the line is no fence */
+size_t sfs_markdown_longest_backticks(struct sfs_str text);
 void sfs_markdown_add_backticks(struct sfs_buf *out, size_t count);
 
 /* Adds "NAME (ID)", as it follows the marker of a call or a result. */

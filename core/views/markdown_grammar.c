@@ -82,19 +82,26 @@ bool sfs_markdown_is_escaped(struct sfs_str line)
 	return slashes && sfs_markdown_classify(sfs_str_skip(line, slashes)).type != SFS_LINE_TEXT;
 }
 
-size_t sfs_markdown_fence_len(struct sfs_str text)
+size_t sfs_markdown_longest_backticks(struct sfs_str text)
 {
-	size_t len = SHORTEST_FENCE;
+	size_t len = 0;
 
 	for (const char *tick; text.len && (tick = memchr(text.data, '`', text.len));) {
 		text = sfs_str_skip(text, (size_t)(tick - text.data));
 
 		const size_t run = sfs_str_span(text, "`");
 
-		len = SFS_MAX(len, run + 1);
+		len = SFS_MAX(len, run);
 		text = sfs_str_skip(text, run);
 	}
 	return len;
+}
+
+size_t sfs_markdown_fence_len(struct sfs_str text)
+{
+	const size_t longest = sfs_markdown_longest_backticks(text);
+
+	return SFS_MAX(longest + 1, (size_t)SHORTEST_FENCE);
 }
 
 size_t sfs_markdown_fence_on(struct sfs_str line)

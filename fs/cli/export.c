@@ -1,6 +1,7 @@
 #include "fs/cli/cli.h"
 
-#include "core/actions/outgoing.h"
+#include "core/actions/share.h"
+#include "fs/tree/parts.h"
 
 static int list_formats(const struct sfs_cli *cli)
 {
@@ -19,50 +20,77 @@ static int list_formats(const struct sfs_cli *cli)
 	return result;
 }
 
+static void remark(const struct sfs_sharing *sharing, const struct sfs_file *file)
+{
+	const char *name = sfs_file_name(file);
+
+	sfs_say_each("warning: ", &sharing->export.warnings);
+	if (!sharing->spec && !S_ISDIR(sfs_file_mode(file)) && !sfs_same(name, "transcript.md") &&
+	    !sfs_same(name, "messages.jsonl"))
+		sfs_say("warning: %s is no slice, so every message of its position was exported",
+			name);
+	if (sharing->secrets)
+		sfs_say("warning: this holds %zu secret%s; `sesfs secrets` says where%s",
+			sharing->secrets, sfs_plural(sharing->secrets),
+			sharing->document && sharing->document->write_whole
+				? ""
+				: ", and --redact masks them");
+}
+
+static int export_file(struct sfs_sharing *sharing, const struct sfs_file *file)
+{
+	char *spec = sfs_file_spec(file);
+	struct sfs_buf text = { 0 };
+
+	sharing->card = sfs_file_card(file);
+	sharing->position = sfs_file_position(file);
+	sharing->spec = spec;
+
+	int err = sfs_share(&text, sharing);
+
+	if (!err && !sharing->export.path)
+		err = sfs_print(sfs_buf_str(&text));
+	if (!err)
+		remark(sharing, file);
+	if (!err && sharing->export.path)
+		err = sfs_print_path(sharing->export.path);
+	sfs_buf_release(&text);
+	sfs_export_release(&sharing->export);
+	free(spec);
+	return err;
+}
+
 static int run(struct sfs_cli *cli)
 {
 	const char *name = sfs_cli_option(cli, "format");
 	const char *to = sfs_cli_option(cli, "to");
-	const char *dir = sfs_cli_path_option(cli, "to");
-	const struct sfs_agent *agent = sfs_agent_find(sfs_str(name));
-	const struct sfs_document_format *document = sfs_document_format_find(name);
-	struct sfs_outgoing outgoing = { 0 };
-	struct sfs_buf text = { 0 };
+	struct sfs_sharing sharing = { .redacts = sfs_cli_option(cli, "redact") != NULL,
+				       .agent = sfs_agent_find(sfs_str(name)),
+				       .document = sfs_document_format_find(name),
+				       .dir = sfs_cli_path_option(cli, "to"),
+				       .cwd = sfs_cli_path_option(cli, "cwd") };
 	struct sfs_file *file;
 
-	if (!document && !(agent && agent->export))
+	if (!sharing.document && !(sharing.agent && sharing.agent->export))
 		return list_formats(cli);
 	if (to && (!*to || sfs_same(to, "-")))
 		return sfs_cli_misuse(cli, "--to needs a directory");
 
-	int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
+	const int err = sfs_cli_find_session(&file, cli, cli->operands.items[0]);
 
-	if (!err)
-		err = sfs_outgoing_open(&outgoing, sfs_file_card(file), sfs_file_position(file));
-	if (!err)
-		err = document ? sfs_outgoing_to_document(&text, &outgoing, document, dir)
-			       : sfs_outgoing_to_agent(&outgoing, agent, dir,
-						       sfs_cli_path_option(cli, "cwd"));
-	if (!err && !outgoing.export.path)
-		err = sfs_print(sfs_buf_str(&text));
-	if (!err)
-		sfs_say_each("warning: ", &outgoing.export.warnings);
-	if (!err && outgoing.export.path)
-		err = sfs_print_path(outgoing.export.path);
-	sfs_buf_release(&text);
-	sfs_outgoing_release(&outgoing);
-	return err;
+	return err ? err : export_file(&sharing, file);
 }
 
 const struct sfs_command sfs_export_command = {
 	.name = "export",
 	.operands = { "PATH --format FORMAT", 1, 1 },
-	.summary = "write a position as a new session or a file, and print its path",
-	.example = "sesfs export last/@12 --format markdown --to notes",
+	.summary = "write a position or a slice as a new session or a file",
+	.example = "sesfs export last/slices/brief.md --format html --redact --to notes",
 	.options = {
-		{ "format", 0, "FORMAT", "an agent, or markdown, openai, anthropic or sesfs" },
+		{ "format", 0, "FORMAT", "an agent, or markdown, html, openai, anthropic or sesfs" },
 		{ "to", 0, "DIR", "where to write; by default the agent's directory, or standard output" },
 		{ "cwd", 0, "DIR", "the new session's working directory" },
+		{ "redact", 0, NULL, "mask secrets and the home directory" },
 	},
 	.run = run,
 };

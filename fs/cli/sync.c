@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "core/actions/keeper.h"
+#include "core/actions/survey.h"
 #include "core/base/lock.h"
 #include "core/sync/sync.h"
 
@@ -32,6 +34,13 @@ static void print_traffic(const char *label, const struct sfs_sync_traffic *traf
 	sfs_buf_release(&counts);
 }
 
+static void warn_of_secrets(const char *which, size_t count)
+{
+	if (count)
+		sfs_say("warning: the sessions %s hold %zu secret%s; `sesfs secrets` says where",
+			which, count, sfs_plural(count));
+}
+
 static int confirm(const struct sfs_cli *cli, const char *remote)
 {
 	char *shown = sfs_sync_shown(remote);
@@ -40,8 +49,14 @@ static int confirm(const struct sfs_cli *cli, const char *remote)
 		"sent unencrypted: whoever can read %s can read them.",
 		shown);
 	free(shown);
-	return sfs_cli_option(cli, "yes") || !isatty(STDIN_FILENO) ? 0
-								   : sfs_confirm("Sync with it?");
+	if (sfs_cli_option(cli, "yes") || !isatty(STDIN_FILENO))
+		return 0;
+
+	const struct sfs_selection stored = { .all = sfs_keeps_all(&cli->config),
+					      .journaled = true };
+
+	warn_of_secrets("to be sent", sfs_count_selected_secrets(&cli->config, &stored));
+	return sfs_confirm("Sync with it?");
 }
 
 static int sync_with(struct sfs_cli *cli, const char *remote)
@@ -62,6 +77,7 @@ static int sync_with(struct sfs_cli *cli, const char *remote)
 		return err;
 	print_traffic("received", &report.received);
 	print_traffic("sent", &report.sent);
+	warn_of_secrets("sent", report.secrets);
 	return report.failed ? SFS_EXIT_FAILED : 0;
 }
 

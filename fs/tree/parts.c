@@ -1,12 +1,15 @@
 /* A position's directories: messages/, attachments/, slices/ and append/. */
-#include "fs/tree/types.h"
+#include "fs/tree/parts.h"
 
 #include <inttypes.h>
 
-#include "core/base/error.h"
+#include "core/base/path.h"
+#include "core/catalog/origin.h"
+#include "core/views/brief.h"
 #include "core/views/markdown.h"
 #include "core/views/parse.h"
 #include "core/views/slice.h"
+#include "fs/tree/types.h"
 
 static int load_numbered(struct sfs_message *out, const struct sfs_node **node,
 			 struct sfs_basis *basis)
@@ -127,24 +130,52 @@ static int list_numbered(struct sfs_listing *out, struct sfs_file *dir)
 
 static int render_slice(struct sfs_text **out, struct sfs_basis *basis)
 {
-	struct sfs_str spec = sfs_str(basis->file->name);
-	const enum sfs_style style = sfs_str_take_end(&spec, ".jsonl") ? SFS_JSONL : SFS_MARKDOWN;
+	const struct sfs_origin origin =
+		sfs_card_origin(basis->file->card, basis->state, basis->at.tip);
 
-	if (style == SFS_MARKDOWN && !sfs_str_take_end(&spec, ".md"))
-		return sfs_fail(ENOENT, "a slice's name ends in .md or .jsonl");
-	return sfs_slice(out, basis->state, basis->at.tip, spec, style);
+	return sfs_slice(out, &origin, basis->file->name);
+}
+
+/* A slice's links are relative to it, however it was reached. */
+static char *find_linked(const struct sfs_file *slices, const char *name)
+{
+	struct sfs_buf path = { 0 };
+
+	if (sfs_same(name, sfs_attachments_type.name))
+		return sfs_path_join("..", name);
+	if (!sfs_same(name, SFS_BRIEF_CHILDREN))
+		return NULL;
+	for (const struct sfs_file *dir = slices; !sfs_file_is_session(dir); dir = dir->parent)
+		sfs_buf_puts(&path, "../");
+	sfs_buf_puts(&path, sfs_children_type.name);
+	return sfs_buf_detach(&path);
 }
 
 /* Whether the name parses comes out when the file is stat'ed, which every lookup goes on to do. */
 static int lookup_slice(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
-	static const struct sfs_file_type type = { NULL, S_IFREG, .render = render_slice };
+	static const struct sfs_file_type slice = { NULL, S_IFREG, .render = render_slice };
+	static const struct sfs_file_type link = { .kind = S_IFLNK };
+	char *target = find_linked(dir, name);
 
-	*out = sfs_file_new(dir, &type, name, name);
+	*out = sfs_file_new(dir, target ? &link : &slice, name, name);
+	(*out)->target = target;
 	return 0;
 }
 
+char *sfs_file_spec(const struct sfs_file *file)
+{
+	const struct sfs_str spec = sfs_slice_spec(file->name);
+
+	if (file->type == &message_type)
+		return sfs_sprintf("%" PRIu32, file->n);
+	if (file->parent->type == &sfs_chat_type)
+		return sfs_strdup("chat");
+	return file->type->render == render_slice ? sfs_strndup(spec.data, spec.len) : NULL;
+}
+
 static const struct sfs_file_type *const slice_examples[] = {
+	SFS_ROW("brief.md", S_IFREG, .render = render_slice),
 	SFS_ROW("chat.md", S_IFREG, .render = render_slice),
 	SFS_ROW("user.md", S_IFREG, .render = render_slice),
 	SFS_ROW("last-10.md", S_IFREG, .render = render_slice),

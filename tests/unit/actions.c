@@ -11,6 +11,7 @@
 #include "core/actions/purge.h"
 #include "core/actions/restore_kept.h"
 #include "core/actions/resume.h"
+#include "core/actions/share.h"
 #include "core/actions/summarise.h"
 #include "fs/tree/typed.h"
 #include "tests/support/history.h"
@@ -212,22 +213,24 @@ TEST(a_resume_that_cannot_start_writes_nothing)
 
 TEST(an_exported_document_never_replaces_a_file)
 {
-	struct sfs_outgoing outgoing;
 	struct sfs_buf text = { 0 };
 	struct world world;
 
 	world_open(&world, "store");
 	make_session(&world, "s", 2);
 	write_file("out/s.md", "mine");
-	assert_ok(sfs_outgoing_open(&outgoing, named(&world, "s"), SFS_HEAD));
-	assert_ok(sfs_outgoing_to_document(&text, &outgoing, sfs_document_format_find("markdown"),
-					   scratch("out")));
-	assert_string_equal(outgoing.export.path, scratch("out/s-2.md"));
+
+	struct sfs_sharing sharing = { named(&world, "s"), SFS_HEAD,
+				       .document = sfs_document_format_find("markdown"),
+				       .dir = scratch("out") };
+
+	assert_ok(sfs_share(&text, &sharing));
+	assert_string_equal(sharing.export.path, scratch("out/s-2.md"));
 	assert_string_equal(read_file("out/s-2.md"), text.data);
 	assert_contains(text.data, "s 1");
 	assert_string_equal(read_file("out/s.md"), "mine");
 	sfs_buf_release(&text);
-	sfs_outgoing_release(&outgoing);
+	sfs_export_release(&sharing.export);
 	world_close(&world);
 }
 

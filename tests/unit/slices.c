@@ -94,7 +94,7 @@ TEST(what_does_not_parse_is_not_there)
 	begin();
 	for (size_t i = 0; i < SFS_COUNT(bad); i++)
 		assert_false(exists(&world, path_of(S "/slices/%s", bad[i])));
-	assert_string_equal(names(&world, S "/slices"), "chat.md last-10.md user.md");
+	assert_string_equal(names(&world, S "/slices"), "brief.md chat.md last-10.md user.md");
 	world_close(&world);
 }
 
