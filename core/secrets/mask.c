@@ -270,13 +270,15 @@ static bool mask_members(json_object *object, const struct sfs_mask *mask,
 	bool changed = false;
 
 	SFS_JSON_MEMBERS (member, object) {
+		const char *text = sfs_json_as_text(sfs_json_value(member));
+		const char *quote = !strchr(text, '"') ? "\"" : strchr(text, '\'') ? "`" : "'";
 		char *key = sfs_strdup(sfs_json_key(member));
 
 		sfs_buf_clear(&before);
-		sfs_buf_printf(&before, "\"%s\": \"", key);
+		sfs_buf_printf(&before, "\"%s\": %s", key, quote);
 		changed |= mask_value(sfs_json_value(member),
-				      (struct context){ sfs_buf_str(&before), SFS_STR("\"") }, mask,
-				      found);
+				      (struct context){ sfs_buf_str(&before), sfs_str(quote) },
+				      mask, found);
 		if (sfs_mask_string(&key, mask, found)) {
 			sfs_strings_add(&renames, sfs_json_key(member));
 			sfs_strings_add(&renames, key);

@@ -36,7 +36,7 @@
 
 /* Values that stand for a secret: variables, templates, masks, and words that say so. */
 #define PLACEHOLDER \
-	"\\$(?:[{(]|[A-Z_][A-Z0-9_]*(?![a-z])|[a-z_]+\\b|\\d\\z)|[<{[(]|#\\{|%[sqvwd(]|%\\w+%|" \
+	"\\$(?:[{(]|[A-Z_][A-Z0-9_]++(?![a-z])|[a-z_]{2}[A-Za-z_]*+\\b|\\d\\z)|[<{[(]|#\\{|%(?:[sqvwd]\\b|\\(|[A-Z_]++%)|" \
 	".{0,12}(?:\\*{3}|\\.{3}|…|•|\\$\\{|\\{\\{)|[\\W_]*\\z|(?i:.{0,12}x{4,}\\z|" \
 	".{0,40}?(?<![a-z])(?:your|redacted|placeholder)|" \
 	"(?:my|the|some)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|(?:api[_-]?)?key|value)\\z)"
@@ -44,21 +44,25 @@
 /* Values that are a program's text: a member, a path, a type or a constant's name. */
 #define CODE \
 	"[&*!]?[A-Za-z_]{1,40}+\\d{0,5}(?:(?:\\??\\.|::|->)[A-Za-z_]{2,40}+(?:\\d{1,5}(?:_?[A-Z][A-Za-z_]{2,40}+)?)?){1,6}+" \
-	"(?:!?\\z|\\))|(?:~|\\.{0,2})/[a-z.][\\w.-]*+(?:/|\\z)|\\w++://|[A-Z]++\\d?(?:_[A-Z]++\\d?){1,8}+\\z|" \
-	"[&*]?[a-z]{0,20}+(?:_[a-z]{1,20}+){0,6}?_(?:pass(?:word|wd)?|pwd)\\z|[+,);] |\\+\\w++\\+?\\z|\\)|--?[a-z]|" \
+	"(?:!?\\z|\\))|(?:~|\\.{0,2})/(?:[a-z_.-]{3,}+|Users)(?:/|\\z)|\\w++://|[A-Z]++\\d?(?:_[A-Z]++\\d?){1,8}+\\z|" \
+	"[&*]?[a-z]{0,20}+(?:_[a-z]{1,20}+){0,6}?_(?:pass(?:word|wd)?|pwd)\\z|[+,);] |\\+[A-Za-z_]{1,20}+\\+?\\z|\\)|--?[a-z-]++\\z|" \
 	"(?i:true|false|null|nil|none|undefined|str(?:ing)?|required|optional)\\z"
+
+/* Such as apiKey, API_KEY or my-key. */
+#define NAME \
+	"[_k]{0,2}(?:(?:[A-Z]?[a-z]{2,15}+(?![a-z])|API|[RD]SA|SSH|JWT|ID|[A-Z]{2,12}+(?![A-Za-z0-9]))[_./:-]{0,2}){1,8}+"
 
 /* Values that cannot have been generated: short, or just words, or just a number. */
 #define WORDS \
 	".{0,7}\\z|.*\\s|[\\d,_-]{0,15}\\z|[\\d.]++\\z|(?=.{0,20}\\z).*[?;<>{}()[\\]]|" \
-	"[_k]{0,2}(?:(?:[A-Z]?[a-z]{2,15}+(?![a-z])|API|[RD]SA|SSH|JWT|ID|[A-Z]{2,12}+(?=[_-]|\\z))[_./:-]{0,2}){1,8}+\\z"
+	NAME "\\z"
 
 #define NO_PASSWORD PLACEHOLDER "|" CODE "|.{0,3}\\z"
 #define NO_TOKEN PLACEHOLDER "|" CODE "|" WORDS
 #define SAMPLE ".{0,16}?(?:x{12}|X{12})|(?:[a-z]{2,12}[_-]){4,12}+[a-z]{2,12}\\z"
 
 /* After a colon or a blank, as in YAML, prose and code, a mere word is not taken for a password. */
-#define NO_MERE_WORD "(?![A-Za-z_-]{1,40}+[.,;:!?)]{0,2}(?:[\\s\"'`\\\\]|\\z))"
+#define NO_MERE_WORD "(?!" NAME "[,;:!?)]{0,2}(?:[\\s\"'`\\\\]|\\z))"
 #define PASSWORD "(?i:pass(?:word|wd|phrase)|pwd|(?<=[_.])pass)"
 #define KEY \
 	"(?i:(?<=api|app|api[_ -]|app[_-]|access|access[_ -]|secret|secret[_ -]|private|private[_-]|" \
@@ -119,7 +123,7 @@ const struct sfs_secret_rule sfs_secret_rules[] = {
 	{ "webhook", "hooks.slack.com /api/webhooks/",
 	  "(?:hooks\\.slack\\.com/[a-z]{5,9}/|/api/webhooks/\\d{16,20}/)\\K[\\w/-]{20,}", SAMPLE },
 
-	{ "url-password", "://", "://[^\\s/:\"'<>\\\\]{0,100}+:\\K[^\\s/\"<>\\\\]{1,500}(?=@[\\w[$<{-])",
+	{ "url-password", "://", "://[^\\s/:[\"'<>\\\\]{0,100}+:\\K[^\\s/\"<>\\\\]{1,500}(?=@[\\w[$<{-])",
 	  PLACEHOLDER },
 	{ "url-password", "://", "://\\K" URL64 "{20,200}+(?=:?(?:x-oauth-basic)?@\\w)", NO_TOKEN },
 	{ "url-signature", "sig= signature=", "(?<=[?&]|[?&]X-Amz-|[?&]X-Goog-)(?i:sig|signature)=\\K[\\w%+/=-]{20,}" },

@@ -9,6 +9,8 @@
 enum {
 	/* cmark-gfm takes quadratic time on some text, and longer text is a paste, not prose. */
 	MARKDOWN_MAX = 48 * 1024,
+	COLUMNS_MAX = 100,
+	CELLS_MAX = 50000,
 	OPTIONS = CMARK_OPT_HARDBREAKS | CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE
 };
 
@@ -134,6 +136,17 @@ static void disarm(cmark_node *document)
 	free(nodes.items);
 }
 
+/* A short row is filled up with cells, so a few kilobytes can ask for gigabytes. */
+static bool may_hold_tables(struct sfs_str text)
+{
+	size_t columns = 0;
+	size_t rows = 0;
+
+	for (struct sfs_str line; sfs_str_split(&text, '\n', &line); rows++)
+		columns = SFS_MAX(columns, sfs_str_count(line, '|'));
+	return columns <= COLUMNS_MAX && columns * rows <= CELLS_MAX;
+}
+
 /* Extensions switch tables that all parsers share. */
 static pthread_mutex_t cmark_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -146,7 +159,7 @@ static void render(struct sfs_buf *out, struct sfs_str text)
 
 	cmark_parser *parser = cmark_parser_new(OPTIONS);
 
-	for (size_t i = 0; i < SFS_COUNT(extensions); i++)
+	for (size_t i = may_hold_tables(text) ? 0 : 1; i < SFS_COUNT(extensions); i++)
 		cmark_parser_attach_syntax_extension(parser,
 						     cmark_find_syntax_extension(extensions[i]));
 	cmark_parser_feed(parser, text.data, text.len);
