@@ -67,7 +67,7 @@ extern const struct sfs_command sfs_mount_command, sfs_unmount_command, sfs_stat
 	sfs_merge_command, sfs_compact_command, sfs_plans_command, sfs_history_command,
 	sfs_resume_command, sfs_export_command, sfs_checkpoint_command, sfs_restore_command,
 	sfs_sync_command, sfs_purge_command, sfs_check_command, sfs_keep_command,
-	sfs_import_command, sfs_clean_command;
+	sfs_import_command, sfs_clean_command, sfs_secrets_command;
 
 /* Both end with NULL or a zeroed row. */
 extern const struct sfs_command *const sfs_commands[];

@@ -21,6 +21,7 @@ const struct sfs_command *const sfs_commands[] = {
 	&sfs_search_command,
 	&sfs_index_command,
 	&sfs_stats_command,
+	&sfs_secrets_command,
 	/* Writing */
 	&sfs_append_command,
 	&sfs_fork_command,
