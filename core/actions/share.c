@@ -59,7 +59,7 @@ static size_t count_secrets(const struct job *job)
 		sfs_mask_meta(&twin.excerpt.meta, mask, &found);
 		SFS_EACH (message, &twin.excerpt.messages)
 			sfs_mask_message(message, mask, &found);
-		sfs_mask_free(mask);
+		sfs_mask_drop(mask);
 	}
 	SFS_EACH (finding, &found)
 		count += sfs_map_mark(&values, finding->key);

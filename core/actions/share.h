@@ -16,8 +16,7 @@ struct sfs_sharing {
 	const char *dir; /* NULL for no file, or for the agent's own directory */
 	const char *cwd; /* of the agent's new session; NULL for the session's own */
 
-	/* The results. The caller releases `export`, which has the path written and the warnings.
-	 */
+	/* The results. The caller releases `export`, with the path written and the warnings. */
 	struct sfs_export export;
 	size_t secrets; /* how many different ones went out unmasked */
 };

@@ -74,7 +74,7 @@ static int survey_state(void *context, const struct sfs_state *state)
 
 	const int err = survey_messages(&self, state);
 
-	sfs_mask_free(self.mask);
+	sfs_mask_drop(self.mask);
 	free(self.found.items);
 	sfs_map_release(&self.seen);
 	return err;

@@ -2,7 +2,8 @@
 
 #include "core/catalog/projects.h"
 
-static char *find_project(void *card)
+/* A project's usual name may reach up into the home directory, to tell it from another. */
+static char *find_project(void *card, const struct sfs_mask *mask)
 {
 	struct sfs_row row = sfs_card_row(card);
 	struct sfs_projects projects = { 0 };
@@ -11,9 +12,16 @@ static char *find_project(void *card)
 	sfs_catalog_rows(&rows, sfs_card_catalog(card));
 	sfs_projects_find(&projects, &rows);
 
-	char *name =
-		sfs_strdup(sfs_project_name(&projects, row.summary ? row.summary->meta.cwd : NULL));
+	const char *cwd = row.summary ? row.summary->meta.cwd : NULL;
+	char *dir = sfs_strdup(mask ? sfs_project_dir(&projects, cwd) : NULL);
 
+	if (dir)
+		sfs_mask_string(&dir, mask, NULL);
+
+	char *name =
+		dir ? sfs_project_short_name(dir) : sfs_strdup(sfs_project_name(&projects, cwd));
+
+	free(dir);
 	sfs_projects_release(&projects);
 	sfs_rows_release(&rows);
 	sfs_row_release(&row);

@@ -43,6 +43,11 @@ static char *name_from(const char *cwd, unsigned parts)
 	return name;
 }
 
+char *sfs_project_short_name(const char *dir)
+{
+	return name_from(dir, 1);
+}
+
 static uint64_t key_of(const char *dir)
 {
 	return sfs_hash(0, without_end(dir));

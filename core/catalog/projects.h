@@ -24,6 +24,8 @@ const char *sfs_project_name(const struct sfs_projects *projects, const char *cw
 const char *sfs_project_dir(const struct sfs_projects *projects, const char *cwd);
 const char *sfs_project_former_name(const struct sfs_projects *projects, const char *cwd);
 
+char *sfs_project_short_name(const char *dir); /* as if there were no other; the caller frees it */
+
 /* Whether `wanted` is any of those three, or `cwd`, or the last part of a directory, in any case.
  */
 bool sfs_project_is(const struct sfs_projects *projects, const char *cwd, const char *wanted);

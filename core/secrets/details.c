@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 
+#include "core/message/place.h"
 #include "core/message/renaming.h"
 
 /* Drops the word that an ellipsis has cut, and masks the rest. */
@@ -55,6 +56,10 @@ void sfs_mask_meta(struct sfs_meta *meta, const struct sfs_mask *mask, struct sf
 		sfs_mask_string(texts[i], mask, found);
 	SFS_EACH (tag, &meta->tags)
 		sfs_mask_string(tag, mask, found);
+	SFS_EACH (path, &meta->effects.files)
+		sfs_mask_string(path, mask, NULL);
+	SFS_EACH (url, &meta->effects.pull_requests)
+		sfs_mask_string(url, mask, NULL);
 	mask_cut_line(&meta->title, mask, found);
 	mask_cut_line(&meta->first_prompt, mask, NULL);
 	sfs_set_string(&meta->preview, NULL); /* an agent cut it from a prompt, who knows where */
@@ -65,4 +70,19 @@ void sfs_mask_meta(struct sfs_meta *meta, const struct sfs_mask *mask, struct sf
 	if (sfs_mask_string(&meta->name, mask, NULL))
 		sfs_set_string(&meta->name, NULL);
 	sfs_meta_renew_name(meta);
+}
+
+void sfs_mask_place_name(char **name, const struct sfs_mask *mask)
+{
+	struct sfs_str rest = sfs_str(*name);
+	const bool is_outside =
+		sfs_str_starts(rest, SFS_OUTSIDE "/") && sfs_str_take(&rest, SFS_OUTSIDE);
+	char *path = sfs_strdup(rest.data);
+
+	if (sfs_mask_string(&path, mask, NULL)) {
+		free(*name);
+		*name = sfs_sprintf("%s%s", is_outside ? SFS_OUTSIDE "/" : "",
+				    path + (*path == '/'));
+	}
+	free(path);
 }

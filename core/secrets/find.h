@@ -8,8 +8,7 @@
 /* It never changes, and is safe from any thread. */
 struct sfs_finder;
 
-/* `settings` are those that sfs_config_load() has checked, or NULL. They must outlive the finder.
- */
+/* `settings` are NULL, or checked by sfs_config_load(). They must outlive the finder. */
 SFS_NONNULL struct sfs_finder *sfs_finder_new(const json_object *settings);
 void sfs_finder_free(struct sfs_finder *finder);
 

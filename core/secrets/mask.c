@@ -1,6 +1,7 @@
 #include "core/secrets/mask.h"
 
 #include <ctype.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "core/base/path.h"
@@ -14,7 +15,9 @@ enum {
 };
 
 struct sfs_mask {
-	struct sfs_finder *finder;
+	atomic_uint owners;
+	struct sfs_finder *finder; /* that of `base`, if there is one */
+	struct sfs_mask *base;
 	struct sfs_strings homes;
 };
 
@@ -44,6 +47,12 @@ static void add_home(struct sfs_mask *mask, struct sfs_str dir)
 
 	if (*home)
 		sfs_strings_add_once(&mask->homes, home);
+
+	/* Agents name a project's folder after its path: /home/me/app becomes -home-me-app. */
+	for (char *at = home; (at = strpbrk(at, "/\\:."));)
+		*at = '-';
+	if (sfs_str_count(sfs_str(home), '-') > 1)
+		sfs_strings_add_once(&mask->homes, home);
 	free(home);
 }
 
@@ -52,6 +61,7 @@ struct sfs_mask *sfs_mask_new(const json_object *settings, const char *cwd)
 	struct sfs_mask *mask = sfs_alloc(sizeof(*mask));
 	char *own = sfs_path_absolute("~");
 
+	atomic_init(&mask->owners, 1);
 	mask->finder = sfs_finder_new(settings);
 	add_home(mask, sfs_str(own));
 	add_home(mask, home_of(cwd));
@@ -59,11 +69,45 @@ struct sfs_mask *sfs_mask_new(const json_object *settings, const char *cwd)
 	return mask;
 }
 
-void sfs_mask_free(struct sfs_mask *mask)
+struct sfs_mask *sfs_mask_for(struct sfs_mask *base, const char *cwd)
 {
-	if (!mask)
+	struct sfs_mask *mask = sfs_alloc(sizeof(*mask));
+
+	atomic_init(&mask->owners, 1);
+	mask->base = sfs_mask_hold(base);
+	mask->finder = base->finder;
+	sfs_strings_add_all(&mask->homes, &base->homes);
+	add_home(mask, home_of(cwd));
+	return mask;
+}
+
+struct sfs_mask *sfs_mask_hold(struct sfs_mask *mask)
+{
+	if (mask)
+		atomic_fetch_add(&mask->owners, 1);
+	return mask;
+}
+
+uint64_t sfs_masking_key(const json_object *settings)
+{
+	json_object *copy = sfs_json_copy(sfs_json_get(settings, "secrets"));
+	char *rules = sfs_json_print(copy); /* printing writes into an object */
+	char *home = sfs_path_absolute("~");
+	const uint64_t key = sfs_hash(sfs_key(home), sfs_str(rules));
+
+	json_object_put(copy);
+	free(rules);
+	free(home);
+	return key;
+}
+
+void sfs_mask_drop(struct sfs_mask *mask)
+{
+	if (!mask || atomic_fetch_sub(&mask->owners, 1) != 1)
 		return;
-	sfs_finder_free(mask->finder);
+	if (!mask->base)
+		sfs_finder_free(mask->finder);
+	sfs_mask_drop(mask->base);
 	sfs_strings_release(&mask->homes);
 	free(mask);
 }
@@ -78,11 +122,13 @@ static bool starts_path(struct sfs_str text, size_t at, size_t len)
 {
 	const struct sfs_str after = sfs_str_skip(text, at + len);
 	const size_t dot = sfs_str_starts(after, ".");
+	const bool is_dashed = !memchr(text.data + at, '/', len) && sfs_str_starts(after, "-") &&
+			       !memchr(text.data + at, '\\', len);
 	size_t word = 0;
 
 	while (word < SFS_MIN(at, 3) && isalnum((unsigned char)text.data[at - 1 - word]))
 		word++;
-	return word < 3 && (after.len <= dot || !is_in_name(after.data[dot]));
+	return word < 3 && (is_dashed || after.len <= dot || !is_in_name(after.data[dot]));
 }
 
 static void add_without_home(struct sfs_buf *out, struct sfs_str text, const char *home)
@@ -334,8 +380,7 @@ static bool mask_state(struct sfs_buf *content, const struct sfs_mask *mask,
 	return changed;
 }
 
-/* `said` and what the model never saw are parts of the content, and are masked as they are there.
- */
+/* `said` and what the model never saw are parts of the content, and are masked as there. */
 static bool mask_content(struct sfs_message *message, const struct sfs_mask *mask,
 			 struct sfs_findings *found)
 {
@@ -360,13 +405,16 @@ static bool mask_content(struct sfs_message *message, const struct sfs_mask *mas
 	return changed;
 }
 
-bool sfs_mask_attachment(struct sfs_attachment *attachment, const struct sfs_mask *mask,
-			 struct sfs_findings *found)
+static bool mask_attachment(struct sfs_attachment *attachment, const struct sfs_mask *mask,
+			    struct sfs_findings *found)
 {
 	const struct sfs_str bytes = sfs_buf_str(&attachment->data);
 
-	return sfs_utf8_valid_len(bytes) == bytes.len &&
-	       sfs_mask_text(&attachment->data, mask, found);
+	if (sfs_utf8_valid_len(bytes) < bytes.len || !sfs_mask_text(&attachment->data, mask, found))
+		return false;
+	attachment->digest = sfs_digest(sfs_buf_str(&attachment->data));
+	attachment->size = attachment->data.len;
+	return true;
 }
 
 bool sfs_mask_message(struct sfs_message *message, const struct sfs_mask *mask,
@@ -384,6 +432,6 @@ bool sfs_mask_message(struct sfs_message *message, const struct sfs_mask *mask,
 		changed |= sfs_mask_json(&call->arguments, mask, found);
 	}
 	SFS_EACH (attachment, &message->attachments)
-		changed |= sfs_mask_attachment(attachment, mask, found);
+		changed |= mask_attachment(attachment, mask, found);
 	return changed;
 }

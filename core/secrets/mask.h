@@ -15,7 +15,14 @@ struct sfs_mask;
  * lies in counts as well as this user's, since the session may be from another machine.
  */
 SFS_NONNULL struct sfs_mask *sfs_mask_new(const json_object *settings, const char *cwd);
-void sfs_mask_free(struct sfs_mask *mask); /* accepts NULL */
+
+/* The same with the rules of `base`, which saves compiling them. */
+SFS_NONNULL struct sfs_mask *sfs_mask_for(struct sfs_mask *base, const char *cwd);
+struct sfs_mask *sfs_mask_hold(struct sfs_mask *mask); /* these two accept NULL */
+void sfs_mask_drop(struct sfs_mask *mask);
+
+/* Changes with whatever decides how masks made from `settings` change a text. */
+uint64_t sfs_masking_key(const json_object *settings);
 
 /* A secret that was masked. */
 struct sfs_finding {
@@ -32,13 +39,14 @@ bool sfs_mask_text(struct sfs_buf *text, const struct sfs_mask *mask, struct sfs
 bool sfs_mask_string(char **text, const struct sfs_mask *mask, struct sfs_findings *found);
 bool sfs_mask_json(char **text, const struct sfs_mask *mask, struct sfs_findings *found);
 
-/* Attachments count where their bytes are loaded, and are text. */
+/* An attachment counts if its bytes are loaded, and are text. Its digest changes with them. */
 bool sfs_mask_message(struct sfs_message *message, const struct sfs_mask *mask,
 		      struct sfs_findings *found);
-bool sfs_mask_attachment(struct sfs_attachment *attachment, const struct sfs_mask *mask,
-			 struct sfs_findings *found);
 
 /* details.c. The name changes too, if it may have been made from a secret. */
 void sfs_mask_meta(struct sfs_meta *meta, const struct sfs_mask *mask, struct sfs_findings *found);
+
+/* details.c. For a name from sfs_place_name(). */
+void sfs_mask_place_name(char **name, const struct sfs_mask *mask);
 
 #endif

@@ -63,12 +63,16 @@
 
 /* After a colon or a blank, as in YAML, prose and code, a mere word is not taken for a password. */
 #define NO_MERE_WORD "(?!" NAME "[,;:!?)]{0,2}(?:[\\s\"'`\\\\]|\\z))"
-#define PASSWORD "(?i:pass(?:word|wd|phrase)|pwd|(?<=[_.])pass)"
+#define VARIANT "(?:_(?:\\d{1,2}|PROD(?:UCTION)?|DEV|TEST|STAGING|LIVE|OLD|NEW|DB))?+"
+#define PASSWORD "(?:(?i:pass(?:word|wd|phrase)|pwd|(?<=[_.])pass)|(?<=db|Db|DB|smtp|admin|user|root)Pass)" VARIANT
 #define KEY \
 	"(?i:(?<=api|app|api[_ -]|app[_-]|access|access[_ -]|secret|secret[_ -]|private|private[_-]|" \
-	"account|auth[_-]|master[_-]|signing[_-]|encryption[_-]|license[_-]|subscription-|client-)" \
+	"account|auth[_-]|master[_-]|signing[_-]|encryption[_-]|license[_-]|preshared|subscription-|client-)" \
 	"key(?:[_-]base|-data)?)|(?<=_)(?<!PUBLIC_|CACHE_)KEY"
-#define TOKEN "(?:(?i:(?<!page|page_|next|next_)token|secret|(?<!with)credentials?|(?<=_)auth)|" KEY ")"
+#define TOKEN "(?:(?i:(?<!page|page_|next|next_)token|secret|(?<!with)credentials?|(?<=_)auth)|(?<=_)PAT|" KEY ")" VARIANT
+
+/* What follows the name in ("NAME", "…") and in name: NAME, value: … . */
+#define PAIRED "(?:(?:" QUOTE ")?,?\\s{0,40}+(?:" QUOTE ")?[Vv]alue" IS "|" QUOTE ", ?(?=" QUOTE "))"
 
 #define VENDOR(kind, triggers, pattern) { kind, triggers, START "(?:" pattern ")", SAMPLE }
 
@@ -127,6 +131,7 @@ const struct sfs_secret_rule sfs_secret_rules[] = {
 	  PLACEHOLDER },
 	{ "url-password", "://", "://\\K" URL64 "{20,200}+(?=:?(?:x-oauth-basic)?@\\w)", NO_TOKEN },
 	{ "url-signature", "sig= signature=", "(?<=[?&]|[?&]X-Amz-|[?&]X-Goog-)(?i:sig|signature)=\\K[\\w%+/=-]{20,}" },
+	{ "url-signature", "?key= &key=", "[?&]key=\\K" URL64 "{20,}+", NO_TOKEN },
 	{ "authorization", "authorization",
 	  "(?i)authorization" IS "(?:" QUOTE ")?(?:(?:bearer|basic|token|bot|apikey) )?+\\K[\\w.~+/=:|-]{8,}+(?!\\()",
 	  NO_TOKEN },
@@ -137,6 +142,7 @@ const struct sfs_secret_rule sfs_secret_rules[] = {
 
 	{ "command-line", "pass", "(?<=-)pass(?:word|wd|phrase)?(?<=--pass|--password|--passwd|--passphrase|"
 	  "db-password|admin-password|root-password|http-password|docker-password|user-password) " VALUE, NO_PASSWORD "|(?:flags?|options?|arguments?|and|for|the|with)\\z" },
+	{ "command-line", "pass", "(?:(?<=-store|-key|require)pass |(?<=-passin |-passout |-pass )pass:)" VALUE, NO_PASSWORD },
 	{ "command-line", "token secret key", "(?<=-)" TOKEN " " VALUE, NO_TOKEN },
 	{ "command-line", "mysql mariadb", START "(?:mysql|mariadb)[a-z-]{0,8}+(?=\\s)" THEN("-p") VALUE, PLACEHOLDER },
 	{ "command-line", "sshpass login mongo", "(?:sshpass|(?<=docker |podman |az |registry )login|mongo[a-z]{0,7}+)(?= )"
@@ -151,7 +157,10 @@ const struct sfs_secret_rule sfs_secret_rules[] = {
 	  NO_PASSWORD "|.{0,5}\\z" },
 	{ "password", "identified", "(?:IDENTIFIED BY|(?<=' )identified by) " QUOTED, PLACEHOLDER },
 	{ "assignment", "secret", "SECRET(?:_KEY)?=(?!=)" VALUE, NO_PASSWORD },
-	{ "assignment", "token secret credential auth key", TOKEN "(?:" IS "| is )" VALUE, NO_TOKEN },
+	{ "assignment", "token secret credential auth key pat", TOKEN "(?:" IS "| is )" VALUE, NO_TOKEN },
+	{ "assignment", "token secret key pass", "(?:" PASSWORD "|" TOKEN ")" PAIRED VALUE, NO_TOKEN },
+	{ "assignment", "token secret key pass",
+	  "(?<=_)(?:" PASSWORD "|" TOKEN ") (?=[A-Za-z0-9+/]{20})" VALUE, NO_TOKEN },
 };
 
 /* clang-format on */

@@ -22,8 +22,7 @@ struct sfs_sync_options {
 
 	sfs_progress_fn progress; /* its context is the name of a stage */
 	void (*warn)(const char *sentence);
-	struct sfs_strings
-		*sent; /* gains the id of each session that something is sent of; or NULL */
+	struct sfs_strings *sent; /* gains the ids of the sessions sent from; or NULL */
 };
 
 struct sfs_sync_traffic {
@@ -34,8 +33,7 @@ struct sfs_sync_traffic {
 struct sfs_sync_report {
 	struct sfs_sync_traffic received, sent;
 	size_t failed;	/* sessions that could not be exchanged, each of which `warn` was told of */
-	size_t secrets; /* different ones, in the sessions that sfs_keep_and_sync() sent something
-			   of */
+	size_t secrets; /* different ones, in the sessions that sfs_keep_and_sync() sent from */
 };
 
 /* A remote without its password, to be shown. The caller frees it. */

@@ -13,7 +13,7 @@ void sfs_excerpt_release(struct sfs_excerpt *excerpt)
 	sfs_meta_release(&excerpt->meta);
 	sfs_messages_release(&excerpt->messages);
 	free(excerpt->numbers.items);
-	sfs_mask_free(excerpt->mask);
+	sfs_mask_drop(excerpt->mask);
 	*excerpt = (struct sfs_excerpt){ 0 };
 }
 

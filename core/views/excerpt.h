@@ -14,7 +14,7 @@ struct sfs_origin {
 	const json_object *settings; /* for masking */
 
 	/* What only the catalog knows. The caller frees the name, and drops the states. */
-	char *(*find_project)(void *context);
+	char *(*find_project)(void *context, const struct sfs_mask *mask); /* or NULL */
 	void (*find_subagents)(struct sfs_states *out, void *context);
 	void *context;
 };

@@ -50,10 +50,8 @@ static void add_fact(struct sfs_buf *out, const char *fact)
 static void add_heading(struct sfs_buf *out, const struct sfs_excerpt *excerpt)
 {
 	const struct sfs_meta *meta = &excerpt->meta;
-	char *project = excerpt->origin->find_project(excerpt->origin->context);
+	char *project = excerpt->origin->find_project(excerpt->origin->context, excerpt->mask);
 
-	if (excerpt->mask)
-		sfs_mask_string(&project, excerpt->mask, NULL);
 	sfs_buf_puts(out,
 		     "<!DOCTYPE html>\n<html>\n<head>\n<meta charset=\"utf-8\">\n"
 		     "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY "\">\n"

@@ -28,7 +28,7 @@ static const char *masked_by(bool (*how)(char **, const struct sfs_mask *, struc
 
 	assert_int_equal(changed, !sfs_same(copy, text));
 	assert_false(how(&copy, mask, NULL));
-	sfs_mask_free(mask);
+	sfs_mask_drop(mask);
 	return keep(copy);
 }
 
@@ -107,6 +107,10 @@ TEST(a_password_is_known_by_what_stands_before_it)
 		{ "my password is @@.", "password" },
 		{ "machine h login me password @@", "password" },
 		{ "CREATE USER a IDENTIFIED BY '@@';", "password" },
+		{ "keytool -list -storepass @@", "command-line" },
+		{ "openssl rsa -passin pass:@@ -in a", "command-line" },
+		{ "PASSWORD_PROD=@@", "password" },
+		{ "dbPass = \"@@\"", "password" },
 		{ "JWT_SECRET=@@", "assignment" },
 	};
 	static const char *const passwords[] = { "hunter2", "S3cr3t!p4ss#w", "wörd9ßeben" };
@@ -134,6 +138,13 @@ TEST(a_token_is_known_by_its_name)
 		{ "const apiKey = `@@`;", "assignment" },
 		{ "env[\"ACME_TOKEN\"] = \"@@\"", "assignment" },
 		{ "ACME_KEY=@@", "assignment" },
+		{ "API_KEY_2=@@", "assignment" },
+		{ "GITHUB_PAT=@@", "assignment" },
+		{ "os.Setenv(\"API_KEY\", \"@@\")", "assignment" },
+		{ "- name: API_TOKEN\n  value: @@\n", "assignment" },
+		{ "{\"name\":\"DB_PASSWORD\",\"value\":\"@@\"}", "assignment" },
+		{ "aws configure set aws_secret_access_key @@", "assignment" },
+		{ "https://h/maps?key=@@", "url-signature" },
 		{ "client_secret: @@", "assignment" },
 		{ "https://h/x?access_token=@@&y=1", "assignment" },
 		{ "https://@@@git.example/x.git", "url-password" },
@@ -182,6 +193,7 @@ TEST(what_only_looks_random_or_only_names_a_secret_is_left)
 		"password: string; token = lexer.next(1); apiKey: config.apiKey",
 		"password = request.form['password']; if password == other",
 		"max_tokens: 4096, \"input_tokens\": 123456789, token_type: bearer",
+		"[\"token\", \"expires_in\"], TOKEN_URL=/login, GIT_PATH=x9y8z7w6v5",
 		"--- PASS: TestLogin (0.01s)",
 		"postgres://user:password@localhost http://localhost:8080/a@b",
 		"mysql -p shop; mkdir -p dir2; the password is wrong",
@@ -199,6 +211,9 @@ TEST(the_home_directory_becomes_a_tilde_only_where_it_is_one)
 	assert_string_equal(masked(filled("cd @@", scratch("src"))), "cd ~/src");
 	assert_string_equal(masked("/Users/ann, /Users/ann. file:///Users/ann/a \\n/Users/ann"),
 			    "~, ~. file://~/a \\n~");
+	assert_string_equal(
+		masked("projects/-Users-ann-src/a projects/-Users-anne-src /Users/ann-b"),
+		"projects/~-src/a projects/-Users-anne-src /Users/ann-b");
 	assert_string_equal(masked("/Users/anne /Users/ann.b /backup/Users/ann"),
 			    "/Users/anne /Users/ann.b /backup/Users/ann");
 }
@@ -232,7 +247,7 @@ TEST(the_parts_of_a_result_are_masked_as_they_are_in_the_whole)
 	assert_string_equal(found.items[0].hint.text, "h…");
 	free(found.items);
 	sfs_message_release(&message);
-	sfs_mask_free(mask);
+	sfs_mask_drop(mask);
 }
 
 /* The masked name and first prompt of a session that starts with `prompt`. */
@@ -248,7 +263,7 @@ static const char *details_after(const char *prompt)
 	char *details = sfs_sprintf("%s %s", meta.name, meta.first_prompt);
 
 	sfs_meta_release(&meta);
-	sfs_mask_free(mask);
+	sfs_mask_drop(mask);
 	return keep(details);
 }
 
@@ -301,7 +316,7 @@ TEST(a_pattern_that_pcre_gives_up_on_hides_the_text)
 
 	assert_true(sfs_mask_string(&text, mask, NULL));
 	assert_string_equal(keep(text), "[redacted:slow]");
-	sfs_mask_free(mask);
+	sfs_mask_drop(mask);
 	sfs_config_release(&config);
 }
 
