@@ -195,6 +195,7 @@ TEST(what_only_looks_random_or_only_names_a_secret_is_left)
 		"max_tokens: 4096, \"input_tokens\": 123456789, token_type: bearer",
 		"[\"token\", \"expires_in\"], TOKEN_URL=/login, GIT_PATH=x9y8z7w6v5",
 		"--- PASS: TestLogin (0.01s)",
+		"token => Err(Unexpected(token)),",
 		"postgres://user:password@localhost http://localhost:8080/a@b",
 		"mysql -p shop; mkdir -p dir2; the password is wrong",
 		"task-management-for-everybody-2026 and sk-learn",
