@@ -95,7 +95,7 @@ const struct sfs_secret_rule sfs_secret_rules[] = {
 	VENDOR("github-token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
 	       "gh[pousr]_" ALNUM "{20,}|github_pat_\\w{20,}"),
 	VENDOR("gitlab-token", "glpat- gldt- glrt- glptt-", "gl(?:pat|dt|rt|ptt)-[\\w.-]{19,}" URL64),
-	VENDOR("google-api-key", "AIza", "AIza" URL64 "{30,60}+(?![\\w+/-])"),
+	VENDOR("google-api-key", "AIza", "AIza(?:" URL64 "{35}(?!" ALNUM ")[\\w-]*|" URL64 "{30,60}+(?![\\w+/-]))"),
 	VENDOR("google-oauth", "ya29. GOCSPX- 1//0", "ya29\\.[\\w.-]{19,}" URL64 "|GOCSPX-" URL64 "{20,}|"
 	       "(?<![+/])1//0" URL64 "{40,200}+(?![\\w+/=-])"),
 	VENDOR("grafana-token", "glsa_ glc_", "glsa_\\w{30,}|glc_[A-Za-z0-9+/=]{30,}"),
