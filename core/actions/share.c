@@ -74,7 +74,7 @@ static size_t count_secrets(const struct job *job)
 static int write_session(struct job *job)
 {
 	struct sfs_sharing *sharing = job->sharing;
-	const char *cwd = sharing->cwd ? sharing->cwd : job->state->meta.cwd;
+	const char *cwd = sharing->cwd ? sharing->cwd : sfs_state_plain(job->state)->meta.cwd;
 	char *chosen = sharing->dir ? NULL
 				    : sfs_chosen_root(sfs_card_catalog(sharing->card),
 						      sharing->agent, cwd);

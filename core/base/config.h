@@ -15,6 +15,7 @@ struct sfs_config {
 	bool is_live;	  /* changes on disk are to be followed, as by a mount */
 	bool agents_only; /* the catalog need not know what is only in the store */
 	bool read_only;	  /* nothing may be written to the store */
+	bool redacts;	  /* the catalog gives out everything masked; it needs `read_only` */
 };
 
 char *sfs_usual_cache(void); /* the caller frees it */

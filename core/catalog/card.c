@@ -334,7 +334,7 @@ static struct sfs_state *resting_state(struct sfs_card *card)
 	return state;
 }
 
-int sfs_card_state(struct sfs_state **out, struct sfs_card *card)
+static int plain_state(struct sfs_state **out, struct sfs_card *card)
 {
 	struct sfs_session *session;
 
@@ -350,6 +350,20 @@ int sfs_card_state(struct sfs_state **out, struct sfs_card *card)
 		*out = sfs_state_hold(session->state);
 	sfs_card_unlock(card);
 	return *out ? 0 : sfs_fail(ENOENT, "the session is gone");
+}
+
+int sfs_card_state(struct sfs_state **out, struct sfs_card *card)
+{
+	int err = plain_state(out, card);
+	struct sfs_state *plain = *out;
+
+	if (err || !card->catalog->mask)
+		return err;
+	pthread_mutex_lock(&card->lock);
+	err = sfs_mask_state(out, &card->masking, plain, card->catalog->mask, sfs_measure);
+	pthread_mutex_unlock(&card->lock);
+	sfs_state_drop(plain);
+	return err;
 }
 
 void sfs_card_refresh(struct sfs_card *card)

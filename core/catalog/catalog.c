@@ -40,6 +40,7 @@ int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config)
 	struct sfs_catalog *catalog = sfs_alloc(sizeof(*catalog));
 
 	catalog->config = config;
+	catalog->mask = config->redacts ? sfs_mask_new(config->settings, NULL) : NULL;
 	catalog->loaded_max = most_loaded();
 	pthread_mutex_init(&catalog->scan_lock, NULL);
 	pthread_mutex_init(&catalog->store_lock, NULL);
@@ -70,6 +71,7 @@ static void free_tables(struct sfs_catalog *catalog)
 		struct sfs_card *card = slot->pointer;
 
 		pthread_mutex_destroy(&card->lock);
+		sfs_masking_release(&card->masking);
 		sfs_summary_drop(card->summary);
 		free(card->holdings.items);
 		free(card->failure.cause);
@@ -106,6 +108,7 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 	while (catalog->oldest)
 		sfs_card_unload(catalog->oldest);
 	free_tables(catalog);
+	sfs_mask_drop(catalog->mask);
 	pthread_mutex_destroy(&catalog->scan_lock);
 	pthread_mutex_destroy(&catalog->store_lock);
 	pthread_mutex_destroy(&catalog->lock);
@@ -115,6 +118,11 @@ void sfs_catalog_close(struct sfs_catalog *catalog)
 const struct sfs_config *sfs_catalog_config(const struct sfs_catalog *catalog)
 {
 	return catalog->config;
+}
+
+const struct sfs_mask *sfs_catalog_mask(const struct sfs_catalog *catalog)
+{
+	return catalog->mask;
 }
 
 void sfs_catalog_find_inner(struct sfs_catalog *catalog)

@@ -2,6 +2,9 @@
  * Every session that exists: in the agents' directories, in the store, or both. Listing needs only
  * summaries, which are cached; a session is read when it is first locked, and let go again
  * when memory is short. Everything here is safe from any thread.
+ *
+ * If the config `redacts`, every row and state is masked. A locked session, the problems and the
+ * report are not.
  */
 #ifndef SFS_CATALOG_CATALOG_H
 #define SFS_CATALOG_CATALOG_H
@@ -29,7 +32,17 @@ struct sfs_summary {
 	struct sfs_unknown_types unknown;
 	uint64_t version;
 	bool exact; /* else only the start of the file was read, and counts are unknown */
+
+	/* Both are held by a masked summary, and NULL in any other. */
+	struct sfs_summary *plain;
+	struct sfs_mask *mask;
 };
+
+/* For looking at the disk. What comes of it has to be masked before it is shown. */
+static inline struct sfs_summary *sfs_summary_plain(struct sfs_summary *summary)
+{
+	return summary && summary->plain ? summary->plain : summary;
+}
 
 /* A card as it was at one moment. */
 struct sfs_row {
@@ -49,6 +62,7 @@ SFS_NAMED_ARRAY(sfs_rows, struct sfs_row);
 int sfs_catalog_open(struct sfs_catalog **out, const struct sfs_config *config);
 void sfs_catalog_close(struct sfs_catalog *catalog); /* saves the cache; accepts NULL */
 const struct sfs_config *sfs_catalog_config(const struct sfs_catalog *catalog);
+const struct sfs_mask *sfs_catalog_mask(const struct sfs_catalog *catalog); /* or NULL */
 
 /* Looks at the agents' directories and the store again. */
 void sfs_catalog_rescan(struct sfs_catalog *catalog);

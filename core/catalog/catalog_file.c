@@ -112,7 +112,7 @@ static void pack_all(struct sfs_buf *out, const struct sfs_catalog *catalog)
 		if (!card->journal_stamp || !card->summary || !card->summary->meta.journaled)
 			continue;
 		sfs_pack_number(out, CARD);
-		pack_summary(out, card->summary);
+		pack_summary(out, sfs_summary_plain(card->summary));
 		sfs_pack_number(out, card->journal_stamp);
 	}
 }

@@ -30,8 +30,9 @@ static size_t weight_of(const struct sfs_card *card)
 {
 	const struct sfs_state *state = card->session ? card->session->state : card->published;
 	const size_t nodes = state ? sfs_graph_size(state->graph) : 0;
+	const size_t of_masking = card->catalog->mask ? nodes : 0;
 
-	return SESSION_WEIGHT + nodes * (!card->session ? 1 : card->is_cheap ? 2 : 3);
+	return SESSION_WEIGHT + of_masking + nodes * (!card->session ? 1 : card->is_cheap ? 2 : 3);
 }
 
 static void weigh(struct sfs_card *card)
@@ -59,6 +60,7 @@ void sfs_card_unload(struct sfs_card *card)
 	sfs_card_rest(card);
 	sfs_state_drop(card->published);
 	card->published = NULL;
+	sfs_masking_release(&card->masking);
 	pthread_mutex_lock(&card->catalog->lock);
 	card->may_rest = false;
 	unlink_card(card);

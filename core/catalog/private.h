@@ -13,6 +13,7 @@
 
 #include "core/catalog/live.h"
 #include "core/catalog/parsed.h"
+#include "core/session/masked.h"
 
 /* A root lives as long as the catalog. */
 struct sfs_root {
@@ -84,10 +85,12 @@ struct sfs_card {
 	uint64_t source_key, source_stamp, saved_stamp;
 	struct sfs_state *published; /* held; what readers and the summary last got */
 	uint64_t published_version;
+	struct sfs_masking masking;
 };
 
 struct sfs_catalog {
 	const struct sfs_config *config;
+	struct sfs_mask *mask; /* if the config redacts */
 	struct sfs_subscription *_Atomic subscriptions;
 	atomic_bool has_stopped; /* by sfs_catalog_stop() */
 	atomic_bool stopping;	 /* the watch's threads are to end, so scans load nothing more */

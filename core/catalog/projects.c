@@ -119,15 +119,13 @@ static void join_subdirectories(struct sfs_projects *projects, const struct sfs_
 	sfs_map_release(&tops);
 }
 
-void sfs_projects_find(struct sfs_projects *out, const struct sfs_rows *rows)
+static void find_dirs(struct sfs_projects *out, const struct sfs_rows *rows)
 {
-	struct dirs cwds = { 0 };
-	struct dirs dirs = { 0 };
 	struct sfs_map absent = { 0 };
 	struct sfs_map guessed = { 0 };
 
 	SFS_EACH (row, rows) {
-		const struct sfs_meta *meta = &row->summary->meta;
+		const struct sfs_meta *meta = &sfs_summary_plain(row->summary)->meta;
 		const uint64_t key = key_of(meta->cwd);
 		bool is_guess = false;
 
@@ -139,8 +137,6 @@ void sfs_projects_find(struct sfs_projects *out, const struct sfs_rows *rows)
 				meta->cwd);
 
 			sfs_map_put(&out->dirs, key, dir);
-			SFS_PUSH(&cwds, meta->cwd);
-			SFS_PUSH(&dirs, dir);
 		}
 		if (is_guess)
 			sfs_map_mark(&absent, key);
@@ -149,16 +145,50 @@ void sfs_projects_find(struct sfs_projects *out, const struct sfs_rows *rows)
 			sfs_map_mark(&guessed, key);
 	}
 	join_subdirectories(out, &guessed);
-	name_all(&out->names, &dirs);
-	name_all(&out->former_names, &cwds);
 	sfs_map_release(&absent);
 	sfs_map_release(&guessed);
+}
+
+static void add_masked_dir(struct sfs_projects *out, const struct sfs_summary *summary)
+{
+	char *dir = sfs_strdup(sfs_project_dir(out->plain, summary->plain->meta.cwd));
+
+	sfs_mask_string(&dir, summary->mask, NULL);
+	sfs_map_put(&out->dirs, key_of(summary->meta.cwd), dir);
+}
+
+void sfs_projects_find(struct sfs_projects *out, const struct sfs_rows *rows)
+{
+	struct dirs cwds = { 0 };
+	struct dirs dirs = { 0 };
+	struct sfs_map met = { 0 };
+
+	if (rows->count && rows->items[0].summary->plain)
+		out->plain = sfs_alloc(sizeof(*out->plain));
+	find_dirs(out->plain ? out->plain : out, rows);
+	SFS_EACH (row, rows) {
+		const char *cwd = row->summary->meta.cwd;
+
+		if (!cwd || row->collection == SFS_TRASH || !sfs_map_mark(&met, key_of(cwd)))
+			continue;
+		if (out->plain)
+			add_masked_dir(out, row->summary);
+		SFS_PUSH(&cwds, cwd);
+		SFS_PUSH(&dirs, sfs_project_dir(out, cwd));
+	}
+	name_all(&out->names, &dirs);
+	name_all(&out->former_names, &cwds);
+	sfs_map_release(&met);
 	free(cwds.items);
 	free(dirs.items);
 }
 
 void sfs_projects_release(struct sfs_projects *projects)
 {
+	if (projects->plain)
+		sfs_projects_release(projects->plain);
+	free(projects->plain);
+	projects->plain = NULL;
 	sfs_map_release_owned(&projects->dirs);
 	sfs_map_release_owned(&projects->names);
 	sfs_map_release_owned(&projects->former_names);

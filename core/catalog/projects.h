@@ -13,6 +13,8 @@ struct sfs_projects {
 	struct sfs_map names; /* by one of those */
 	struct sfs_map
 		former_names; /* by working directory: its own, as the first release named it */
+	struct sfs_projects
+		*plain; /* of masked rows: the same of their plain summaries; else NULL */
 };
 
 /* Looks at the disk, once for each working directory. */

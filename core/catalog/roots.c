@@ -210,7 +210,7 @@ static void find_new_projects(struct sfs_strings *out, struct sfs_catalog *catal
 	catalog->tried_shape = catalog->shape;
 	SFS_MAP_EACH (slot, &catalog->cards) {
 		const struct sfs_summary *summary =
-			((const struct sfs_card *)slot->pointer)->summary;
+			sfs_summary_plain(((const struct sfs_card *)slot->pointer)->summary);
 		const char *dir = summary ? summary->meta.cwd : NULL;
 
 		if (dir && dir[0] == '/' && sfs_map_mark(&catalog->tried_dirs, sfs_key(dir)))

@@ -32,7 +32,21 @@ void sfs_summary_drop(struct sfs_summary *summary)
 	sfs_meta_release(&summary->meta);
 	sfs_problems_release(&summary->problems);
 	sfs_unknown_types_release(&summary->unknown);
+	sfs_summary_drop(summary->plain);
+	sfs_mask_drop(summary->mask);
 	free(summary);
+}
+
+/* Takes `plain` over. */
+static struct sfs_summary *mask_summary(struct sfs_summary *plain, struct sfs_mask *base)
+{
+	struct sfs_summary *summary = sfs_summary_new(&plain->meta, plain->version, plain->exact);
+
+	summary->plain = plain;
+	summary->mask = sfs_mask_for(base, plain->meta.cwd);
+	sfs_mask_meta(&summary->meta, summary->mask, NULL);
+	sfs_problems_add_all(&summary->problems, &plain->problems);
+	return summary;
 }
 
 uint64_t sfs_source_key(const struct sfs_source *source)
@@ -222,6 +236,8 @@ void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary)
 	struct sfs_summary *old = card->summary;
 	const enum sfs_collection collection = collection_for(summary);
 
+	if (summary && card->catalog->mask)
+		summary = mask_summary(summary, card->catalog->mask);
 	sfs_card_touch(card);
 	if (summary && summary->meta.purged && !sfs_card_is_purged(card))
 		strip_holdings(card);

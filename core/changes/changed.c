@@ -70,8 +70,8 @@ static char *name_in_project(const char *place, const char *project, const char 
 	return name;
 }
 
-void sfs_project_files(struct sfs_strings *out, const struct sfs_row *row,
-		       const struct sfs_projects *projects)
+static void add_project_files(struct sfs_strings *out, const struct sfs_row *row,
+			      const struct sfs_projects *projects)
 {
 	const struct sfs_meta *meta = &row->summary->meta;
 
@@ -94,6 +94,18 @@ void sfs_project_files(struct sfs_strings *out, const struct sfs_row *row,
 	free(tree);
 	free(cwd);
 	free(project);
+}
+
+void sfs_project_files(struct sfs_strings *out, const struct sfs_row *row,
+		       const struct sfs_projects *projects)
+{
+	const size_t first = out->count;
+	struct sfs_row plain = *row;
+
+	plain.summary = sfs_summary_plain(row->summary);
+	add_project_files(out, &plain, projects->plain ? projects->plain : projects);
+	for (size_t i = first; row->summary->mask && i < out->count; i++)
+		sfs_mask_place_name(&out->items[i], row->summary->mask);
 }
 
 static bool is_meant(const char *place, const char *path)

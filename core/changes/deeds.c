@@ -140,7 +140,7 @@ static int walk_path(struct walk *walk, const struct sfs_node *tip)
 		if (are_answered(&open))
 			close_calls(walk, &open);
 		if ((item->flags & SFS_ITEM_HAS_CALLS) || (item->role == SFS_TOOL && open.count))
-			err = sfs_graph_load(&message, walk->state->graph, nodes.items[i]);
+			err = sfs_graph_load_plain(&message, walk->state->graph, nodes.items[i]);
 		if (message.role == SFS_TOOL)
 			take_result(walk, &open, &message);
 		take_calls(&open, &message);
@@ -238,9 +238,10 @@ static int walk_session(struct walk *walk, const struct sfs_node *tip)
 {
 	struct sfs_deeds *deeds = walk->out;
 	const size_t first = deeds->count;
+	const char *cwd = sfs_state_plain(walk->state)->meta.cwd;
 
-	if (walk->state->meta.cwd) {
-		sfs_strings_add(&deeds->cwds, walk->state->meta.cwd);
+	if (cwd) {
+		sfs_strings_add(&deeds->cwds, cwd);
 		walk->cwd = deeds->cwds.items[deeds->cwds.count - 1];
 	}
 

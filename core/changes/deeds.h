@@ -25,7 +25,10 @@ struct sfs_deeds {
 	struct sfs_strings cwds;
 };
 
-/* This reads the agent's files again, or their kept copies, for the evidence. Lock no card. */
+/*
+ * This reads the agent's files again, or their kept copies, for the evidence. Lock no card.
+ * Deeds are never masked, since an edit fits only the true text.
+ */
 int sfs_deeds_find(struct sfs_deeds *out, struct sfs_card *card, const struct sfs_state *state,
 		   struct sfs_position at);
 void sfs_deeds_release(struct sfs_deeds *deeds);

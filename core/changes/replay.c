@@ -245,7 +245,29 @@ static int compare_names(const void *a, const void *b)
 		      ((const struct sfs_replayed *)b)->name);
 }
 
-static struct sfs_replay *conclude(struct replayer *self)
+/* Names that differ only in a secret are told apart by a number. */
+static void mask_files(struct sfs_replay *replay, const struct sfs_mask *mask)
+{
+	struct sfs_map names = { 0 };
+
+	SFS_SORT(&replay->files, compare_names);
+	SFS_EACH (file, &replay->files) {
+		sfs_mask_place_name(&file->name, mask);
+		sfs_mask_text(&file->first.text, mask, NULL);
+		sfs_mask_text(&file->left.text, mask, NULL);
+
+		const uint64_t count = ++sfs_map_insert(&names, sfs_key(file->name))->number;
+		char *shared = file->name;
+
+		if (count > 1) {
+			file->name = sfs_sprintf("%s-%ju", shared, (uintmax_t)count);
+			free(shared);
+		}
+	}
+	sfs_map_release(&names);
+}
+
+static struct sfs_replay *conclude(struct replayer *self, const struct sfs_mask *mask)
 {
 	struct sfs_replay *replay = sfs_alloc(sizeof(*replay));
 
@@ -260,6 +282,8 @@ static struct sfs_replay *conclude(struct replayer *self)
 			release_replayed(&file->shown);
 		sfs_buf_release(&file->now.text);
 	}
+	if (mask)
+		mask_files(replay, mask);
 	SFS_SORT(&replay->files, compare_names);
 	sfs_map_release_owned(&self->files);
 	free(self->touched.items);
@@ -275,11 +299,11 @@ int sfs_replay_make(struct sfs_replay **out, struct sfs_card *card, const struct
 
 	*out = NULL;
 	if (!err) {
-		struct replayer replayer = { sfs_place_of(state->meta.cwd, "") };
+		struct replayer replayer = { sfs_place_of(sfs_state_plain(state)->meta.cwd, "") };
 
 		SFS_EACH (deed, &deeds)
 			(deed->result ? take_deed : count_unanswered)(&replayer, deed);
-		*out = conclude(&replayer);
+		*out = conclude(&replayer, state->mask);
 	}
 	sfs_deeds_release(&deeds);
 	return err;

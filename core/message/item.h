@@ -16,6 +16,7 @@ enum sfs_item_flag {
 	SFS_ITEM_IN_PARTED = 1 << 8,   /* its text is in the spool of the parted snapshots */
 	SFS_ITEM_HAS_SAID = 1 << 9,
 	SFS_ITEM_INTERPOSED = 1 << 10, /* see core/reader/corrections.h */
+	SFS_ITEM_MASKED = 1 << 11,     /* it is masked as it is loaded; see core/session/masked.h */
 };
 
 /* Sizes that give a file's length, and find an offset in it, without rendering anything. */

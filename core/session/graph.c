@@ -12,6 +12,7 @@ struct sfs_graph {
 	atomic_uint owners;
 	struct sfs_shared_fd *spool, *journal, *parted;
 	char *attachments;
+	struct sfs_mask *mask; /* or NULL */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct sfs_arena memory;
@@ -37,6 +38,15 @@ struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_f
 	return graph;
 }
 
+struct sfs_graph *sfs_graph_new_masked(struct sfs_graph *plain, struct sfs_mask *mask)
+{
+	struct sfs_graph *graph = sfs_graph_new(plain->spool, plain->parted, plain->journal,
+						plain->attachments, sfs_graph_size(plain));
+
+	graph->mask = sfs_mask_hold(mask);
+	return graph;
+}
+
 struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph)
 {
 	atomic_fetch_add(&graph->owners, 1);
@@ -51,6 +61,7 @@ void sfs_graph_drop(struct sfs_graph *graph)
 	sfs_shared_fd_drop(graph->journal);
 	sfs_shared_fd_drop(graph->parted);
 	free(graph->attachments);
+	sfs_mask_drop(graph->mask);
 	pthread_mutex_destroy(&graph->lock);
 	sfs_arena_release(&graph->memory);
 	sfs_map_release(&graph->by_id);
@@ -172,8 +183,8 @@ static int spool_of(const struct sfs_graph *graph, const struct sfs_item *item)
 	return (item->flags & SFS_ITEM_IN_PARTED ? graph->parted : graph->spool)->fd;
 }
 
-int sfs_graph_load(struct sfs_message *out, const struct sfs_graph *graph,
-		   const struct sfs_node *node)
+int sfs_graph_load_plain(struct sfs_message *out, const struct sfs_graph *graph,
+			 const struct sfs_node *node)
 {
 	const struct sfs_item *item = &node->item;
 	const int err = item->flags & SFS_ITEM_IN_JOURNAL
@@ -186,8 +197,8 @@ int sfs_graph_load(struct sfs_message *out, const struct sfs_graph *graph,
 	return err;
 }
 
-int sfs_graph_load_attachment(struct sfs_attachment *attachment, const struct sfs_graph *graph,
-			      const struct sfs_node *node)
+static int load_stored_attachment(struct sfs_attachment *attachment, const struct sfs_graph *graph,
+				  const struct sfs_node *node)
 {
 	if (!(node->item.flags & SFS_ITEM_IN_JOURNAL))
 		return sfs_spool_load_attachment(attachment, spool_of(graph, &node->item));
@@ -203,6 +214,36 @@ int sfs_graph_load_attachment(struct sfs_attachment *attachment, const struct sf
 		err = sfs_fail(EIO, "the attachment %s is missing or damaged", path);
 	free(path);
 	return err;
+}
+
+/* An attachment that cannot be read now may come back, with anything in it. */
+bool sfs_graph_mask(struct sfs_message *message, const struct sfs_graph *graph,
+		    const struct sfs_node *node)
+{
+	SFS_EACH (attachment, &message->attachments)
+		if (load_stored_attachment(attachment, graph, node))
+			sfs_buf_release(&attachment->data);
+	return sfs_mask_message(message, graph->mask, NULL) || message->attachments.count;
+}
+
+int sfs_graph_load(struct sfs_message *out, const struct sfs_graph *graph,
+		   const struct sfs_node *node)
+{
+	const int err = sfs_graph_load_plain(out, graph, node);
+
+	if (!err && (node->item.flags & SFS_ITEM_MASKED))
+		sfs_graph_mask(out, graph, node);
+	return err;
+}
+
+int sfs_graph_load_attachment(struct sfs_attachment *attachment, const struct sfs_graph *graph,
+			      const struct sfs_node *node)
+{
+	if (!(node->item.flags & SFS_ITEM_MASKED))
+		return load_stored_attachment(attachment, graph, node);
+	return attachment->data.len == attachment->size
+		       ? 0
+		       : sfs_fail(EIO, "an attachment is missing or damaged");
 }
 
 int sfs_graph_load_whole(struct sfs_message *out, const struct sfs_graph *graph,

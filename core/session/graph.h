@@ -8,6 +8,7 @@
 #include "core/base/file.h"
 #include "core/base/map.h"
 #include "core/message/item.h"
+#include "core/secrets/mask.h"
 
 /* Totals over the path up to and including a node. */
 enum sfs_total {
@@ -49,6 +50,9 @@ struct sfs_graph *sfs_graph_new(struct sfs_shared_fd *spool, struct sfs_shared_f
 				struct sfs_shared_fd *journal, const char *attachments,
 				size_t expected);
 
+/* An empty graph over the files of `plain`, which holds `mask`. */
+struct sfs_graph *sfs_graph_new_masked(struct sfs_graph *plain, struct sfs_mask *mask);
+
 struct sfs_graph *sfs_graph_hold(struct sfs_graph *graph);
 void sfs_graph_drop(struct sfs_graph *graph);
 
@@ -69,6 +73,15 @@ int sfs_graph_load_attachment(struct sfs_attachment *attachment, const struct sf
 			      const struct sfs_node *node);
 int sfs_graph_load_whole(struct sfs_message *out, const struct sfs_graph *graph,
 			 const struct sfs_node *node); /* both */
+
+/*
+ * The two steps of loading from a masked graph: the message as it is stored; and masking it, with
+ * its attachments. The second says whether that has to be done at each loading.
+ */
+int sfs_graph_load_plain(struct sfs_message *out, const struct sfs_graph *graph,
+			 const struct sfs_node *node);
+bool sfs_graph_mask(struct sfs_message *message, const struct sfs_graph *graph,
+		    const struct sfs_node *node);
 
 static inline uint32_t sfs_path_length(const struct sfs_node *tip)
 {

@@ -35,6 +35,8 @@ void sfs_state_drop(struct sfs_state *state)
 	sfs_graph_drop(state->graph);
 	sfs_meta_release(&state->meta);
 	sfs_ref_table_drop(state->ref_table);
+	sfs_state_drop(state->plain);
+	sfs_mask_drop(state->mask);
 	free(state->refs.items);
 	free(state);
 }

@@ -35,7 +35,17 @@ struct sfs_state {
 	const struct sfs_ref *current;
 	sfs_time switched, changed; /* when `current`, and when anything, last changed */
 	sfs_time made;		    /* when this process learned of it */
+
+	/* Both are held by a masked state (masked.h), and NULL in any other. */
+	struct sfs_state *plain;
+	struct sfs_mask *mask;
 };
+
+/* For what must work on the true text. What comes of it has to be masked before it is shown. */
+static inline const struct sfs_state *sfs_state_plain(const struct sfs_state *state)
+{
+	return state->plain ? state->plain : state;
+}
 
 struct sfs_state *sfs_state_hold(struct sfs_state *state);
 void sfs_state_drop(struct sfs_state *state); /* accepts NULL */

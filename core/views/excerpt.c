@@ -5,6 +5,7 @@
 void sfs_excerpt_start(struct sfs_excerpt *out, const struct sfs_origin *origin)
 {
 	*out = (struct sfs_excerpt){ .origin = origin };
+	out->mask = sfs_mask_hold(origin->state->mask);
 	sfs_meta_copy(&out->meta, &origin->state->meta);
 }
 

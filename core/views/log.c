@@ -10,6 +10,7 @@ enum {
 
 struct writer {
 	struct sfs_buf *out;
+	const struct sfs_mask *mask;
 	struct sfs_map names; /* of refs by key, as they were at the time */
 };
 
@@ -23,7 +24,12 @@ static const char *name_of(const struct writer *writer, const char *key)
 
 static void add_value(const struct writer *writer, const char *value)
 {
-	sfs_utf8_add_line(writer->out, sfs_str(value && *value ? value : "-"), VALUE_COLUMNS);
+	char *text = sfs_strdup(value && *value ? value : "-");
+
+	if (writer->mask)
+		sfs_mask_string(&text, writer->mask, NULL);
+	sfs_utf8_add_line(writer->out, sfs_str(text), VALUE_COLUMNS);
+	free(text);
 }
 
 static void add_line(const struct writer *writer, const struct sfs_log_line *line,
@@ -59,6 +65,9 @@ static void describe(struct writer *writer, const struct sfs_log_line *line)
 			sfs_map_put(&writer->names, sfs_key(key.data), (void *)line->after);
 	} else if (sfs_str_take(&key, "note/")) {
 		add_line(writer, line, name_of(writer, key.data), NULL, NULL);
+	} else if (writer->mask && sfs_str_take(&key, "meta/")) {
+		/* A name or a title may hold a piece of a secret, which no rule would know. */
+		add_line(writer, line, key.data, NULL, NULL);
 	} else if (sfs_str_take(&key, "meta/") || sfs_str_take(&key, "checkpoint/")) {
 		add_line(writer, line, key.data, line->before, line->after);
 	} else if (sfs_str_is(key, "session/current")) {
@@ -71,9 +80,10 @@ static void describe(struct writer *writer, const struct sfs_log_line *line)
 	}
 }
 
-void sfs_write_log(struct sfs_buf *out, const struct sfs_session *session)
+void sfs_write_log(struct sfs_buf *out, const struct sfs_session *session,
+		   const struct sfs_mask *mask)
 {
-	struct writer writer = { .out = out };
+	struct writer writer = { out, mask };
 
 	SFS_EACH (line, &session->ledger.log)
 		describe(&writer, line);

@@ -12,6 +12,7 @@ struct sfs_text *sfs_other_branches(const struct sfs_state *state);
 int sfs_whole_chat(struct sfs_text **out, const struct sfs_state *state);
 
 int sfs_draw_tree(struct sfs_buf *out, const struct sfs_state *state);
-void sfs_write_log(struct sfs_buf *out, const struct sfs_session *session);
+void sfs_write_log(struct sfs_buf *out, const struct sfs_session *session,
+		   const struct sfs_mask *mask); /* or NULL */
 
 #endif

@@ -141,4 +141,5 @@ const struct sfs_command sfs_cat_command = {
 		{ "follow", 'f', NULL, "go on printing as it grows" },
 	},
 	.run = run,
+	.takes_masked = true,
 };

@@ -34,6 +34,7 @@ struct sfs_command {
 	int (*run)(struct sfs_cli *cli);
 
 	bool takes_dashes; /* a word such as -x that is no option is an operand */
+	bool takes_masked; /* a path in a masked mount, which then masks all that it prints */
 };
 
 enum {

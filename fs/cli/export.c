@@ -45,6 +45,7 @@ static int export_file(struct sfs_sharing *sharing, const struct sfs_file *file)
 	sharing->card = sfs_file_card(file);
 	sharing->position = sfs_file_position(file);
 	sharing->spec = spec;
+	sharing->redacts |= sfs_catalog_config(sfs_card_catalog(sharing->card))->redacts;
 
 	int err = sfs_share(&text, sharing);
 
@@ -93,4 +94,5 @@ const struct sfs_command sfs_export_command = {
 		{ "redact", 0, NULL, "mask secrets and the home directory" },
 	},
 	.run = run,
+	.takes_masked = true,
 };

@@ -76,4 +76,5 @@ const struct sfs_command sfs_ls_command = {
 		{ "long", 'l', NULL, "with type, size, time and link target" },
 	},
 	.run = run,
+	.takes_masked = true,
 };

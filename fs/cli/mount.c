@@ -128,10 +128,12 @@ static int run(struct sfs_cli *cli)
 	bool is_parent = false;
 
 	cli->config.is_live = true;
-	cli->config.read_only = sfs_cli_option(cli, "read-only") != NULL;
+	cli->config.redacts = sfs_cli_option(cli, "redact") != NULL;
+	cli->config.read_only = cli->config.redacts || sfs_cli_option(cli, "read-only");
 	cli->config.keep_all = sfs_cli_option(cli, "keep") != NULL;
 	if (cli->config.keep_all && cli->config.read_only)
-		return sfs_cli_misuse(cli, "--keep writes to the store, which --read-only forbids");
+		return sfs_cli_misuse(cli, "--keep writes to the store, which --%s forbids",
+				      cli->config.redacts ? "redact" : "read-only");
 
 	int err = sfs_cli_configure(cli);
 
@@ -158,6 +160,7 @@ const struct sfs_command sfs_mount_command = {
 	.options = {
 		{ "foreground", 'f', NULL, "stay in the foreground until unmounted" },
 		{ "read-only", 0, NULL, "refuse every write" },
+		{ "redact", 0, NULL, "mask secrets and the home directory everywhere; read-only" },
 		{ "keep", 0, NULL, "keep every session, and go on following them" },
 		{ "options", 'o', "LIST", "pass options such as allow_other to FUSE" },
 	},

@@ -45,26 +45,52 @@ static void borrow_from_mount(struct sfs_cli *cli, const char *path)
 	char *mount_point = sfs_mount_holding(NULL, path);
 	const json_object *status = mount_point ? sfs_cli_probe(cli, mount_point).status : NULL;
 
-	if (status)
-		sfs_set_string(&cli->config.store, sfs_json_text(status, "store"));
-	SFS_JSON_EACH (source, sfs_json_get(status, "sources"))
-		if (sfs_json_flag(source, "exists"))
-			sfs_strings_adopt(&cli->config.sources,
-					  sfs_sprintf("%s=%s", sfs_json_text(source, "format"),
-						      sfs_json_text(source, "dir")));
+	/* A masked mount has ~ in these paths. */
+	if (sfs_json_text(status, "store"))
+		cli->config.store = sfs_path_absolute(sfs_json_text(status, "store"));
+	SFS_JSON_EACH (source, sfs_json_get(status, "sources")) {
+		if (!sfs_json_flag(source, "exists"))
+			continue;
+
+		char *dir = sfs_path_absolute(sfs_json_text(source, "dir"));
+
+		sfs_strings_adopt(&cli->config.sources,
+				  sfs_sprintf("%s=%s", sfs_json_text(source, "format"), dir));
+		free(dir);
+	}
 	free(mount_point);
 }
 
+/* Nor may a path in a masked mount give more than that shows. */
+static int heed_masking(struct sfs_cli *cli, const char *path)
+{
+	char *mount_point = sfs_mount_holding(NULL, path);
+	const bool is_masked =
+		mount_point && sfs_json_flag(sfs_cli_probe(cli, mount_point).status, "redacted");
+
+	free(mount_point);
+	if (!is_masked)
+		return 0;
+	cli->config.redacts = cli->config.read_only = true;
+	return cli->command->takes_masked
+		       ? 0
+		       : sfs_fail(EROFS, "%s is in a masked mount; name the session by its id",
+				  path);
+}
+
 /* The usage line tells which of the words given may be real paths. */
-static int check_arguments_reachable(struct sfs_cli *cli)
+static int check_paths(struct sfs_cli *cli)
 {
 	const char *usage = cli->command->operands.usage;
 	const bool takes_files = sfs_takes_paths(cli->command) || strstr(usage, "FILE");
 	const size_t paths = !takes_files ? 0 : strstr(usage, "...") ? SFS_ANY_NUMBER : 1;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < SFS_MIN(paths, cli->operands.count); i++)
+	for (size_t i = 0; !err && i < SFS_MIN(paths, cli->operands.count); i++) {
 		err = sfs_cli_check_reachable(cli, cli->operands.items[i]);
+		if (!err && sfs_takes_paths(cli->command))
+			err = heed_masking(cli, cli->operands.items[i]);
+	}
 	SFS_EACH (given, &cli->given) {
 		const char *equals = strchr(given->value, '=');
 
@@ -85,7 +111,7 @@ int sfs_cli_configure(struct sfs_cli *cli)
 	if (store && !*store)
 		return sfs_cli_misuse(cli, "--store needs a directory");
 
-	const int err = check_arguments_reachable(cli);
+	const int err = check_paths(cli);
 
 	if (err)
 		return err;

@@ -124,7 +124,7 @@ static void add_mount(struct sfs_buf *out, const char *dir, struct sfs_probe pro
 	if (probe.health == SFS_MOUNT_SILENT)
 		sfs_buf_puts(out, " (not answering: its process is stopped or stuck)");
 	if (sfs_json_flag(status, "read_only"))
-		sfs_buf_puts(out, " (read-only)");
+		sfs_buf_puts(out, sfs_json_flag(status, "redacted") ? " (masked)" : " (read-only)");
 	if (sfs_json_is(status, "watching", "polling"))
 		sfs_buf_puts(out, " (polling: inotify has run out of watches)");
 	sfs_buf_putc(out, '\n');

@@ -118,6 +118,7 @@ static int compose_errors(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	struct sfs_tree *tree = basis->file->tree;
 	char *path = sfs_path_join(tree->config->store, "errors.log");
+	const struct sfs_mask *mask = sfs_catalog_mask(tree->catalog);
 	struct damage damage = { 0 };
 	struct stat st;
 
@@ -125,11 +126,14 @@ static int compose_errors(struct sfs_buf *out, struct sfs_basis *basis)
 	sfs_strings_sort(&damage.lines);
 	SFS_EACH (line, &damage.lines)
 		sfs_buf_puts(out, *line);
-	if (!sfs_file_read(out, path, (size_t)LOG_MAX * 2) && !stat(path, &st))
+	/* Other mounts' refusals have the plain names of sessions, which no rule would know. */
+	if (!mask && !sfs_file_read(out, path, (size_t)LOG_MAX * 2) && !stat(path, &st))
 		basis->mtime = sfs_time_from_timespec(st.st_mtim);
 	pthread_mutex_lock(&tree->lock);
 	sfs_buf_add_str(out, sfs_buf_str(&tree->unsaved_errors));
 	pthread_mutex_unlock(&tree->lock);
+	if (mask)
+		sfs_mask_text(out, mask, NULL);
 	sfs_strings_release(&damage.lines);
 	sfs_map_release(&damage.listed);
 	free(path);

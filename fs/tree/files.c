@@ -166,11 +166,12 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 	return err;
 }
 
+/* A checkpoint is not masked, and may hold any file of a working directory. */
 static bool has_checkpoint(struct sfs_file *position)
 {
 	struct item item;
 
-	return !find_item(&item, position, NULL);
+	return !position->tree->config->redacts && !find_item(&item, position, NULL);
 }
 
 static const struct sfs_file_type dir_type = { NULL, S_IFDIR, SFS_READ_ONLY, .lookup = lookup,

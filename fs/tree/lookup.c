@@ -83,6 +83,12 @@ static int find_left_behind(struct sfs_file **out, struct sfs_file *dir, const c
 	return err;
 }
 
+/* An editor's backup holds a transcript's plain text. */
+static bool shows_scratch(const struct sfs_file *dir)
+{
+	return (dir->type->flags & SFS_TAKES_SCRATCH) && !dir->tree->config->redacts;
+}
+
 int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
 	*out = NULL;
@@ -91,7 +97,7 @@ int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name
 
 	int err = sfs_lookup_generated(out, dir, name);
 
-	if (err == -ENOENT && (dir->type->flags & SFS_TAKES_SCRATCH)) {
+	if (err == -ENOENT && shows_scratch(dir)) {
 		err = sfs_scratch_lookup(out, dir, name);
 		if (err == -ENOENT)
 			err = find_left_behind(out, dir, name);
@@ -152,7 +158,7 @@ int sfs_dir_list(struct sfs_listing *out, struct sfs_file *dir)
 
 	if (sfs_is_aside(dir, NULL))
 		drop_asides(out, dir);
-	if (dir->type->flags & SFS_TAKES_SCRATCH)
+	if (shows_scratch(dir))
 		sfs_scratch_list(out, dir);
 	return err;
 }

@@ -83,6 +83,8 @@ static int compose_note(struct sfs_buf *out, struct sfs_basis *basis)
 		sfs_buf_add_str(out, sfs_str(sfs_session_note(session, &basis->at)));
 		sfs_card_unlock(basis->file->card);
 	}
+	if (basis->state->mask)
+		sfs_mask_text(out, basis->state->mask, NULL);
 	basis->mtime = basis->at.ref && basis->at.ref->noted ? basis->at.ref->noted : basis->mtime;
 	return err;
 }

@@ -48,9 +48,12 @@ static const char readme[] =
 	"one project with `grep -r x by-project/NAME/*`, copy a session with `cp -rL`, and expect\n"
 	"`grep -r x SESSION/*` to repeat itself. `man 5 sesfs` has the rest.\n";
 
-static int compose_readme(struct sfs_buf *out, SFS_UNUSED struct sfs_basis *basis)
+static int compose_readme(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	sfs_buf_puts(out, readme);
+	if (basis->file->tree->config->redacts)
+		sfs_buf_puts(out, "\nThis mount is read-only. A secret shows as [redacted:KIND], "
+				  "and a home directory as ~.\n");
 	return 0;
 }
 
@@ -58,9 +61,14 @@ static int compose_status(struct sfs_buf *out, struct sfs_basis *basis)
 {
 	json_object *status = sfs_status(basis->file->tree->catalog, basis->file->tree->index,
 					 basis->file->tree->mount_point);
+	const struct sfs_mask *mask = sfs_catalog_mask(basis->file->tree->catalog);
+	char *text = sfs_json_print(status);
 
-	sfs_json_add_pretty(out, status);
+	if (mask)
+		sfs_mask_json(&text, mask, NULL);
+	sfs_json_add_indented(out, sfs_str(text));
 	json_object_put(status);
+	free(text);
 	return 0;
 }
 

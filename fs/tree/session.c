@@ -67,7 +67,7 @@ static int compose_log(struct sfs_buf *out, struct sfs_basis *basis)
 	const int err = sfs_card_lock(&session, basis->file->card);
 
 	if (!err) {
-		sfs_write_log(out, session);
+		sfs_write_log(out, session, basis->state->mask);
 		sfs_card_unlock(basis->file->card);
 	}
 	basis->mtime = basis->state->changed;

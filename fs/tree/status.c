@@ -65,6 +65,7 @@ json_object *sfs_status(struct sfs_catalog *catalog, struct sfs_index *index,
 		sfs_json_set_text(status, "mount", mount_point);
 		set_count(status, "pid", (size_t)getpid());
 		sfs_json_set(status, "read_only", json_object_new_boolean(config->read_only));
+		sfs_json_set(status, "redacted", json_object_new_boolean(config->redacts));
 		sfs_json_set_text(status, "watching", report.polling ? "polling" : "inotify");
 	}
 	set_count(status, "sessions", report.collected[SFS_ALL]);
