@@ -14,7 +14,7 @@ install(PROGRAMS mount-scripts/mount.sesfs TYPE SBIN)
 install(FILES ${PROJECT_BINARY_DIR}/sesfs.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES docs/sesfs.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md")
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md" PATTERN "*.png")
 install(FILES mount-scripts/skill/SKILL.md DESTINATION ${CMAKE_INSTALL_DATADIR}/sesfs/skill)
 install(FILES mount-scripts/completions/sesfs.bash RENAME sesfs
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

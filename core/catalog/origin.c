@@ -2,28 +2,25 @@
 
 #include "core/catalog/projects.h"
 
-/* A project's usual name may reach up into the home directory, to tell it from another. */
+/* A reader elsewhere has no other project to tell it from. */
 static char *find_project(void *card, const struct sfs_mask *mask)
 {
 	struct sfs_row row = sfs_card_row(card);
+	const struct sfs_rows alone = { &row, row.summary != NULL };
 	struct sfs_projects projects = { 0 };
-	struct sfs_rows rows = { 0 };
 
-	sfs_catalog_rows(&rows, sfs_card_catalog(card));
-	sfs_projects_find(&projects, &rows);
+	sfs_projects_find(&projects, &alone);
 
-	const char *cwd = row.summary ? row.summary->meta.cwd : NULL;
-	char *dir = sfs_strdup(mask ? sfs_project_dir(&projects, cwd) : NULL);
+	char *dir =
+		sfs_strdup(sfs_project_dir(&projects, row.summary ? row.summary->meta.cwd : NULL));
 
-	if (dir)
+	if (mask)
 		sfs_mask_string(&dir, mask, NULL);
 
-	char *name =
-		dir ? sfs_project_short_name(dir) : sfs_strdup(sfs_project_name(&projects, cwd));
+	char *name = dir ? sfs_project_short_name(dir) : NULL;
 
 	free(dir);
 	sfs_projects_release(&projects);
-	sfs_rows_release(&rows);
 	sfs_row_release(&row);
 	return name;
 }

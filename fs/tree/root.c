@@ -21,6 +21,8 @@ static const char readme[] =
 	"\n"
 	"    cat latest/slices/chat,last-10.md     also 7.md, 10-20.md, line-4812.md, "
 	"errors.jsonl\n"
+	"    cat latest/slices/brief.md            the chat, a line for each call, and the edits\n"
+	"    cat latest/slices/brief,redacted.html    one page to share, with secrets masked\n"
 	"    cat latest/transcript.md              everything, which can be megabytes\n"
 	"    cat latest/tree.txt                   the branches; @12/ is the session at message "
 	"12\n"

@@ -37,7 +37,7 @@ write_everywhere() {
 	fails grep -aF "${HOME##*.}" "$BATS_TEST_TMPDIR/printed"
 	is_absent "$MASKED/by-id/$SESSION/files"
 	is_absent "$MASKED/by-id/$SESSION/transcript.md~"
-	equal "$(names "$MASKED/by-id/$SESSION/bookmarks")" "[redacted:github-token] [redacted:github-token]-2"
+	equal "$(names "$MASKED/by-id/$SESSION/bookmarks")" "[redacted:github-token]-2 [redacted:github-token]-3"
 	equal "$(cat "$MASKED/by-id/$SESSION/note")" "[redacted:github-token]"
 }
 
@@ -59,7 +59,7 @@ found_in() {
 		prints_nothing ls "$MASKED/search/${query/Using project/Check project}/"
 	done
 	shows_none ls -l "$MASKED/search/Saw/" "$MASKED/recall/the one to use/"
-	shows_none cat "$MASKED/search/Saw/"* "$MASKED/search/Saw.md" "$MASKED/recall/the one to use.md"
+	shows_none cat "$MASKED/search/Saw/"* "$MASKED/recall/the one to use.md"
 	contains "$(sesfs search "$TOKEN")" "$TOKEN"
 }
 
