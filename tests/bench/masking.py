@@ -56,7 +56,8 @@ def long_lines(rig: Rig) -> Iterator[Result]:
         works = []
         for size in (LINE_BYTES, LINE_BYTES // 10):
             line = f"{unit * (size // len(unit))}\npwd=hunter22"
-            (folder / f"line{size}.jsonl").write_text(json.dumps({"type": "user", "message": {"content": line}}) + "\n")
+            record = {"type": "user", "uuid": "m1", "message": {"role": "user", "content": line}}
+            (folder / f"line{size}.jsonl").write_text(json.dumps(record) + "\n")
             works.append(partial(rig.sesfs, "cat", f"by-id/line{size}/slices/redacted.md"))
         require(works[0]().endswith(b"pwd=[redacted:password]\n"), "the end is not masked")
         long, short = medians(ROUNDS, *works)
