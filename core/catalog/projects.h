@@ -13,6 +13,8 @@ struct sfs_projects {
 	struct sfs_map names; /* by one of those */
 	struct sfs_map
 		former_names; /* by working directory: its own, as the first release named it */
+	struct sfs_projects
+		*plain; /* of masked rows: the same of their plain summaries; else NULL */
 };
 
 /* Looks at the disk, once for each working directory. */
@@ -23,6 +25,8 @@ void sfs_projects_release(struct sfs_projects *projects);
 const char *sfs_project_name(const struct sfs_projects *projects, const char *cwd);
 const char *sfs_project_dir(const struct sfs_projects *projects, const char *cwd);
 const char *sfs_project_former_name(const struct sfs_projects *projects, const char *cwd);
+
+char *sfs_project_short_name(const char *dir); /* as if there were no other; the caller frees it */
 
 /* Whether `wanted` is any of those three, or `cwd`, or the last part of a directory, in any case.
  */

@@ -34,6 +34,7 @@ struct sfs_command {
 	int (*run)(struct sfs_cli *cli);
 
 	bool takes_dashes; /* a word such as -x that is no option is an operand */
+	bool takes_masked; /* a path in a masked mount, which then masks all that it prints */
 };
 
 enum {
@@ -67,7 +68,7 @@ extern const struct sfs_command sfs_mount_command, sfs_unmount_command, sfs_stat
 	sfs_merge_command, sfs_compact_command, sfs_plans_command, sfs_history_command,
 	sfs_resume_command, sfs_export_command, sfs_checkpoint_command, sfs_restore_command,
 	sfs_sync_command, sfs_purge_command, sfs_check_command, sfs_keep_command,
-	sfs_import_command, sfs_clean_command, sfs_blame_command;
+	sfs_import_command, sfs_clean_command, sfs_blame_command, sfs_secrets_command;
 
 /* Both end with NULL or a zeroed row. */
 extern const struct sfs_command *const sfs_commands[];
