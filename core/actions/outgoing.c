@@ -17,6 +17,8 @@ static int take_state(struct sfs_outgoing *out)
 	out->state = sfs_state_hold(session->state);
 	if (session->source)
 		sfs_source_copy(&out->source, session->source);
+	sfs_set_string(&out->agents_cwd,
+		       session->conversation ? session->conversation->meta.cwd : NULL);
 	sfs_card_unlock(out->card);
 	err = sfs_state_position(&at, out->state, out->position);
 	out->tip = at.tip;
@@ -37,6 +39,7 @@ void sfs_outgoing_release(struct sfs_outgoing *outgoing)
 	sfs_messages_release(&outgoing->messages);
 	sfs_source_release(&outgoing->source);
 	sfs_state_drop(outgoing->state);
+	free(outgoing->agents_cwd);
 }
 
 static int load_messages(void *context)

@@ -12,6 +12,7 @@ struct sfs_outgoing {
 	struct sfs_state *state;
 	const struct sfs_node *tip;
 	struct sfs_source source; /* the agent's file; zeroed if there is none */
+	char *agents_cwd;	  /* as that file has it, whatever the user has set; or NULL */
 	struct sfs_messages messages;
 	struct sfs_export export; /* afterwards, it has the path written and the warnings */
 	bool has_loaded;	  /* so a second attempt means that `state` was damaged */

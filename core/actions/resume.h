@@ -1,6 +1,7 @@
 /*
  * Starting an agent at a position. At the end of the agent's own session, it goes on in that
- * session; from anywhere else, the position is first exported as a new one. No shell is involved.
+ * session; from anywhere else, the position is first exported as a new one, which serves until it
+ * has had a turn. No shell is involved.
  */
 #ifndef SFS_ACTIONS_RESUME_H
 #define SFS_ACTIONS_RESUME_H
@@ -12,6 +13,7 @@ struct sfs_resumption {
 	struct sfs_outgoing from;
 	const struct sfs_agent *agent;
 
+	struct sfs_outgoing earlier; /* the export that an earlier resume wrote */
 	char *cwd, *root;
 	char *program; /* its absolute path, or NULL if it is not installed */
 	struct sfs_launch launch;

@@ -3,7 +3,7 @@
 #include "core/base/base64.h"
 #include "core/base/error.h"
 #include "core/base/file.h"
-#include "core/base/path.h"
+#include "core/base/mounts.h"
 #include "core/export/normalise.h"
 #include "core/message/message_json.h"
 
@@ -53,7 +53,8 @@ int sfs_export_prepare(struct sfs_export *export, const char *name, const char *
 	export->target_name = name;
 	export->target_title = title;
 	export->now = sfs_now();
-	export->directory = cwd ? sfs_strdup(cwd) : sfs_path_absolute(".");
+	export->directory =
+		cwd && !sfs_is_dir(cwd) ? sfs_strdup(cwd) : sfs_path_resolve(cwd ? cwd : ".");
 	export->cwd = export->directory;
 	note_tip(export);
 	sfs_export_normalise(export);

@@ -28,7 +28,7 @@ struct sfs_export {
 	const char *target_name, *target_title; /* of the agent */
 	sfs_time now;
 	sfs_id tip;	 /* the last message of the path, in the session that it came from */
-	char *directory; /* what `cwd` then points to */
+	char *directory; /* what `cwd` then points to: the real path, by which agents know it */
 	char *provider, *model, *thinking_level; /* in force at the tip */
 
 	/* The exporter sets these. */

@@ -29,6 +29,10 @@ struct sfs_resume {
 	bool names_root;
 	const char *root_setting;
 
+	/* Started in any directory, the agent finds the session, and works where it was started. */
+	bool works_anywhere;
+	const char *caveat; /* a warning for the user whenever the agent is started */
+
 	/* For the odd case: changes the launch, or refuses it with -ENOTSUP. */
 	int (*amend)(struct sfs_launch *launch);
 };

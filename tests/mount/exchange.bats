@@ -271,7 +271,7 @@ refused() {
 	contains "$output" "Codex is not installed"
 	is_absent .codex
 	contains "$(sesfs resume aaaa --print 2>&1)" "/srv/demo is gone"
-	fails_saying "no known command" sesfs resume aaaa --in tars
+	fails_saying "no known command" sesfs resume aaaa --in zed
 	fails_saying "no session has the number 9" sesfs resume 9
 	fails_saying "--in claude-code" -2 sesfs resume "$(rich_session)"
 	run -2 sesfs resume </dev/null

@@ -105,7 +105,10 @@ const struct sfs_agent sfs_claude_code = {
 	FORMAT,
 	.export = sfs_claude_code_export,
 	.program = "claude",
-	.resume = { { "--resume", "{id}" }, .names_root = true, .amend = refuse_subagent },
+	.resume = { { "--resume", "{id}" },
+		    .names_root = true,
+		    .works_anywhere = true,
+		    .amend = refuse_subagent },
 };
 
 /* Each of its sessions has a directory like Claude Code's. The files beside that name the account.

@@ -132,11 +132,10 @@ static void shorten(struct sfs_buf *name, const char *projects)
 
 static char *new_path(const struct sfs_export *export)
 {
-	char *real = realpath(export->cwd, NULL);
 	char *projects = sfs_path_join(export->root, "projects");
 	struct sfs_buf name = { 0 };
 
-	sfs_claude_code_add_folder_name(&name, real ? real : export->cwd);
+	sfs_claude_code_add_folder_name(&name, export->cwd);
 	if (name.len > PROJECT_NAME_MAX)
 		shorten(&name, projects);
 
@@ -144,7 +143,6 @@ static char *new_path(const struct sfs_export *export)
 
 	sfs_buf_release(&name);
 	free(projects);
-	free(real);
 	return path;
 }
 

@@ -274,4 +274,6 @@ const struct sfs_agent sfs_logician = {
 	.wrappers = wrappers,
 	.tools = tools,
 	.export = sfs_logician_export,
+	.program = "logician",
+	.resume = { { "--session", "{id}" } },
 };

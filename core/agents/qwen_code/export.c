@@ -91,16 +91,13 @@ static void put_message(struct writer *writer, const struct sfs_message *message
 	sfs_buf_puts(out, "}\n");
 }
 
-/* Qwen Code is started in the directory, and so knows it by its real path. */
 static char *new_path(const struct sfs_export *export)
 {
-	char *real = realpath(export->cwd, NULL);
 	struct sfs_buf path = { 0 };
 
 	sfs_buf_printf(&path, "%s/projects/", export->root);
-	sfs_claude_code_add_folder_name(&path, real ? real : export->cwd); /* named the same way */
+	sfs_claude_code_add_folder_name(&path, export->cwd); /* named the same way */
 	sfs_buf_printf(&path, "/chats/%s.jsonl", export->id);
-	free(real);
 	return sfs_buf_detach(&path);
 }
 

@@ -70,6 +70,13 @@ static int restore_entry(const struct sfs_source *source)
 	return err;
 }
 
+/* The command is only a client, of a server that has chosen its workspace. */
+static int refuse_other_root(struct sfs_launch *launch)
+{
+	return launch->is_usual_root ? 0
+				     : sfs_fail(ENOTSUP, "TARS does not serve %s", launch->root);
+}
+
 static const struct sfs_tool tools[] = {
 	{ "read_file", SFS_TOOL_READS, "path" },
 	{ "read", SFS_TOOL_READS, "path" },
@@ -100,4 +107,10 @@ const struct sfs_agent sfs_tars = {
 	.compacts_calls_with_results = true,
 	.restore_entry = restore_entry,
 	.export = sfs_tars_export,
+	.program = "tars",
+	.resume = { { "--session", "{id}" },
+		    .works_anywhere = true,
+		    .caveat = "TARS needs its server running, and heeds --session only beside "
+			      "--message TEXT; alone it opens its console, which lists the session",
+		    .amend = refuse_other_root },
 };

@@ -1,0 +1,81 @@
+#include "core/actions/export_note.h"
+
+#include <limits.h>
+
+#include "core/base/file.h"
+#include "core/base/mounts.h"
+
+/* A note is the path_hash() of the session's `main` in hex, and then the session's id. */
+enum {
+	HASH_DIGITS = 16
+};
+
+static uint64_t path_hash(const struct sfs_node *tip)
+{
+	return tip ? sfs_hash_number(tip->text_hash, tip->details_hash) : 0;
+}
+
+uint64_t sfs_export_note_key(const struct sfs_outgoing *from, const struct sfs_agent *agent,
+			     const char *root, const char *cwd)
+{
+	const struct sfs_meta *meta = &from->state->meta;
+	char *real = sfs_path_resolve(cwd);
+	const char *const texts[] = { meta->id, meta->title, agent->name, root, real };
+	uint64_t key = sfs_hash_number(path_hash(from->tip), sfs_node_id(from->tip));
+
+	for (size_t i = 0; i < SFS_COUNT(texts); i++)
+		key = sfs_hash(key, sfs_str(texts[i] ? texts[i] : ""));
+	free(real);
+	return key;
+}
+
+static char *note_path(const struct sfs_catalog *catalog, uint64_t key)
+{
+	return sfs_sprintf("%s/exports/%s", sfs_catalog_config(catalog)->cache,
+			   sfs_hex(key, HASH_DIGITS).text);
+}
+
+/* Gives what a note of the session would start with, or "" if it is not one to go on in. */
+static struct sfs_word open_session(struct sfs_outgoing *out, struct sfs_catalog *catalog,
+				    const char *id)
+{
+	struct sfs_card *card = sfs_catalog_by_id(catalog, id);
+
+	if (!card || sfs_outgoing_open(out, card, SFS_MAIN) || !out->source.agent ||
+	    out->state->meta.trashed)
+		return (struct sfs_word){ "" };
+
+	/* An agent may add its settings to a session that it only opens. */
+	return sfs_hex(path_hash(sfs_path_last(out->tip)), HASH_DIGITS);
+}
+
+void sfs_export_note_write(struct sfs_catalog *catalog, uint64_t key, const char *id)
+{
+	struct sfs_outgoing written = { 0 };
+
+	sfs_catalog_rescan(catalog);
+
+	const struct sfs_word hash = open_session(&written, catalog, id);
+	char *note = sfs_sprintf("%s%s", hash.text, id);
+	char *path = note_path(catalog, key);
+
+	if (*hash.text)
+		sfs_file_write(path, sfs_str(note), 0);
+	free(path);
+	free(note);
+	sfs_outgoing_release(&written);
+}
+
+bool sfs_export_note_open(struct sfs_outgoing *out, struct sfs_catalog *catalog, uint64_t key)
+{
+	char *path = note_path(catalog, key);
+	struct sfs_buf note = { 0 };
+	const bool is_untouched =
+		!sfs_file_read(&note, path, HASH_DIGITS + NAME_MAX) && note.len > HASH_DIGITS &&
+		sfs_str_is(sfs_str_head(sfs_buf_str(&note), HASH_DIGITS),
+			   open_session(out, catalog, note.data + HASH_DIGITS).text);
+
+	sfs_buf_release(&note);
+	free(path);
+	return is_untouched;
+}

@@ -1,0 +1,138 @@
+"""The agents: where npm puts each, and the settings that point it at the stand-in."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from model import COMMANDS
+
+KEY = "dummy-key"
+MODEL = "stand-in"
+
+
+@dataclass(frozen=True)
+class Agent:
+    format: str
+    package: str
+    command: str
+    executable: str  # in node_modules
+    ready: str  # a pattern for its screen once it takes a prompt
+    compact: str = "/compact"
+    leave: str = "/quit"
+    variables: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # by their path in the home directory
+
+
+def agents(url: str, trusted: list[Path]) -> list[Agent]:
+    """Each may run the stand-in's commands in the `trusted` directories without asking."""
+    return [claude_code(url, trusted), codex(url, trusted), pi(url), gemini_cli(url, trusted), opencode(url), qwen_code(url)]
+
+
+def claude_code(url: str, trusted: list[Path]) -> Agent:
+    state = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [KEY]},
+        "projects": {str(folder): {"hasTrustDialogAccepted": True} for folder in trusted},
+    }
+    settings = {"permissions": {"disableAutoMode": "disable", "allow": [f"Bash({command})" for command in COMMANDS]}}
+    return Agent(
+        "claude-code",
+        "@anthropic-ai/claude-code",
+        "claude",
+        "@anthropic-ai/claude-code-linux-x64/claude",
+        ready=r"for shortcuts",
+        leave="/exit",
+        variables={"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+        files={".claude.json": json.dumps(state), ".claude/settings.json": json.dumps(settings)},
+    )
+
+
+def codex(url: str, trusted: list[Path]) -> Agent:
+    settings = [
+        f'model = "{MODEL}"',
+        'model_provider = "local"',
+        "check_for_update_on_startup = false",
+        f'model_providers.local = {{ name = "local", base_url = "{url}/v1", env_key = "OPENAI_API_KEY" }}',
+        *(f'projects."{folder}".trust_level = "trusted"' for folder in trusted),
+    ]
+    return Agent(
+        "codex",
+        "@openai/codex",
+        "codex",
+        ".bin/codex",
+        ready=MODEL,
+        variables={"OPENAI_API_KEY": KEY},
+        files={".codex/config.toml": "\n".join(settings)},
+    )
+
+
+def pi(url: str) -> Agent:
+    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": [{"id": MODEL}]}
+    return Agent(
+        "pi",
+        "@earendil-works/pi-coding-agent",
+        "pi",
+        ".bin/pi",
+        ready=MODEL,
+        variables={"PI_OFFLINE": "1"},
+        files={
+            ".pi/agent/models.json": json.dumps({"providers": {"local": provider}}),
+            ".pi/agent/settings.json": json.dumps({"defaultProvider": "local", "defaultModel": MODEL, "compaction": {"keepRecentTokens": 50}}),
+        },
+    )
+
+
+def gemini_cli(url: str, trusted: list[Path]) -> Agent:
+    settings = {
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "model": {"name": MODEL},
+    }
+    return Agent(
+        "gemini-cli",
+        "@google/gemini-cli",
+        "gemini",
+        ".bin/gemini",
+        ready=r"Type your message",
+        compact="/compress",
+        variables={"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url},
+        files={
+            ".gemini/settings.json": json.dumps(settings),
+            ".gemini/trustedFolders.json": json.dumps({str(folder): "TRUST_FOLDER" for folder in trusted}),
+        },
+    )
+
+
+def opencode(url: str) -> Agent:
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1", "apiKey": KEY}, "models": {MODEL: {}}}
+    settings = {"autoupdate": False, "model": f"local/{MODEL}", "enabled_providers": ["local"], "provider": {"local": provider}}
+    return Agent(
+        "opencode",
+        "opencode-ai",
+        "opencode",
+        "opencode-linux-x64/bin/opencode",
+        ready=r"ctrl\+p",
+        leave="/exit",
+        variables={"OPENCODE_DISABLE_MODELS_FETCH": "1"},
+        files={".config/opencode/opencode.json": json.dumps(settings)},
+    )
+
+
+def qwen_code(url: str) -> Agent:
+    settings = {
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "security": {"auth": {"selectedType": "openai"}},
+        "tools": {"approvalMode": "default"},
+    }
+    return Agent(
+        "qwen-code",
+        "@qwen-code/qwen-code",
+        "qwen",
+        ".bin/qwen",
+        ready=r"Type your message",
+        compact="/compress",
+        variables={"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": MODEL},
+        files={".qwen/settings.json": json.dumps(settings)},
+    )
