@@ -10,31 +10,35 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent.with_name("samples")))
 
 import chatgpt
+import steps
 from isolation import install, is_isolated, start_again_isolated
 from model import Model
 from programs import Agent, agents
+from rig import Rig, Session, make_project
 from scratch import Home, load, new_home
-from steps import Rig, Session, make_project
 from talk import Fault
 
-COLUMNS = ["Followed", "In place", "Elsewhere", "Project gone", "Changed", "From another agent", "From ChatGPT"]
+STEPS = ["followed", "in-place", "elsewhere", "project-gone", "changed", "from-others", "from-chatgpt", "compacted", "edits", "records"]
 
 
 class Results:
-    def __init__(self) -> None:
+    def __init__(self, wanted: list[str]) -> None:
+        self.wanted = [step for step in STEPS if step in wanted or step == "followed"]
         self.cells: dict[tuple[str, str], list[bool]] = {}
 
-    def attempt(self, agent: Agent, column: str, step: Callable[[], None], detail: str = "") -> None:
+    def attempt(self, rig: Rig, step: str, check: Callable[[Rig], None], detail: str = "") -> None:
+        if step not in self.wanted:
+            return
         fault = None
         try:
-            step()
-        except (Fault, RuntimeError) as error:
+            check(rig)
+        except (Fault, RuntimeError, OSError) as error:
             fault = error
-        self.cells.setdefault((agent.format, column), []).append(not fault)
-        print(f"{agent.format}: {column.lower()}{detail}: {fault or 'passed'}", file=sys.stderr)
+        self.cells.setdefault((rig.agent.format, step), []).append(not fault)
+        print(f"{rig.agent.format}: {step}{detail}: {fault or 'passed'}", file=sys.stderr)
 
-    def cell(self, agent: Agent, column: str) -> str:
-        passed = self.cells.get((agent.format, column), [])
+    def cell(self, agent: Agent, step: str) -> str:
+        passed = self.cells.get((agent.format, step), [])
         if len(passed) > 1:
             return f"{sum(passed)} of {len(passed)}"
         return "not run" if not passed else "yes" if passed[0] else "NO"
@@ -43,10 +47,10 @@ class Results:
         return all(all(cell) for cell in self.cells.values())
 
 
-def set_up(home: Home, modules: Path, only: list[str] | None) -> tuple[Rig, list[Agent]]:
+def set_up(home: Home, modules: Path, only: list[str] | None) -> list[Rig]:
+    model = Model(home.path / "requests")
     project, elsewhere = home.path / "project", home.path / "elsewhere"
-    rig = Rig(home, Model(home.path / "requests"), home.path / "sessions", project, elsewhere)
-    known = {agent.format: agent for agent in agents(rig.model.url, [project, elsewhere])}
+    known = {agent.format: agent for agent in agents(model.url, [project, elsewhere])}
     if unknown := set(only or []) - set(known):
         raise SystemExit(f"there is no agent {', '.join(unknown)}; there are {', '.join(known)}")
     chosen = [known[name] for name in only or known]
@@ -62,33 +66,34 @@ def set_up(home: Home, modules: Path, only: list[str] | None) -> tuple[Rig, list
     chatgpt.write_export(home.path / "chatgpt.zip")
     home.run("sesfs", "import", home.path / "chatgpt.zip")
     home.run("sesfs", "mount")
-    return rig, chosen
+    return [Rig(agent, home, model, home.path / "sessions", project, elsewhere) for agent in chosen]
 
 
-def run_steps(rig: Rig, chosen: list[Agent]) -> Results:
-    results = Results()
+def run_steps(rigs: list[Rig], results: Results) -> None:
     own: dict[str, Session] = {}
     imported = Session(chatgpt.ID, list(chatgpt.TALK))
-    for agent in chosen:
-        results.attempt(agent, "Followed", lambda: own.update({agent.format: rig.converse(agent)}))
-        if session := own.get(agent.format):
-            results.attempt(agent, "In place", partial(rig.resume_in_place, session, agent))
-            results.attempt(agent, "Elsewhere", partial(rig.resume_elsewhere, session, agent))
-            results.attempt(agent, "Project gone", partial(rig.resume_without_project, session, agent))
-            results.attempt(agent, "Changed", partial(rig.resume_changed, session, agent))
-        results.attempt(agent, "From ChatGPT", partial(rig.resume_changed, imported, agent))
-    for agent in chosen:
+    for rig in rigs:
+        results.attempt(rig, "followed", lambda rig: own.update({rig.agent.format: steps.follow(rig)}))
+        if session := own.get(rig.agent.format):
+            results.attempt(rig, "in-place", partial(steps.resume_in_place, session=session))
+            results.attempt(rig, "elsewhere", partial(steps.resume_elsewhere, session=session))
+            results.attempt(rig, "project-gone", partial(steps.resume_without_project, session=session))
+            results.attempt(rig, "changed", partial(steps.resume_changed, session=session))
+        results.attempt(rig, "from-chatgpt", partial(steps.resume_changed, session=imported))
+        results.attempt(rig, "compacted", steps.resume_compacted)
+        results.attempt(rig, "edits", steps.edit)
+    for rig in rigs:
         for name, session in own.items():
-            if name != agent.format:
-                results.attempt(agent, "From another agent", partial(rig.resume_changed, session, agent), f", {name}")
-    return results
+            if name != rig.agent.format:
+                results.attempt(rig, "from-others", partial(steps.resume_changed, session=session), f", {name}")
+        results.attempt(rig, "records", steps.know_every_record)
 
 
 def print_table(results: Results, chosen: list[Agent], modules: Path) -> None:
-    rows = [["Agent", "Version", *COLUMNS]]
+    rows = [["agent", "version", *results.wanted]]
     for agent in chosen:
         version = load(modules / agent.package / "package.json")["version"]
-        rows.append([agent.format, version, *(results.cell(agent, column) for column in COLUMNS)])
+        rows.append([agent.format, version, *(results.cell(agent, step) for step in results.wanted)])
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
@@ -99,6 +104,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the folder that holds sesfs")
     parser.add_argument("packages", type=Path, help="a scratch folder to install the agents in")
     parser.add_argument("--only", metavar="FORMAT", action="append", help="run this agent")
+    parser.add_argument("--step", choices=STEPS, action="append", help="run this step, after the first")
     parser.add_argument("--save", metavar="DIR", type=Path, help="copy the scratch home there, with every request")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -108,15 +114,16 @@ def main() -> int:
     if not is_isolated():
         raise SystemExit("the agents are run only in namespaces of their own, with no interface but loopback")
     modules = arguments.packages.resolve() / "node_modules"
+    results = Results(arguments.step or STEPS)
     with new_home(arguments.build) as home:
-        rig, chosen = set_up(home, modules, arguments.only)
+        rigs = set_up(home, modules, arguments.only)
         try:
-            results = run_steps(rig, chosen)
+            run_steps(rigs, results)
         finally:
-            home.run("sesfs", "unmount", rig.mount)
+            home.run("sesfs", "unmount", home.path / "sessions")
         if arguments.save:
             home.run("cp", "-aT", home.path, arguments.save.resolve())
-    print_table(results, chosen, modules)
+    print_table(results, [rig.agent for rig in rigs], modules)
     return 0 if results.have_passed() else 1
 
 

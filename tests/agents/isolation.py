@@ -25,4 +25,4 @@ def start_again_isolated() -> NoReturn:
     """With only loopback, and with processes and mounts that all end when the script does."""
     namespaces = ["--map-root-user", "--net", "--mount-proc", "--pid", "--kill-child"]
     shell = ["sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"]
-    os.execvp("unshare", ["unshare", *namespaces, *shell, sys.executable, *sys.argv, "--inside"])
+    os.execvpe("unshare", ["unshare", *namespaces, *shell, sys.executable, *sys.argv, "--inside"], {"PATH": os.environ["PATH"]})

@@ -1,29 +1,28 @@
-"""The stand-in for a model service. It answers each prompt with two calls, and then with text."""
+"""The stand-in for a model service. It plays the turn that it is given: calls, and then an answer."""
 
+import contextlib
 import json
 import threading
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from protocols import PROTOCOLS, Call, Reply, new_id
-from talk import Entry, Json, Talk, without_additions
-
-NOTES = "notes.txt"
-COMMANDS = (f"cat {NOTES}", "cat absent.txt")  # the second fails
-
-# Each agent's tool that runs a command, and the name of its argument.
-SHELL_TOOLS = {"Bash": "command", "bash": "command", "exec_command": "cmd", "run_shell_command": "command"}
+from protocols import PROTOCOLS, Call, Reply
+from talk import Entry, Talk, without_additions
 
 
-def answer_to(prompt: str) -> str:
-    return f"Answer {prompt.split()[1]} “naïve” ☃."
+@dataclass
+class Turn:
+    prompt: str
+    rounds: list[list[Call]]  # those that are still to be made
+    answer: str
 
-
-def shell_tool(body: Json) -> str | None:
-    offered = json.dumps(body.get("tools", []))
-    return next((tool for tool in SHELL_TOOLS if f'"name": "{tool}"' in offered), None)
+    # These are set once it is answered.
+    talk: Talk = field(default_factory=list)  # the last request, and the answer
+    model: str = ""  # the one that the agent asked for
 
 
 class Model(ThreadingHTTPServer):
@@ -33,21 +32,28 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.log = log
-        self.answered: dict[str, Talk] = {}  # by prompt: the last request, and the answer to it
+        self.turn: Turn | None = None
         self.aside = "Notes"  # the reply to any other request, as for a title or a summary
         log.mkdir()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def reply(self, request: Talk, tool: str | None) -> Reply:
-        talk = without_additions(request)
-        prompt = next((entry.text for entry in reversed(talk) if entry.kind == "user"), None)
-        if not tool or not prompt or prompt in self.answered:
+    @contextlib.contextmanager
+    def summarising(self, summary: str) -> Iterator[None]:
+        usual, self.aside = self.aside, summary
+        try:
+            yield
+        finally:
+            self.aside = usual
+
+    def reply(self, request: Talk, model: str, has_tools: bool) -> Reply:
+        turn = self.turn
+        if not (has_tools and turn and Entry("user", turn.prompt) in without_additions(request)):
             return Reply(self.aside)
-        if talk[-1].kind != "result":
-            calls = [Call(new_id("call"), tool, {SHELL_TOOLS[tool]: command}) for command in COMMANDS]
-            return Reply("I will look.", calls)
-        self.answered[prompt] = [*request, Entry("reply", answer_to(prompt))]
-        return Reply(answer_to(prompt))
+        if turn.rounds:
+            return Reply("I will look.", turn.rounds.pop(0))
+        turn.talk, turn.model = [*request, Entry("reply", turn.answer)], model
+        self.turn = None
+        return Reply(turn.answer)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -62,13 +68,15 @@ class Handler(BaseHTTPRequestHandler):
             return
         (self.server.log / f"{time.time_ns()}.json").write_bytes(data)
         body = json.loads(data)
-        reply = self.server.reply(list(protocol.read(body)), shell_tool(body))
+        model = body.get("model") or Path(path).name.split(":")[0]
+        reply = self.server.reply(list(protocol.read(body)), model, bool(body.get("tools")))
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", "text/event-stream" if protocol.streams else "application/json")
         self.end_headers()
-        for event in protocol.stream(reply, body.get("model", "stand-in")):
+        for event in protocol.write(reply, model):
+            text = event if isinstance(event, str) else json.dumps(event)
             name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+            self.wfile.write((f"{name}data: {text}\n\n" if protocol.streams else text).encode())
 
     def log_message(self, format: str, *args: object) -> None:
         pass

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from model import COMMANDS
+from tools import COMMANDS, CodexTools, GeminiTools, PiTools, Tools
 
 KEY = "dummy-key"
-MODEL = "stand-in"
+MODEL = "stand-in"  # and then the agent's name, so that another's model is told apart
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,9 @@ class Agent:
     package: str
     command: str
     executable: str  # in node_modules
+    tools: Tools
     ready: str  # a pattern for its screen once it takes a prompt
+    compacted: str  # one for when it has made a summary
     compact: str = "/compact"
     leave: str = "/quit"
     variables: dict[str, str] = field(default_factory=dict)
@@ -24,7 +26,7 @@ class Agent:
 
 
 def agents(url: str, trusted: list[Path]) -> list[Agent]:
-    """Each may run the stand-in's commands in the `trusted` directories without asking."""
+    """Each may edit files and run the stand-in's commands in the `trusted` directories without asking."""
     return [claude_code(url, trusted), codex(url, trusted), pi(url), gemini_cli(url, trusted), opencode(url), qwen_code(url)]
 
 
@@ -34,13 +36,16 @@ def claude_code(url: str, trusted: list[Path]) -> Agent:
         "customApiKeyResponses": {"approved": [KEY]},
         "projects": {str(folder): {"hasTrustDialogAccepted": True} for folder in trusted},
     }
-    settings = {"permissions": {"disableAutoMode": "disable", "allow": [f"Bash({command})" for command in COMMANDS]}}
+    allowed = ["Edit(./**)", *(f"Bash({command})" for command in COMMANDS)]
+    settings = {"permissions": {"disableAutoMode": "disable", "allow": allowed}}
     return Agent(
         "claude-code",
         "@anthropic-ai/claude-code",
         "claude",
         "@anthropic-ai/claude-code-linux-x64/claude",
+        Tools("Bash", reader="Read", writer="Write", editor="Edit"),
         ready=r"for shortcuts",
+        compacted="Compacted",
         leave="/exit",
         variables={"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
         files={".claude.json": json.dumps(state), ".claude/settings.json": json.dumps(settings)},
@@ -49,7 +54,7 @@ def claude_code(url: str, trusted: list[Path]) -> Agent:
 
 def codex(url: str, trusted: list[Path]) -> Agent:
     settings = [
-        f'model = "{MODEL}"',
+        f'model = "{MODEL}-codex"',
         'model_provider = "local"',
         "check_for_update_on_startup = false",
         f'model_providers.local = {{ name = "local", base_url = "{url}/v1", env_key = "OPENAI_API_KEY" }}',
@@ -60,41 +65,49 @@ def codex(url: str, trusted: list[Path]) -> Agent:
         "@openai/codex",
         "codex",
         ".bin/codex",
+        CodexTools("exec_command", "cmd"),
         ready=MODEL,
+        compacted="Context compacted",
         variables={"OPENAI_API_KEY": KEY},
         files={".codex/config.toml": "\n".join(settings)},
     )
 
 
 def pi(url: str) -> Agent:
-    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": [{"id": MODEL}]}
+    model = f"{MODEL}-pi"
+    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": [{"id": model}]}
+    settings = {"defaultProvider": "local", "defaultModel": model, "compaction": {"keepRecentTokens": 50}}
     return Agent(
         "pi",
         "@earendil-works/pi-coding-agent",
         "pi",
         ".bin/pi",
+        PiTools(path="path"),
         ready=MODEL,
+        compacted="Compacted from",
         variables={"PI_OFFLINE": "1"},
         files={
             ".pi/agent/models.json": json.dumps({"providers": {"local": provider}}),
-            ".pi/agent/settings.json": json.dumps({"defaultProvider": "local", "defaultModel": MODEL, "compaction": {"keepRecentTokens": 50}}),
+            ".pi/agent/settings.json": json.dumps(settings),
         },
     )
 
 
 def gemini_cli(url: str, trusted: list[Path]) -> Agent:
     settings = {
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "defaultApprovalMode": "auto_edit"},
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "model": {"name": MODEL},
+        "model": {"name": f"{MODEL}-gemini"},
     }
     return Agent(
         "gemini-cli",
         "@google/gemini-cli",
         "gemini",
         ".bin/gemini",
+        GeminiTools("run_shell_command", reader="read_file", writer="write_file", editor="replace"),
         ready=r"Type your message",
+        compacted="compressed from",
         compact="/compress",
         variables={"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url},
         files={
@@ -105,14 +118,17 @@ def gemini_cli(url: str, trusted: list[Path]) -> Agent:
 
 
 def opencode(url: str) -> Agent:
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1", "apiKey": KEY}, "models": {MODEL: {}}}
-    settings = {"autoupdate": False, "model": f"local/{MODEL}", "enabled_providers": ["local"], "provider": {"local": provider}}
+    model = f"{MODEL}-opencode"
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1", "apiKey": KEY}, "models": {model: {}}}
+    settings = {"autoupdate": False, "model": f"local/{model}", "enabled_providers": ["local"], "provider": {"local": provider}}
     return Agent(
         "opencode",
         "opencode-ai",
         "opencode",
         "opencode-linux-x64/bin/opencode",
+        Tools(path="filePath", old="oldString", new="newString"),
         ready=r"ctrl\+p",
+        compacted=r"Compaction · .* · \d",
         leave="/exit",
         variables={"OPENCODE_DISABLE_MODELS_FETCH": "1"},
         files={".config/opencode/opencode.json": json.dumps(settings)},
@@ -124,15 +140,17 @@ def qwen_code(url: str) -> Agent:
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "openai"}},
-        "tools": {"approvalMode": "default"},
+        "tools": {"approvalMode": "auto-edit"},
     }
     return Agent(
         "qwen-code",
         "@qwen-code/qwen-code",
         "qwen",
         ".bin/qwen",
+        Tools("run_shell_command", reader="read_file", writer="write_file"),
         ready=r"Type your message",
+        compacted="compressed from",
         compact="/compress",
-        variables={"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": MODEL},
+        variables={"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": f"{MODEL}-qwen"},
         files={".qwen/settings.json": json.dumps(settings)},
     )

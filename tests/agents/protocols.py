@@ -1,4 +1,4 @@
-"""The four model APIs that the agents speak: reading a request, and streaming a reply."""
+"""The four model APIs that the agents speak: reading a request, and writing a reply."""
 
 import json
 import uuid
@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 
 from talk import Entry, Json, Talk, call
 
+# The tokens that each reply claims. An agent keeps a summary only if it seems to save some.
+READ = 30000
+WRITTEN = 10
+
 
 @dataclass(frozen=True)
 class Call:
-    id: str
     tool: str
     arguments: Json
+    id: str = field(default_factory=lambda: new_id("call"))
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,8 @@ class Reply:
 @dataclass(frozen=True)
 class Protocol:
     read: Callable[[Json], Iterator[Entry]]
-    stream: Callable[[Reply, str], Iterator[Json]]  # takes the model's name too
+    write: Callable[[Reply, str], Iterator[Json]]  # takes the model's name too
+    streams: bool = True
 
 
 def blocks_of(content: Json) -> list[Json]:
@@ -54,8 +59,8 @@ def read_anthropic(body: Json) -> Iterator[Entry]:
                 yield from said(message["role"], block.get("text", ""))
 
 
-def stream_anthropic(reply: Reply, model: str) -> Iterator[Json]:
-    usage = {"input_tokens": 100, "output_tokens": 10}
+def write_anthropic(reply: Reply, model: str) -> Iterator[Json]:
+    usage = {"input_tokens": READ, "output_tokens": WRITTEN}
     message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": model}
     blocks: list[tuple[Json, Json]] = [
         ({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text})
@@ -83,7 +88,7 @@ def read_responses(body: Json) -> Iterator[Entry]:
             yield from said(item["role"], text_of(item["content"]))
 
 
-def stream_responses(reply: Reply, model: str) -> Iterator[Json]:
+def write_responses(reply: Reply, model: str) -> Iterator[Json]:
     response = {"id": new_id("resp"), "model": model}
     content = [{"type": "output_text", "text": reply.text}]
     items: list[Json] = [{"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}]
@@ -93,7 +98,7 @@ def stream_responses(reply: Reply, model: str) -> Iterator[Json]:
     yield {"type": "response.created", "response": response}
     for item in items:
         yield {"type": "response.output_item.done", "item": item}
-    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    usage = {"input_tokens": READ, "output_tokens": WRITTEN, "total_tokens": READ + WRITTEN}
     yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
@@ -107,7 +112,7 @@ def read_chat(body: Json) -> Iterator[Entry]:
             yield call(each["id"], each["function"]["name"], json.loads(each["function"]["arguments"]))
 
 
-def stream_chat(reply: Reply, model: str) -> Iterator[Json]:
+def write_chat(reply: Reply, model: str) -> Iterator[Json]:
     chunk = {"id": new_id("chat"), "object": "chat.completion.chunk", "created": 1, "model": model}
     yield {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", "content": reply.text}}]}
     for index, each in enumerate(reply.calls):
@@ -115,7 +120,7 @@ def stream_chat(reply: Reply, model: str) -> Iterator[Json]:
         calls = [{"index": index, "id": each.id, "type": "function", "function": function}]
         yield {**chunk, "choices": [{"index": 0, "delta": {"tool_calls": calls}}]}
     end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.calls else "stop"}
-    yield {**chunk, "choices": [end], "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}}
+    yield {**chunk, "choices": [end], "usage": {"prompt_tokens": READ, "completion_tokens": WRITTEN, "total_tokens": READ + WRITTEN}}
     yield "[DONE]"
 
 
@@ -131,20 +136,21 @@ def read_gemini(body: Json) -> Iterator[Entry]:
                 yield from said(content["role"], part.get("text", ""))
 
 
-def stream_gemini(reply: Reply, model: str) -> Iterator[Json]:
+def write_gemini(reply: Reply, model: str) -> Iterator[Json]:
     calls = [{"functionCall": {"id": c.id, "name": c.tool, "args": c.arguments}} for c in reply.calls]
     content = {"role": "model", "parts": [{"text": reply.text}, *calls]}
     yield {
         "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110},
+        "usageMetadata": {"promptTokenCount": READ, "candidatesTokenCount": WRITTEN, "totalTokenCount": READ + WRITTEN},
         "modelVersion": model,
     }
 
 
 # By the end of the request's path.
 PROTOCOLS = {
-    "/messages": Protocol(read_anthropic, stream_anthropic),
-    "/responses": Protocol(read_responses, stream_responses),
-    "/chat/completions": Protocol(read_chat, stream_chat),
-    ":streamGenerateContent": Protocol(read_gemini, stream_gemini),
+    "/messages": Protocol(read_anthropic, write_anthropic),
+    "/responses": Protocol(read_responses, write_responses),
+    "/chat/completions": Protocol(read_chat, write_chat),
+    ":streamGenerateContent": Protocol(read_gemini, write_gemini),
+    ":generateContent": Protocol(read_gemini, write_gemini, streams=False),
 }

@@ -1,147 +1,147 @@
-"""What is asked of each agent. What the stand-in saw is the truth that sesfs is held to."""
+"""What is asked of each agent: the columns of the table."""
 
-import contextlib
-import itertools
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+import shutil
 from pathlib import Path
 
-from chatgpt import THOUGHT
-from model import NOTES, Model, answer_to
-from programs import Agent
-from scratch import Home, load, load_lines
-from screen import Screen, eventually, started
-from talk import Fault, Talk, check_same, from_messages, without_additions
+from rig import SECONDS_TO_SHOW, Rig, Session
+from scratch import load, load_lines
+from screen import eventually
+from talk import Entry, Fault, Talk, check_same, from_messages, without_additions
+from tools import NOTES
 
-SECONDS_TO_SHOW = 15
-
-
-@dataclass
-class Session:
-    id: str
-    talk: Talk  # of its current branch
+SUMMARY = "The notes were read, and one file is absent."
 
 
-def notes_in(folder: Path) -> str:
-    return f"These are the notes of {folder.name}."
+def follow(rig: Rig) -> Session:
+    with rig.running(rig.agent.command, rig.project) as screen:
+        first = rig.ask(screen, [], rig.project)
+        return rig.ask(screen, first.talk, rig.project)
 
 
-def make_project(folder: Path) -> None:
-    folder.mkdir()
-    (folder / NOTES).write_text(notes_in(folder) + "\n")
+def go_on(rig: Rig, session: Session, command: str, started_in: Path, works_in: Path) -> Session:
+    with rig.running(command, started_in) as screen:
+        return rig.ask(screen, session.talk, works_in)
 
 
-@dataclass(frozen=True)
-class Rig:
-    home: Home
-    model: Model
-    mount: Path
-    project: Path
-    elsewhere: Path
-    numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+def resume_in_place(rig: Rig, session: Session) -> None:
+    longer = go_on(rig, session, rig.resume_command(session), rig.home.path, rig.project)
+    if longer.id != session.id:
+        raise Fault(f"the turn went into {longer.id}, and not into {session.id}")
+    session.talk = longer.talk
 
-    def directory(self, session: Session) -> Path:
-        return self.mount / "by-id" / session.id
 
-    @contextlib.contextmanager
-    def running(self, agent: Agent, command: str, cwd: Path) -> Iterator[Screen]:
-        with started(self.home, command, cwd, agent.variables) as screen:
-            screen.wait_for(agent.ready)
-            yield screen
-            screen.enter(agent.leave)
-            screen.wait_for_end()
-
-    def shown(self, agent: Agent, prompt: str, talk: Talk) -> Session:
-        """The one session of the agent's that has `prompt`, which must be `talk`."""
-        try:
-            sessions = list((self.mount / "by-agent" / agent.format).iterdir())
-            found = [each for each in sessions if prompt in (each / "transcript.md").read_text()]
-        except FileNotFoundError:
-            found = []
-        if len(found) != 1:
-            raise Fault(f"{len(found)} sessions in the mount have {prompt!r}")
-        check_same("messages.jsonl", from_messages(load_lines(found[0] / "messages.jsonl")), talk)
-        words = [re.escape(entry.text.strip()) for entry in talk if entry.kind in ("user", "reply")]
-        if not re.search(".*?".join(words), (found[0] / "transcript.md").read_text(), re.DOTALL):
-            raise Fault("transcript.md lacks a prompt or a reply")
-        return Session(load(found[0] / "meta.json")["id"], talk)
-
-    def ask(self, screen: Screen, agent: Agent, history: Talk, folder: Path) -> Session:
-        """One turn. The model must get `history`, the calls run in `folder`, and the mount follow."""
-        prompt = f"Question {next(self.numbers)}: read the notes."
-        screen.enter(prompt)
-        screen.wait_for(re.escape(answer_to(prompt).split("“")[0]))
-        # OpenCode sends another model's reasoning as that model's text.
-        talk = [entry for entry in without_additions(self.model.answered[prompt]) if entry.text != THOUGHT]
-        turn = [entry.text for entry in talk].index(prompt)
-        check_same("the request", talk[:turn], history)
-        if not any(notes_in(folder) in entry.text for entry in talk[turn:]):
-            raise Fault(f"the calls did not run in {folder}")
-        return eventually(lambda: self.shown(agent, prompt, talk), SECONDS_TO_SHOW)
-
-    def command(self, session: Session, agent: Agent, *options: str | Path, cwd: Path | None = None) -> str:
-        return self.home.run("sesfs", "resume", self.directory(session), "--in", agent.format, "--print", *options, cwd=cwd)
-
-    def resume(self, session: Session, agent: Agent, command: str, folder: Path) -> Session:
-        with self.running(agent, command, self.home.path) as screen:
-            return self.ask(screen, agent, session.talk, folder)
-
-    def change_prompt(self, session: Session) -> None:
-        old = session.talk[0].text
-        new = re.sub(r":.*", f": this is change {next(self.numbers)}.", old)
-        self.home.run("vim", "-esNu", "NONE", f"+%s/^\\V{old}/{new}/", "+wq", self.directory(session) / "transcript.md")
-        session.talk[0] = replace(session.talk[0], text=new)
-
-    def check_child(self, child: Session, parent: Session) -> None:
-        directory = self.directory(parent)
-        meta = load(self.directory(child) / "meta.json")
-        origin = (meta.get("parent"), meta.get("forked_from"))
-        position = (parent.id, (directory / "current" / "tip").read_text().strip())
-        if origin != position:
-            raise Fault(f"the new session comes from {origin}, not {position}")
-        if not (directory / "children" / meta["name"]).is_dir():
-            raise Fault("children/ lacks the new session")
-
-    # The steps.
-
-    def converse(self, agent: Agent) -> Session:
-        with self.running(agent, agent.command, self.project) as screen:
-            first = self.ask(screen, agent, [], self.project)
-            return self.ask(screen, agent, first.talk, self.project)
-
-    def resume_in_place(self, session: Session, agent: Agent) -> None:
-        longer = self.resume(session, agent, self.command(session, agent), self.project)
-        if longer.id != session.id:
-            raise Fault("the turn went into another session")
+def go_on_elsewhere(rig: Rig, session: Session, command: str, started_in: Path) -> None:
+    """An agent that works anywhere goes on in the session itself, and any other in a child."""
+    longer = go_on(rig, session, command, started_in, rig.elsewhere)
+    if longer.id == session.id:
         session.talk = longer.talk
+    else:
+        rig.check_child(longer, session)
 
-    def resume_changed(self, session: Session, agent: Agent) -> None:
-        self.change_prompt(session)
-        command = self.command(session, agent, cwd=self.project)
-        if self.command(session, agent, cwd=self.project) != command:
-            raise Fault("a second resume wrote a second session")
-        child = self.resume(session, agent, command, self.project)
-        eventually(lambda: self.check_child(child, session), SECONDS_TO_SHOW)
-        if child.id in self.command(session, agent, cwd=self.project):
-            raise Fault("a resume would go on in the session that has had a turn since")
 
-    def resume_elsewhere(self, session: Session, agent: Agent) -> None:
-        link = self.home.path / f"link-{agent.format}"
-        link.symlink_to(self.elsewhere)
-        self.go_on_elsewhere(session, agent, self.command(session, agent, "--cwd", link))
+def resume_elsewhere(rig: Rig, session: Session) -> None:
+    link = rig.home.path / f"link-{rig.agent.format}"
+    link.symlink_to(rig.elsewhere)
+    go_on_elsewhere(rig, session, rig.resume_command(session, "--cwd", str(link)), rig.home.path)
 
-    def resume_without_project(self, session: Session, agent: Agent) -> None:
-        away = self.project.rename(self.home.path / "away")
-        try:
-            self.go_on_elsewhere(session, agent, self.command(session, agent, cwd=self.elsewhere))
-        finally:
-            away.rename(self.project)
 
-    def go_on_elsewhere(self, session: Session, agent: Agent, command: str) -> None:
-        """An agent that works anywhere goes on in the session itself, and any other in a child."""
-        longer = self.resume(session, agent, command, self.elsewhere)
-        if longer.id == session.id:
-            session.talk = longer.talk
-        else:
-            self.check_child(longer, session)
+def resume_without_project(rig: Rig, session: Session) -> None:
+    away = rig.project.rename(rig.home.path / "away")
+    try:
+        go_on_elsewhere(rig, session, rig.resume_command(session), rig.elsewhere)
+    finally:
+        away.rename(rig.project)
+
+
+def resume_changed(rig: Rig, session: Session) -> None:
+    session.talk[0] = Entry("user", rig.change_prompt(session, session.talk[0].text))
+    command = rig.printed_command(session)
+    if rig.printed_command(session) != command:
+        raise Fault("a second resume wrote a second session")
+    child = go_on(rig, session, command, rig.home.path, rig.project)
+    eventually(lambda: rig.check_child(child, session), SECONDS_TO_SHOW)
+    if child.id in rig.printed_command(session):
+        raise Fault("a resume would go on in the session that has had a turn since")
+
+
+def from_prompt(talk: Talk, prompt: str) -> Talk:
+    talk = without_additions(talk)
+    if Entry("user", prompt) not in talk:
+        raise Fault(f"the request lacks {prompt!r}")
+    return talk[talk.index(Entry("user", prompt)) :]
+
+
+def calls_of(talk: Talk) -> Talk:
+    return [entry for entry in talk if entry.kind in ("call", "result")]
+
+
+def check_summarised(place: str, talk: Talk, request: Talk) -> None:
+    """Each agent words and places a summary in its own way, but the calls that it keeps are exact."""
+    if not any(SUMMARY in entry.text for entry in talk):
+        raise Fault(f"{place} lacks the summary")
+    check_same(f"the calls in {place}", calls_of(talk), calls_of(request))
+
+
+def resume_compacted(rig: Rig) -> None:
+    """The agent makes a summary and goes on. The prompt after the summary is then changed."""
+    with rig.running(rig.agent.command, rig.project) as screen:
+        session = Session("", [])
+        for _ in range(3):
+            session = rig.ask(screen, session.talk, rig.project)
+        with rig.model.summarising(f"<state_snapshot>{SUMMARY}</state_snapshot>"):
+            screen.enter(rig.agent.compact)
+            screen.wait_for(rig.agent.compacted)
+        own = rig.play(screen, [])
+        last_turn = from_prompt(own.talk, own.prompt)
+        if eventually(lambda: rig.shown(own.prompt, session.talk + last_turn), SECONDS_TO_SHOW).id != session.id:
+            raise Fault("the session has another id after its summary")
+    context = load_lines(rig.directory(session) / "context.jsonl")
+    check_summarised("context.jsonl", from_messages({**each, "kind": None} for each in context), own.talk)
+
+    changed = rig.change_prompt(session, own.prompt)
+    with rig.running(rig.resume_command(session), rig.home.path) as screen:
+        turn = rig.play(screen, [])
+    history = turn.talk[: max(index for index, entry in enumerate(turn.talk) if turn.prompt in entry.text)]
+    check_summarised("the request", history, own.talk)
+    check_same("the request", from_prompt(history, changed)[1:], last_turn[1:])
+    child = Session(load(eventually(lambda: rig.holder(turn.prompt), SECONDS_TO_SHOW) / "meta.json")["id"], [])
+    rig.check_child(child, session)
+
+
+def texts_in(folder: Path) -> dict[str, str]:
+    return {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("*") if file.is_file()}
+
+
+def edit(rig: Rig) -> None:
+    """The agent writes a file and edits it, edits an old one, and fails in an edit."""
+    tools = rig.agent.tools
+    old, new = (rig.project / rig.agent.format / name for name in ("old.txt", "new/plan é.txt"))
+    old.parent.mkdir()
+    old.write_text("".join(f"line {number}.\n" for number in range(12)))
+    copy = shutil.copytree(rig.project, rig.home.path / f"copy-{rig.agent.format}")
+    calls = [
+        tools.run(f"cat {NOTES}"),
+        tools.write(new, "first\n\tsecond “é”\nthird\n"),
+        tools.edit(new, "third", "last"),
+        tools.read(old),
+        tools.edit(old, "line 5.", "the middle"),
+        tools.edit(old, "no such line", "never written"),
+    ]
+    with rig.running(rig.agent.command, rig.project) as screen:
+        directory = rig.directory(rig.ask(screen, [], rig.project, *([call] for call in calls)))
+    on_disk, written = texts_in(rig.project), texts_in(directory / "written")
+    if not (new.is_file() and "last" in new.read_text() and "the middle" in old.read_text()):
+        raise Fault("the agent did not make the edits")
+    if str(new.relative_to(rig.project)) not in written or not written.items() <= on_disk.items():
+        raise Fault(f"written/ has {written}")
+    rig.home.run("git", "apply", directory / "changes.diff", cwd=copy)
+    if texts_in(copy) != on_disk:
+        raise Fault(f"changes.diff does not give the files that are on disk:\n{(directory / 'changes.diff').read_text()}")
+
+
+def know_every_record(rig: Rig) -> None:
+    sources = [each for each in load(rig.mount / "status.json")["sources"] if each["format"] == rig.agent.format]
+    if not sources:
+        raise Fault("status.json lacks the agent")
+    if unknown := [each["unknown_types"] for each in sources if each.get("unknown_types")]:
+        raise Fault(f"these types of record are unknown: {unknown}")

@@ -40,7 +40,7 @@ def from_messages(messages: Iterable[Json]) -> Talk:
         elif message["role"] == "assistant":
             talk += [Entry("reply", message["content"])] if message["content"] else []
             talk += [call(c["id"], c["name"], c["arguments"]) for c in message.get("tool_calls", [])]
-        elif message["role"] == "user" and message.get("kind") != "injected":
+        elif message["role"] == "user" and not message.get("kind"):
             talk.append(Entry("user", message["content"]))
     return talk
 
