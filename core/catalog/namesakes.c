@@ -44,7 +44,7 @@ static bool is_namesake(const struct sfs_holding *holding, const struct sfs_hold
 	const struct sfs_meta *own = &holding->summary->meta;
 	const struct sfs_meta *other = &owner->summary->meta;
 
-	if (holding->summary->exact && !own->messages)
+	if (sfs_is_stub(holding))
 		return false;
 	if (own->parent && other->parent && !sfs_same(own->parent, other->parent) && own->subagent)
 		return !sfs_same(own->first_prompt, other->first_prompt);

@@ -141,6 +141,7 @@ void sfs_remove_holdings(struct sfs_catalog *catalog, sfs_holding_test is_gone,
 void sfs_holding_move(struct sfs_holding *holding, struct sfs_card *card);
 struct sfs_summary *sfs_best_summary(const struct sfs_card *card); /* held, or NULL */
 void sfs_holding_destroy(struct sfs_holding *holding);
+bool sfs_is_stub(const struct sfs_holding *holding); /* at most the agent's own opening text */
 
 /* namesakes.c. The first needs the catalog's lock, and the second `scan_lock` alone. */
 struct sfs_card *sfs_card_for(struct sfs_catalog *catalog, const struct sfs_meta *meta);

@@ -243,10 +243,18 @@ void sfs_card_set_summary(struct sfs_card *card, struct sfs_summary *summary)
 	sfs_summary_drop(old);
 }
 
-/* An agent leaves stubs without messages, and reports of a subagent that has a file of its own. */
+bool sfs_is_stub(const struct sfs_holding *holding)
+{
+	const struct sfs_meta *meta = &holding->summary->meta;
+
+	return holding->summary->exact &&
+	       (!meta->messages || (meta->messages == 1 && !meta->first_prompt && !meta->topic));
+}
+
+/* An agent leaves stubs, and reports of a subagent that has a file of its own. */
 static int worth(const struct sfs_holding *holding)
 {
-	if (holding->summary->exact && !holding->summary->meta.messages)
+	if (sfs_is_stub(holding))
 		return 0;
 	return holding->source.part && !holding->source.version ? 1 : 2;
 }

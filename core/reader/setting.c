@@ -45,16 +45,16 @@ static char *toml_string(struct sfs_str text)
 
 static char *toml_find(struct sfs_str text, const char *table, const char *key)
 {
-	bool in_table = false;
+	bool in_table = !table;
 
 	for (struct sfs_str line, name; sfs_str_split(&text, '\n', &line);) {
 		line = sfs_str_trim(line);
 		if (sfs_str_take(&line, "[")) {
-			in_table = sfs_str_split(&line, ']', &name) &&
+			in_table = table && sfs_str_split(&line, ']', &name) &&
 				   sfs_str_is(sfs_str_trim(name), table);
 			continue;
 		}
-		if (!in_table && !(sfs_str_take(&line, table) && sfs_str_take(&line, ".")))
+		if (!in_table && !(table && sfs_str_take(&line, table) && sfs_str_take(&line, ".")))
 			continue;
 		if (!sfs_str_take(&line, key))
 			continue;

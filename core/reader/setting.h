@@ -1,4 +1,4 @@
-/* One value from an agent's TOML or YAML settings, for finding its sessions. */
+/* One value from an agent's TOML or YAML settings. */
 #ifndef SFS_READER_SETTING_H
 #define SFS_READER_SETTING_H
 
@@ -9,7 +9,7 @@
  * the file at `path` cannot be read.
  */
 
-/* A `key = value` on one line of `[table]`. */
+/* A `key = value` on one line of `[table]`, or of the top level if `table` is NULL. */
 char *sfs_toml_setting(const char *path, const char *table, const char *key);
 
 /* `key` starts at the top level: "b" is never a nested key, and "a.b" is the `b` within `a`. */

@@ -18,7 +18,7 @@ from rig import Rig, Session, make_project
 from scratch import Home, load, new_home
 from talk import Fault
 
-STEPS = ["followed", "in-place", "elsewhere", "project-gone", "changed", "from-others", "from-chatgpt", "compacted", "edits", "records"]
+STEPS = ["followed", "in-place", "elsewhere", "project-gone", "changed", "twice", "from-others", "from-chatgpt", "compacted", "edits", "records"]
 
 
 class Results:
@@ -79,6 +79,7 @@ def run_steps(rigs: list[Rig], results: Results) -> None:
             results.attempt(rig, "elsewhere", partial(steps.resume_elsewhere, session=session))
             results.attempt(rig, "project-gone", partial(steps.resume_without_project, session=session))
             results.attempt(rig, "changed", partial(steps.resume_changed, session=session))
+            results.attempt(rig, "twice", partial(steps.resume_twice, session=session))
         results.attempt(rig, "from-chatgpt", partial(steps.resume_changed, session=imported))
         results.attempt(rig, "compacted", steps.resume_compacted)
         results.attempt(rig, "edits", steps.edit)

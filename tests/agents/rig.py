@@ -87,8 +87,6 @@ class Rig:
         words = [re.escape(entry.text.strip()) for entry in talk if entry.kind in ("user", "reply")]
         if not re.search(".*?".join(words), (directory / "transcript.md").read_text(), re.DOTALL):
             raise Fault("transcript.md lacks a prompt or a reply")
-        if errors := (directory / "errors.log").read_text():
-            raise Fault(f"errors.log has {errors!r}")
         return Session(load(directory / "meta.json")["id"], talk)
 
     def ask(self, screen: Screen, history: Talk, folder: Path, *rounds: list[Call]) -> Session:

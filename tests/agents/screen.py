@@ -37,20 +37,24 @@ class Screen:
     def has_ended(self) -> bool:
         return self.tmux("display", "-p", "#{pane_dead}").strip() == "1"
 
-    def wait_for(self, pattern: str) -> None:
+    def wait_for(self, pattern: str, seconds: float = 90) -> None:
         def shows() -> bool:
             if not (re.search(pattern, self.text()) or self.has_ended()):
                 raise Fault(f"the screen does not show {pattern!r}")
             return not self.has_ended()
 
-        if not eventually(shows, 90):
+        if not eventually(shows, seconds):
             raise Fault("the program has ended")
 
-    def enter(self, line: str) -> None:
-        """Agents take keys that come without a pause for a paste, in which Enter sends nothing."""
-        time.sleep(1)
+    def type(self, line: str) -> None:
+        self.tmux("send-keys", "C-u")
         self.tmux("send-keys", "-l", line)
-        self.wait_for(re.escape(line))
+        self.wait_for(re.escape(line), 10)
+
+    def enter(self, line: str) -> None:
+        """An agent drops keys while it loads, and takes those without a pause for a paste."""
+        time.sleep(1)
+        eventually(lambda: self.type(line), 40)
         time.sleep(1)
         self.tmux("send-keys", "Enter")
 

@@ -56,12 +56,22 @@ def resume_without_project(rig: Rig, session: Session) -> None:
 def resume_changed(rig: Rig, session: Session) -> None:
     session.talk[0] = Entry("user", rig.change_prompt(session, session.talk[0].text))
     command = rig.printed_command(session)
-    if rig.printed_command(session) != command:
-        raise Fault("a second resume wrote a second session")
     child = go_on(rig, session, command, rig.home.path, rig.project)
     eventually(lambda: rig.check_child(child, session), SECONDS_TO_SHOW)
     if child.id in rig.printed_command(session):
         raise Fault("a resume would go on in the session that has had a turn since")
+
+
+def resume_twice(rig: Rig, session: Session) -> None:
+    """The agent is left without a turn the first time."""
+    session.talk[0] = Entry("user", rig.change_prompt(session, session.talk[0].text))
+    children = rig.directory(session) / "children"
+    before = len(list(children.glob("*")))
+    with rig.running(rig.resume_command(session), rig.home.path):
+        pass
+    rig.check_child(go_on(rig, session, rig.resume_command(session), rig.home.path, rig.project), session)
+    if len(list(children.glob("*"))) != before + 1:
+        raise Fault("the second resume wrote a second session")
 
 
 def from_prompt(talk: Talk, prompt: str) -> Talk:
@@ -145,3 +155,5 @@ def know_every_record(rig: Rig) -> None:
         raise Fault("status.json lacks the agent")
     if unknown := [each["unknown_types"] for each in sources if each.get("unknown_types")]:
         raise Fault(f"these types of record are unknown: {unknown}")
+    if errors := (rig.mount / "errors.log").read_text():
+        raise Fault(f"errors.log has {errors!r}")

@@ -32,7 +32,7 @@ def call(call_id: str, tool: str, arguments: Json) -> Entry:
 
 
 def from_messages(messages: Iterable[Json]) -> Talk:
-    """Reads the lines of messages.jsonl, less those that an agent put in."""
+    """Reads the lines of messages.jsonl, less slash commands and what an agent put in."""
     talk: Talk = []
     for message in messages:
         if message["role"] == "tool":
@@ -40,7 +40,7 @@ def from_messages(messages: Iterable[Json]) -> Talk:
         elif message["role"] == "assistant":
             talk += [Entry("reply", message["content"])] if message["content"] else []
             talk += [call(c["id"], c["name"], c["arguments"]) for c in message.get("tool_calls", [])]
-        elif message["role"] == "user" and not message.get("kind"):
+        elif message["role"] == "user" and not message.get("kind") and not message["content"].startswith("/"):
             talk.append(Entry("user", message["content"]))
     return talk
 

@@ -39,6 +39,97 @@ TEST(a_new_list_with_a_summary_is_a_compaction_and_doubles_nothing)
 	       "user: one | user: two | user/compaction: s</state_snapshot>", "");
 }
 
+#define REPLY(id, text) "{'id':'" id "','type':'gemini','content':'" text "'}"
+#define TURNS SAY("a", "one") REPLY("b", "1") SAY("c", "two") REPLY("d", "2")
+#define REWRITTEN \
+	SAY("s", "s</state_snapshot>") REPLY("k", "Got it") SAY("c2", "two") REPLY("d2", "2")
+#define PATCH "{'$patch':{'removeIds':['a','b','c','d']}}"
+#define SHOWN_TURNS "user: one | assistant: 1 | user: two | assistant: 2"
+#define COMPACTED SHOWN_TURNS " | user/compaction: s</state_snapshot> | assistant: Got it"
+
+static uint32_t retained_by(size_t n)
+{
+	struct reading reading = read_session("gemini-cli", "g", "s");
+	struct sfs_message summary = message_at(&reading, n);
+	const uint32_t retains = summary.retains;
+
+	assert_int_equal(summary.kind, SFS_COMPACTION);
+	assert_string_equal(unknown_types_of(&reading), "");
+	sfs_message_release(&summary);
+	reading_release(&reading);
+	return retains;
+}
+
+TEST(a_patch_makes_a_compaction_of_the_messages_before_it)
+{
+	expect(TURNS REWRITTEN PATCH, COMPACTED, "");
+	assert_int_equal(retained_by(5), 2);
+}
+
+TEST(a_second_summary_does_not_retain_from_the_answer_to_the_first)
+{
+	expect(TURNS REWRITTEN PATCH SAY("e", "three") SAY("t", "t</state_snapshot>")
+		       REPLY("l", "Got it") SAY(
+			       "e2", "three") "{'$patch':{'removeIds':['s','k','c2','d2','e']}}",
+	       COMPACTED " | user: three | user/compaction: t</state_snapshot> | assistant: Got it",
+	       "");
+	assert_int_equal(retained_by(8), 1);
+}
+
+TEST(a_rewrite_that_was_caught_before_its_patch_is_read_again)
+{
+	expect(TURNS SAY("s", "s</state_snapshot>"), SHOWN_TURNS " | user: s</state_snapshot>", "");
+
+	struct reading reading = read_session("gemini-cli", "g", "s");
+
+	append_json("g/tmp/p/chats/session-1.jsonl",
+		    REPLY("k", "Got it") SAY("c2", "two") REPLY("d2", "2") PATCH "\n");
+	assert_false(read_on(&reading));
+	assert_string_equal(active_path(&reading), COMPACTED);
+	append_json("g/tmp/p/chats/session-1.jsonl", SAY("e", "three") "\n");
+	assert_true(read_on(&reading));
+	reading_release(&reading);
+}
+
+TEST(a_list_that_is_recorded_again_doubles_nothing_but_a_repeated_prompt_stays)
+{
+	expect(TURNS SAY("w", "one") REPLY("x", "1") SAY("y", "two") REPLY("z", "2") PATCH,
+	       SHOWN_TURNS, "");
+	expect(TURNS SAY("w", "one") "{'id':'x','type':'gemini','content':'1','tokens':{'input':5}}"
+				     "{'$patch':{'updates':[{'id':'a','content':'masked'}]}}",
+	       SHOWN_TURNS " | user: one | assistant: 1", "");
+}
+
+TEST(a_repeated_prompt_outlasts_a_patch_that_follows_it)
+{
+	expect(TURNS SAY("w", "one") "{'$patch':{'updates':[{'id':'a','content':'masked'}]}}",
+	       SHOWN_TURNS " | user: one", "");
+	expect(TURNS SAY("w", "one") "{'$patch':{'removeIds':['w']}}", SHOWN_TURNS,
+	       SHOWN_TURNS " | user: one");
+}
+
+TEST(what_a_patch_takes_off_the_end_is_a_branch)
+{
+	expect(TURNS "{'$patch':{'removeIds':['c','d','unknown',7],'orderIds':['a','unknown','b',"
+		     "null]}}" SAY("e", "three"),
+	       "user: one | assistant: 1 | user: three", SHOWN_TURNS);
+}
+
+TEST(a_resumed_export_has_each_result_once_and_rewinds_in_the_new_order)
+{
+	expect(SAY("a", "one") "{'id':'b','type':'gemini','toolCalls':[{'id':'c','name':'ls','"
+			       "result':" RESULT "}]}" REPLY("d", "seven")
+				       SAY("o",
+					   "<session_context>") "{'id':'b_response','type':'user','"
+								"content':" RESULT "}"
+								"{'$patch':{'orderIds':['o','a','b'"
+								",'b_response','d']}}{'$rewindTo':'"
+								"b_response'}" SAY("e", "two"),
+	       "user: one | assistant: {ls {}} | tool: 7 | user: two",
+	       "user: one | assistant: {ls {}} | tool: 7 | assistant: seven | user/injected: "
+	       "<session_context>");
+}
+
 TEST(calls_in_the_content_win_over_their_second_copy)
 {
 	expect("{'id':'a','type':'gemini','thoughts':[{'subject':'copy'}],'toolCalls':[{'name':'ls'"

@@ -6,6 +6,7 @@
 
 #include "core/base/os.h"
 #include "core/base/path.h"
+#include "core/reader/setting.h"
 
 static void open_line(struct sfs_buf *out, const char *type, sfs_time time)
 {
@@ -100,17 +101,32 @@ static void put_message(struct sfs_buf *out, struct sfs_export *export, struct s
 		put_event(out, "agent_message", message->time, sfs_buf_str(&message->content));
 }
 
+/* Codex's screen takes no prompt in a thread unless its provider is one that Codex has. */
+static char *choose_provider(const struct sfs_export *export)
+{
+	if (sfs_export_is_native(export) && export->provider)
+		return sfs_strdup(export->provider);
+
+	char *settings = sfs_path_join(export->root, "config.toml");
+	char *chosen = sfs_toml_setting(settings, NULL, "model_provider");
+
+	free(settings);
+	return chosen ? chosen : sfs_strdup("openai");
+}
+
 static void put_header(struct sfs_buf *out, const struct sfs_export *export)
 {
+	char *provider = choose_provider(export);
+
 	open_line(out, "session_meta", export->now);
 	sfs_json_printf(
 		out,
 		"{'id':%s,'timestamp':%s,'cwd':%s,'originator':'sesfs','cli_version':'0.0.0',"
 		"'source':'cli','model_provider':%s",
-		export->id, sfs_time_millis(export->now).text, export->cwd,
-		sfs_export_is_native(export) ? export->provider : NULL);
+		export->id, sfs_time_millis(export->now).text, export->cwd, provider);
 	sfs_export_put_origin(out, export);
 	sfs_buf_puts(out, "}}\n");
+	free(provider);
 }
 
 /* Codex names its files by local time. */

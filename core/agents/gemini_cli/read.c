@@ -1,10 +1,8 @@
-/*
- * Replays the log while keeping Gemini CLI's own list of messages. Whatever the log takes off the
- * end of that list becomes a branch; whatever it drops or masks further up stays as first recorded.
- */
+/* Replays the log, or takes the document that holds its outcome. */
 #include "core/agents/gemini_cli/gemini_cli.h"
 
 #include "core/agents/gemini_cli/parts.h"
+#include "core/agents/gemini_cli/private.h"
 #include "core/agents/gemini_cli/results.h"
 #include "core/base/path.h"
 #include "core/reader/records.h"
@@ -13,51 +11,9 @@
 #define SHELL_START "I ran the following shell command:\n```sh\n"
 #define SHELL_MIDDLE "\n```\n\nThis produced the following result:"
 
-struct entry {
-	uint64_t key;	    /* hash of its own id */
-	uint64_t signature; /* hash of its words, which finds it again under a new id */
-	sfs_id before, id;  /* the tip before it, and its message if it made one */
-	bool is_notice;	    /* never sent to the model, so never in a rewritten list */
-	bool is_unwrapped;
-};
-
-struct reader {
-	SFS_ARRAY(struct entry) list;
-	struct sfs_map places;	/* an entry's key to its index, which may be stale */
-	struct sfs_map results; /* the calls of the last reply that have their result */
-	uint64_t project;	/* hash of `projectHash` */
-	char *folder;		/* the project's, in tmp/ */
-	const char *reply_type;
-};
-
-static struct entry *find_entry(const struct reader *reader, uint64_t key)
-{
-	const struct sfs_map_slot *slot = sfs_map_find(&reader->places, key);
-
-	if (!slot || slot->number >= reader->list.count ||
-	    reader->list.items[slot->number].key != key)
-		return NULL;
-	return &reader->list.items[slot->number];
-}
-
-static void push_entry(struct reader *reader, struct entry entry)
-{
-	sfs_map_insert(&reader->places, entry.key)->number = reader->list.count;
-	SFS_PUSH(&reader->list, entry);
-}
-
-static struct entry describe_entry(const json_object *record, const struct sfs_message *own)
-{
-	const struct sfs_str id = sfs_json_str(record, "id");
-
-	return (struct entry){ .key = id.len ? sfs_hash(0, id) : 0,
-			       .signature = sfs_hash(sfs_hash_number(0, own->role),
-						     sfs_buf_str(&own->content)),
-			       .is_notice = own->role == SFS_SYSTEM };
-}
-
 /* The opening context lists the project's directory, and the header has its hash. */
-static void note_directory(const struct reader *reader, struct sfs_meta *meta, struct sfs_str text)
+static void note_directory(const struct sfs_gemini_reader *reader, struct sfs_meta *meta,
+			   struct sfs_str text)
 {
 	struct sfs_str line;
 
@@ -69,7 +25,8 @@ static void note_directory(const struct reader *reader, struct sfs_meta *meta, s
 }
 
 /* A result is recorded in its call, and often again in the next message. */
-static bool is_new_result(struct reader *reader, const struct sfs_message *result, bool in_call)
+static bool is_new_result(struct sfs_gemini_reader *reader, const struct sfs_message *result,
+			  bool in_call)
 {
 	const uint64_t name = sfs_hash(1, sfs_str(result->tool_name));
 
@@ -80,7 +37,7 @@ static bool is_new_result(struct reader *reader, const struct sfs_message *resul
 	return sfs_map_mark(&reader->results, sfs_key(result->tool_call_id));
 }
 
-static void add_rest(struct reader *reader, struct sfs_conversation *conversation,
+static void add_rest(struct sfs_gemini_reader *reader, struct sfs_conversation *conversation,
 		     struct sfs_messages *made, uint64_t key, bool in_calls)
 {
 	for (size_t i = 1; i < made->count; i++) {
@@ -111,20 +68,37 @@ static sfs_id append_own(struct sfs_conversation *conversation, struct sfs_messa
 	return sfs_conversation_append_command(conversation, own, &shell);
 }
 
-/* `retains` is negative unless the message is a summary. */
-static void read_message(struct reader *reader, struct sfs_conversation *conversation,
-			 const json_object *record, int64_t retains)
+/* On resuming, Gemini CLI copies the results that are only in the reply ID to a message
+ * ID_response. */
+static bool lists_copied_results(struct sfs_gemini_reader *reader,
+				 const struct sfs_conversation *conversation,
+				 const json_object *record, struct sfs_gemini_entry entry)
 {
-	struct sfs_messages made = { 0 };
+	struct sfs_str id = sfs_json_str(record, "id");
+	const struct sfs_gemini_entry *reply = sfs_str_take_end(&id, "_response")
+						       ? sfs_gemini_find(reader, sfs_hash(0, id))
+						       : NULL;
 
-	sfs_gemini_cli_convert(&made, record, reader->reply_type);
+	if (!reply)
+		return false;
+	entry.before = reply + 1 < reader->list.items + reader->list.count ? reply[1].before
+									   : conversation->tip;
+	sfs_gemini_push(reader, entry);
+	return true;
+}
 
-	struct sfs_message *own = &made.items[0];
-	struct entry entry = describe_entry(record, own);
-	struct entry *known = entry.key ? find_entry(reader, entry.key) : NULL;
+/* `made` is what the record converts to. */
+static void add_messages(struct sfs_gemini_reader *reader, struct sfs_conversation *conversation,
+			 const json_object *record, struct sfs_messages *made, int64_t retains)
+{
+	struct sfs_message *own = &made->items[0];
+	struct sfs_gemini_entry entry = sfs_gemini_describe(record, own);
+	struct sfs_gemini_entry *known = sfs_gemini_find(reader, entry.key);
 	const bool is_reply = own->role == SFS_ASSISTANT;
 	const size_t corrections = conversation->formers.count;
 
+	if (!known && lists_copied_results(reader, conversation, record, entry))
+		return;
 	if (own->role == SFS_SYSTEM && !sfs_json_is(record, "type", "info") &&
 	    !sfs_json_is(record, "type", "warning") && !own->is_error)
 		sfs_conversation_warn(conversation,
@@ -154,102 +128,37 @@ static void read_message(struct reader *reader, struct sfs_conversation *convers
 		if (is_reply || !sfs_message_is_empty(own))
 			entry.id = append_own(conversation, own);
 		entry.is_unwrapped = conversation->formers.count > corrections;
-		push_entry(reader, entry);
+		sfs_gemini_push(reader, entry);
 	}
-	add_rest(reader, conversation, &made, entry.key, is_reply);
+	add_rest(reader, conversation, made, entry.key, is_reply);
+}
+
+void sfs_gemini_read_message(struct sfs_gemini_reader *reader,
+			     struct sfs_conversation *conversation, const json_object *record,
+			     int64_t retains)
+{
+	struct sfs_messages made = { 0 };
+
+	sfs_gemini_cli_convert(&made, record, reader->reply_type);
+	add_messages(reader, conversation, record, &made, retains);
 	sfs_messages_release(&made);
 }
 
-/* Takes the entry at `index`, and all after it, off the list. */
-static void rewind_to(struct reader *reader, struct sfs_conversation *conversation, size_t index)
+static void read_or_hold(struct sfs_gemini_reader *reader, struct sfs_conversation *conversation,
+			 json_object *record)
 {
-	if (index < reader->list.count) {
-		conversation->tip = reader->list.items[index].before;
-		reader->list.count = index;
+	struct sfs_messages made = { 0 };
+
+	sfs_gemini_cli_convert(&made, record, reader->reply_type);
+	if (!sfs_gemini_hold(reader, record, &made.items[0])) {
+		sfs_gemini_read_held(reader, conversation);
+		add_messages(reader, conversation, record, &made, -1);
 	}
+	sfs_messages_release(&made);
 }
 
-/* One message of a rewritten list. */
-struct match {
-	struct entry entry;
-	bool is_old, is_summary;
-};
-
-/* Pairs messages with entries from the end backwards. Returns the index after the last paired. */
-static size_t match_list(struct match *matches, const struct reader *reader,
-			 const json_object *list)
-{
-	size_t limit = reader->list.count;
-	size_t end = 0;
-
-	for (size_t i = sfs_json_count(list); i--;) {
-		struct sfs_messages made = { 0 };
-
-		sfs_gemini_cli_convert(&made, sfs_json_at(list, i), reader->reply_type);
-
-		const struct entry entry = describe_entry(sfs_json_at(list, i), &made.items[0]);
-		const struct entry *old = entry.key ? find_entry(reader, entry.key) : NULL;
-
-		for (size_t j = limit; reader->list.items && !old && j--;)
-			if (reader->list.items[j].signature == entry.signature)
-				old = &reader->list.items[j];
-		if (old) {
-			limit = (size_t)(old - reader->list.items);
-			end = SFS_MAX(end, limit + 1);
-			matches[i] = (struct match){ .entry = *old, .is_old = true };
-			matches[i].entry.key = entry.key;
-		} else {
-			matches[i].is_summary =
-				made.items[0].role == SFS_USER &&
-				sfs_str_contains(sfs_buf_str(&made.items[0].content),
-						 "</state_snapshot>");
-		}
-		sfs_messages_release(&made);
-	}
-	return end;
-}
-
-static uint32_t count_retained(const struct sfs_conversation *conversation,
-			       const struct match *after, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (after[i].is_old && after[i].entry.id)
-			return sfs_conversation_span(conversation, after[i].entry.id,
-						     conversation->tip)
-				       ? sfs_conversation_count_after(conversation,
-								      after[i].entry.before)
-				       : 0;
-	return 0;
-}
-
-static void replace_list(struct reader *reader, struct sfs_conversation *conversation,
-			 const json_object *list)
-{
-	const size_t count = sfs_json_count(list);
-	struct match *matches = sfs_alloc((count + 1) * sizeof(*matches));
-	size_t end = match_list(matches, reader, list);
-	bool is_compaction = false;
-
-	for (size_t i = 0; i < count; i++)
-		is_compaction |= matches[i].is_summary;
-	while (end < reader->list.count && reader->list.items[end].is_notice)
-		end++;
-	if (!is_compaction)
-		rewind_to(reader, conversation, end);
-	reader->list.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (matches[i].is_old)
-			push_entry(reader, matches[i].entry);
-		else if (matches[i].is_summary)
-			read_message(reader, conversation, sfs_json_at(list, i),
-				     count_retained(conversation, matches + i, count - i));
-		else
-			read_message(reader, conversation, sfs_json_at(list, i), -1);
-	}
-	free(matches);
-}
-
-static void merge_metadata(struct reader *reader, struct sfs_meta *meta, const json_object *fields)
+static void merge_metadata(struct sfs_gemini_reader *reader, struct sfs_meta *meta,
+			   const json_object *fields)
 {
 	if (sfs_json_str(fields, "sessionId").len)
 		sfs_set_string(&meta->id, sfs_json_text(fields, "sessionId"));
@@ -278,34 +187,53 @@ static void pass_over(struct sfs_conversation *conversation, const json_object *
 
 static void read_record(void *state, struct sfs_conversation *conversation, json_object *record)
 {
-	struct reader *reader = state;
+	struct sfs_gemini_reader *reader = state;
 	const json_object *changes = sfs_json_get(record, "$set");
 
 	if (sfs_json_text(record, "$rewindTo")) {
-		const struct entry *entry =
-			find_entry(reader, sfs_key(sfs_json_text(record, "$rewindTo")));
+		sfs_gemini_read_held(reader, conversation);
 
-		rewind_to(reader, conversation, entry ? (size_t)(entry - reader->list.items) : 0);
+		const struct sfs_gemini_entry *entry =
+			sfs_gemini_find(reader, sfs_key(sfs_json_text(record, "$rewindTo")));
+
+		sfs_gemini_rewind(reader, conversation,
+				  entry ? (size_t)(entry - reader->list.items) : 0);
+	} else if (sfs_json_get(record, "$patch")) {
+		sfs_gemini_patch_list(reader, conversation, sfs_json_get(record, "$patch"));
 	} else if (sfs_json_text(record, "id") || sfs_json_get(record, "content")) {
-		read_message(reader, conversation, record, -1);
+		read_or_hold(reader, conversation, record);
 	} else if (changes) {
 		merge_metadata(reader, &conversation->meta, changes);
-		if (sfs_json_is_array(sfs_json_get(changes, "messages")))
-			replace_list(reader, conversation, sfs_json_get(changes, "messages"));
+		if (sfs_json_is_array(sfs_json_get(changes, "messages"))) {
+			sfs_gemini_read_held(reader, conversation);
+			sfs_gemini_replace_list(reader, conversation,
+						sfs_json_get(changes, "messages"));
+		}
 	} else {
+		sfs_gemini_read_held(reader, conversation);
 		if (!sfs_json_get(record, "sessionId") && !sfs_json_get(record, "messages") &&
 		    !sfs_json_get(record, "history") && sfs_json_first_member(record))
 			pass_over(conversation, record);
 		merge_metadata(reader, &conversation->meta, record);
 		SFS_JSON_EACH (message, sfs_json_get(record, "messages"))
-			read_message(reader, conversation, message, -1);
+			sfs_gemini_read_message(reader, conversation, message, -1);
 	}
+}
+
+static void pause_reading(void *state, struct sfs_conversation *conversation)
+{
+	struct sfs_gemini_reader *reader = state;
+
+	reader->has_guessed = reader->held.count;
+	sfs_gemini_read_held(reader, conversation);
 }
 
 static void release_reader(void *state)
 {
-	struct reader *reader = state;
+	struct sfs_gemini_reader *reader = state;
 
+	sfs_gemini_drop_held(reader);
+	free(reader->held.items);
 	free(reader->list.items);
 	free(reader->folder);
 	sfs_map_release(&reader->places);
@@ -336,8 +264,8 @@ static int read_document(struct sfs_conversation *conversation, const struct sfs
 	if (err)
 		return err;
 
-	struct reader reader = { .folder = sfs_gemini_cli_project(source),
-				 .reply_type = reply_type };
+	struct sfs_gemini_reader reader = { .folder = sfs_gemini_cli_project(source),
+					    .reply_type = reply_type };
 	const json_object *history =
 		sfs_json_is_array(document) ? document : sfs_json_get(document, "history");
 
@@ -346,7 +274,7 @@ static int read_document(struct sfs_conversation *conversation, const struct sfs
 	name_checkpoint(&conversation->meta, source->path);
 	read_record(&reader, conversation, document);
 	SFS_JSON_EACH (message, history)
-		read_message(&reader, conversation, message, -1);
+		sfs_gemini_read_message(&reader, conversation, message, -1);
 	release_reader(&reader);
 	json_object_put(document);
 	return 0;
@@ -375,13 +303,16 @@ static int read_log(struct sfs_conversation *conversation, const struct sfs_sour
 		    const char *reply_type)
 {
 	static const struct sfs_record_reader records = {
-		.state_size = sizeof(struct reader),
+		.state_size = sizeof(struct sfs_gemini_reader),
 		.record = read_record,
+		.pause = pause_reading,
 		.release = release_reader,
 		.title_marks = { "\"summary\":" },
 	};
-	struct reader *reader = sfs_records_state(conversation, &records);
+	struct sfs_gemini_reader *reader = sfs_records_state(conversation, &records);
 
+	if (reader->has_guessed)
+		return -ESTALE;
 	reader->reply_type = reply_type;
 	if (!reader->folder)
 		reader->folder = sfs_gemini_cli_project(source);
