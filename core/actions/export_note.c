@@ -35,6 +35,14 @@ static char *note_path(const struct sfs_catalog *catalog, uint64_t key)
 			   sfs_hex(key, HASH_DIGITS).text);
 }
 
+/* An agent may add its settings and its opening text to a session that it only opens. */
+static const struct sfs_node *last_said(const struct sfs_node *tip)
+{
+	while (tip && (tip->item.role == SFS_STATE || tip->item.kind == SFS_INJECTED))
+		tip = tip->parent;
+	return tip;
+}
+
 /* Gives what a note of the session would start with, or "" if it is not one to go on in. */
 static struct sfs_word open_session(struct sfs_outgoing *out, struct sfs_catalog *catalog,
 				    const char *id)
@@ -44,9 +52,7 @@ static struct sfs_word open_session(struct sfs_outgoing *out, struct sfs_catalog
 	if (!card || sfs_outgoing_open(out, card, SFS_MAIN) || !out->source.agent ||
 	    out->state->meta.trashed)
 		return (struct sfs_word){ "" };
-
-	/* An agent may add its settings to a session that it only opens. */
-	return sfs_hex(path_hash(sfs_path_last(out->tip)), HASH_DIGITS);
+	return sfs_hex(path_hash(last_said(out->tip)), HASH_DIGITS);
 }
 
 void sfs_export_note_write(struct sfs_catalog *catalog, uint64_t key, const char *id)

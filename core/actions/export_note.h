@@ -16,7 +16,7 @@ void sfs_export_note_write(struct sfs_catalog *catalog, uint64_t key, const char
 
 /*
  * Opens the noted session. False unless its agent still has it, with the messages that it was
- * written with and no more. Release `out` either way.
+ * written with and no turn since. Release `out` either way.
  */
 bool sfs_export_note_open(struct sfs_outgoing *out, struct sfs_catalog *catalog, uint64_t key);
 

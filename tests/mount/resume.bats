@@ -106,8 +106,10 @@ remarks() {
 	}
 	written
 	echo '{"type": "last-prompt", "lastPrompt": "one"}' >>"$file"
+	gojq -sc '.[1] | {type: "user", uuid: "opening", parentUuid: .uuid, sessionId, isMeta: true, message: {role: "user", content: "context"}}' "$file" >turn
+	cat turn >>"$file"
 	contains "$(sesfs resume aaaa/@2 --print)" "--resume $id"
-	gojq -sc '.[1] | {type: "user", uuid: "next", parentUuid: .uuid, sessionId, message: {role: "user", content: "more"}}' "$file" >turn
+	gojq -sc '.[-1] | {type: "user", uuid: "next", parentUuid: .uuid, sessionId, message: {role: "user", content: "more"}}' "$file" >turn
 	cat turn >>"$file"
 	written
 	rm "$file"
@@ -151,4 +153,34 @@ remarks() {
 	equal "$(sesfs resume "$id" --print)" "$command"
 	command=$(sesfs resume "$id" --print --cwd second)
 	equal "$command" "cd $HOME/second && logician --session $(ls second/.logician/sessions/sessions)"
+}
+
+@test "an export for Codex names the provider that Codex is set to use" {
+	provider_of() {
+		rm -rf .codex/sessions/*/*/*/*
+		sesfs export "$1" --format codex >&2
+		gojq -r '.payload.model_provider // empty' .codex/sessions/*/*/*/*
+	}
+	equal "$(provider_of aaaa)" openai
+	printf '%s\n' 'model_providers.a.name = "a"' '[profiles.b]' 'model_provider = "b"' >.codex/config.toml
+	equal "$(provider_of aaaa)" openai
+	sed -i "1a model_provider = 'local' # mine" .codex/config.toml
+	equal "$(provider_of aaaa)" local
+	sesfs keep "$(sessions_of codex first)"
+	rm .codex/config.toml
+	equal "$(provider_of "$(sessions_of codex first)")" local
+}
+
+@test "the file that Gemini CLI starts while it resumes does not take the session's id" {
+	local id stub
+	sesfs export aaaa --format gemini-cli
+	id=$(sessions_of gemini-cli first)
+	stub=$(echo .gemini/tmp/*/chats)/session-stub.jsonl
+	printf '%s\n' "{\"sessionId\": \"$id\", \"projectHash\": \"h\", \"startTime\": \"2100-01-01T00:00:00Z\"}" \
+		'{"id": "c", "timestamp": "2100-01-01T00:00:00Z", "type": "user", "content": "<session_context>"}' >"$stub"
+	equal "$(sesfs list --json --agent gemini-cli | gojq -r '.[].id')" "$id"
+	mount_sesfs
+	equal "$(gojq -r .content "$MNT/by-id/$id/messages.jsonl" | xargs)" "one two three"
+	rm "$stub"
+	equal "$(gojq -r .content "$MNT/by-id/$id/messages.jsonl" | xargs)" "one two three"
 }
