@@ -19,32 +19,31 @@ from scratch import Home, load, new_home
 from talk import Fault
 
 STEPS = ["followed", "in-place", "elsewhere", "project-gone", "changed", "twice", "from-others", "from-chatgpt", "compacted", "edits", "records"]
+FAILED = "NO"
 
 
 class Results:
     def __init__(self, wanted: list[str]) -> None:
         self.wanted = [step for step in STEPS if step in wanted or step == "followed"]
-        self.cells: dict[tuple[str, str], list[bool]] = {}
+        self.cells: dict[tuple[str, str], list[str]] = {}
 
-    def attempt(self, rig: Rig, step: str, check: Callable[[Rig], None], detail: str = "") -> None:
+    def attempt(self, rig: Rig, step: str, check: Callable[[Rig], str | None], detail: str = "") -> None:
+        """`check` may give a word to stand in place of "yes"."""
         if step not in self.wanted:
             return
-        fault = None
         try:
-            check(rig)
+            outcome = explanation = check(rig) or "yes"
         except (Fault, RuntimeError, OSError) as error:
-            fault = error
-        self.cells.setdefault((rig.agent.format, step), []).append(not fault)
-        print(f"{rig.agent.format}: {step}{detail}: {fault or 'passed'}", file=sys.stderr)
+            outcome, explanation = FAILED, str(error)
+        self.cells.setdefault((rig.agent.format, step), []).append(outcome)
+        print(f"{rig.agent.format}: {step}{detail}: {explanation}", file=sys.stderr)
 
     def cell(self, agent: Agent, step: str) -> str:
-        passed = self.cells.get((agent.format, step), [])
-        if len(passed) > 1:
-            return f"{sum(passed)} of {len(passed)}"
-        return "not run" if not passed else "yes" if passed[0] else "NO"
+        outcomes = self.cells.get((agent.format, step), ["not run"])
+        return outcomes[0] if len(outcomes) == 1 else f"{outcomes.count('yes')} of {len(outcomes)}"
 
     def have_passed(self) -> bool:
-        return all(all(cell) for cell in self.cells.values())
+        return not any(FAILED in outcomes for outcomes in self.cells.values())
 
 
 def set_up(home: Home, modules: Path, only: list[str] | None) -> list[Rig]:

@@ -20,6 +20,7 @@ class Agent:
     ready: str  # a pattern for its screen once it takes a prompt
     compacted: str  # one for when it has made a summary
     compact: str = "/compact"
+    compaction_replies: tuple[str, ...] = ()  # what it then records as the model's; {} is the summary
     leave: str = "/quit"
     variables: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)  # by their path in the home directory
@@ -68,6 +69,7 @@ def codex(url: str, trusted: list[Path]) -> Agent:
         CodexTools("exec_command", "cmd"),
         ready=MODEL,
         compacted="Context compacted",
+        compaction_replies=("{}",),
         variables={"OPENAI_API_KEY": KEY},
         files={".codex/config.toml": "\n".join(settings)},
     )
@@ -108,6 +110,7 @@ def gemini_cli(url: str, trusted: list[Path]) -> Agent:
         GeminiTools("run_shell_command", reader="read_file", writer="write_file", editor="replace"),
         ready=r"Type your message",
         compacted="compressed from",
+        compaction_replies=("Got it. Thanks for the additional context!",),
         compact="/compress",
         variables={"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url},
         files={

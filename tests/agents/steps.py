@@ -98,12 +98,14 @@ def resume_compacted(rig: Rig) -> None:
         session = Session("", [])
         for _ in range(3):
             session = rig.ask(screen, session.talk, rig.project)
-        with rig.model.summarising(f"<state_snapshot>{SUMMARY}</state_snapshot>"):
+        summary = f"<state_snapshot>{SUMMARY}</state_snapshot>"  # as Gemini CLI asks for it
+        with rig.model.summarising(summary):
             screen.enter(rig.agent.compact)
             screen.wait_for(rig.agent.compacted)
         own = rig.play(screen, [])
         last_turn = from_prompt(own.talk, own.prompt)
-        if eventually(lambda: rig.shown(own.prompt, session.talk + last_turn), SECONDS_TO_SHOW).id != session.id:
+        recorded = [Entry("reply", reply.format(summary)) for reply in rig.agent.compaction_replies]
+        if eventually(lambda: rig.shown(own.prompt, session.talk + recorded + last_turn), SECONDS_TO_SHOW).id != session.id:
             raise Fault("the session has another id after its summary")
     context = load_lines(rig.directory(session) / "context.jsonl")
     check_summarised("context.jsonl", from_messages({**each, "kind": None} for each in context), own.talk)
@@ -122,7 +124,7 @@ def texts_in(folder: Path) -> dict[str, str]:
     return {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("*") if file.is_file()}
 
 
-def edit(rig: Rig) -> None:
+def edit(rig: Rig) -> str | None:
     """The agent writes a file and edits it, edits an old one, and fails in an edit."""
     tools = rig.agent.tools
     old, new = (rig.project / rig.agent.format / name for name in ("old.txt", "new/plan é.txt"))
@@ -145,8 +147,13 @@ def edit(rig: Rig) -> None:
     if str(new.relative_to(rig.project)) not in written or not written.items() <= on_disk.items():
         raise Fault(f"written/ has {written}")
     rig.home.run("git", "apply", directory / "changes.diff", cwd=copy)
+    patch = (directory / "changes.diff").read_text()
+    wrong = {name for name, _ in texts_in(copy).items() ^ on_disk.items()}
+    if wrong == {str(old.relative_to(rig.project))} and f"# {wrong.pop()}: not shown" in patch:
+        return "new file"  # the agent does not record the whole of the old one, and the patch says so
     if texts_in(copy) != on_disk:
-        raise Fault(f"changes.diff does not give the files that are on disk:\n{(directory / 'changes.diff').read_text()}")
+        raise Fault(f"changes.diff does not give the files that are on disk:\n{patch}")
+    return None
 
 
 def know_every_record(rig: Rig) -> None:
