@@ -271,7 +271,13 @@ TEST(a_type_that_nobody_knows_is_counted_if_it_holds_text)
 	record("attachment", "h1", "t1",
 	       "'attachment':{'type':'hook_success','content':'all is well'}");
 	record("attachment", "h2", "h1", "'attachment':{'type':'memo','text':'hm'}");
-	reply_line("a1", "h2", "m1", 1, "{'type':'song','verse':'la la'}");
+	record("attachment", "h3", "h2",
+	       "'attachment':{'type':'prompt_snapshot','systemPrompt':['be kind']}");
+	append_json(FILE_PATH,
+		    "{'type':'api-request-blob','message':{'role':'user','content':'a copy'}}\n");
+	append_json(FILE_PATH,
+		    "{'type':'call-started','name':'Write','input':{'content':'a copy'}}\n");
+	reply_line("a1", "h3", "m1", 1, "{'type':'song','verse':'la la'}");
 
 	struct reading reading = read_s1();
 
