@@ -18,13 +18,12 @@ static uint64_t path_hash(const struct sfs_node *tip)
 uint64_t sfs_export_note_key(const struct sfs_outgoing *from, const struct sfs_agent *agent,
 			     const char *root, const char *cwd)
 {
-	const struct sfs_meta *meta = &from->state->meta;
 	char *real = sfs_path_resolve(cwd);
-	const char *const texts[] = { meta->id, meta->title, agent->name, root, real };
+	const char *const texts[] = { from->state->meta.id, agent->name, root, real };
 	uint64_t key = sfs_hash_number(path_hash(from->tip), sfs_node_id(from->tip));
 
 	for (size_t i = 0; i < SFS_COUNT(texts); i++)
-		key = sfs_hash(key, sfs_str(texts[i] ? texts[i] : ""));
+		key = sfs_hash(key, sfs_str(texts[i]));
 	free(real);
 	return key;
 }

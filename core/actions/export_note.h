@@ -7,7 +7,7 @@
 
 #include "core/actions/outgoing.h"
 
-/* Stands for all that goes into an export of `from`. */
+/* Stands for what goes into an export of `from`, but for its title, which an agent may renew. */
 uint64_t sfs_export_note_key(const struct sfs_outgoing *from, const struct sfs_agent *agent,
 			     const char *root, const char *cwd);
 

@@ -106,6 +106,7 @@ remarks() {
 	}
 	written
 	echo '{"type": "last-prompt", "lastPrompt": "one"}' >>"$file"
+	echo '{"type": "ai-title", "aiTitle": "Counting"}' >>"$(claude_file aaaa)"
 	gojq -sc '.[1] | {type: "user", uuid: "opening", parentUuid: .uuid, sessionId, isMeta: true, message: {role: "user", content: "context"}}' "$file" >turn
 	cat turn >>"$file"
 	contains "$(sesfs resume aaaa/@2 --print)" "--resume $id"
