@@ -15,7 +15,7 @@ setup() {
 
 # sessions_of FORMAT DIR: the ids of that agent's sessions in that directory.
 sessions_of() {
-	sesfs list --json --agent "$1" | gojq -r --arg dir "$HOME/$2" '.[] | select(.cwd == $dir).id'
+	sesfs list --json --agent "$1" | DIR=$HOME/$2 gojq -r '.[] | select(.cwd == env.DIR).id'
 }
 
 # remarks ARGUMENT...: what `resume` says beside the command.
