@@ -25,16 +25,6 @@ void sfs_buf_set_len(struct sfs_buf *buf, size_t len)
 		buf->data[len] = '\0';
 }
 
-void sfs_buf_add(struct sfs_buf *buf, const void *data, size_t len)
-{
-	char *end = sfs_buf_reserve(buf, len);
-
-	if (len)
-		memcpy(end, data, len);
-	end[len] = '\0';
-	buf->len += len;
-}
-
 void sfs_buf_vprintf(struct sfs_buf *buf, const char *format, va_list args)
 {
 	char *end = sfs_buf_reserve(buf, 0);

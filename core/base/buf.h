@@ -15,8 +15,6 @@ struct sfs_buf {
 SFS_NONNULL char *sfs_buf_reserve(struct sfs_buf *buf, size_t more);
 void sfs_buf_set_len(struct sfs_buf *buf, size_t len);
 
-/* What is added must not lie in the buffer itself. */
-void sfs_buf_add(struct sfs_buf *buf, const void *data, size_t len);
 void sfs_buf_printf(struct sfs_buf *buf, const char *format, ...) SFS_PRINTF(2, 3);
 void sfs_buf_vprintf(struct sfs_buf *buf, const char *format, va_list args) SFS_PRINTF(2, 0);
 void sfs_buf_drop_front(struct sfs_buf *buf, size_t len);
@@ -24,6 +22,18 @@ void sfs_buf_drop_front(struct sfs_buf *buf, size_t len);
 /* Hands the bytes to the caller, who frees them, and leaves the buffer empty. */
 SFS_NONNULL char *sfs_buf_detach(struct sfs_buf *buf);
 void sfs_buf_release(struct sfs_buf *buf);
+
+/* What is added must not lie in the buffer itself. */
+static inline void sfs_buf_add(struct sfs_buf *buf, const void *data, size_t len)
+{
+	char *end = buf->data && buf->capacity - buf->len > len ? buf->data + buf->len
+								: sfs_buf_reserve(buf, len);
+
+	if (len)
+		memcpy(end, data, len);
+	end[len] = '\0';
+	buf->len += len;
+}
 
 static inline void sfs_buf_add_str(struct sfs_buf *buf, struct sfs_str text)
 {

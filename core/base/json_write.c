@@ -54,11 +54,12 @@ void sfs_json_set_text(json_object *object, const char *key, const char *text)
 
 static void add_escape(struct sfs_buf *out, int32_t character)
 {
-	static const char plain[] = "\"\\\n\t\r";
-	const char *known = character > 0 && character < 0x80 ? strchr(plain, character) : NULL;
+	static const char letters[] = {
+		['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'
+	};
 
-	if (known) {
-		const char escape[] = { '\\', "\"\\ntr"[known - plain] };
+	if ((size_t)character < sizeof(letters) && letters[character]) {
+		const char escape[] = { '\\', letters[character] };
 
 		sfs_buf_add(out, escape, sizeof(escape));
 	} else {

@@ -32,6 +32,13 @@ static inline bool sfs_any_lane(sfs_lanes set)
 	return halves[0] | halves[1];
 }
 
+static inline size_t sfs_lanes_count(sfs_lanes set)
+{
+	const sfs_lane_halves ones = (sfs_lane_halves)(set & 1);
+
+	return (ones[0] + ones[1]) * UINT64_C(0x0101010101010101) >> 56;
+}
+
 /* Some lane must be set. */
 static inline size_t sfs_first_lane(sfs_lanes set)
 {

@@ -42,8 +42,10 @@ bool sfs_str_contains(struct sfs_str text, const char *word)
 			(sfs_lanes_at(bytes) == (signed char)word[0]) &
 			(sfs_lanes_at(bytes + len - 1) == (signed char)word[len - 1]);
 
-		for (size_t lane = 0; sfs_any_lane(starts) && lane < SFS_LANES; lane++)
-			if (starts[lane] && !memcmp(bytes + lane, word, len))
+		if (!sfs_any_lane(starts))
+			continue;
+		for (size_t lane = sfs_first_lane(starts); lane < SFS_LANES; lane++)
+			if (bytes[lane] == word[0] && !memcmp(bytes + lane, word, len))
 				return true;
 	}
 	return text.len && memmem(text.data + at, text.len - at, word, len);
@@ -57,9 +59,12 @@ bool sfs_str_is_nocase(struct sfs_str text, const char *word)
 size_t sfs_str_count(struct sfs_str text, char c)
 {
 	size_t count = 0;
+	size_t at = 0;
 
-	for (const char *at; text.len && (at = memchr(text.data, c, text.len)); count++)
-		text = sfs_str_skip(text, (size_t)(at - text.data) + 1);
+	for (; text.len - at >= SFS_LANES; at += SFS_LANES)
+		count += sfs_lanes_count(sfs_lanes_at(text.data + at) == (signed char)c);
+	for (; at < text.len; at++)
+		count += text.data[at] == c;
 	return count;
 }
 

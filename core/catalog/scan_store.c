@@ -55,7 +55,8 @@ uint64_t sfs_card_check(struct sfs_card *card)
 	pthread_mutex_lock(&card->catalog->lock);
 
 	const bool changed = stamp != card->journal_stamp;
-	const uint64_t version = changed || card->failure.cause ? 0 : sfs_card_version(card);
+	const bool has_failed = card->failure.cause || (card->best && card->best->failure.cause);
+	const uint64_t version = changed || has_failed ? 0 : sfs_card_version(card);
 
 	pthread_mutex_unlock(&card->catalog->lock);
 	if (changed)

@@ -22,6 +22,7 @@ enum sfs_item_flag {
 /* Sizes that give a file's length, and find an offset in it, without rendering anything. */
 struct sfs_extent {
 	uint32_t text_bytes, text_lines, json_bytes, tokens;
+	uint32_t chat_bytes; /* 0 unless a chat shows it, and otherwise than a transcript does */
 };
 
 struct sfs_item {

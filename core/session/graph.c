@@ -84,18 +84,21 @@ static const struct sfs_node *jump_from(const struct sfs_node *parent)
 	return parent;
 }
 
+uint64_t sfs_numbering_len(uint32_t n, uint32_t attachments)
+{
+	uint64_t digits = 1;
+
+	for (; n >= 10; n /= 10)
+		digits++;
+	return digits + attachments * SFS_MAX(digits, (uint64_t)SFS_NUMBER_WIDTH);
+}
+
 /* An extent leaves out what depends on where the message stands: its number and two ids. */
 static void count_message(struct sfs_node *node)
 {
 	const struct sfs_item *item = &node->item;
 	const size_t id_member = strlen(",\"parent\":\"\"") + SFS_ID_DIGITS;
-	uint64_t digits = 1;
-
-	for (uint32_t rest = ++node->n; rest >= 10; rest /= 10)
-		digits++;
-
-	const uint64_t numbering =
-		digits + item->attachments * SFS_MAX(digits, (uint64_t)SFS_NUMBER_WIDTH);
+	const uint64_t numbering = sfs_numbering_len(++node->n, item->attachments);
 
 	node->totals[SFS_TEXT_BYTES] += item->extent.text_bytes + numbering;
 	node->totals[SFS_JSON_BYTES] += item->extent.json_bytes + numbering +

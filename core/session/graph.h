@@ -136,4 +136,7 @@ void sfs_path_nodes(struct sfs_nodes *out, const struct sfs_node *above,
 void sfs_path_messages(struct sfs_nodes *out, const struct sfs_node *above,
 		       const struct sfs_node *tip);
 
+/* The bytes that message `n` takes for its number, in its heading and its attachments' names. */
+uint64_t sfs_numbering_len(uint32_t n, uint32_t attachments);
+
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/base/lanes.h"
 #include "core/base/utf8.h"
 
 enum {
@@ -29,18 +30,43 @@ static bool needs_backslash(struct sfs_str line)
 	return sfs_markdown_classify(line).type != SFS_LINE_TEXT || sfs_markdown_is_escaped(line);
 }
 
+/* The length of the first line, and of those after it that plainly need no backslash. */
+static size_t plain_lines_len(struct sfs_str text)
+{
+	size_t len = 0;
+
+	for (; text.len - len > SFS_LANES; len += SFS_LANES) {
+		const sfs_lanes next = sfs_lanes_at(text.data + len + 1);
+		const sfs_lanes stops =
+			(sfs_lanes_at(text.data + len) == '\n') &
+			((next == '#') | (next == '!') | (next == '[') | (next == '\\'));
+
+		if (sfs_any_lane(stops))
+			return len + sfs_first_lane(stops) + 1;
+	}
+	while (text.data[len++] != '\n')
+		continue;
+	return len;
+}
+
 static void add_text(struct sfs_buf *out, struct sfs_str text)
 {
 	struct sfs_buf shown = { 0 };
 
-	sfs_utf8_add_visible(&shown, without_blank_end(text));
-	if (shown.len)
-		sfs_buf_putc(out, '\n');
-	for (struct sfs_str line, rest = sfs_buf_str(&shown); sfs_str_split(&rest, '\n', &line);) {
-		if (needs_backslash(line))
+	text = without_blank_end(text);
+	if (!text.len)
+		return;
+	sfs_buf_reserve(&shown, text.len + 1);
+	sfs_utf8_add_visible(&shown, text);
+	sfs_buf_putc(&shown, '\n');
+	sfs_buf_putc(out, '\n');
+	for (struct sfs_str rest = sfs_buf_str(&shown); rest.len;) {
+		const size_t len = plain_lines_len(rest);
+
+		if (needs_backslash(sfs_str_head(rest, strcspn(rest.data, "\n"))))
 			sfs_buf_putc(out, '\\');
-		sfs_buf_add_str(out, line);
-		sfs_buf_putc(out, '\n');
+		sfs_buf_add(out, rest.data, len);
+		rest = sfs_str_skip(rest, len);
 	}
 	sfs_buf_release(&shown);
 }

@@ -40,23 +40,6 @@ static uint64_t end_of(const struct sfs_text *text, size_t pieces)
 	return pieces ? text->pieces.items[pieces - 1].end : 0;
 }
 
-int sfs_text_add_chat(struct sfs_text *text, const struct sfs_node *node)
-{
-	struct sfs_message message = { 0 };
-
-	if (node->item.role == SFS_USER) {
-		sfs_text_add_run(text, node, node);
-		return 0;
-	}
-
-	const int err = sfs_graph_load(&message, text->graph, node);
-	const struct sfs_message words = sfs_message_in_chat(&message);
-
-	sfs_text_add_message(text, &words, node->n);
-	sfs_message_release(&message);
-	return err;
-}
-
 uint64_t sfs_text_size(const struct sfs_text *text)
 {
 	return end_of(text, text->pieces.count) - text->dropped;
@@ -178,6 +161,53 @@ void sfs_text_add_run(struct sfs_text *text, const struct sfs_node *first,
 	}
 }
 
+static uint64_t chat_size(const struct sfs_node *node)
+{
+	const struct sfs_item *item = &node->item;
+
+	return item->extent.chat_bytes +
+	       sfs_numbering_len(node->n, item->flags & SFS_ITEM_HAS_SAID ? 0 : item->attachments);
+}
+
+static void render_chat(struct sfs_buf *out, const struct sfs_text *text,
+			const struct sfs_message *message, uint32_t n)
+{
+	const struct sfs_message words = sfs_message_in_chat(message);
+
+	render_message(out, text, &words, n);
+}
+
+static int add_rendered_chat(struct sfs_text *text, const struct sfs_node *node)
+{
+	const size_t from = text->bytes.len;
+	struct sfs_message message = { 0 };
+	const int err = sfs_graph_load(&message, text->graph, node);
+
+	if (!err)
+		render_chat(&text->bytes, text, &message, node->n);
+	sfs_text_claim_bytes(text, from);
+	sfs_message_release(&message);
+	return err;
+}
+
+int sfs_text_add_chat(struct sfs_text *text, const struct sfs_node *node)
+{
+	if (!node->item.extent.chat_bytes) {
+		sfs_text_add_run(text, node, node);
+		return 0;
+	}
+	if (text->style != SFS_MARKDOWN)
+		return add_rendered_chat(text, node);
+
+	const struct sfs_text_piece piece = { end_of(text, text->pieces.count) + chat_size(node),
+					      node, .is_chat = true };
+
+	text->hash = sfs_hash_number(~text->hash, node->text_hash);
+	text->dropped |= !text->pieces.count;
+	SFS_PUSH(&text->pieces, piece);
+	return 0;
+}
+
 struct sfs_text *sfs_text_of_path(struct sfs_graph *graph, enum sfs_style style,
 				  const struct sfs_node *tip)
 {
@@ -196,16 +226,17 @@ struct sfs_text *sfs_text_of_path(struct sfs_graph *graph, enum sfs_style style,
 }
 
 static int render_node(struct sfs_buf *out, const struct sfs_text *text,
-		       const struct sfs_node *node)
+		       const struct sfs_node *node, bool is_chat)
 {
-	const uint64_t expected =
-		node->totals[total_of(text)] - sfs_path_total(node->parent, total_of(text));
+	const uint64_t expected = is_chat ? chat_size(node)
+					  : node->totals[total_of(text)] -
+						    sfs_path_total(node->parent, total_of(text));
 	const size_t start = out->len;
 	struct sfs_message message = { 0 };
 	const int err = sfs_graph_load(&message, text->graph, node);
 
 	if (!err)
-		render_message(out, text, &message, node->n);
+		(is_chat ? render_chat : render_message)(out, text, &message, node->n);
 	sfs_message_release(&message);
 	if (!err && out->len - start != expected)
 		return sfs_fail(EIO, "the cache disagrees with message %s; it is safe to delete",
@@ -215,14 +246,14 @@ static int render_node(struct sfs_buf *out, const struct sfs_text *text,
 
 /* A long message is read in many calls, and is rendered for the first alone. */
 static int read_part_of(struct sfs_buf *out, struct sfs_text *text, const struct sfs_node *node,
-			uint64_t from, uint64_t to)
+			uint64_t from, uint64_t to, bool is_chat)
 {
 	int err = 0;
 
 	pthread_mutex_lock(&text->lock);
 	if (text->split_node != node) {
 		sfs_buf_clear(&text->split);
-		err = render_node(&text->split, text, node);
+		err = render_node(&text->split, text, node, is_chat);
 		text->split_node = err ? NULL : node;
 	}
 	if (!err)
@@ -247,10 +278,10 @@ static int read_run(struct sfs_buf *out, struct sfs_text *text, const struct sfs
 		const uint64_t start = sfs_path_total(node->parent, total);
 
 		if (start >= from && node->totals[total] <= to)
-			err = render_node(out, text, node);
+			err = render_node(out, text, node, false);
 		else
-			err = read_part_of(out, text, node, from - SFS_MIN(from, start),
-					   to - start);
+			err = read_part_of(out, text, node, from - SFS_MIN(from, start), to - start,
+					   false);
 	}
 	free(nodes.items);
 	return err;
@@ -287,7 +318,9 @@ int sfs_text_read(struct sfs_buf *out, struct sfs_text *text, uint64_t offset, s
 		const size_t count = SFS_MIN(len, piece->end - offset);
 		uint64_t from = offset - end_of(text, i);
 
-		if (piece->first) {
+		if (piece->is_chat) {
+			err = read_part_of(out, text, piece->first, from, from + count, true);
+		} else if (piece->first) {
 			from += sfs_path_total(piece->first->parent, total_of(text));
 			err = read_run(out, text, piece->last, from, from + count);
 		} else {

@@ -9,7 +9,8 @@
 struct sfs_text_piece {
 	uint64_t end;			     /* in the text, the dropped blank line counted */
 	const struct sfs_node *first, *last; /* a run of messages, or NULL for literal bytes */
-	size_t bytes_at;		     /* where those start in `bytes` */
+	bool is_chat;	 /* it is `first` alone, as a chat shows it; `last` is NULL */
+	size_t bytes_at; /* where those start in `bytes` */
 };
 
 struct sfs_text {

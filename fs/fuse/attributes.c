@@ -55,7 +55,7 @@ static int offer(struct sfs_attr *out, struct sfs_inode *inode, const struct sfs
 	pthread_mutex_lock(&inode->lock);
 
 	const bool is_known = version && version == inode->source_version;
-	int result = is_known ? 0 : sfs_file_stat(&content.attr, &content.text, file);
+	int result = is_known ? 0 : sfs_inode_content(&content, inode, file, version);
 
 	if (!result)
 		result = !sfs_edition_offer(&inode->edition, visit, is_known ? NULL : &content, 0);

@@ -58,7 +58,9 @@ static int open_edition(struct sfs_server *server, struct handle *handle,
 	pthread_mutex_lock(&inode->lock);
 	count_open(server, handle, true);
 
-	int err = sfs_file_stat(&content.attr, &content.text, handle->file);
+	int err = sfs_inode_content(
+		&content, inode, handle->file,
+		sfs_file_is_composed(handle->file) ? sfs_file_source_version(handle->file) : 0);
 
 	if (!err)
 		handle->access = sfs_edition_open(&inode->edition, visit, &content, handle->draft);

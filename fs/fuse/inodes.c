@@ -1,6 +1,10 @@
 /* The inodes that the kernel knows. A node id is the address of one. */
 #include "fs/fuse/server.h"
 
+enum {
+	LITERAL_MAX = 8192
+};
+
 struct tracked {
 	SFS_ARRAY(struct sfs_inode *) inodes;
 };
@@ -161,6 +165,7 @@ void sfs_inode_unname(struct sfs_server *server, uint64_t ino, const struct sfs_
 static void destroy(struct sfs_inode *inode)
 {
 	sfs_edition_release(&inode->edition);
+	sfs_text_drop(inode->literal.text);
 	sfs_file_drop(inode->file);
 	pthread_mutex_destroy(&inode->lock);
 	free(inode);
@@ -191,6 +196,26 @@ struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id)
 
 	pthread_mutex_unlock(&server->lock);
 	return file;
+}
+
+/* grep opens every meta.json, and composing one takes longer than the request. */
+int sfs_inode_content(struct sfs_content *out, struct sfs_inode *inode, const struct sfs_file *file,
+		      uint64_t source_version)
+{
+	if (source_version && source_version == inode->literal_version) {
+		*out = (struct sfs_content){ inode->literal.attr,
+					     sfs_text_hold(inode->literal.text) };
+		return 0;
+	}
+
+	const int err = sfs_file_stat(&out->attr, &out->text, file);
+
+	if (!err && source_version && sfs_file_is_composed(file) && out->attr.size <= LITERAL_MAX) {
+		sfs_text_drop(inode->literal.text);
+		inode->literal = (struct sfs_content){ out->attr, sfs_text_hold(out->text) };
+		inode->literal_version = source_version;
+	}
+	return err;
 }
 
 void sfs_inode_invalidate(const struct sfs_server *server, fuse_ino_t id)

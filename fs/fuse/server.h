@@ -38,7 +38,9 @@ struct sfs_inode {
 	pthread_mutex_t lock;
 	struct sfs_edition edition;
 	unsigned opens;
-	uint64_t source_version; /* of the file when a lookup last rendered it, or 0 */
+	uint64_t source_version;    /* of the file when a lookup last rendered it, or 0 */
+	struct sfs_content literal; /* of a short composed file; its text is owned, or NULL */
+	uint64_t literal_version;   /* its source's */
 };
 
 struct sfs_server {
@@ -75,6 +77,10 @@ void sfs_inodes_ask_for_touch(struct sfs_server *server, const struct sfs_card *
 void sfs_inode_touched(struct sfs_server *server, struct sfs_inode *inode);
 void sfs_inode_drop(struct sfs_server *server, struct sfs_inode *inode, uint64_t holds);
 struct sfs_file *sfs_inode_file(struct sfs_server *server, fuse_ino_t id);
+
+/* As sfs_file_stat(), for a generated file whose inode is locked. */
+int sfs_inode_content(struct sfs_content *out, struct sfs_inode *inode, const struct sfs_file *file,
+		      uint64_t source_version);
 void sfs_inode_unname(struct sfs_server *server, uint64_t ino,
 		      const struct sfs_inode *only); /* or any, if NULL */
 void sfs_inode_track(struct sfs_server *server, struct sfs_inode *inode, bool wanted);

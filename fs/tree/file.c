@@ -178,21 +178,29 @@ bool sfs_file_is_generated(const struct sfs_file *file)
 	return file->type->compose || file->type->render;
 }
 
+bool sfs_file_is_composed(const struct sfs_file *file)
+{
+	return file->type->compose;
+}
+
 static bool is_fixed_row(const struct sfs_file *file)
 {
-	return file->type->name && !file->type->is_present && !file->type->find_target &&
-	       file->parent && (sfs_file_is_session(file->parent) || is_fixed_row(file->parent)) &&
-	       file->card;
+	return file->type->name &&
+	       (!file->type->is_present || (file->type->flags & SFS_ALWAYS_RESOLVES)) &&
+	       !file->type->find_target && file->parent &&
+	       (sfs_file_is_session(file->parent) || is_fixed_row(file->parent)) && file->card;
 }
 
 bool sfs_file_is_fixture(const struct sfs_file *file)
 {
-	return file->type->kind != S_IFREG && is_fixed_row(file);
+	return (file->type->kind != S_IFREG && is_fixed_row(file)) ||
+	       (file->type->target && !file->parent->parent);
 }
 
 uint64_t sfs_file_source_version(const struct sfs_file *file)
 {
-	if (!is_fixed_row(file) || (file->type->flags & SFS_OF_FAMILY))
+	if ((!is_fixed_row(file) && !(file->parent && file->parent->type == &sfs_chat_type)) ||
+	    (file->type->flags & SFS_OF_FAMILY))
 		return 0;
 	sfs_index_note_reader(file->tree->index);
 	return sfs_card_check(file->card);

@@ -55,8 +55,10 @@ int sfs_lookup_generated(struct sfs_file **out, struct sfs_file *dir, const char
 	if (is_users(dir, name))
 		return -ENOENT;
 	for (const struct sfs_file_type *const *row = dir->type->rows; row && *row; row++)
-		if (sfs_same((*row)->name, name) && is_present(dir, *row))
-			return make_row(out, dir, *row);
+		if (sfs_same((*row)->name, name))
+			return ((*row)->flags & SFS_ALWAYS_RESOLVES) || is_present(dir, *row)
+				       ? make_row(out, dir, *row)
+				       : -ENOENT;
 	return dir->type->lookup ? dir->type->lookup(out, dir, name) : -ENOENT;
 }
 

@@ -40,8 +40,10 @@ bool sfs_file_is_session(const struct sfs_file *file);	 /* a session's own direc
 bool sfs_file_is_followed(const struct sfs_file *file);	 /* an editor may be watching it */
 bool sfs_file_is_scratch(const struct sfs_file *file);	 /* a real file, such as an editor's */
 bool sfs_file_is_generated(const struct sfs_file *file); /* any other regular file */
+bool sfs_file_is_composed(const struct sfs_file *file);	 /* its text holds no session in memory */
 
-/* A fixture is a directory or symlink that is there, unchanged, for as long as its session is. */
+/* A fixture is a directory or symlink that is there, unchanged, as long as its session or the root.
+ */
 bool sfs_file_is_fixture(const struct sfs_file *file);
 
 /*

@@ -32,9 +32,10 @@ enum sfs_type_flag {
 	SFS_APPENDS_LINES = 1 << 4, /* each appended line is committed as it is written */
 	SFS_SAVES_LINE = 1 << 5,    /* it is one line, and is saved as soon as that is whole */
 	SFS_EXECUTABLE = 1 << 6,
-	SFS_READ_ONLY = 1 << 7,	   /* a directory in which no name can even step aside */
-	SFS_SAVES_OBJECT = 1 << 8, /* it is one JSON object, saved as soon as that is whole */
-	SFS_OF_FAMILY = 1 << 9,	   /* it changes with its session's subagents too */
+	SFS_READ_ONLY = 1 << 7,	       /* a directory in which no name can even step aside */
+	SFS_SAVES_OBJECT = 1 << 8,     /* it is one JSON object, saved as soon as that is whole */
+	SFS_OF_FAMILY = 1 << 9,	       /* it changes with its session's subagents too */
+	SFS_ALWAYS_RESOLVES = 1 << 10, /* `is_present` says only whether it is listed */
 };
 
 struct sfs_file_type {

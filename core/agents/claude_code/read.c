@@ -385,8 +385,7 @@ static bool is_of_another_chain(const void *state, struct sfs_str line)
 	const struct sfs_claude_reader *reader = state;
 
 	return reader->part && sfs_str_contains(line, "\"isSidechain\":false") &&
-	       !sfs_str_contains(line, reader->part) &&
-	       !sfs_str_contains(line, "\"isSidechain\":true");
+	       !sfs_str_contains(line, reader->part) && !sfs_str_contains(line, "Sidechain\":t");
 }
 
 /* Results whose calls may never come are shown meanwhile, off the active path. */
