@@ -15,6 +15,7 @@ static const char schema[] =
 	"PRAGMA auto_vacuum = FULL;"
 	"BEGIN;"
 	"CREATE TABLE sessions(session INTEGER PRIMARY KEY, version INTEGER, chats INTEGER);"
+	"CREATE TABLE frontiers(session INTEGER PRIMARY KEY, frontier BLOB);"
 	"CREATE TABLE runs(first INTEGER PRIMARY KEY, session INTEGER);"
 	"CREATE TABLE messages(number INTEGER PRIMARY KEY, session INTEGER, message INTEGER,"
 	"  traits INTEGER, time INTEGER);"
@@ -27,8 +28,8 @@ static const char schema[] =
 	"CREATE VIRTUAL TABLE words USING fts5(rest, chat, content = '', tokenize = sesfs);"
 	"CREATE VIRTUAL TABLE stems USING fts5(text, content = '', columnsize = 0, tokenize = "
 	"sesfs);"
-	"INSERT INTO stems(stems, rank) VALUES ('automerge', 4), ('hashsize', 4194304);"
-	"INSERT INTO words(words, rank) VALUES ('automerge', 4), ('hashsize', 4194304);"
+	"INSERT INTO stems(stems, rank) VALUES ('automerge', 8), ('hashsize', 4194304);"
+	"INSERT INTO words(words, rank) VALUES ('automerge', 8), ('hashsize', 4194304);"
 	"PRAGMA user_version = 1;" /* marks the tables as made */
 	"COMMIT;";
 

@@ -4,6 +4,7 @@
  * that is gone only loses its row in `messages`, and the index starts anew once many have.
  * `words` has every word as it stands, for search; `stems` is for recall, as stems.h says.
  * `traces` is for blame, as core/changes/traces.h says.
+ * `frontiers` has one for each session that is indexed whole; see frontier.h.
  * A run is the messages that were numbered one after another for one session.
  */
 #ifndef SFS_SEARCH_DB_H

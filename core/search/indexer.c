@@ -28,6 +28,18 @@ static bool stand_back(struct sfs_index *index)
 	return !atomic_load(&index->indexer.stopping);
 }
 
+/* Reading finds the sessions inside others, which would otherwise wait for a second pass. */
+static bool prepare(struct sfs_index *index)
+{
+	index->indexer.gather = GATHER_MS;
+	poll(NULL, 0, QUIET_MS);
+	if (!stand_back(index))
+		return false;
+	sfs_catalog_complete(index->catalog, NULL, NULL);
+	sfs_cache_sweep(index->catalog);
+	return true;
+}
+
 /* After a failure, such as a full disk, it tries again at the next change or search. */
 static void catch_up(void *context)
 {
@@ -35,9 +47,8 @@ static void catch_up(void *context)
 	struct sfs_index *index = context;
 	struct sfs_pass pass;
 
-	if (!index->has_swept)
-		sfs_cache_sweep(index->catalog);
-	index->has_swept = true;
+	if (!index->indexer.gather && !prepare(index))
+		return;
 	sfs_pass_begin(&pass, index);
 	for (bool more = true; more;)
 		more = stand_back(index) && !sfs_pass_finish(&pass, &one_batch) &&
@@ -49,9 +60,7 @@ struct sfs_index *sfs_index_new(struct sfs_catalog *catalog)
 {
 	struct sfs_index *index = sfs_alloc(sizeof(*index));
 
-	*index = (struct sfs_index){ catalog,
-				     sfs_catalog_config(catalog),
-				     { catch_up, index, GATHER_MS } };
+	*index = (struct sfs_index){ catalog, sfs_catalog_config(catalog), { catch_up, index } };
 	return index;
 }
 

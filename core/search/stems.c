@@ -9,6 +9,7 @@ enum {
 	LENGTH_BITS = 5,
 	LENGTH_STEPS = 2, /* for each doubling */
 	VOICE_BITS = SFS_NUMBER_SHIFT - LENGTH_BITS,
+	KNOWN_MAX = 90000,
 	DIGITS_MAX = 3 /* a longer number, or a hash, is nothing that anybody half remembers */
 };
 
@@ -30,6 +31,8 @@ struct sfs_str sfs_stem(struct sfs_stemmer *stemmer, struct sfs_str word)
 void sfs_stemmer_release(struct sfs_stemmer *stemmer)
 {
 	sb_stemmer_delete(stemmer->english);
+	sfs_map_release(&stemmer->known);
+	sfs_buf_release(&stemmer->stems);
 	stemmer->english = NULL;
 }
 
@@ -91,22 +94,36 @@ static void add_new_stems(struct sfs_buf *out, struct sfs_str stems, struct sfs_
 			sfs_buf_add(out, stem.data, stem.len + 1);
 }
 
+/* None for a small word. Valid until the next. */
+static struct sfs_str stems_of(struct sfs_stemmer *stemmer, const struct sfs_words *words,
+			       uint64_t hash)
+{
+	if (stemmer->known.count == KNOWN_MAX)
+		sfs_stemmer_release(stemmer);
+
+	struct sfs_map_slot *slot = sfs_map_insert(&stemmer->known, hash);
+
+	if (!slot->number) {
+		sfs_buf_putc(&stemmer->stems, '\0');
+		slot->number = stemmer->stems.len;
+		if (!sfs_is_small_word((struct sfs_str){ words->word, words->len }))
+			sfs_add_word_stems(&stemmer->stems, stemmer, words);
+	}
+	return sfs_str(stemmer->stems.data + slot->number);
+}
+
 void sfs_add_stems(struct sfs_buf *out, struct sfs_stemmer *stemmer, struct sfs_str text,
 		   struct sfs_map *met)
 {
-	struct sfs_buf stems = { 0 };
+	for (struct sfs_words words = { text }; sfs_words_next(&words);) {
+		const uint64_t hash = sfs_hash(
+			0, (struct sfs_str){ text.data + words.start, words.end - words.start });
 
-	for (struct sfs_words words = { text }; sfs_words_next(&words); sfs_buf_clear(&stems)) {
-		const struct sfs_str written = { text.data + words.start, words.end - words.start };
-
-		if ((met && (!sfs_map_mark(met, sfs_hash(0, written)) || !is_memorable(&words))) ||
-		    sfs_is_small_word((struct sfs_str){ words.word, words.len }))
-			continue;
-		sfs_add_word_stems(met ? &stems : out, stemmer, &words);
-		if (met)
-			add_new_stems(out, sfs_buf_str(&stems), met);
+		if (!met)
+			sfs_buf_add_str(out, stems_of(stemmer, &words, hash));
+		else if (sfs_map_mark(met, hash) && is_memorable(&words))
+			add_new_stems(out, stems_of(stemmer, &words, hash), met);
 	}
-	sfs_buf_release(&stems);
 }
 
 uint64_t sfs_stems_row_id(struct sfs_stems_row row)

@@ -13,6 +13,10 @@
 /* For one thread at a time. Empty when zeroed. */
 struct sfs_stemmer {
 	struct sb_stemmer *english;
+
+	/* Stemming is slow, and most words come again. */
+	struct sfs_map known; /* by the hash of a word as it is written: its place in `stems` */
+	struct sfs_buf stems; /* a C string for each */
 };
 
 /* Of a word as words.h gives it. Valid until the next. */

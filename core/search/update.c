@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/changes/traces.h"
+#include "core/search/frontier.h"
 #include "core/search/shown.h"
 #include "core/search/stems.h"
 #include "core/views/markdown.h"
@@ -19,15 +20,17 @@ enum {
 struct batch {
 	struct sfs_db *db;
 	sqlite3_stmt *select, *add_run, *add_message, *add_words, *add_stems, *remove_message,
-		*add_trace, *remove_traces, *set_session;
+		*add_trace, *remove_traces, *set_session, *select_last, *get_frontier,
+		*set_frontier;
 	uint64_t added, removed;
 	uint64_t running; /* the session of the last run */
 	int64_t duration, deadline;
-	struct sfs_stemmer stemmer;
+	struct sfs_stemmer *stemmer;
 	struct sfs_buf rest, stems;
 
 	/* Of the session that is being added. */
-	uint64_t session, chats;
+	uint64_t session;
+	struct sfs_frontier frontier;
 	struct sfs_map met; /* the words outside its chat */
 };
 
@@ -80,6 +83,7 @@ void sfs_pass_release(struct sfs_pass *pass)
 {
 	sfs_rows_release(&pass->rows);
 	sfs_map_release(&pass->tried);
+	sfs_stemmer_release(&pass->stemmer);
 	free(pass->waiting.items);
 	free(pass->deleted.items);
 }
@@ -132,6 +136,13 @@ void sfs_pass_survey(struct sfs_pass *pass, struct sfs_db *db)
 			     pass->rows.count - pass->waiting.count - pass->unreadable);
 }
 
+static void remove_message(struct batch *batch, uint64_t number)
+{
+	SFS_DB_RUN(batch->db, batch->remove_message, number);
+	SFS_DB_RUN(batch->db, batch->remove_traces, number);
+	batch->removed++;
+}
+
 /* Removes the session's messages that are not `wanted`, and takes the others out of `wanted`. */
 static void remove_unwanted(struct batch *batch, uint64_t session, struct sfs_map *wanted)
 {
@@ -144,11 +155,8 @@ static void remove_unwanted(struct batch *batch, uint64_t session, struct sfs_ma
 		else
 			SFS_PUSH(&numbers, sfs_db_column(batch->select, 0));
 	}
-	SFS_EACH (number, &numbers) {
-		SFS_DB_RUN(batch->db, batch->remove_message, *number);
-		SFS_DB_RUN(batch->db, batch->remove_traces, *number);
-	}
-	batch->removed += numbers.count;
+	SFS_EACH (number, &numbers)
+		remove_message(batch, *number);
 	free(numbers.items);
 }
 
@@ -170,7 +178,7 @@ static void bind_text(sqlite3_stmt *statement, int parameter, struct sfs_str tex
 static void add_stems(struct batch *batch, struct sfs_str text, enum sfs_voice voice)
 {
 	sfs_buf_clear(&batch->stems);
-	sfs_add_stems(&batch->stems, &batch->stemmer, text,
+	sfs_add_stems(&batch->stems, batch->stemmer, text,
 		      voice == SFS_VOICE_OTHER ? &batch->met : NULL);
 	if (!batch->stems.len || batch->db->err)
 		return;
@@ -236,32 +244,81 @@ static int add_message(struct batch *batch, const struct sfs_state *state,
 	return err;
 }
 
+/* Gives the messages that the index lacks, and takes out of it those that are gone. */
+static void compare_all(struct sfs_nodes *out, struct batch *batch, const struct sfs_state *state)
+{
+	struct sfs_map wanted = { 0 };
+	size_t count = 0;
+
+	sfs_shown_messages(out, state);
+	batch->frontier.chats = 0;
+	SFS_EACH (node, out) {
+		sfs_map_mark(&wanted, sfs_node_wording(*node));
+		batch->frontier.chats += sfs_item_is_chat(&(*node)->item);
+	}
+	remove_unwanted(batch, batch->session, &wanted);
+	SFS_EACH (node, out)
+		if (sfs_map_find(&wanted, sfs_node_wording(*node)))
+			out->items[count++] = *node;
+	out->count = count;
+	sfs_map_release(&wanted);
+}
+
+/* The same, if the session has only grown. */
+static bool compare_end(struct sfs_nodes *out, struct batch *batch, const struct sfs_state *state)
+{
+	struct sfs_frontier old = { 0 };
+
+	if (SFS_DB_RUN(batch->db, batch->get_frontier, batch->session) &&
+	    sqlite3_column_bytes(batch->get_frontier, 0) == sizeof(old))
+		memcpy(&old, sqlite3_column_blob(batch->get_frontier, 0), sizeof(old));
+	sqlite3_reset(batch->get_frontier);
+
+	const int revised = sfs_frontier_advance(out, &old, state);
+
+	if (revised < 0) {
+		out->count = 0;
+		return false;
+	}
+	for (int i = 0; i < revised; i++) {
+		if (SFS_DB_RUN(batch->db, batch->select_last, batch->session, old.last[i].wording))
+			remove_message(batch, sfs_db_column(batch->select_last, 0));
+		sqlite3_reset(batch->select_last);
+		old.chats -= old.last[i].is_chat;
+	}
+	batch->frontier.chats = old.chats;
+	SFS_EACH (node, out)
+		batch->frontier.chats += sfs_item_is_chat(&(*node)->item);
+	return true;
+}
+
+static void set_frontier(const struct batch *batch, bool is_reached)
+{
+	SFS_DB_BIND(batch->set_frontier, batch->session);
+	sqlite3_bind_blob(batch->set_frontier, 2, &batch->frontier,
+			  is_reached ? sizeof(batch->frontier) : 0, SQLITE_STATIC);
+	sfs_db_step(batch->db, batch->set_frontier);
+}
+
 /* -ETIME if the batch ends first. However long it takes to load, a session gets a batch's time. */
 static int add_state(void *context, const struct sfs_state *state)
 {
 	struct batch *batch = context;
 	struct sfs_nodes nodes = { 0 };
-	struct sfs_map wanted = { 0 };
 	int err = 0;
 
-	sfs_shown_messages(&nodes, state);
-	batch->chats = 0;
-	SFS_EACH (node, &nodes) {
-		sfs_map_mark(&wanted, sfs_node_wording(*node));
-		batch->chats += sfs_item_is_chat(&(*node)->item);
-	}
-	remove_unwanted(batch, batch->session, &wanted);
+	batch->frontier = sfs_frontier_of(state);
+	if (!compare_end(&nodes, batch, state))
+		compare_all(&nodes, batch, state);
 
 	const int64_t deadline = sfs_ticks() + batch->duration;
 
 	for (size_t i = 0; !err && !batch->db->err && i < nodes.count; i++) {
-		if (!sfs_map_find(&wanted, sfs_node_wording(nodes.items[i])))
-			continue;
 		err = add_message(batch, state, nodes.items[i]);
 		if (!err && i + 1 < nodes.count && sfs_ticks() > deadline)
 			err = -ETIME;
 	}
-	sfs_map_release(&wanted);
+	set_frontier(batch, !err);
 	free(nodes.items);
 	return err;
 }
@@ -270,11 +327,12 @@ static int add_state(void *context, const struct sfs_state *state)
 static void add_session(struct batch *batch, struct sfs_pass *pass, const struct sfs_row *row)
 {
 	batch->session = sfs_session_key(row->card);
+	batch->frontier.chats = 0;
 
 	const int err = sfs_card_read(row->card, add_state, batch);
 
 	SFS_DB_RUN(batch->db, batch->set_session, batch->session, err ? 0 : row->version,
-		   batch->chats);
+		   batch->frontier.chats);
 	sfs_map_release(&batch->met);
 	if (err != -ETIME && !batch->db->err)
 		sfs_map_insert(&pass->tried, batch->session)->number = err ? 0 : row->version;
@@ -296,6 +354,10 @@ static void begin_batch(struct batch *out, struct sfs_db *db, int64_t duration)
 	out->remove_message = sfs_db_prepare(db, "DELETE FROM messages WHERE number = ?");
 	out->add_trace = sfs_db_prepare(db, "INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
 	out->remove_traces = sfs_db_prepare(db, "DELETE FROM traces WHERE number = ?");
+	out->select_last = sfs_db_prepare(db, "SELECT number FROM messages WHERE session = ? AND "
+					      "message = ? ORDER BY number DESC");
+	out->get_frontier = sfs_db_prepare(db, "SELECT frontier FROM frontiers WHERE session = ?");
+	out->set_frontier = sfs_db_prepare(db, "REPLACE INTO frontiers VALUES (?, ?)");
 	out->set_session = sfs_db_prepare(db, "REPLACE INTO sessions VALUES (?, ?, ?)");
 }
 
@@ -307,7 +369,6 @@ static void end_batch(struct batch *batch)
 	sfs_db_run(batch->db, "COMMIT");
 	sfs_buf_release(&batch->rest);
 	sfs_buf_release(&batch->stems);
-	sfs_stemmer_release(&batch->stemmer);
 }
 
 static void remove_deleted(struct batch *batch, const struct sfs_pass *pass)
@@ -318,6 +379,8 @@ static void remove_deleted(struct batch *batch, const struct sfs_pass *pass)
 	SFS_EACH (session, &pass->deleted) {
 		remove_unwanted(batch, *session, &none);
 		SFS_DB_RUN(batch->db, remove, *session);
+		batch->session = *session;
+		set_frontier(batch, false);
 	}
 }
 
@@ -334,6 +397,7 @@ void sfs_pass_work(struct sfs_pass *pass, struct sfs_db *db, int64_t duration)
 	sfs_pass_survey(pass, db);
 	SFS_SORT(&pass->waiting, compare_activity);
 	begin_batch(&batch, db, duration);
+	batch.stemmer = &pass->stemmer;
 	remove_deleted(&batch, pass);
 	SFS_EACH (row, &pass->waiting) {
 		add_session(&batch, pass, *row);

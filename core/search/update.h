@@ -5,6 +5,7 @@
 #include "core/catalog/live.h"
 #include "core/search/db.h"
 #include "core/search/search.h"
+#include "core/search/stems.h"
 
 struct sfs_index {
 	struct sfs_catalog *catalog;
@@ -12,7 +13,6 @@ struct sfs_index {
 	struct sfs_worker indexer;
 	atomic_size_t indexed;	/* sessions, when the index was last surveyed */
 	atomic_bool has_reader; /* since the indexer last looked */
-	bool has_swept;		/* the cache; only the indexer uses this */
 };
 
 /* One pass over the sessions as they were at its start. It ends, whatever is written meanwhile. */
@@ -20,6 +20,7 @@ struct sfs_pass {
 	struct sfs_index *index;
 	struct sfs_rows rows; /* none of the trash */
 	struct sfs_map tried; /* by session: the version that this pass left in the index, or 0 */
+	struct sfs_stemmer stemmer;
 
 	/* How the index differs from those rows, as the last survey found. */
 	SFS_ARRAY(const struct sfs_row *) waiting; /* to be indexed */

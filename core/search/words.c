@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "core/base/lanes.h"
 #include "core/base/utf8.h"
 
 enum {
@@ -89,7 +90,7 @@ static bool is_ascii_letter(unsigned char c)
 	return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10;
 }
 
-/* Nearly all text goes this way. The bit that makes a letter lower case is set in every digit. */
+/* The bit that makes a letter lower case is set in every digit. */
 static size_t add_ascii(struct sfs_words *words, size_t at)
 {
 	const struct sfs_str text = words->text;
@@ -102,10 +103,46 @@ static size_t add_ascii(struct sfs_words *words, size_t at)
 	return at;
 }
 
+static sfs_lanes ascii_letters(sfs_lanes bytes)
+{
+	return (((bytes | 0x20) >= 'a') & ((bytes | 0x20) <= 'z')) |
+	       ((bytes >= '0') & (bytes <= '9'));
+}
+
+/* Takes a short ASCII word that ASCII follows without a branch for each byte. False for any other.
+ */
+static bool take_short_word(struct sfs_words *words)
+{
+	const char *const text = words->text.data;
+
+	for (; words->text.len - words->end >= 2 * (size_t)SFS_LANES; words->end += SFS_LANES) {
+		const sfs_lanes gap = sfs_lanes_at(text + words->end);
+		const sfs_lanes starts = ascii_letters(gap) | (gap < 0);
+
+		if (!sfs_any_lane(starts))
+			continue;
+		words->start = words->end += sfs_first_lane(starts);
+
+		const sfs_lanes bytes = sfs_lanes_at(text + words->start);
+		const sfs_lanes ends = ~ascii_letters(bytes);
+		const sfs_lanes folded = bytes | 0x20;
+
+		words->len = sfs_any_lane(ends) ? sfs_first_lane(ends) : 0;
+		if (!words->len || (unsigned char)text[words->start + words->len] >= 0x80)
+			return false;
+		memcpy(words->word, &folded, sizeof(folded));
+		words->end += words->len;
+		return true;
+	}
+	return false;
+}
+
 bool sfs_words_next(struct sfs_words *words)
 {
 	bool is_closed = false; /* only marks may follow */
 
+	if (take_short_word(words))
+		return true;
 	words->len = 0;
 	while (words->end < words->text.len) {
 		struct sfs_str rest = sfs_str_skip(words->text, words->end);

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "core/base/json_sieve.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/changes/heredocs.h"
@@ -205,6 +206,57 @@ static void fuzz_patches(struct sfs_str input)
 	sfs_buf_release(&arguments);
 }
 
+/* The sieve of fuzz_sieve(), done to a tree. */
+static void sift(json_object *value, bool is_inner)
+{
+	struct sfs_strings keys = { 0 };
+
+	SFS_JSON_EACH (item, value)
+		sift(item, is_inner);
+	SFS_JSON_MEMBERS (member, value)
+		if (is_inner ? !sfs_same(sfs_json_key(member), "a")
+			     : sfs_same(sfs_json_key(member), "x"))
+			sfs_strings_add(&keys, sfs_json_key(member));
+	SFS_EACH (key, &keys)
+		json_object_object_del(value, *key);
+	if (!is_inner && sfs_json_get(value, "in"))
+		sift(sfs_json_get(value, "in"), true);
+	sfs_strings_release(&keys);
+}
+
+static char *outcome_of(int err, json_object *value)
+{
+	sift(value, false);
+
+	char *text = err ? sfs_strdup(sfs_error_text(err)) : sfs_json_print(value);
+
+	json_object_put(value);
+	return text;
+}
+
+/* With a sieve and without, json-c says the same of any text, and stops at the same place. */
+static void fuzz_sieve(struct sfs_str input)
+{
+	const struct sfs_sieve inner = { (const char *const[]){ "a", NULL }, .keeps_keys = true };
+	const struct sfs_sieve outer = { (const char *const[]){ "x", NULL },
+					 .inner = (const struct sfs_inner_sieve[]){
+						 { "in", &inner }, { 0 } } };
+	struct sfs_str rests[] = { input, input };
+	struct sfs_buf scratch = { 0 };
+	json_object *value;
+	int err = sfs_json_take(&value, &rests[0]);
+	char *whole = outcome_of(err, value);
+
+	err = sfs_json_take_sifted(&value, &rests[1], &outer, &scratch);
+
+	char *sifted = outcome_of(err, value);
+
+	REQUIRE(sfs_same(whole, sifted) && rests[0].len == rests[1].len);
+	sfs_buf_release(&scratch);
+	free(whole);
+	free(sifted);
+}
+
 void fuzz_run(const char *target, struct sfs_str input)
 {
 	static const struct {
@@ -215,6 +267,7 @@ void fuzz_run(const char *target, struct sfs_str input)
 		{ "jsonl", fuzz_jsonl },     { "settings", fuzz_settings },
 		{ "slices", fuzz_slices },   { "positions", fuzz_positions },
 		{ "queries", fuzz_queries }, { "patches", fuzz_patches },
+		{ "sieve", fuzz_sieve },
 	};
 
 	for (size_t i = 0; i < SFS_COUNT(targets); i++) {

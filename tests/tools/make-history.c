@@ -1,7 +1,8 @@
 /*
  * make-history DIR SESSIONS BYTES [SEED]: writes a Claude Code history for the benchmark.
  * As in real ones, most of it is not text of the conversation: the fields repeated on every line,
- * signatures, copies of results and of edited files, progress records and a few images.
+ * signatures, copies of results and of edited files, and records of progress, subagents' among
+ * them.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -16,14 +17,23 @@ enum {
 	VOCABULARY = 60000,
 	DRAWS = 1 << 20,
 	PROJECTS = 25,
+	FILES = 200, /* of a project */
+	EDITED_LINES = 12,
+	SUBAGENT_MESSAGES = 40,
 	FLUSH_SIZE = 1 << 20,
 	TEXT_MAX = 200000,
 	FIRST_DAY = 20000, /* since 1970 */
 	DAYS = 365,
 };
 
-/* What the benchmark looks for. One message in about two thousand has it. */
-static const char needle[] = " connection refused by upstream ";
+/* What the benchmark looks for. One text in about two thousand has it. */
+static const char needle[] = " EADDRINUSE: permission denied, timed out after 30 s ";
+
+/* The commonest words, since a search for such words is the slowest. */
+static const char commonest[] =
+	"the to a is in and of not for if err that it with this test file return be on as error "
+	"we from are string should time when but or nil func by now new out all use add path has "
+	"will can";
 
 struct history {
 	const char *dir;
@@ -40,6 +50,10 @@ struct writer {
 	unsigned project;
 	sfs_time time;
 	struct sfs_buf out, text;
+
+	/* The file that the session is at work on. */
+	unsigned file_number;
+	struct sfs_buf file;
 };
 
 static uint64_t next(uint64_t *state)
@@ -74,7 +88,9 @@ static void make_vocabulary(struct history *history)
 	static const char *const vowels[] = { "e", "a", "i", "o", "u", "ou", "ea", "y" };
 	uint64_t state = history->seed;
 
-	for (size_t rank = 0; rank < VOCABULARY; rank++) {
+	for (struct sfs_str rest = sfs_str(commonest), word; sfs_str_split(&rest, ' ', &word);)
+		sfs_strings_adopt(&history->words, sfs_strndup(word.data, word.len));
+	for (size_t rank = history->words.count; rank < VOCABULARY; rank++) {
 		struct sfs_buf word = { 0 };
 
 		for (size_t rest = rank + 1; rest; rest /= 30) {
@@ -180,7 +196,7 @@ static void write_prompt(struct writer *writer, bool may_have_image)
 	add_text(writer,
 		 "\"message\":{\"role\":\"user\",\"content\":[{\"type\":\"text\",\"text\":", 300,
 		 false);
-	if (may_have_image && chance(writer, 0.04)) {
+	if (may_have_image && chance(writer, 0.001)) {
 		add_base64(writer,
 			   "},{\"type\":\"image\",\"source\":{\"type\":\"base64\","
 			   "\"media_type\":\"image/png\",\"data\":",
@@ -210,6 +226,133 @@ static void end_block(struct writer *writer)
 	sfs_buf_puts(&writer->out, "}]}}\n");
 }
 
+static void begin_call(struct writer *writer, const char *tool)
+{
+	begin_block(writer, "tool_use");
+	sfs_buf_printf(&writer->out, "\"id\":\"toolu_%s\",\"name\":\"%s\",\"input\":{",
+		       writer->call.text, tool);
+}
+
+/* Ends the call, and writes its result as far as the members of `toolUseResult`. */
+static void begin_result(struct writer *writer, double mean)
+{
+	sfs_buf_putc(&writer->out, '}');
+	end_block(writer);
+	while (chance(writer, 0.55)) {
+		begin_record(writer, "progress");
+		add_text(writer, "\"data\":{\"type\":\"bash_progress\",\"output\":", 400, true);
+		sfs_buf_printf(&writer->out, "},\"toolUseID\":\"toolu_%s\"}\n", writer->call.text);
+	}
+	begin_record(writer, "user");
+	sfs_buf_printf(&writer->out,
+		       "\"message\":{\"role\":\"user\",\"content\":[{\"type\":\"tool_result\","
+		       "\"tool_use_id\":\"toolu_%s\",",
+		       writer->call.text);
+	add_text(writer, "\"content\":", mean, true);
+	sfs_buf_puts(&writer->out, "}]},\"toolUseResult\":{");
+}
+
+static void write_command(struct writer *writer, bool may_be_large)
+{
+	begin_call(writer, "Bash");
+	add_text(writer, "\"command\":", 120, true);
+	add_text(writer, ",\"description\":", 30, false);
+	begin_result(writer, may_be_large ? 3000 : 100);
+	sfs_json_put_str(&writer->out, "stdout", sfs_buf_str(&writer->text));
+	sfs_buf_puts(&writer->out, "}}\n");
+}
+
+static void put_hunk(struct sfs_buf *out, struct sfs_str old, struct sfs_str new)
+{
+	const struct sfs_str sides[] = { old, new };
+
+	sfs_buf_puts(out, ",\"structuredPatch\":[{\"lines\":[");
+	for (size_t side = 0; side < SFS_COUNT(sides); side++) {
+		for (struct sfs_str rest = sides[side], line; sfs_str_split(&rest, '\n', &line);) {
+			char *marked = sfs_sprintf("%c%.*s", "-+"[side], SFS_STR_ARG(line));
+
+			sfs_json_add_comma(out);
+			sfs_json_add_str(out, sfs_str(marked));
+			free(marked);
+		}
+	}
+	sfs_buf_puts(out, "]}]");
+}
+
+/* Some whole lines of the file, from a random place. */
+static struct sfs_str pick_lines(struct writer *writer)
+{
+	struct sfs_str rest =
+		sfs_str_skip(sfs_buf_str(&writer->file), next(&writer->random) % writer->file.len);
+	struct sfs_str line;
+
+	sfs_str_split(&rest, '\n', &line);
+
+	const struct sfs_str start = rest.len ? rest : sfs_buf_str(&writer->file);
+
+	rest = start;
+	for (int left = EDITED_LINES; left && sfs_str_split(&rest, '\n', &line);)
+		left--;
+	return sfs_str_head(start, start.len - rest.len);
+}
+
+static void write_edit(struct writer *writer)
+{
+	struct sfs_buf after = { 0 };
+
+	if (!writer->file.len || chance(writer, 0.3)) {
+		writer->file_number = (unsigned)(next(&writer->random) % FILES);
+		make_text(writer, 23000, true);
+		sfs_buf_clear(&writer->file);
+		sfs_buf_printf(&writer->file, "%s\n", writer->text.data);
+	}
+
+	const struct sfs_str old = pick_lines(writer);
+	const size_t start = (size_t)(old.data - writer->file.data);
+
+	make_text(writer, 750, true);
+	sfs_buf_add(&after, writer->file.data, start);
+	sfs_buf_printf(&after, "%s\n%s", writer->text.data, old.data + old.len);
+
+	const struct sfs_str new = { after.data + start, writer->text.len + 1 };
+
+	begin_call(writer, "Edit");
+	sfs_buf_printf(&writer->out, "\"file_path\":\"/srv/projects/project-%u/src/part-%u.c\"",
+		       writer->project, writer->file_number);
+	sfs_json_put_str(&writer->out, "old_string", old);
+	sfs_json_put_str(&writer->out, "new_string", new);
+	begin_result(writer, 600);
+	sfs_json_put_str(&writer->out, "oldString", old);
+	sfs_json_put_str(&writer->out, "newString", new);
+	sfs_json_put_str(&writer->out, "originalFile", sfs_buf_str(&writer->file));
+	put_hunk(&writer->out, old, new);
+	sfs_buf_puts(&writer->out, "}}\n");
+	sfs_buf_release(&writer->file);
+	writer->file = after;
+}
+
+/* A subagent's messages stand inside records of progress, each with a copy of its task. */
+static void write_subagent(struct writer *writer)
+{
+	const struct sfs_word id = make_uuid(writer);
+
+	for (unsigned turn = 0; turn < SUBAGENT_MESSAGES; turn++) {
+		const char *role = turn % 2 ? "assistant" : "user";
+
+		begin_record(writer, "progress");
+		sfs_buf_printf(&writer->out,
+			       "\"data\":{\"type\":\"agent_progress\",\"agentId\":\"a%.8s\"",
+			       id.text);
+		add_text(writer, ",\"prompt\":", 4000, false);
+		sfs_buf_printf(&writer->out,
+			       ",\"message\":{\"type\":\"%s\",\"uuid\":\"%s\",\"message\":{"
+			       "\"role\":\"%s\",",
+			       role, make_uuid(writer).text, role);
+		add_text(writer, "\"content\":", 2800, true);
+		sfs_buf_puts(&writer->out, "}}}}\n");
+	}
+}
+
 static void write_reply(struct writer *writer, bool calls)
 {
 	writer->call = make_uuid(writer);
@@ -224,34 +367,6 @@ static void write_reply(struct writer *writer, bool calls)
 		add_text(writer, "\"text\":", calls ? 120 : 700, false);
 		end_block(writer);
 	}
-	if (calls) {
-		begin_block(writer, "tool_use");
-		sfs_buf_printf(&writer->out, "\"id\":\"toolu_%s\",", writer->call.text);
-		add_text(writer, "\"name\":\"Bash\",\"input\":{\"command\":", 350, true);
-		add_text(writer, ",\"description\":", 30, false);
-		sfs_buf_putc(&writer->out, '}');
-		end_block(writer);
-	}
-}
-
-static void write_result(struct writer *writer, bool may_be_large)
-{
-	while (chance(writer, 0.45)) {
-		begin_record(writer, "progress");
-		add_text(writer, "\"data\":{\"type\":\"bash_progress\",\"output\":", 250, true);
-		sfs_buf_printf(&writer->out, "},\"toolUseID\":\"toolu_%s\"}\n", writer->call.text);
-	}
-	begin_record(writer, "user");
-	sfs_buf_printf(&writer->out,
-		       "\"message\":{\"role\":\"user\",\"content\":[{\"type\":\"tool_result\","
-		       "\"tool_use_id\":\"toolu_%s\",",
-		       writer->call.text);
-	add_text(writer, "\"content\":", may_be_large ? 1250 : 100, true);
-	sfs_buf_puts(&writer->out, "}]},\"toolUseResult\":{\"stdout\":");
-	sfs_json_add_str(&writer->out, sfs_buf_str(&writer->text));
-	if (may_be_large && chance(writer, 0.25))
-		add_text(writer, ",\"originalFile\":", 14000, true);
-	sfs_buf_puts(&writer->out, "}}\n");
 }
 
 static int write_turns(struct writer *writer, int fd, uint64_t size)
@@ -264,7 +379,12 @@ static int write_turns(struct writer *writer, int fd, uint64_t size)
 		write_prompt(writer, is_large);
 		while (written + writer->out.len < size && chance(writer, 0.88)) {
 			write_reply(writer, true);
-			write_result(writer, is_large);
+			if (is_large && chance(writer, 0.21))
+				write_edit(writer);
+			else
+				write_command(writer, is_large);
+			if (is_large && chance(writer, 0.008))
+				write_subagent(writer);
 		}
 		write_reply(writer, false);
 		if (writer->out.len >= FLUSH_SIZE || written + writer->out.len >= size) {
@@ -316,6 +436,7 @@ static void write_session(void *context, size_t index)
 		fprintf(stderr, "make-history: %s: %s\n", path, sfs_error_text(err));
 	sfs_buf_release(&writer.out);
 	sfs_buf_release(&writer.text);
+	sfs_buf_release(&writer.file);
 	free(path);
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/base/base64.h"
 #include "core/base/config.h"
+#include "core/base/json_sieve.h"
 #include "core/base/json_template.h"
 #include "core/base/limits.h"
 #include "core/base/map.h"
@@ -251,6 +252,80 @@ TEST(indenting_json_leaves_its_strings_alone)
 	sfs_buf_release(&out);
 }
 
+static const struct sfs_sieve only_a = { (const char *const[]){ "a", NULL }, .keeps_keys = true };
+static const struct sfs_sieve less_x = { (const char *const[]){ "x", NULL },
+					 .inner = (const struct sfs_inner_sieve[]){
+						 { "in", &only_a }, { 0 } } };
+
+/* What is left of the value, or the error; and the rest of the text. */
+static const char *taken(struct sfs_str text, const struct sfs_sieve *sieve)
+{
+	struct sfs_buf out = { 0 };
+	json_object *value;
+	const int err = sieve ? sfs_json_take_sifted(&value, &text, sieve, &out)
+			      : sfs_json_take(&value, &text);
+
+	sfs_buf_clear(&out);
+	if (err)
+		sfs_buf_puts(&out, sfs_error_text(err));
+	else
+		sfs_json_add(&out, value);
+	sfs_buf_add_str(&out, text);
+	json_object_put(value);
+	return keep(sfs_buf_detach(&out));
+}
+
+TEST(a_sieve_takes_out_members_at_the_places_that_it_names)
+{
+	assert_string_equal(
+		taken(sfs_str(json(
+			      "{ 'x' : [1.5e3,{},'}'] , "
+			      "'y':{'x':-0},'in':[{'b':1,'a':'['},null,[{'x':1}]],'x':true}\r")),
+		      &less_x),
+		json("{'y':{'x':-0},'in':[{'a':'['},null,[{}]]}"));
+	assert_string_equal(taken(sfs_str(json("{'in':{'\\u0061':1}}")), &less_x),
+			    json("{'in':{'a':1}}"));
+}
+
+TEST(a_sieve_accepts_and_refuses_what_json_c_does_wherever_a_byte_stands)
+{
+	char record[] = "{\"x\":[\"one\\n two \\\"three\\\" \\\\\\\\ four\\t five \\u00e9 six "
+			"seven\\\\\",-1.5e+3,null],\"y\":\"0123456789abcdef\"}";
+
+	for (size_t at = 1; at < sizeof(record) - 1; at++) {
+		const char original = record[at];
+		const struct sfs_str text = { record, sizeof(record) - 1 };
+
+		for (const char *byte = "\"\\nu0,:]} \x01"; *byte; byte++) {
+			record[at] = *byte;
+
+			const char *whole = taken(text, NULL);
+			const char *sifted = taken(text, &less_x);
+
+			if (!sfs_same(sifted, whole))
+				assert_true(whole[0] == '{' && sifted[0] == '{' &&
+					    sfs_str_ends(sfs_str(whole), sifted + 1));
+		}
+		record[at] = original;
+		assert_string_equal(taken(sfs_str_head(text, at), &less_x),
+				    taken(sfs_str_head(text, at), NULL));
+	}
+}
+
+TEST(a_word_is_found_and_a_byte_counted_at_every_offset)
+{
+	char text[64];
+
+	for (size_t at = 0; at + 3 <= sizeof(text); at++) {
+		memset(text, 'a', sizeof(text));
+		text[at + 1] = 'b';
+		assert_true(sfs_str_contains((struct sfs_str){ text, sizeof(text) }, "aba"));
+		assert_false(sfs_str_contains((struct sfs_str){ text, at + 2 }, "aba"));
+		assert_false(sfs_str_contains((struct sfs_str){ text, sizeof(text) }, "aca"));
+		assert_int_equal(sfs_str_count((struct sfs_str){ text, at + 2 }, 'a'), at + 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -267,6 +342,9 @@ int main(void)
 		TEST_ENTRY(names_from_elsewhere_stay_in_their_directory),
 		TEST_ENTRY(a_mistake_in_the_settings_names_its_key),
 		TEST_ENTRY(indenting_json_leaves_its_strings_alone),
+		TEST_ENTRY(a_sieve_takes_out_members_at_the_places_that_it_names),
+		TEST_ENTRY(a_sieve_accepts_and_refuses_what_json_c_does_wherever_a_byte_stands),
+		TEST_ENTRY(a_word_is_found_and_a_byte_counted_at_every_offset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

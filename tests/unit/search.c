@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "core/search/db.h"
+#include "core/search/frontier.h"
 #include "core/search/search.h"
+#include "core/search/shown.h"
 #include "tests/support/history.h"
 
 static const struct sfs_indexing patiently = { SFS_PATIENT };
@@ -272,6 +274,108 @@ TEST(a_snippet_marks_the_best_match_and_cannot_drive_a_terminal)
 	assert_string_equal(snippet("no match", "role:user"), "no match");
 }
 
+static void change_at_random(struct world *world, uint64_t *seed, unsigned step,
+			     struct sfs_buf *agents)
+{
+	const char *branch = path_of("b%u", random_below(seed, 3));
+
+	/* Some of these are refused, as when the branch is not there. */
+	switch (random_below(seed, 10)) {
+	case 0:
+		do_mkdir(world, path_of("by-id/a/branches/%s", branch));
+		break;
+	case 1:
+		do_switch(world, "by-id/a", random_below(seed, 2) ? branch : "main");
+		break;
+	case 2:
+		do_rmdir(world, path_of("by-id/a/branches/%s", branch));
+		break;
+	case 3:
+		do_save(world, "by-id/a/current/tip", path_of("%u\n", 1 + random_below(seed, 4)));
+		break;
+	case 4:
+		do_save(world, "by-id/a/messages/00001-user.md", path_of("word edited%u", step));
+		break;
+	case 5:
+		assert_ok(do_append(world, "by-id/a/append/user", path_of("word typed%u", step)));
+		break;
+	default:
+		sfs_buf_printf(agents, random_below(seed, 2) ? "|word said%u" : " revised%u", step);
+		agent_session("a", agents->data);
+		sfs_catalog_rescan(world->catalog);
+	}
+}
+
+static size_t count_shown(const struct world *world)
+{
+	struct sfs_nodes nodes = { 0 };
+	struct sfs_state *state;
+
+	assert_ok(sfs_card_state(&state, sfs_catalog_by_id(world->catalog, "a")));
+	sfs_shown_messages(&nodes, state);
+	sfs_state_drop(state);
+	free(nodes.items);
+	return nodes.count;
+}
+
+TEST(the_index_has_each_shown_message_once_after_any_changes)
+{
+	for (uint64_t round = 1; round <= 12; round++) {
+		struct sfs_buf agents = { 0 };
+		struct world world;
+		uint64_t seed = round;
+
+		sfs_buf_puts(&agents, "word one|word two|word three");
+		agent_session("a", agents.data);
+		world_open(&world, path_of("store%u", (unsigned)round));
+		for (unsigned step = 0; step < 25; step++) {
+			const char *texts = found(&world, "word");
+
+			assert_int_equal(1 + sfs_str_count(sfs_str(texts), '|'),
+					 count_shown(&world));
+			change_at_random(&world, &seed, step, &agents);
+		}
+		world_close(&world);
+		sfs_buf_release(&agents);
+	}
+}
+
+static int advance(struct world *world, struct sfs_frontier *frontier)
+{
+	struct sfs_nodes added = { 0 };
+	struct sfs_state *state;
+
+	sfs_catalog_rescan(world->catalog);
+	assert_ok(sfs_card_state(&state, sfs_catalog_by_id(world->catalog, "a")));
+
+	const int revised = sfs_frontier_advance(&added, frontier, state);
+
+	*frontier = sfs_frontier_of(state);
+	sfs_state_drop(state);
+	free(added.items);
+	return revised < 0 ? -1 : 10 * revised + (int)added.count;
+}
+
+TEST(a_session_that_only_grows_is_not_compared_whole)
+{
+	struct sfs_frontier frontier = { 0 };
+	struct world world;
+
+	agent_session("a", "one|two");
+	world_open(&world, "store");
+	assert_int_equal(advance(&world, &frontier), -1);
+	agent_session("a", "one|two|three|four");
+	assert_int_equal(advance(&world, &frontier), 2);
+	agent_session("a", "one|two|three|four and more|five");
+	assert_int_equal(advance(&world, &frontier), 12);
+	assert_ok(do_mkdir(&world, "by-id/a/branches/idea"));
+	assert_ok(do_switch(&world, "by-id/a", "idea"));
+	assert_int_equal(advance(&world, &frontier), -1);
+	assert_ok(do_append(&world, "by-id/a/append/user", "six"));
+	assert_int_equal(advance(&world, &frontier), 1);
+	world_close(&world);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -285,6 +389,8 @@ int main(void)
 		TEST_ENTRY(a_result_that_is_partial_says_so),
 		TEST_ENTRY(progress_does_not_wait_for_a_writer),
 		TEST_ENTRY(a_snippet_marks_the_best_match_and_cannot_drive_a_terminal),
+		TEST_ENTRY(the_index_has_each_shown_message_once_after_any_changes),
+		TEST_ENTRY(a_session_that_only_grows_is_not_compared_whole),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
