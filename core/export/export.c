@@ -225,6 +225,24 @@ void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object)
 	sfs_set_string(&meta->forked_from, sfs_json_text(origin, "forked_from"));
 }
 
+void sfs_export_mark_injected(struct sfs_buf *out, const struct sfs_message *message)
+{
+	if (message->role == SFS_SYSTEM || (message->role == SFS_USER && message->kind))
+		sfs_json_printf(out, "'sesfs':{'injected':true}");
+}
+
+bool sfs_export_is_marked_injected(const json_object *object)
+{
+	return sfs_json_flag(sfs_json_get(object, "sesfs"), "injected");
+}
+
+void sfs_export_warn_of_injected(struct sfs_export *export)
+{
+	SFS_EACH (message, export->messages)
+		if (message->role == SFS_USER && message->kind == SFS_INJECTED)
+			sfs_export_cannot_hold(export, "the mark on text that nobody typed");
+}
+
 void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
 			  const struct sfs_buf *text)
 {

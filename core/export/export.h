@@ -84,6 +84,14 @@ void sfs_export_put_data_url(struct sfs_buf *out, const char *key,
 void sfs_export_put_origin(struct sfs_buf *out, const struct sfs_export *export);
 void sfs_export_read_origin(struct sfs_meta *meta, const json_object *object);
 
+/*
+ * Likewise for a format that cannot say that nobody typed a message of the user's: adds "sesfs" to
+ * such a message, and reads it back. An exporter whose loader may refuse that warns instead.
+ */
+void sfs_export_mark_injected(struct sfs_buf *out, const struct sfs_message *message);
+bool sfs_export_is_marked_injected(const json_object *object);
+void sfs_export_warn_of_injected(struct sfs_export *export);
+
 /* Adds the element {"type": type, key: text}, unless the text is empty. */
 void sfs_export_put_block(struct sfs_buf *out, const char *type, const char *key,
 			  const struct sfs_buf *text);

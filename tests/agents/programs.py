@@ -101,6 +101,7 @@ def gemini_cli(url: str, trusted: list[Path]) -> Agent:
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
         "model": {"name": f"{MODEL}-gemini"},
+        "tools": {"shell": {"enableInteractiveShell": False}},  # with it, a quick command's output can be lost
     }
     return Agent(
         "gemini-cli",

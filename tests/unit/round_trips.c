@@ -82,10 +82,43 @@ TEST(a_title_for_codex_goes_on_a_line_of_its_own_in_the_index)
 
 TEST(a_compaction_is_kept_or_else_applied)
 {
-	round_trip(formats[0], make_compacted, "user: sum;assistant: kept;user: new;");
+	round_trip(formats[0], make_compacted, "user/injected: sum;assistant: kept;user: new;");
 	for (size_t i = 1; i < SFS_COUNT(formats); i++)
 		round_trip(formats[i], make_compacted,
 			   "user: old;assistant: kept;user/compaction: sum;user: new;");
+}
+
+TEST(injected_text_does_not_come_back_as_typed_without_a_warning)
+{
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
+		if (!(*agent)->export)
+			continue;
+
+		const char *name = (*agent)->name;
+		struct sfs_meta meta = { 0 };
+		struct sfs_messages messages = { 0 };
+		struct sfs_export export = { &meta, &messages, scratch(name), "/srv/demo" };
+		bool has_warned = false;
+
+		add(&messages, SFS_SYSTEM, "be kind");
+		add(&messages, SFS_USER, "a skill")->kind = SFS_INJECTED;
+		add(&messages, SFS_USER, "go");
+		assert_ok(sfs_export_run(*agent, &export));
+		SFS_EACH (warning, &export.warnings)
+			has_warned |= sfs_str_contains(sfs_str(*warning), "nobody typed");
+
+		struct reading reading = read_session(name, name, export.id);
+
+		assert_int_equal(has_warned, sfs_same(name, "tars") || sfs_same(name, "logician") ||
+						     sfs_same(name, "nanocoder"));
+		assert_null(strstr(active_path(&reading), "user: be kind"));
+		assert_contains(active_path(&reading),
+				has_warned ? "user: a skill | user: go"
+					   : "user/injected: a skill | user: go");
+		reading_release(&reading);
+		sfs_export_release(&export);
+		sfs_messages_release(&messages);
+	}
 }
 
 static void expect_listed_by(const char *agent, const char *member)
@@ -147,6 +180,7 @@ int main(void)
 		TEST_ENTRY(a_title_for_codex_goes_on_a_line_of_its_own_in_the_index),
 		TEST_ENTRY(a_compaction_is_kept_or_else_applied),
 		TEST_ENTRY(a_session_without_a_prompt_gets_something_to_be_listed_by),
+		TEST_ENTRY(injected_text_does_not_come_back_as_typed_without_a_warning),
 		TEST_ENTRY(no_export_holds_a_raw_line_separator),
 	};
 

@@ -53,6 +53,7 @@ static void put_items(struct sfs_buf *out, bool as_lines, const struct sfs_messa
 				  message->role == SFS_SYSTEM ? "developer"
 							      : sfs_role_name(message->role));
 		put_blocks(out, "content", message);
+		sfs_export_mark_injected(out, message);
 		sfs_buf_puts(out, end);
 	}
 	SFS_EACH (call, &message->calls) {

@@ -195,7 +195,7 @@ static void meet_words(struct sfs_codex_stream *stream, enum sfs_role role,
 	sfs_buf_release(&words);
 }
 
-static void read_user(struct sfs_codex_stream *stream, const json_object *content)
+static void read_user(struct sfs_codex_stream *stream, const json_object *content, bool is_injected)
 {
 	struct sfs_message typed = { 0 };
 	struct sfs_message injected = { .kind = SFS_INJECTED };
@@ -204,8 +204,8 @@ static void read_user(struct sfs_codex_stream *stream, const json_object *conten
 		sfs_codex_add_content(&typed, content);
 	SFS_JSON_EACH (block, content) {
 		const struct sfs_str text = sfs_json_str(block, "text");
-		const bool is_theirs = sfs_is_wrapped(text, sfs_codex.wrappers) &&
-				       sfs_hash(0, text) != stream->typed;
+		const bool is_theirs = is_injected || (sfs_is_wrapped(text, sfs_codex.wrappers) &&
+						       sfs_hash(0, text) != stream->typed);
 
 		sfs_codex_note_directory(&stream->conversation->meta, text);
 		if (!sfs_codex_is_image_frame(text))
@@ -244,7 +244,7 @@ static void read_message(struct sfs_codex_stream *stream, const json_object *ite
 	if (!content) {
 		sfs_conversation_damage(stream->conversation, "a message has no content");
 	} else if (sfs_json_is(item, "role", "user")) {
-		read_user(stream, content);
+		read_user(stream, content, sfs_export_is_marked_injected(item));
 	} else if (sfs_json_is(item, "role", "assistant")) {
 		meet_words(stream, SFS_ASSISTANT, content, false);
 		sfs_codex_add_content(

@@ -47,6 +47,7 @@ static void put_message(struct sfs_buf *out, struct sfs_export *export,
 		put_media(out, message);
 		sfs_buf_putc(out, ']');
 	}
+	sfs_export_mark_injected(out, message);
 	sfs_json_put_text(out, "model", message->model);
 	if (message->reasoning.len)
 		sfs_json_printf(out,

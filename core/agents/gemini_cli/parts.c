@@ -153,7 +153,8 @@ static void convert_prompt(struct sfs_messages *out, const json_object *record,
 		else if (!text.len || !sfs_str_contains(sfs_buf_str(&prompt.content), text.data))
 			add_part(&expansion, part);
 	}
-	if (sfs_is_wrapped(sfs_buf_str(&prompt.content), sfs_gemini_cli.wrappers))
+	if (sfs_export_is_marked_injected(record) ||
+	    sfs_is_wrapped(sfs_buf_str(&prompt.content), sfs_gemini_cli.wrappers))
 		prompt.kind = SFS_INJECTED;
 	out->items[0] = prompt;
 	if (!sfs_message_is_empty(&expansion))

@@ -112,6 +112,7 @@ static void add_entries(struct writer *writer)
 {
 	sfs_time time = 0;
 
+	sfs_export_warn_of_injected(writer->export);
 	SFS_EACH (message, writer->export->messages)
 		sfs_export_drop_attachments(writer->export, message, NULL);
 	SFS_EACH (message, writer->export->messages) {

@@ -111,6 +111,7 @@ int sfs_nanocoder_export(struct sfs_export *export)
 	json_object *index = sfs_files_json(NULL, export->root, SFS_NANOCODER_INDEX);
 
 	sfs_export_cut_to_context(export);
+	sfs_export_warn_of_injected(export);
 	warn_if_full(export, index);
 	open_row(&export->details, export, index);
 	sfs_buf_add_str(&export->out, sfs_buf_str(&export->details));

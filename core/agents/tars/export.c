@@ -94,6 +94,7 @@ int sfs_tars_export(struct sfs_export *export)
 
 	sfs_set_string(&export->id, sfs_hex(sfs_random(), 16).text);
 	sfs_export_cut_to_context(export);
+	sfs_export_warn_of_injected(export);
 	add_transcript(&export->out, export);
 	sfs_json_printf(&export->details,
 			"%s:{'id':%s,'title':%s,'parent_session_id':%s,'work_dirs':[%s],"
