@@ -5,6 +5,7 @@ credentials() {
 }
 
 # Sets SESSION to the one that holds a GitHub token, and TOKEN to that.
+# shellcheck disable=SC2034 # for the tests
 plant() {
 	PLANTED=$BATS_TEST_TMPDIR/planted
 	credentials plant >"$PLANTED"

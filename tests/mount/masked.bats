@@ -10,6 +10,7 @@ setup() {
 }
 
 # Puts the token wherever a person can write one.
+# shellcheck disable=SC2016 # for gojq
 write_everywhere() {
 	local dir=$MNT/by-id/$SESSION
 	mkdir "$dir/branches/$TOKEN" "$dir/bookmarks/${TOKEN}a" "$dir/bookmarks/${TOKEN}b" "$MNT/all/$TOKEN"
@@ -41,10 +42,11 @@ write_everywhere() {
 	equal "$(cat "$MASKED/by-id/$SESSION/note")" "[redacted:github-token]"
 }
 
+# How many hits some of the secrets have, each number once.
 found_in() {
 	local word
 	while read -r _ _ word; do
-		ls "$1/search/$word/" "$1/recall/$word/" | grep -c '^[0-9]' || true
+		find "$1/search/$word/" "$1/recall/$word/" -type l | wc -l
 	done < <(grep -E '^\S+ (password|cookie|authorization|command-line|url-password) ' "$PLANTED") | sort -u | paste -sd' '
 }
 
@@ -124,7 +126,7 @@ found_in() {
 	[ -n "$(ls "$MASKED/search/tangerine/")" ]
 	sesfs unmount "$MASKED"
 	mkdir -p .config/sesfs
-	echo '{"secrets": {"patterns": {"fruit": "tang\\w+"}}}' >.config/sesfs/config.json
+	echo '{"secrets": {"patterns": {"fruit": "tang[a-z]+"}}}' >.config/sesfs/config.json
 	mount_sesfs --redact "$MASKED"
 	prints_nothing ls "$MASKED/search/tangerine/"
 	equal "$(said "$MASKED/by-id/abcd")" "The code is [redacted:fruit]"
