@@ -149,9 +149,9 @@ static void find_dirs(struct sfs_projects *out, const struct sfs_rows *rows)
 	sfs_map_release(&guessed);
 }
 
-static void add_masked_dir(struct sfs_projects *out, const struct sfs_summary *summary)
+static void add_masked_dir(struct sfs_projects *out, struct sfs_summary *summary)
 {
-	char *dir = sfs_strdup(sfs_project_dir(out->plain, summary->plain->meta.cwd));
+	char *dir = sfs_strdup(sfs_project_dir(out->plain, sfs_summary_plain(summary)->meta.cwd));
 
 	sfs_mask_string(&dir, summary->mask, NULL);
 	sfs_map_put(&out->dirs, key_of(summary->meta.cwd), dir);

@@ -293,9 +293,9 @@ static bool mask_elements(json_object *array, struct context context, const stru
 	bool changed = false;
 
 	SFS_JSON_EACH (element, array) {
-		changed |= mask_value(element,
-				      words.len ? (struct context){ sfs_buf_str(&words) } : context,
-				      mask, found);
+		if (words.len)
+			context = (struct context){ sfs_buf_str(&words) };
+		changed |= mask_value(element, context, mask, found);
 		if (words.len > CONTEXT_MAX)
 			sfs_buf_drop_front(&words, words.len - CONTEXT_MAX);
 		if (sfs_json_is_string(element)) {
@@ -375,7 +375,7 @@ static bool mask_state(struct sfs_buf *content, const struct sfs_mask *mask,
 	char *text = sfs_buf_detach(content);
 	const bool changed = sfs_mask_json(&text, mask, found);
 
-	sfs_buf_puts(content, text);
+	sfs_buf_add_str(content, sfs_str(text));
 	free(text);
 	return changed;
 }

@@ -132,3 +132,20 @@ found_in() {
 	equal "$(said "$MASKED/by-id/abcd")" "The code is [redacted:fruit]"
 	equal "$(names "$MASKED/all" | cut -d- -f4-7)" "code-is-redacted-fruit"
 }
+
+@test "an attachment that is missing spoils no transcript, and is masked when it comes back" {
+	mount_sesfs
+	mkdir "$MNT/all/s"
+	gojq -cn '{role: "user", content: [{type: "text", text: "hello"},
+		{type: "document", source: {type: "base64", media_type: "text/plain", data: ("pwd=hunter22" | @base64)}}]}' \
+		>>"$MNT/all/s/messages.jsonl"
+	folder=$(echo "$STORE"/sessions/*/attachments)
+	mv "$folder" away
+	mount_sesfs --redact "$MASKED"
+	grep hello "$MASKED/all/s/transcript.md"
+	fails_saying "Input/output error" cat "$MASKED/all/s/attachments/"*
+	mv away "$folder"
+	sesfs append s <<<more
+	eventually grep more "$MASKED/all/s/transcript.md"
+	equal "$(cat "$MASKED/all/s/attachments/"*)" "pwd=[redacted:password]"
+}

@@ -199,8 +199,7 @@ TEST(what_only_looks_random_or_only_names_a_secret_is_left)
 		"postgres://user:password@localhost http://localhost:8080/a@b",
 		"mysql -p shop; mkdir -p dir2; the password is wrong",
 		"task-management-for-everybody-2026 and sk-learn",
-		"if line == \"-----BEGIN "
-		"RSA PRIVATE KEY-----\" {",
+		filled("if line == \"-----BEGIN @@ KEY-----\" {", "RSA PRIVATE"),
 	};
 
 	for (size_t i = 0; i < SFS_COUNT(texts); i++)
