@@ -120,11 +120,11 @@ def dump(path: Path) -> Iterator[bytes]:
     if path.is_symlink():
         target = path.readlink()
         yield os.fsencode(target) + b"\n"
-        if target.parts[0] != ".." and target.parts[0].startswith("."):
+        # What lies in .head comes with the current branch.
+        if target.parts[0].startswith(".") and target.parts[0] not in ("..", ".head"):
             yield from dump(path.parent / target)
     elif path.is_dir():
-        unlisted = SLICES if path.name == "slices" else [".head"] if (path / "current").is_symlink() else []
-        for name in [*os.listdir(path), *unlisted]:
+        for name in [*os.listdir(path), *(SLICES if path.name == "slices" else [])]:
             yield from dump(path / name)
     else:
         content = path.read_bytes()

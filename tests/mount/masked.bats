@@ -33,8 +33,10 @@ write_everywhere() {
 	mount_sesfs
 	write_everywhere
 	mount_sesfs --redact "$MASKED"
-	shows_all credentials dump "$MNT"
+	shows_all cat "$MNT"/chat/*
 	shows_none credentials dump "$MASKED"
+	grep -aqFx 'Attached: [redacted:jwt]' "$BATS_TEST_TMPDIR/printed"
+	grep -aqFx '+++ b/[redacted:npm-token]/env' "$BATS_TEST_TMPDIR/printed"
 	fails grep -aF "${HOME##*.}" "$BATS_TEST_TMPDIR/printed"
 	is_absent "$MASKED/by-id/$SESSION/files"
 	is_absent "$MASKED/by-id/$SESSION/transcript.md~"
