@@ -12,6 +12,7 @@ enum {
 	ESCAPE_LEN = 6,
 	PAIR_LEN = 12,
 	WRAPPING_MAX = 16,
+	FEW_MEMBERS = 16, /* are quicker to go through than a key is to hash */
 	JSON_C_0_17 = 17 << 8
 };
 
@@ -348,8 +349,14 @@ json_object *sfs_json_get(const json_object *object, const char *key)
 {
 	json_object *value = NULL;
 
-	json_object_object_get_ex(object, key, &value);
-	return value;
+	if (sfs_json_is_object(object) && json_object_object_length(object) > FEW_MEMBERS) {
+		json_object_object_get_ex(object, key, &value);
+		return value;
+	}
+	SFS_JSON_MEMBERS (member, object)
+		if (*sfs_json_key(member) == *key && !strcmp(sfs_json_key(member), key))
+			return sfs_json_value(member);
+	return NULL;
 }
 
 size_t sfs_json_count(const json_object *array)

@@ -5,9 +5,6 @@
 #include "core/session/kept_damage.h"
 #include "core/views/measure.h"
 
-/* A session this fresh is likely to grow, so the state of its reader stays in memory. */
-#define STILL_WARM (600 * SFS_SECOND)
-
 static uint32_t count_messages(const struct sfs_conversation *conversation)
 {
 	sfs_id wanted = conversation->shown_tip;
@@ -74,7 +71,7 @@ static void set_conversation(struct sfs_card *card, struct sfs_conversation *con
 
 static bool is_warm(const struct sfs_card *card, const struct sfs_conversation *conversation)
 {
-	return card->published || sfs_now() - conversation->meta.updated < STILL_WARM;
+	return card->published || sfs_now() - conversation->meta.updated < SFS_STILL_WARM;
 }
 
 static int parse_source(struct sfs_conversation *conversation, const void *source)
@@ -251,7 +248,7 @@ static bool is_settled(const struct sfs_card *card)
 	return session->state && !card->failure.cause &&
 	       !(card->best && card->best->failure.cause) && is_there(session) &&
 	       !session->journal.problems.count &&
-	       sfs_now() - session->state->changed >= STILL_WARM;
+	       sfs_now() - session->state->changed >= SFS_STILL_WARM;
 }
 
 void sfs_card_unlock(struct sfs_card *card)

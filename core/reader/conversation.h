@@ -14,6 +14,9 @@
 #include "core/reader/files.h"
 #include "core/reader/spool.h"
 
+/* A session this fresh is likely to grow, so the state of its reader stays in memory. */
+#define SFS_STILL_WARM (600 * SFS_SECOND)
+
 /* A name that the agent gave to a message or to a path. */
 struct sfs_label {
 	char *name;

@@ -17,6 +17,7 @@ struct sfs_feed {
 	const struct sfs_record_reader *reader;
 	void *state;
 	bool started, decoded;
+	bool is_hashed;	       /* without `hash`, a file that grows is read anew */
 	uint64_t offset, line; /* of the last whole record, and the lines finished before there */
 	uint64_t hash;	       /* of the lines before `offset` */
 	struct stat file;
@@ -193,7 +194,8 @@ static int read_lines(struct sfs_conversation *conversation, struct sfs_feed *fe
 		}
 		if (!feed->reader->skips || !feed->reader->skips(feed->state, line.text))
 			read_line(conversation, feed, line.text, &scratch);
-		feed->hash = hash_line(feed->hash, &line);
+		if (feed->is_hashed)
+			feed->hash = hash_line(feed->hash, &line);
 		feed->offset = line.end;
 		feed->line += line.terminated;
 		conversation->partial =
@@ -225,7 +227,8 @@ static bool has_only_grown(const struct sfs_feed *feed, const struct sfs_input *
 	struct sfs_line line;
 	uint64_t hash = 0;
 
-	if (feed->decoded || now->st_ino != feed->file.st_ino || now->st_size <= feed->file.st_size)
+	if (feed->decoded || !feed->is_hashed || now->st_ino != feed->file.st_ino ||
+	    now->st_size <= feed->file.st_size)
 		return false;
 	while (lines.offset < feed->offset && sfs_lines_next(&lines, &line) > 0)
 		hash = hash_line(hash, &line);
@@ -270,6 +273,9 @@ int sfs_records_follow(struct sfs_conversation *conversation, const char *path,
 		err = -ESTALE;
 	} else {
 		feed->file = file.st;
+		feed->is_hashed |=
+			!conversation->peek &&
+			sfs_now() - sfs_time_from_timespec(file.st.st_mtim) < SFS_STILL_WARM;
 		sfs_conversation_withdraw(conversation);
 		err = read_lines(conversation, feed, path, &file, UINT64_MAX);
 	}
