@@ -205,6 +205,7 @@ static bool may_be_too_strict(json_tokener *tokener)
 static json_object *parse_with(json_tokener *tokener, int flags, struct sfs_str text, size_t *used)
 {
 	json_tokener_reset(tokener);
+	tokener->high_surrogate = 0; /* a reset keeps the half of a pair that damage cut off */
 	json_tokener_set_flags(tokener, flags | JSON_TOKENER_ALLOW_TRAILING_CHARS);
 
 	json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.len);

@@ -102,6 +102,16 @@ TEST(json_refuses_what_is_not_one_value)
 }
 
 /* Or taking each of many values in turn would cost the square of their length. */
+TEST(half_a_pair_in_damaged_json_does_not_spoil_the_next_value)
+{
+	json_object *value;
+
+	assert_fails(sfs_json_parse(&value, SFS_STR("\"\\ud83d\\u1")), EINVAL, "bad JSON");
+	assert_ok(sfs_json_parse(&value, SFS_STR("\"\\u00e9\"")));
+	assert_string_equal(sfs_json_as_text(value), "é");
+	json_object_put(value);
+}
+
 TEST(taking_a_json_value_does_not_look_at_what_follows)
 {
 	const char *value = json("['\\ud876\\udc00'] [");
@@ -333,6 +343,7 @@ int main(void)
 		TEST_ENTRY(json_keeps_what_json_c_would_lose),
 		TEST_ENTRY(a_number_prints_as_it_was_written),
 		TEST_ENTRY(json_refuses_what_is_not_one_value),
+		TEST_ENTRY(half_a_pair_in_damaged_json_does_not_spoil_the_next_value),
 		TEST_ENTRY(taking_a_json_value_does_not_look_at_what_follows),
 		TEST_ENTRY(every_byte_is_escaped_alike_wherever_it_stands),
 		TEST_ENTRY(a_template_quotes_text_and_leaves_out_what_is_absent),
