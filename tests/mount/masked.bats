@@ -10,6 +10,7 @@ setup() {
 }
 
 # Puts the token wherever a person can write one.
+# shellcheck disable=SC2016 # for gojq
 write_everywhere() {
 	local dir=$MNT/by-id/$SESSION
 	mkdir "$dir/branches/$TOKEN" "$dir/bookmarks/${TOKEN}a" "$dir/bookmarks/${TOKEN}b" "$MNT/all/$TOKEN"
@@ -32,8 +33,10 @@ write_everywhere() {
 	mount_sesfs
 	write_everywhere
 	mount_sesfs --redact "$MASKED"
-	shows_all credentials dump "$MNT"
+	shows_all cat "$MNT"/chat/*
 	shows_none credentials dump "$MASKED"
+	grep -aqFx 'Attached: [redacted:jwt]' "$BATS_TEST_TMPDIR/printed"
+	grep -aqFx '+++ b/[redacted:npm-token]/env' "$BATS_TEST_TMPDIR/printed"
 	fails grep -aF "${HOME##*.}" "$BATS_TEST_TMPDIR/printed"
 	is_absent "$MASKED/by-id/$SESSION/files"
 	is_absent "$MASKED/by-id/$SESSION/transcript.md~"
@@ -41,10 +44,11 @@ write_everywhere() {
 	equal "$(cat "$MASKED/by-id/$SESSION/note")" "[redacted:github-token]"
 }
 
+# How many hits some of the secrets have, each number once.
 found_in() {
 	local word
 	while read -r _ _ word; do
-		ls "$1/search/$word/" "$1/recall/$word/" | grep -c '^[0-9]' || true
+		find "$1/search/$word/" "$1/recall/$word/" -type l | wc -l
 	done < <(grep -E '^\S+ (password|cookie|authorization|command-line|url-password) ' "$PLANTED") | sort -u | paste -sd' '
 }
 
@@ -124,9 +128,26 @@ found_in() {
 	[ -n "$(ls "$MASKED/search/tangerine/")" ]
 	sesfs unmount "$MASKED"
 	mkdir -p .config/sesfs
-	echo '{"secrets": {"patterns": {"fruit": "tang\\w+"}}}' >.config/sesfs/config.json
+	echo '{"secrets": {"patterns": {"fruit": "tang[a-z]+"}}}' >.config/sesfs/config.json
 	mount_sesfs --redact "$MASKED"
 	prints_nothing ls "$MASKED/search/tangerine/"
 	equal "$(said "$MASKED/by-id/abcd")" "The code is [redacted:fruit]"
 	equal "$(names "$MASKED/all" | cut -d- -f4-7)" "code-is-redacted-fruit"
+}
+
+@test "an attachment that is missing spoils no transcript, and is masked when it comes back" {
+	mount_sesfs
+	mkdir "$MNT/all/s"
+	gojq -cn '{role: "user", content: [{type: "text", text: "hello"},
+		{type: "document", source: {type: "base64", media_type: "text/plain", data: ("pwd=hunter22" | @base64)}}]}' \
+		>>"$MNT/all/s/messages.jsonl"
+	folder=$(echo "$STORE"/sessions/*/attachments)
+	mv "$folder" away
+	mount_sesfs --redact "$MASKED"
+	grep hello "$MASKED/all/s/transcript.md"
+	fails_saying "Input/output error" cat "$MASKED/all/s/attachments/"*
+	mv away "$folder"
+	sesfs append s <<<more
+	eventually grep more "$MASKED/all/s/transcript.md"
+	equal "$(cat "$MASKED/all/s/attachments/"*)" "pwd=[redacted:password]"
 }
