@@ -13,8 +13,8 @@ setup() {
 	local earlier=c0de5e55-0000-4000-8000-000000000002 code=$'while (!send_request(request))\n\tsleep_with_jitter(request->attempts);\n'
 	DAY=1 asks "$earlier" "Retry requests that the gateway drops."
 	DAY=1 THOUGHT="Without jitter, all clients would come back at once." writes "$earlier" /srv/demo/net.c "$code"
-	mkdir demo shop
-	sed -i "s|/srv/demo|$HOME/shop|" "$(claude_file 5e551011-0000-4000-8000-000000000001)"
+	mkdir demo
+	sed -i "s|/srv/demo|$HOME/demo|g" .claude/projects/*/*.jsonl
 	printf %s "$code" >demo/net.c
 	mount_sesfs
 }
