@@ -12,6 +12,7 @@ enum {
 	ESCAPE_LEN = 6,
 	PAIR_LEN = 12,
 	WRAPPING_MAX = 16,
+	FEW_MEMBERS = 16, /* are quicker to go through than a key is to hash */
 	JSON_C_0_17 = 17 << 8
 };
 
@@ -204,6 +205,7 @@ static bool may_be_too_strict(json_tokener *tokener)
 static json_object *parse_with(json_tokener *tokener, int flags, struct sfs_str text, size_t *used)
 {
 	json_tokener_reset(tokener);
+	tokener->high_surrogate = 0; /* a reset keeps the half of a pair that damage cut off */
 	json_tokener_set_flags(tokener, flags | JSON_TOKENER_ALLOW_TRAILING_CHARS);
 
 	json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.len);
@@ -348,8 +350,14 @@ json_object *sfs_json_get(const json_object *object, const char *key)
 {
 	json_object *value = NULL;
 
-	json_object_object_get_ex(object, key, &value);
-	return value;
+	if (sfs_json_is_object(object) && json_object_object_length(object) > FEW_MEMBERS) {
+		json_object_object_get_ex(object, key, &value);
+		return value;
+	}
+	SFS_JSON_MEMBERS (member, object)
+		if (*sfs_json_key(member) == *key && !strcmp(sfs_json_key(member), key))
+			return sfs_json_value(member);
+	return NULL;
 }
 
 size_t sfs_json_count(const json_object *array)

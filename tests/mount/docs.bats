@@ -14,6 +14,7 @@ setup() {
 	DAY=1 asks "$earlier" "Retry requests that the gateway drops."
 	DAY=1 THOUGHT="Without jitter, all clients would come back at once." writes "$earlier" /srv/demo/net.c "$code"
 	mkdir demo
+	sed -i "s|/srv/demo|$HOME/demo|g" .claude/projects/*/*.jsonl
 	printf %s "$code" >demo/net.c
 	mount_sesfs
 }
