@@ -88,37 +88,46 @@ TEST(a_compaction_is_kept_or_else_applied)
 			   "user: old;assistant: kept;user/compaction: sum;user: new;");
 }
 
-TEST(injected_text_does_not_come_back_as_typed_without_a_warning)
+/* `check` fills the export's list, and runs it. */
+static void with_each_exporter(void (*check)(const char *name, struct sfs_export *export))
 {
 	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
-		if (!(*agent)->export)
-			continue;
-
-		const char *name = (*agent)->name;
 		struct sfs_meta meta = { 0 };
 		struct sfs_messages messages = { 0 };
-		struct sfs_export export = { &meta, &messages, scratch(name), "/srv/demo" };
-		bool has_warned = false;
+		struct sfs_export export = { &meta, &messages, scratch((*agent)->name),
+					     "/srv/demo" };
 
-		add(&messages, SFS_SYSTEM, "be kind");
-		add(&messages, SFS_USER, "a skill")->kind = SFS_INJECTED;
-		add(&messages, SFS_USER, "go");
-		assert_ok(sfs_export_run(*agent, &export));
-		SFS_EACH (warning, &export.warnings)
-			has_warned |= sfs_str_contains(sfs_str(*warning), "nobody typed");
-
-		struct reading reading = read_session(name, name, export.id);
-
-		assert_int_equal(has_warned, sfs_same(name, "tars") || sfs_same(name, "logician") ||
-						     sfs_same(name, "nanocoder"));
-		assert_null(strstr(active_path(&reading), "user: be kind"));
-		assert_contains(active_path(&reading),
-				has_warned ? "user: a skill | user: go"
-					   : "user/injected: a skill | user: go");
-		reading_release(&reading);
+		if ((*agent)->export)
+			check((*agent)->name, &export);
 		sfs_export_release(&export);
 		sfs_messages_release(&messages);
 	}
+}
+
+static void check_injected(const char *name, struct sfs_export *export)
+{
+	bool has_warned = false;
+
+	add(export->messages, SFS_SYSTEM, "be kind");
+	add(export->messages, SFS_USER, "a skill")->kind = SFS_INJECTED;
+	add(export->messages, SFS_USER, "go");
+	assert_ok(sfs_export_run(sfs_agent_find(sfs_str(name)), export));
+	SFS_EACH (warning, &export->warnings)
+		has_warned |= sfs_str_contains(sfs_str(*warning), "nobody typed");
+
+	struct reading reading = read_session(name, name, export->id);
+
+	assert_int_equal(has_warned, sfs_same(name, "tars") || sfs_same(name, "logician") ||
+					     sfs_same(name, "nanocoder"));
+	assert_null(strstr(active_path(&reading), "user: be kind"));
+	assert_contains(active_path(&reading), has_warned ? "user: a skill | user: go"
+							  : "user/injected: a skill | user: go");
+	reading_release(&reading);
+}
+
+TEST(injected_text_does_not_come_back_as_typed_without_a_warning)
+{
+	with_each_exporter(check_injected);
 }
 
 static void expect_listed_by(const char *agent, const char *member)
@@ -145,32 +154,25 @@ TEST(a_session_without_a_prompt_gets_something_to_be_listed_by)
 	expect_listed_by("codex", "'user_message','message':'its-name'");
 }
 
-TEST(no_export_holds_a_raw_line_separator)
+static void check_separators(const char *name, struct sfs_export *export)
 {
 	static const char text[] = "a\u2028b\u2029\u2028\u2026\\\u2029c";
 
-	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
-		if (!(*agent)->export)
-			continue;
+	add(export->messages, SFS_USER, text);
+	assert_ok(sfs_export_run(sfs_agent_find(sfs_str(name)), export));
 
-		const char *name = (*agent)->name;
-		struct sfs_meta meta = { 0 };
-		struct sfs_messages messages = { 0 };
-		struct sfs_export export = { &meta, &messages, scratch(name), "/srv/demo" };
+	const char *file = read_file(sfs_path_within(export->path, sfs_env("HOME")));
+	struct reading reading = read_session(name, name, export->id);
 
-		add(&messages, SFS_USER, text);
-		assert_ok(sfs_export_run(*agent, &export));
+	assert_null(strstr(file, "\u2028"));
+	assert_null(strstr(file, "\u2029"));
+	assert_contains(active_path(&reading), text);
+	reading_release(&reading);
+}
 
-		const char *file = read_file(sfs_path_within(export.path, sfs_env("HOME")));
-		struct reading reading = read_session(name, name, export.id);
-
-		assert_null(strstr(file, "\u2028"));
-		assert_null(strstr(file, "\u2029"));
-		assert_contains(active_path(&reading), text);
-		reading_release(&reading);
-		sfs_export_release(&export);
-		sfs_messages_release(&messages);
-	}
+TEST(no_export_holds_a_raw_line_separator)
+{
+	with_each_exporter(check_separators);
 }
 
 int main(void)
