@@ -10,6 +10,7 @@
 #include "core/catalog/parsed.h"
 #include "core/search/search.h"
 #include "core/search/words.h"
+#include "core/secrets/mask.h"
 
 static const char schema[] =
 	"PRAGMA auto_vacuum = FULL;"
@@ -184,6 +185,12 @@ int sfs_db_lock(const struct sfs_config *config, int operation)
 	return result;
 }
 
+/* Each way of masking has an index of its own, since a search there must not confirm a secret. */
+static uint64_t content_key(const struct sfs_config *config)
+{
+	return sfs_key(config->store) ^ (config->redacts ? sfs_masking_key(config->settings) : 0);
+}
+
 void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_db_mode mode)
 {
 	static const int locks[] = { [SFS_DB_GLANCE] = LOCK_SH | LOCK_NB,
@@ -199,7 +206,7 @@ void sfs_db_open(struct sfs_db *out, const struct sfs_config *config, enum sfs_d
 	/* Each build has its own index, or two running at once would keep clearing one. */
 	out->path = sfs_sprintf("%s/search/%s-%s.db", config->cache,
 				sfs_hex(sfs_cache_version(), 16).text,
-				sfs_hex(sfs_key(config->store), 16).text);
+				sfs_hex(content_key(config), 16).text);
 	out->lock = sfs_db_lock(config, locks[mode]);
 	out->err = SFS_MIN(out->lock, 0);
 	if (out->err)

@@ -24,7 +24,6 @@ struct sfs_hits {
 
 /* What this process knows of a catalog's search index. The caller frees it. */
 struct sfs_index *sfs_index_new(struct sfs_catalog *catalog);
-struct sfs_index *sfs_index_new_masked(struct sfs_catalog *catalog); /* if its config redacts */
 
 /* How to bring the index up to date. */
 struct sfs_indexing {

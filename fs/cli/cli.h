@@ -203,6 +203,10 @@ static inline const char *sfs_plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* retention.c. The first speaks once of each agent; the second asks only at a terminal. */
+void sfs_warn_of_deletion(const struct sfs_config *config, const struct sfs_report *report);
+int sfs_offer_keeping(struct sfs_cli *cli);
+
 /* Asks on stderr. Anything but a yes on stdin is -ECANCELED. */
 int sfs_confirm(const char *question);
 

@@ -20,12 +20,35 @@ static void print_options(const struct sfs_option *option)
 	}
 }
 
+/* A group runs from its first command to the next group's, in the order of `sfs_commands`. */
+static void print_heading(const struct sfs_command *command)
+{
+	static const struct {
+		const char *heading;
+		const struct sfs_command *first;
+	} groups[] = {
+		{ "Mount", &sfs_mount_command },
+		{ "Find", &sfs_recall_command },
+		{ "Read", &sfs_list_command },
+		{ "Write", &sfs_append_command },
+		{ "Resume and share", &sfs_resume_command },
+		{ "Keep", &sfs_keep_command },
+		{ "Maintain", &sfs_index_command },
+	};
+
+	for (size_t i = 0; i < SFS_COUNT(groups); i++)
+		if (groups[i].first == command)
+			printf("\n%s\n", groups[i].heading);
+}
+
 void sfs_print_overview(void)
 {
 	puts("sesfs shows AI agents' conversations as files.\n\nusage: sesfs COMMAND "
-	     "[OPTION...]\n");
-	for (const struct sfs_command *const *command = sfs_commands; *command; command++)
+	     "[OPTION...]");
+	for (const struct sfs_command *const *command = sfs_commands; *command; command++) {
+		print_heading(*command);
 		printf("  %-11s %s\n", (*command)->name, (*command)->summary);
+	}
 	puts("\nAfter any command:");
 	print_options(sfs_common_options);
 	puts("\nA PATH is a path of the tree, such as latest/slices/last-5.md, or a real one "

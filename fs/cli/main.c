@@ -9,37 +9,31 @@
 #include "core/base/limits.h"
 
 const struct sfs_command *const sfs_commands[] = {
-	/* The mount */
 	&sfs_mount_command,
 	&sfs_unmount_command,
 	&sfs_status_command,
-	/* Reading */
-	&sfs_list_command,
-	&sfs_ls_command,
-	&sfs_cat_command,
 	&sfs_recall_command,
 	&sfs_search_command,
 	&sfs_blame_command,
-	&sfs_index_command,
+	&sfs_list_command,
+	&sfs_ls_command,
+	&sfs_cat_command,
 	&sfs_stats_command,
-	&sfs_secrets_command,
-	/* Writing */
+	&sfs_plans_command,
 	&sfs_append_command,
 	&sfs_fork_command,
 	&sfs_merge_command,
 	&sfs_compact_command,
-	&sfs_plans_command,
-	/* To and from the agents */
 	&sfs_resume_command,
 	&sfs_export_command,
+	&sfs_secrets_command,
 	&sfs_import_command,
 	&sfs_keep_command,
-	/* Git */
-	&sfs_history_command,
 	&sfs_sync_command,
+	&sfs_history_command,
 	&sfs_checkpoint_command,
 	&sfs_restore_command,
-	/* Upkeep */
+	&sfs_index_command,
 	&sfs_check_command,
 	&sfs_clean_command,
 	&sfs_purge_command,

@@ -24,26 +24,6 @@ static int clear_stale(struct sfs_cli *cli, const char *dir)
 	return sfs_unmount(dir, true, NULL);
 }
 
-/* Once for each agent; the cache remembers, since looking never writes to the store. */
-static void warn_of_deletion(const struct sfs_config *config, const struct sfs_report *report)
-{
-	bool has_warned = false;
-
-	SFS_EACH (source, &report->sources) {
-		char *mark = sfs_sprintf("%s/told/%s", config->cache, source->agent->name);
-
-		if (source->agent->retention && source->sessions && !sfs_is_file(mark)) {
-			sfs_say("%s", source->agent->retention);
-			sfs_file_write(mark, SFS_STR(""), 0);
-			has_warned = true;
-		}
-		free(mark);
-	}
-	if (has_warned)
-		sfs_say("or let sesfs keep them: `sesfs mount --keep`, or \"keep\": true in %s",
-			config->path);
-}
-
 static void greet(const char *dir, struct sfs_catalog *catalog)
 {
 	struct sfs_report report;
@@ -62,7 +42,7 @@ static void greet(const char *dir, struct sfs_catalog *catalog)
 		sfs_say("inotify has run out, so changes show after a few seconds; raise "
 			"fs.inotify.max_user_watches to cure that");
 	if (!sfs_keeps_all(sfs_catalog_config(catalog)))
-		warn_of_deletion(sfs_catalog_config(catalog), &report);
+		sfs_warn_of_deletion(sfs_catalog_config(catalog), &report);
 	sfs_report_release(&report);
 }
 
@@ -127,7 +107,6 @@ static int run(struct sfs_cli *cli)
 						 .context = &startup };
 	bool is_parent = false;
 
-	cli->config.is_live = true;
 	cli->config.redacts = sfs_cli_option(cli, "redact") != NULL;
 	cli->config.read_only = cli->config.redacts || sfs_cli_option(cli, "read-only");
 	cli->config.keep_all = sfs_cli_option(cli, "keep") != NULL;
@@ -145,6 +124,9 @@ static int run(struct sfs_cli *cli)
 		err = clear_stale(cli, dir);
 	if (!err)
 		err = sfs_prepare_mount_point(dir, &cli->config);
+	if (!err)
+		err = sfs_offer_keeping(cli);
+	cli->config.is_live = true;
 	if (!err && !sfs_cli_option(cli, "foreground"))
 		err = detach(&startup, &is_parent);
 	if (!err && !is_parent)

@@ -122,22 +122,23 @@ static int move(const struct sfs_file *child, struct sfs_file *new_dir, const ch
 
 static int compose_ignored(struct sfs_buf *out, SFS_UNUSED struct sfs_basis *basis)
 {
-	sfs_buf_puts(out,
-		     "# rg would not search these symlinks, but would look at where each leads.\n");
+	sfs_buf_puts(
+		out,
+		"# rg would look at where these symlinks lead, and with -L meet messages again.\n");
 	for (const struct sfs_file_type *const *row = sfs_session_type.rows; *row; row++)
 		if ((*row)->kind == S_IFLNK)
 			sfs_buf_printf(out, "/*/%s\n", (*row)->name);
 	return 0;
 }
 
-static const struct sfs_file_type *const collection_rows[] = {
+const struct sfs_file_type *const sfs_rows_above_sessions[] = {
 	SFS_ROW(".rgignore", S_IFREG, SFS_UNLISTED, .compose = compose_ignored),
 	NULL,
 };
 
-#define COLLECTION(collection)                                                                   \
-	.rows = collection_rows, .lookup = lookup, .list = list, .rmdir = trash, .rename = move, \
-	.detail = (collection)
+#define COLLECTION(collection)                                                           \
+	.rows = sfs_rows_above_sessions, .lookup = lookup, .list = list, .rmdir = trash, \
+	.rename = move, .detail = (collection)
 
 const struct sfs_file_type sfs_all_type = { "all", S_IFDIR, .mkdir = make_session,
 					    COLLECTION(SFS_ALL) };

@@ -19,8 +19,7 @@ struct sfs_tree *sfs_tree_new(struct sfs_catalog *catalog, const char *mount_poi
 
 	tree->catalog = catalog;
 	tree->config = sfs_catalog_config(catalog);
-	tree->index =
-		tree->config->redacts ? sfs_index_new_masked(catalog) : sfs_index_new(catalog);
+	tree->index = sfs_index_new(catalog);
 	tree->mount_point = sfs_strdup(mount_point);
 	tree->started = sfs_now();
 	pthread_mutex_init(&tree->lock, NULL);

@@ -269,9 +269,13 @@ static int list(struct sfs_listing *out, struct sfs_file *dir)
 
 static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 {
-	static const struct sfs_file_type group_type = { .kind = S_IFDIR,
-							 .lookup = lookup,
-							 .list = list };
+	static const struct sfs_file_type group_type = {
+		.kind = S_IFDIR, .rows = sfs_rows_above_sessions, .lookup = lookup, .list = list
+	};
+	/* A project may have an .rgignore of its own. */
+	static const struct sfs_file_type path_type = { .kind = S_IFDIR,
+							.lookup = lookup,
+							.list = list };
 	struct sfs_card *const named[] = { sfs_catalog_named(dir->tree->catalog, SFS_ALL, name),
 					   sfs_catalog_named(dir->tree->catalog, SFS_SUBAGENTS,
 							     name) };
@@ -285,7 +289,10 @@ static int lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)
 	pthread_mutex_unlock(&dir->tree->lock);
 	if (!is_inner)
 		return sfs_link_to_session(out, dir, name, card, NULL);
-	*out = sfs_file_new(dir, &group_type, name, name);
+	*out = sfs_file_new(dir,
+			    dir->type == &sfs_by_file_type || dir->type == &path_type ? &path_type
+										      : &group_type,
+			    name, name);
 	return 0;
 }
 

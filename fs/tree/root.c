@@ -11,6 +11,7 @@ static const char readme[] =
 	"    head index.tsv                        a line for each session, newest first\n"
 	"    grep -ri 'shadow branch' chat/        only what people and the model said\n"
 	"    grep -r 'connection refused' all/     tools' output too; each message once\n"
+	"    rg -L timeout by-project/NAME         one project; or `grep -r x by-project/NAME/*`\n"
 	"    ls search/'\"connection refused\"'/     exact words, from the index\n"
 	"\n"
 	"    all/SESSION/   every session; subagents/ has those that an agent started\n"
@@ -45,10 +46,18 @@ static const char readme[] =
 	"\n"
 	"Nothing you write is lost, and the agents' own files are never changed.\n"
 	"\n"
-	"Most names in a session are symlinks, which is why grep -r meets a message only once. So "
-	"search\n"
-	"one project with `grep -r x by-project/NAME/*`, copy a session with `cp -rL`, and expect\n"
-	"`grep -r x SESSION/*` to repeat itself. `man 5 sesfs` has the rest.\n";
+	"## Copy\n"
+	"\n"
+	"Most names here are symlinks, so that grep -r meets a message only once. tar and rsync "
+	"-a\n"
+	"would copy them dangling, and cp -rL the same text many times.\n"
+	"\n"
+	"    cp latest/transcript.md DIR           one session, to read\n"
+	"    rsync -rt all subagents DIR           all of them, to read; it skips the symlinks\n"
+	"    sesfs export last --format sesfs --to DIR    one, whole, for `sesfs import`\n"
+	"    sesfs keep --all                      all, whole, into the store; back that up\n"
+	"\n"
+	"`man 5 sesfs` has the rest.\n";
 
 static int compose_readme(struct sfs_buf *out, struct sfs_basis *basis)
 {

@@ -167,6 +167,9 @@ void sfs_groups_free(struct sfs_groups *groups);
 void sfs_searches_free(struct sfs_searches *searches);
 void sfs_replays_free(struct sfs_replays *replays);
 
+/* For a directory that holds sessions, or symlinks to them: an unlisted .rgignore. */
+extern const struct sfs_file_type *const sfs_rows_above_sessions[];
+
 extern const struct sfs_file_type sfs_root_type, sfs_session_type, sfs_position_type, sfs_head_type,
 	sfs_scratch_type;
 extern const struct sfs_file_type sfs_all_type, sfs_subagents_type, sfs_trash_type;

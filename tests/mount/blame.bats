@@ -13,6 +13,7 @@ setup() {
 
 # For each line of a file, its session or a dash.
 authors() {
+	# shellcheck disable=SC2016 # for gojq
 	sesfs blame --json "$1" | gojq -r --argjson count "$(wc -l <"$1")" \
 		'. as $all | [range(1; $count + 1) as $n | first($all[] | select(.line == $n).session_id) // "-"] | join(" ")'
 }

@@ -153,6 +153,7 @@ applies() {
 
 @test "Aider's blocks are replayed if it applied them" {
 	block() {
+		# shellcheck disable=SC2016 # a fence
 		printf '#### %s  \n\n%s\n```\n<<<<<<< SEARCH\n%b=======\n%b>>>>>>> REPLACE\n```\n\n> %s  \n\n' "$@"
 	}
 	{
