@@ -1,6 +1,8 @@
 /* Finding a session's effects in its calls and their results. */
 #include "core/agents/calls.h"
 
+#include <ctype.h>
+
 struct awaited {
 	bool may_commit, may_open_request;
 	char paths[]; /* one after another, up to an empty one */
@@ -79,7 +81,7 @@ static void find_pull_request(struct sfs_effects *effects, struct sfs_str text)
 		struct sfs_str stem = url;
 
 		text = sfs_str_skip(text, url.len);
-		while (strchr(SFS_DIGITS, stem.data[stem.len - 1]))
+		while (stem.len && isdigit((unsigned char)stem.data[stem.len - 1]))
 			stem.len--;
 		if (stem.len < url.len && !sfs_str_starts(text, "#") &&
 		    (sfs_str_ends(stem, "/pull/") || sfs_str_ends(stem, "/merge_requests/"))) {

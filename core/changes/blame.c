@@ -349,6 +349,12 @@ static void weigh_split(const struct weighing *self, struct sfs_print print)
 		claim(self, found / (REFLOWED_MAX + 1) + i, print.len);
 }
 
+/* 1 + the index of the first line that has it, or 0. */
+static size_t first_with(const struct sfs_blame *blame, struct sfs_print print)
+{
+	return sfs_map_number(&blame->firsts, sfs_print_key(print), 0);
+}
+
 static void weigh_joined(const struct weighing *self, size_t first)
 {
 	const struct sfs_prints *prints = &self->trace->prints;
@@ -358,19 +364,12 @@ static void weigh_joined(const struct weighing *self, size_t first)
 	     i < SFS_MIN(first + REFLOWED_MAX, prints->count) && prints->items[i].is_new; i++) {
 		joined = sfs_print_join(joined, prints->items[i]);
 
-		const size_t line = sfs_map_number(&self->blame->firsts, sfs_print_key(joined), 0);
+		const size_t line = first_with(self->blame, joined);
 
 		if (line && joined.len >= REFLOWED_LEN_MIN &&
 		    self->blame->lines.items[line - 1].copies == 1)
 			claim(self, line - 1, joined.len);
 	}
-}
-
-static struct line *first_with(const struct sfs_blame *blame, struct sfs_print print)
-{
-	const size_t first = sfs_map_number(&blame->firsts, sfs_print_key(print), 0);
-
-	return first ? &blame->lines.items[first - 1] : NULL;
 }
 
 static void note_home(struct line *line, const char *path)
@@ -399,12 +398,12 @@ void sfs_blame_weigh(struct sfs_blame *blame, const struct sfs_trace *trace,
 		if (!one.is_new)
 			continue;
 
-		struct line *first = first_with(blame, one);
+		const size_t first = first_with(blame, one);
 
 		if (first)
-			note_home(first, trace->path);
-		for (size_t line = first ? (size_t)(first - blame->lines.items) + 1 : 0;
-		     line && is_seed(&self, line - 1); line = blame->lines.items[line - 1].next)
+			note_home(&blame->lines.items[first - 1], trace->path);
+		for (size_t line = first; line && is_seed(&self, line - 1);
+		     line = blame->lines.items[line - 1].next)
 			if (!is_met(blame, (struct match){ line - 1, print }))
 				add_stretch(&self, (struct match){ line - 1, print });
 		if (self.kinship != SFS_ELSEWHERE) {
@@ -420,7 +419,7 @@ void sfs_blame_conclude(struct sfs_blame *blame)
 {
 	SFS_EACH (line, &blame->lines)
 		if (line->best.call && !line->best.is_in_place &&
-		    !first_with(blame, line->print)->is_idiom)
+		    !blame->lines.items[first_with(blame, line->print) - 1].is_idiom)
 			line->best.call->telling += line->print.len / (double)line->copies;
 	SFS_EACH (line, &blame->lines)
 		if (line->best.call && !line->best.is_in_place &&

@@ -35,7 +35,7 @@ static void start_file(struct parser *self, struct sfs_str path)
 
 static void take_hunk_line(struct parser *self, struct sfs_str line)
 {
-	const char sign = line.len ? line.data[0] : '\r';
+	const int sign = line.len ? (unsigned char)line.data[0] : '\r';
 
 	if (sign == '\r') {
 		self->blanks++;

@@ -25,7 +25,7 @@ enum sfs_tool_use {
  * and the row that names most of a call's arguments counts. Arguments that are one bare string are
  * `text` itself.
  */
-struct sfs_tool {
+struct sfs_tool { /* NOLINT(clang-analyzer-optin.performance.Padding): rows read in this order */
 	const char *name;
 	enum sfs_tool_use use;
 	const char *path;

@@ -74,11 +74,12 @@ static void release_credit(struct credit *credit)
 static int load_credit(void *context)
 {
 	struct credit *credit = context;
-	const struct sfs_found *found = &credit->found;
+	struct sfs_found *found = &credit->found;
+	const struct sfs_hit hit = credit->hit;
 
 	release_credit(credit);
 
-	int err = sfs_hit_find(&credit->found, &credit->hit, NULL);
+	int err = sfs_hit_find(found, &hit, NULL);
 
 	if (!err)
 		err = sfs_motive_find(&credit->motive, &found->row, found->state, found->ref->tip,
@@ -242,21 +243,24 @@ static int compare_credits(const void *a, const void *b)
 	return order ? order : SFS_COMPARE(first->motive.reply->n, second->motive.reply->n);
 }
 
+static bool have_one_prompt(const struct credit *a, const struct credit *b)
+{
+	return a->hit.card == b->hit.card &&
+	       sfs_str_equal(sfs_buf_str(&a->motive.prompt), sfs_buf_str(&b->motive.prompt));
+}
+
 /* Edits that one prompt led to stand together above it. */
 static void add_keys(struct sfs_buf *out, struct report *report, bool is_alone)
 {
+	struct credit *const *credits = report->credits.items;
+
 	SFS_SORT(&report->credits, compare_credits);
 	for (size_t i = 0; i < report->credits.count; i++) {
-		const struct credit *credit = report->credits.items[i];
-		const struct credit *next =
-			i + 1 < report->credits.count ? report->credits.items[i + 1] : NULL;
-
 		sfs_buf_puts(out, i ? "" : "\n");
-		add_key(out, credit, is_alone);
-		if (!is_alone && (!next || next->hit.card != credit->hit.card ||
-				  !sfs_str_equal(sfs_buf_str(&next->motive.prompt),
-						 sfs_buf_str(&credit->motive.prompt))))
-			add_prompt(out, credit);
+		add_key(out, credits[i], is_alone);
+		if (!is_alone && (i + 1 == report->credits.count ||
+				  !have_one_prompt(credits[i], credits[i + 1])))
+			add_prompt(out, credits[i]);
 	}
 }
 

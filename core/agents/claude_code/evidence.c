@@ -67,6 +67,7 @@ void sfs_claude_read_evidence(struct sfs_message *result, json_object *details)
 	read_hunks(result, sfs_json_get(details, "structuredPatch"));
 	if (is_write || evidence.before.data)
 		sfs_result_add_evidence(result, details, evidence);
-	if (sfs_json_flag(details, "userModified") && sfs_json_text(details, "newString"))
+	if (evidence.before.data && sfs_json_flag(details, "userModified") &&
+	    sfs_json_text(details, "newString"))
 		read_modified(result, details, evidence.before);
 }
