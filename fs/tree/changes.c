@@ -34,36 +34,49 @@ void sfs_replays_free(struct sfs_replays *replays)
 
 static struct memory hold(const struct memory *memory)
 {
-	return (struct memory){ memory->key,
-				memory->replay ? sfs_replay_hold(memory->replay) : NULL,
-				memory->patch ? sfs_text_hold(memory->patch) : NULL };
+	if (memory->patch)
+		sfs_text_hold(memory->patch);
+	sfs_replay_hold(memory->replay);
+	return *memory;
 }
 
-/* Puts `*memory` first if it has a replay, and otherwise fills it in if its key is remembered. */
-static void exchange(struct sfs_tree *tree, struct memory *memory)
+/* The memory with that key, or else the oldest. Needs the tree's lock. */
+static struct memory *place_of(struct sfs_tree *tree, uint64_t key)
 {
 	size_t at = 0;
 
-	pthread_mutex_lock(&tree->lock);
 	if (!tree->replays)
 		tree->replays = sfs_alloc(sizeof(*tree->replays));
-
-	struct memory *memories = tree->replays->memories;
-
-	while (at < REMEMBERED - 1 && memories[at].key != memory->key)
+	while (at < REMEMBERED - 1 && tree->replays->memories[at].key != key)
 		at++;
+	return &tree->replays->memories[at];
+}
 
-	const struct memory displaced = memories[at];
+static void remember(struct sfs_tree *tree, const struct memory *memory)
+{
+	pthread_mutex_lock(&tree->lock);
 
-	if (!memory->replay && displaced.key == memory->key)
-		*memory = hold(&displaced);
-	if (memory->replay) {
-		memmove(memories + 1, memories, at * sizeof(*memories));
-		memories[0] = hold(memory);
-	}
+	struct memory *place = place_of(tree, memory->key);
+	struct memory *first = tree->replays->memories;
+	const struct memory displaced = *place;
+
+	memmove(first + 1, first, (size_t)(place - first) * sizeof(*first));
+	*first = hold(memory);
 	pthread_mutex_unlock(&tree->lock);
-	if (memory->replay)
-		forget(&displaced);
+	forget(&displaced);
+}
+
+/* It has no replay if the key is not remembered. */
+static struct memory look_up(struct sfs_tree *tree, uint64_t key)
+{
+	pthread_mutex_lock(&tree->lock);
+
+	const struct memory *place = place_of(tree, key);
+	const struct memory memory =
+		place->replay && place->key == key ? hold(place) : (struct memory){ key };
+
+	pthread_mutex_unlock(&tree->lock);
+	return memory;
 }
 
 /* The stamp is older than the state, so a change in between only causes another replay. */
@@ -79,14 +92,14 @@ static int recall(struct memory *out, const struct sfs_file *file)
 	*out = (struct memory){ 0 };
 	if (err)
 		return err;
-	out->key = sfs_hash(sfs_hash_number(stamp, sfs_node_id(basis.at.tip)),
-			    sfs_str(basis.at.ref ? basis.at.ref->key : ""));
-	exchange(file->tree, out);
+	*out = look_up(file->tree, sfs_hash(sfs_hash_number(stamp, sfs_node_id(basis.at.tip)),
+					    sfs_str(basis.at.ref ? basis.at.ref->key : "")));
 	if (!out->replay) {
 		sfs_catalog_find_inner(file->tree->catalog);
 		err = sfs_replay_make(&out->replay, file->card, basis.state, basis.at);
-		exchange(file->tree, out);
 	}
+	if (!err)
+		remember(file->tree, out);
 	sfs_basis_close(&basis);
 	return err;
 }
@@ -99,7 +112,7 @@ static int render_patch(struct sfs_text **out, struct sfs_basis *basis)
 
 	if (!err && !memory.patch && !(err = sfs_replay_add_patch(&bytes, memory.replay))) {
 		memory.patch = sfs_text_of_bytes(&bytes);
-		exchange(basis->file->tree, &memory);
+		remember(basis->file->tree, &memory);
 	}
 	if (!err)
 		*out = sfs_text_hold(memory.patch);
