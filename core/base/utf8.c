@@ -26,7 +26,7 @@ int32_t sfs_utf8_take(struct sfs_str *text)
 
 void sfs_utf8_add(struct sfs_buf *out, int32_t character)
 {
-	uint8_t bytes[4];
+	uint8_t bytes[4] = { 0 };
 
 	if (!utf8proc_codepoint_valid(character))
 		character = REPLACEMENT;

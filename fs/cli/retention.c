@@ -86,8 +86,9 @@ static bool explain(const struct sfs_config *config, const struct sfs_report *re
 	const bool has_any = named.count;
 
 	if (has_any)
-		sfs_say("sesfs can keep a compressed copy of every session, now and from now on. "
-			"Your %zu would take about %.0f MB in %s",
+		sfs_say("a compressed copy of every session can be kept in your store, now and "
+			"from now on.\n"
+			"The %zu so far would take about %.0f MB in %s",
 			report->collected[SFS_ALL],
 			ceil(size_of_history(report) / KEPT_SHARE / 1e6), config->store);
 	sfs_map_release(&named);
