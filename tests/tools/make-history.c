@@ -20,6 +20,7 @@ enum {
 	FILES = 200, /* of a project */
 	EDITED_LINES = 12,
 	SUBAGENT_MESSAGES = 40,
+	SUBAGENTS_MAX = 20, /* in one session */
 	FLUSH_SIZE = 1 << 20,
 	TEXT_MAX = 200000,
 	FIRST_DAY = 20000, /* since 1970 */
@@ -47,7 +48,7 @@ struct writer {
 	const struct history *history;
 	uint64_t random;
 	struct sfs_word session, parent, uuid, call;
-	unsigned project;
+	unsigned project, subagents;
 	sfs_time time;
 	struct sfs_buf out, text;
 
@@ -383,7 +384,8 @@ static int write_turns(struct writer *writer, int fd, uint64_t size)
 				write_edit(writer);
 			else
 				write_command(writer, is_large);
-			if (is_large && chance(writer, 0.008))
+			if (is_large && chance(writer, 0.008) &&
+			    writer->subagents++ < SUBAGENTS_MAX)
 				write_subagent(writer);
 		}
 		write_reply(writer, false);
