@@ -1,5 +1,4 @@
-/* Taking unwanted members out of JSON before json-c sees it, which costs a tenth of parsing them.
- */
+/* Taking unwanted members out of JSON before json-c sees it. */
 #ifndef SFS_BASE_JSON_SIEVE_H
 #define SFS_BASE_JSON_SIEVE_H
 

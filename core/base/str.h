@@ -28,6 +28,11 @@ static inline struct sfs_str sfs_str(const char *text)
 	return (struct sfs_str){ text, text ? strlen(text) : 0 };
 }
 
+static inline const char *sfs_plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 static inline struct sfs_str sfs_str_head(struct sfs_str text, size_t len)
 {
 	return (struct sfs_str){ text.data, SFS_MIN(len, text.len) };

@@ -3,11 +3,6 @@
 
 #include "core/message/diff.h"
 
-static const char *plural(unsigned count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static bool is_shown(const struct sfs_replayed *file)
 {
 	return sfs_is_written(file) ||
@@ -29,14 +24,14 @@ static void explain_absence(struct sfs_buf *out, const struct sfs_replayed *file
 			file->name);
 	else
 		sfs_buf_printf(out, "# %s: not shown (%u edit%s): %s.\n", file->name, file->edits,
-			       plural(file->edits), causes[file->loss]);
+			       sfs_plural(file->edits), causes[file->loss]);
 }
 
 static void add_notes(struct sfs_buf *out, const struct sfs_replayed *file)
 {
 	if (file->unanswered)
 		sfs_buf_printf(out, "# %s: %u call%s without a result, left out.\n", file->name,
-			       file->unanswered, plural(file->unanswered));
+			       file->unanswered, sfs_plural(file->unanswered));
 	if (!is_shown(file)) {
 		if (file->edits)
 			explain_absence(out, file);
@@ -48,12 +43,13 @@ static void add_notes(struct sfs_buf *out, const struct sfs_replayed *file)
 	else if (file->edits_before_first)
 		sfs_buf_printf(
 			out, "# %s: shown from its first recorded text, which follows %u edit%s.\n",
-			file->name, file->edits_before_first, plural(file->edits_before_first));
+			file->name, file->edits_before_first, sfs_plural(file->edits_before_first));
 	if (file->changed_outside)
 		sfs_buf_printf(out,
 			       "# %s: changed from outside %u time%s; what a later edit kept of "
 			       "that is shown too.\n",
-			       file->name, file->changed_outside, plural(file->changed_outside));
+			       file->name, file->changed_outside,
+			       sfs_plural(file->changed_outside));
 }
 
 static void add_comment(struct sfs_buf *out, const struct sfs_replay *replay)

@@ -198,11 +198,6 @@ void sfs_print_place(struct sfs_card *card, const char *branch);
 /* Adds `word` as a shell reads it back, and so that it cannot drive a terminal. */
 void sfs_add_quoted(struct sfs_buf *out, const char *word);
 
-static inline const char *sfs_plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* retention.c. The first speaks once of each agent; the second asks only at a terminal. */
 void sfs_warn_of_deletion(const struct sfs_config *config, const struct sfs_report *report);
 int sfs_offer_keeping(struct sfs_cli *cli);
