@@ -80,16 +80,23 @@ const char *sfs_env(const char *variable)
 	return value && *value ? value : NULL;
 }
 
-char *sfs_path_in_home(const char *relative)
+char *sfs_path_account_home(void)
 {
-	const char *home = sfs_env("HOME");
 	struct passwd account;
 	struct passwd *found = NULL;
 	char strings[4096];
 
-	if (!home && !getpwuid_r(getuid(), &account, strings, sizeof(strings), &found) && found)
-		home = account.pw_dir;
-	return sfs_path_join(home ? home : "/", relative);
+	getpwuid_r(getuid(), &account, strings, sizeof(strings), &found);
+	return sfs_strdup(found ? account.pw_dir : "/");
+}
+
+char *sfs_path_in_home(const char *relative)
+{
+	char *home = sfs_env("HOME") ? sfs_strdup(sfs_env("HOME")) : sfs_path_account_home();
+	char *path = sfs_path_join(home, relative);
+
+	free(home);
+	return path;
 }
 
 char *sfs_path_in_xdg(const char *variable, const char *fallback, const char *name)

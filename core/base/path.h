@@ -18,6 +18,7 @@ void sfs_path_add_parts(struct sfs_buf *out, struct sfs_str path);
 const char *sfs_path_within(const char *path, const char *dir);
 
 const char *sfs_env(const char *variable); /* NULL if unset or empty */
+char *sfs_path_account_home(void);	   /* as the password file has it, whatever HOME says */
 char *sfs_path_in_home(const char *relative);
 
 /* `$variable/name`, or else `~/fallback/name`. */

@@ -11,6 +11,8 @@
 
 #include "core/session/session.h"
 
+#define SFS_GENERATIONS_MAX 32 /* of subagents, whose parents could form a ring */
+
 struct sfs_catalog;
 struct sfs_card; /* one session; it lives as long as the catalog, even if the session goes */
 

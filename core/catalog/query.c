@@ -7,8 +7,7 @@
 #include "core/session/keep.h"
 
 enum {
-	PREFIX_MIN = 4,
-	GENERATIONS_MAX = 32 /* of subagents, whose parents could form a ring */
+	PREFIX_MIN = 4
 };
 
 const char *sfs_collection_name(enum sfs_collection collection)
@@ -107,7 +106,7 @@ void sfs_rows_release(struct sfs_rows *rows)
 
 static bool is_selected(const struct sfs_card *card, const struct sfs_selection *selection)
 {
-	for (int depth = 0; card && card->collection != SFS_NOWHERE && depth < GENERATIONS_MAX;
+	for (int depth = 0; card && card->collection != SFS_NOWHERE && depth < SFS_GENERATIONS_MAX;
 	     depth++) {
 		const struct sfs_meta *meta = &card->summary->meta;
 

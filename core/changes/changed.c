@@ -4,10 +4,6 @@
 #include "core/catalog/repository.h"
 #include "core/message/place.h"
 
-enum {
-	GENERATIONS_MAX = 16
-};
-
 /* Its summary is NULL if there is none. */
 static struct sfs_row parent_row(const struct sfs_row *row)
 {
@@ -23,7 +19,7 @@ static struct sfs_row climb(struct sfs_map *passed, const struct sfs_row *start)
 {
 	struct sfs_row row = sfs_card_row(start->card);
 
-	for (int generation = 0; row.summary && generation < GENERATIONS_MAX; generation++) {
+	for (int generation = 0; row.summary && generation < SFS_GENERATIONS_MAX; generation++) {
 		struct sfs_row parent = parent_row(&row);
 		const bool is_last = !parent.summary;
 

@@ -6,10 +6,6 @@
 #include "core/search/prices.h"
 #include "core/search/shown.h"
 
-enum {
-	GENERATIONS_MAX = 32 /* of subagents, whose parents could form a ring */
-};
-
 #define MINUTE (60 * SFS_SECOND)
 
 static const char unknown[] = "unknown";
@@ -234,7 +230,7 @@ static int compare_tokens(const void *a, const void *b)
 
 static const char *starter_name(const struct gathering *gathering, const struct sfs_row *row)
 {
-	for (int depth = 0; depth < GENERATIONS_MAX && row->summary->meta.subagent; depth++) {
+	for (int depth = 0; depth < SFS_GENERATIONS_MAX && row->summary->meta.subagent; depth++) {
 		const struct sfs_row *parent =
 			sfs_map_get(&gathering->rows, sfs_key(row->summary->meta.parent));
 

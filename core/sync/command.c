@@ -4,14 +4,18 @@
  */
 #include "core/sync/transport.h"
 
+#include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/process.h"
 
 #define PASSWORD_HELPER \
 	"!f() { [ $1 != get ] || printf 'password=%s\\n' \"$SESFS_SYNC_PASSWORD\"; }; f"
 
-/* ssh expands this variable itself, once. In the argument of -i, it would expand any %. */
+/* ssh expands these variables itself, once. In the argument of -i, it would expand any %. */
 #define KEY_OPTIONS " -o IdentitiesOnly=yes -o 'IdentityFile=${SESFS_SSH_KEY}'"
+#define FILE_IN_HOME " -o '%s=${HOME}/.ssh/%s'"
+
+static const char *const usual_keys[] = { "id_ed25519", "id_ecdsa", "id_rsa" };
 
 /* A hook that calls sesfs has these set for its own repository. */
 static const char *const repository_variables[] = {
@@ -119,8 +123,33 @@ static int add_login(struct sfs_git_command *command, const struct url *url)
 	return fits ? 0 : sfs_fail(EINVAL, "a user name or a password cannot hold a line break");
 }
 
-/* Adds the command that git would run for ssh, choosing as git does. */
-static void add_ssh_command(struct sfs_buf *out, const char *mirror)
+static bool is_in_ssh_folder(const char *name)
+{
+	char *path = sfs_sprintf("%s/.ssh/%s", sfs_env("HOME"), name);
+	const bool is_there = sfs_is_file(path);
+
+	free(path);
+	return is_there;
+}
+
+/* ssh ignores HOME and goes by the account's home, but for sesfs and git `~` is HOME. */
+static void add_files_in_home(struct sfs_buf *options)
+{
+	char *account_home = sfs_path_account_home();
+
+	if (sfs_env("HOME") && !sfs_same(sfs_env("HOME"), account_home) &&
+	    is_in_ssh_folder("known_hosts")) {
+		sfs_buf_printf(options, FILE_IN_HOME, "UserKnownHostsFile", "known_hosts");
+		for (size_t i = 0; i < SFS_COUNT(usual_keys); i++)
+			if (is_in_ssh_folder(usual_keys[i]))
+				sfs_buf_printf(options, FILE_IN_HOME, "IdentityFile",
+					       usual_keys[i]);
+	}
+	free(account_home);
+}
+
+/* Adds the user's own command for ssh, chosen as git chooses it. False if there is none. */
+static bool add_own_ssh(struct sfs_buf *out, const char *mirror)
 {
 	const char *const argv[] = {
 		"git", "--git-dir", mirror, "config", "core.sshCommand", NULL
@@ -130,22 +159,35 @@ static void add_ssh_command(struct sfs_buf *out, const char *mirror)
 		sfs_buf_puts(out, sfs_env("GIT_SSH_COMMAND"));
 	else if (!sfs_process_run(&(struct sfs_process){ argv, .output = out }))
 		sfs_buf_set_len(out, sfs_str_trim_end(sfs_buf_str(out)).len);
-	else
-		sfs_buf_puts(out, sfs_env("GIT_SSH") ? "\"$GIT_SSH\"" : "ssh");
+	else if (sfs_env("GIT_SSH"))
+		sfs_buf_puts(out, "\"$GIT_SSH\"");
+	return out->len;
 }
 
-static void add_key(struct sfs_git_command *command, const char *key, const char *mirror)
+/* `key` may be NULL. It comes first, since ssh offers keys in the order of its options. */
+static void add_ssh(struct sfs_git_command *command, const char *key, const char *mirror)
 {
-	char *path = sfs_path_absolute(key);
 	struct sfs_buf ssh = { 0 };
+	const bool is_own = add_own_ssh(&ssh, mirror);
 
-	add_ssh_command(&ssh, mirror);
-	sfs_buf_puts(&ssh, KEY_OPTIONS);
-	set_variable(command, "GIT_SSH_COMMAND", ssh.data);
-	set_variable(command, "SESFS_SSH_KEY", path);
-	command->offers_key = true;
+	if (!is_own)
+		sfs_buf_puts(&ssh, "ssh");
+
+	const size_t without_options = ssh.len;
+
+	if (key) {
+		char *path = sfs_path_absolute(key);
+
+		sfs_buf_puts(&ssh, KEY_OPTIONS);
+		set_variable(command, "SESFS_SSH_KEY", path);
+		command->offers_key = true;
+		free(path);
+	}
+	if (!is_own)
+		add_files_in_home(&ssh);
+	if (ssh.len > without_options)
+		set_variable(command, "GIT_SSH_COMMAND", ssh.data);
 	sfs_buf_release(&ssh);
-	free(path);
 }
 
 int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_transport *transport)
@@ -168,7 +210,6 @@ int sfs_git_command_start(struct sfs_git_command *out, const struct sfs_transpor
 		set_variable(out, "GIT_TERMINAL_PROMPT", "0");
 	if (sfs_env("SSL_CERT_FILE"))
 		configure(out, "http", "sslCAInfo", "SSL_CERT_FILE", sfs_env("SSL_CERT_FILE"));
-	if (key && !transport->key_was_refused)
-		add_key(out, key, transport->mirror->path);
+	add_ssh(out, transport->key_was_refused ? NULL : key, transport->mirror->path);
 	return is_http(&url) ? add_login(out, &url) : 0;
 }

@@ -5,6 +5,7 @@
 #include "core/base/process.h"
 
 #define LAST_WORDS "Could not read from remote repository." /* follows any better cause */
+#define LOGIN_REFUSED "Permission denied ("
 
 enum {
 	DEFAULT_TIMEOUT_SECONDS = 120,
@@ -29,6 +30,15 @@ static const char *const routine_lines[] = {
 	"and the repository exists.",
 };
 
+/* Lines of ssh's that give a failure's cause, of which git's own last words say nothing. */
+static const struct {
+	const char *words, *cause;
+} ssh_failures[] = {
+	{ "Host key verification failed",
+	  "~/.ssh/known_hosts does not vouch for the host's key; try ssh to that host first" },
+	{ LOGIN_REFUSED, "no SSH key was accepted; add one to ssh-agent, or set sync.ssh_key" },
+};
+
 /* One run of git. */
 struct call {
 	const char *verb;	       /* as in "cannot VERB REMOTE" */
@@ -39,7 +49,7 @@ struct call {
 
 	struct sfs_transport *transport;
 	struct sfs_buf output;
-	char *cause;	 /* git's first fatal error */
+	char *cause;	 /* ssh's failure, or else git's first fatal error */
 	bool offers_key; /* as in sfs_git_command */
 };
 
@@ -104,7 +114,10 @@ static void read_line(struct call *call, struct sfs_str line)
 	text = sfs_str_trim(text);
 	if (show_progress(options, text) || is_routine(text))
 		return;
-	if (call->offers_key && sfs_str_contains(line, "Permission denied (")) {
+	for (size_t i = 0; !call->cause && i < SFS_COUNT(ssh_failures); i++)
+		if (sfs_str_contains(line, ssh_failures[i].words))
+			call->cause = sfs_strdup(ssh_failures[i].cause);
+	if (call->offers_key && sfs_str_contains(line, LOGIN_REFUSED)) {
 		call->transport->key_was_refused = true;
 	} else if (!call->cause && sfs_str_take(&line, "fatal: ")) {
 		call->cause = without_secrets(line);

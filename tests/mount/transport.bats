@@ -52,6 +52,7 @@ last_login() {
 	}
 	: >"$ssh/known_hosts"
 	refused "Host key verification failed"
+	contains "$output" "known_hosts does not vouch"
 	echo "[127.0.0.1]:$PORT $(cat "$SSH/key.pub")" >"$ssh/known_hosts"
 	refused "HAS CHANGED"
 	printf '%s\n' "$known" "@revoked $known" >"$ssh/known_hosts"
@@ -59,7 +60,26 @@ last_login() {
 	echo "$known" >"$ssh/known_hosts"
 	cp "$SSH/host" "$ssh/id_ed25519"
 	refused "Permission denied"
+	contains "$output" "no SSH key was accepted"
 	prints_nothing git -C "$BARE" for-each-ref
+}
+
+@test "a HOME that is not the account's gives ssh its hosts and keys, unless the user has an ssh command" {
+	start_sshd
+	# shellcheck disable=SC2016 # nothing may expand it
+	local machine='a "b" %h $(touch ran)'
+	trust "$machine"
+	adopt "$machine" abcd one
+	# ssh takes an option's first value, so these last ones only keep it from the account's files.
+	cat >"$SSH/bin/ssh" <<-EOF
+		#!/bin/bash
+		exec "$(type -aP ssh | sed -n 2p)" -F /dev/null -o BatchMode=yes "\${@:1:\$#-2}" \\
+			-o GlobalKnownHostsFile=/dev/null -o UserKnownHostsFile=/dev/null -o IdentityFile=none "\${@: -2}"
+	EOF
+	contains "$(on "$machine" sesfs sync "$REMOTE")" "sent 1 session"
+	is_absent ran
+	GIT_SSH_COMMAND="ssh -4" run -1 on "$machine" sesfs sync
+	contains "$output" "Host key verification failed"
 }
 
 @test "sync.ssh_key is text, comes before the agent, and gives way to it when refused" {
