@@ -2,7 +2,6 @@
 """Checks changes.diff and written/ from the raw side: git applies each patch to texts that stand in
 the agents' own files, and each of Claude Code's edits is done again from its recorded hunks."""
 
-import argparse
 import re
 import shutil
 import sys
@@ -16,7 +15,18 @@ import fields
 import formats
 import raw
 from check_shown import decoder_of, own_files
-from scratch import Home, Json, Store, copied_stores, load, messages_of, new_home, print_table, sessions_in
+from scratch import (
+    Home,
+    Json,
+    Store,
+    copied_stores,
+    load,
+    messages_of,
+    new_home,
+    print_table,
+    sample_parser,
+    sessions_in,
+)
 
 COLUMNS = ["patches", "written", "hidden", "verbatim", "derived", "replayed", "outside", "redone", "wrong"]
 
@@ -94,11 +104,7 @@ def check_claude_edits(session: Path) -> Counter[str]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the folder that holds sesfs")
-    parser.add_argument("samples", type=Path, help="has a folder named after each format")
-    parser.add_argument("--only", metavar="FORMAT", action="append")
-    arguments = parser.parse_args()
+    arguments = sample_parser(__doc__).parse_args()
     modules = formats.modules(arguments.only)
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     with copied_stores(arguments.samples, modules) as stores:

@@ -2,7 +2,6 @@
 """Checks from the raw side: each string of some length in the samples is shown, or is in a field
 that formats/ lists with a reason."""
 
-import argparse
 import re
 import sys
 from collections import Counter, defaultdict
@@ -15,7 +14,7 @@ from types import ModuleType
 import fields
 import formats
 import raw
-from scratch import Store, copied_stores, load, messages_of, new_home, print_table, sessions_in
+from scratch import Store, copied_stores, load, messages_of, new_home, print_table, sample_parser, sessions_in
 
 SHORTEST = 16
 COLUMNS = ["strings", "shown", "left out", "lost"]
@@ -90,10 +89,7 @@ def check_store(store: Store, files: list[Path], mount: Path, module: ModuleType
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the folder that holds sesfs")
-    parser.add_argument("samples", type=Path, help="has a folder named after each format")
-    parser.add_argument("--only", metavar="FORMAT", action="append")
+    parser = sample_parser(__doc__)
     parser.add_argument("--reasons", action="store_true", help="count what is left out, by reason")
     arguments = parser.parse_args()
     modules = formats.modules(arguments.only)

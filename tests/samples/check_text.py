@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Checks that a mount loses and doubles none of the text in real samples, and changes none."""
 
-import argparse
 import hashlib
 import os
 import re
@@ -22,6 +21,7 @@ from scratch import (
     messages_of,
     new_home,
     print_table,
+    sample_parser,
     sessions_in,
 )
 
@@ -136,11 +136,7 @@ def check_store(store: Store, home: Home, tally: Counter[str]) -> Faults:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the folder that holds sesfs")
-    parser.add_argument("samples", type=Path, help="has a folder named after each format")
-    parser.add_argument("--only", metavar="FORMAT", action="append")
-    arguments = parser.parse_args()
+    arguments = sample_parser(__doc__).parse_args()
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     with copied_stores(arguments.samples, formats.modules(arguments.only)) as stores:
         for store in stores:

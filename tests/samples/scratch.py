@@ -1,5 +1,6 @@
 """A copy of the samples, a home of its own and a mount: what the checks start from."""
 
+import argparse
 import contextlib
 import json
 import os
@@ -114,3 +115,11 @@ def print_table(tallies: dict[str, Counter[str]], columns: list[str]) -> Counter
     for agent, tally in {**tallies, "all": total}.items():
         print(f"{agent:15}", *(f"{tally[column]:9}" for column in columns))
     return total
+
+
+def sample_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("build", type=Path, help="the folder that holds sesfs")
+    parser.add_argument("samples", type=Path, help="has a folder named after each format")
+    parser.add_argument("--only", metavar="FORMAT", action="append")
+    return parser
