@@ -166,7 +166,7 @@ with open(sys.argv[1], "rb") as f: sys.stdout.buffer.write(mmap.mmap(f.fileno(),
 	equal "$(find "$MNT/all" | fzf --filter s/transcript)" "$MNT/all/s/transcript.md"
 	run -1 git diff --no-index "$MNT"/all/s/branches/{main,b}/transcript.md
 	contains "$output" "+three"
-	tmux -S tmux.socket new-session -d "timeout 60 less +F '$MNT/all/s/transcript.md'" 3>&-
+	tmux -S tmux.socket new-session -d "timeout --foreground 60 less +F '$MNT/all/s/transcript.md'" 3>&-
 	screen_shows() { tmux -S tmux.socket capture-pane -p | grep -q "$1"; }
 	eventually screen_shows two
 	echo latest-words >>"$MNT/all/s/transcript.md"

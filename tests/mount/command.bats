@@ -118,7 +118,7 @@ commands() {
 	terminal() { tmux -S "$HOME/tmux.socket" "$@" 3>&-; }
 	shows() { terminal capture-pane -p | grep -qF "$1"; }
 	echo "fpath=($scripts \$fpath); autoload compinit; compinit -u; PS1='ready '" >.zshrc
-	terminal new-session -d -x 200 "timeout 60 zsh -d"
+	terminal new-session -d -x 200 "timeout --foreground 60 zsh -d"
 	eventually shows ready
 	terminal send-keys "sesfs cat last/branches/my" Tab
 	eventually shows 'last/branches/my\ idea/'

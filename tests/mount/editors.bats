@@ -52,7 +52,7 @@ screen() { tmux -S "$HOME/tmux.socket" "$@" 3>&-; }
 screen_shows() { screen capture-pane -p | grep -q "$1"; }
 
 by_nano() {
-	screen new-session -d -x 200 "timeout 60 nano --ignorercfiles --locking '$1'"
+	screen new-session -d -x 200 "timeout --foreground 60 nano --ignorercfiles --locking '$1'"
 	shift
 	eventually screen_shows 'Read [0-9]* line'
 	while [ $# -gt 0 ]; do
