@@ -5,7 +5,7 @@
 #include "core/base/path.h"
 
 const struct sfs_option sfs_common_options[] = {
-	{ "store", 0, "DIR", "keep journals here, not in ~/.local/share/sesfs" },
+	{ "store", 0, "DIR", "use this store rather than ~/.local/share/sesfs" },
 	{ "source", 0, "FORMAT=DIR", "read an agent's sessions from DIR; may be repeated" },
 	{ "no-discover", 0, NULL, "do not look in the agents' usual places" },
 	{ "help", 'h', NULL, "show how to use a command" },

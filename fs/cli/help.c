@@ -44,7 +44,7 @@ static void print_heading(const struct sfs_command *command)
 void sfs_print_overview(void)
 {
 	puts("sesfs shows AI agents' conversations as files.\n\nusage: sesfs COMMAND "
-	     "[OPTION...]");
+	     "[OPTION...]\n       sesfs --version");
 	for (const struct sfs_command *const *command = sfs_commands; *command; command++) {
 		print_heading(*command);
 		printf("  %-11s %s\n", (*command)->name, (*command)->summary);
@@ -53,14 +53,16 @@ void sfs_print_overview(void)
 	print_options(sfs_common_options);
 	puts("\nA PATH is a path of the tree, such as latest/slices/last-5.md, or a real one "
 	     "inside a mount.\n"
-	     "It may also start with a session's name, its id or the start of that, or `last`.\n"
+	     "It may also start with a SESSION: a name, an id or the start of one, or `last`.\n"
+	     "A FORMAT names an agent, such as claude-code or codex; `man sesfs` lists them.\n"
 	     "\nTo begin:\n  sesfs mount && cat ~/sessions/README.md");
 }
 
 void sfs_print_help(const struct sfs_command *command)
 {
-	printf("usage: sesfs %s [OPTION...] %s\n\n%c%s.\n\n", command->name,
-	       command->operands.usage, command->summary[0] & ~0x20, command->summary + 1);
+	printf("usage: sesfs %s [OPTION...]%s%s\n\n%c%s.\n\n", command->name,
+	       *command->operands.usage ? " " : "", command->operands.usage,
+	       command->summary[0] & ~0x20, command->summary + 1);
 	print_options(command->options);
 	print_options(sfs_common_options);
 	printf("\nExample:\n  %s\n", command->example);

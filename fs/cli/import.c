@@ -133,7 +133,7 @@ const struct sfs_command sfs_import_command = {
 	.summary = "add the sessions in each file or data export, and print their paths",
 	.example = "sesfs import chat.openai.json",
 	.options = {
-		{ "format", 0, "FORMAT", "read it as this, if more than one format could have written it" },
+		{ "format", 0, "FORMAT", "the file's format, where its content fits more than one" },
 	},
 	.run = run,
 };

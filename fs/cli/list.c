@@ -221,7 +221,7 @@ const struct sfs_command sfs_list_command = {
 		{ "limit", 'n', "N", "only the first N; 0 for all" },
 		SFS_SCOPE_OPTIONS,
 		{ "tag", 0, "TAG", "only those with this tag" },
-		{ "kind", 0, "KIND", "only main or worker sessions" },
+		{ "kind", 0, "KIND", "only those with this kind in meta.json, such as worker" },
 		{ "all", 'a', NULL, "hidden sessions and subagents too" },
 		{ "trash", 0, NULL, "those in the trash instead" },
 	},

@@ -1,4 +1,4 @@
-/* The commands' part of sesfs(1), which the build makes from the same tables as --help. */
+/* The commands and formats in sesfs(1), which the build makes from the program's own tables. */
 #include "fs/cli/cli.h"
 
 #include <stdio.h>
@@ -51,4 +51,14 @@ void sfs_print_manual(void)
 	}
 	puts(".SH OPTIONS\nThese may follow any command.");
 	print_options(sfs_common_options);
+	puts(".SH FORMATS\n.PD 0");
+	for (const struct sfs_agent *const *agent = sfs_agents; *agent; agent++) {
+		fputs(".TP 16\n\\fB", stdout);
+		print_text((*agent)->name);
+		puts("\\fR");
+		print_text((*agent)->title);
+		puts((*agent)->export ? "; also for \\fBexport\\fR and \\fBresume \\-\\-in\\fR"
+				      : "");
+	}
+	puts(".PD");
 }

@@ -125,7 +125,7 @@ const struct sfs_command sfs_resume_command = {
 	.name = "resume",
 	.operands = { "[last | NUMBER | PATH]", 0, 1 },
 	.summary = "start an agent at a position, or choose a session from a list",
-	.example = "sesfs resume last/@12 --in AGENT",
+	.example = "sesfs resume last/@12 --in codex",
 	.options = {
 		{ "in", 0, "FORMAT", "continue in this agent rather than the session's own" },
 		{ "cwd", 0, "DIR", "start in this directory rather than the session's own" },

@@ -1,12 +1,19 @@
 # shellcheck shell=bash
 # sesfs itself knows the candidates. Where it has none, bash falls back to file names.
 _sesfs() {
-	local candidate words=() word
+	local candidate words=() word previous="" is_joined=false
 
-	# Undo the backslashes of an earlier completion.
 	for word in "${COMP_WORDS[@]:1:COMP_CWORD}"; do
-		words+=("${word//\\/}")
+		# bash makes three words of --option=value, and completes only the value.
+		if [[ $word == = && $previous == --* ]]; then
+			is_joined=true
+		else
+			is_joined=false
+			words+=("${word//\\/}") # without the backslashes of an earlier completion
+		fi
+		previous=$word
 	done
+	! $is_joined || words+=("")
 	COMPREPLY=()
 	while IFS= read -r candidate; do
 		COMPREPLY+=("$(printf %q "$candidate")")

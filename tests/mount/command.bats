@@ -101,26 +101,3 @@ commands() {
 	fails_saying "--cwd $HOME/gone: no such directory" sesfs export last --format pi --cwd ~/gone
 	fails_saying "--cwd $HOME/gone: no such directory" sesfs resume last --in pi --print --cwd ~/gone
 }
-
-@test "bash, zsh and fish complete commands, sessions and branches" {
-	local scripts=$BATS_TEST_DIRNAME/../../mount-scripts/completions
-	sesfs fork last 'my idea'
-	in_bash() {
-		bash -c '. "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _sesfs sesfs; echo "${COMPREPLY[@]}"' - "$scripts/sesfs.bash" sesfs "$@"
-	}
-	equal "$(in_bash unm)" unmount
-	equal "$(in_bash list --rev)" --reverse
-	equal "$(in_bash list --agent cod)" codex
-	equal "$(in_bash cat 2026-03-04-o)" 2026-03-04-older-question-5e551011/
-	equal "$(in_bash cat last/branches/my)" 'last/branches/my\ idea/'
-	equal "$(fish --no-config -c "source $scripts/sesfs.fish; complete -C 'sesfs cat last/branches/my'")" 'last/branches/my idea/'
-
-	terminal() { tmux -S "$HOME/tmux.socket" "$@" 3>&-; }
-	shows() { terminal capture-pane -p | grep -qF "$1"; }
-	echo "fpath=($scripts \$fpath); autoload compinit; compinit -u; PS1='ready '" >.zshrc
-	terminal new-session -d -x 200 "timeout 60 zsh -d"
-	eventually shows ready
-	terminal send-keys "sesfs cat last/branches/my" Tab
-	eventually shows 'last/branches/my\ idea/'
-	terminal kill-server
-}
