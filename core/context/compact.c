@@ -94,8 +94,9 @@ int sfs_compaction_commit(struct sfs_session *session, const char *position,
 		summary->retains = sfs_path_length(tip) - last->n;
 		if (!still_covers(material, last, tip))
 			err = sfs_fail(EAGAIN,
-				       "the branch that takes the summary has been changed or "
-				       "compacted; nothing was written");
+				       "the summary would go on a branch that has been edited or "
+				       "compacted past this position, so nothing was written; "
+				       "`sesfs compact SESSION` takes the current branch");
 	}
 	if (!err)
 		err = sfs_change_append(&change, position, &messages);

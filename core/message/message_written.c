@@ -103,7 +103,9 @@ static void add_block(struct sfs_message *message, const json_object *block,
 		char *text = sfs_json_print(block);
 
 		sfs_add_paragraph(&message->content, sfs_str(text));
-		sfs_set_string(&message->unknown_block, type.data);
+		/* Its JSON says all that a reference to a tool holds: the tool's name. */
+		if (!sfs_str_is(type, "tool_reference"))
+			sfs_set_string(&message->unknown_block, type.data);
 		free(text);
 	}
 }

@@ -21,13 +21,8 @@ static int copy_input(struct sfs_draft *draft)
 
 static int run(struct sfs_cli *cli)
 {
-	static const char *const roles[] = { "user", "assistant", "system", NULL };
 	const char *role = sfs_cli_option(cli, "role");
 	const char *text = sfs_cli_operand(cli, 1);
-
-	if (sfs_cli_choice(&(int){ 0 }, cli, "role", roles))
-		return SFS_EXIT_USAGE;
-
 	char *path = role ? sfs_sprintf("%s/append/%s", cli->operands.items[0], role)
 			  : sfs_strdup(cli->operands.items[0]);
 	struct sfs_draft *draft = NULL;
@@ -45,13 +40,15 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
+static const char *const roles[] = { "user", "assistant", "system", NULL };
+
 const struct sfs_command sfs_append_command = {
 	.name = "append",
 	.operands = { "PATH [TEXT]", 1, 2 },
 	.summary = "append TEXT or the standard input, as >> would",
 	.example = "make 2>&1 | sesfs append last --role user",
 	.options = {
-		{ "role", 0, "ROLE", "make it one message, verbatim, from user, assistant or system" },
+		{ "role", 0, "ROLE", "make it one message, verbatim, from user, assistant or system", roles },
 	},
 	.run = run,
 };

@@ -35,6 +35,29 @@ const struct sfs_option *sfs_cli_find_option(const char **near, const struct sfs
 	return NULL;
 }
 
+/* -1 if the value is none of its option's choices. */
+static int place_of_choice(const struct sfs_given *given)
+{
+	for (int i = 0; given->option->choices[i]; i++)
+		if (sfs_same(given->value, given->option->choices[i]))
+			return i;
+	return -1;
+}
+
+static int refuse_choice(const struct sfs_cli *cli, const struct sfs_option *option)
+{
+	const char *const *words = option->choices;
+	struct sfs_buf all = { 0 };
+
+	for (int i = 0; words[i]; i++)
+		sfs_buf_printf(&all, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+
+	const int result = sfs_cli_misuse(cli, "--%s takes %s", option->name, all.data);
+
+	sfs_buf_release(&all);
+	return result;
+}
+
 /* Takes one option, and its value, off `*argv`. */
 static int take_option(struct sfs_cli *cli, char *const **argv)
 {
@@ -61,6 +84,8 @@ static int take_option(struct sfs_cli *cli, char *const **argv)
 	if (!given.value)
 		return sfs_cli_misuse(cli, "--%s needs a value: %s", given.option->name,
 				      given.option->value);
+	if (given.option->choices && place_of_choice(&given) < 0)
+		return refuse_choice(cli, given.option);
 	SFS_PUSH(&cli->given, given);
 	return 0;
 }
@@ -105,24 +130,14 @@ int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli, const char *name)
 	return 0;
 }
 
-int sfs_cli_choice(int *out, const struct sfs_cli *cli, const char *name, const char *const *words)
+int sfs_cli_choice(const struct sfs_cli *cli, const char *name)
 {
-	const char *value = sfs_cli_option(cli, name);
-	struct sfs_buf all = { 0 };
-	bool is_known = !value;
+	int place = 0;
 
-	for (int i = 0; words[i]; i++) {
-		sfs_buf_printf(&all, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
-		if (sfs_same(value, words[i])) {
-			*out = i;
-			is_known = true;
-		}
-	}
-
-	const int result = is_known ? 0 : sfs_cli_misuse(cli, "--%s takes %s", name, all.data);
-
-	sfs_buf_release(&all);
-	return result;
+	SFS_EACH (given, &cli->given)
+		if (sfs_same(given->option->name, name))
+			place = place_of_choice(given);
+	return place;
 }
 
 static const char *own(struct sfs_cli *cli, char *path)

@@ -15,6 +15,7 @@ struct sfs_option {
 	char letter;	   /* or 0 */
 	const char *value; /* what its value is called, or NULL for a flag */
 	const char *help;
+	const char *const *choices; /* the only values that it takes, ending with NULL; or NULL */
 };
 
 #define SFS_OPTIONS_MAX 15
@@ -86,8 +87,8 @@ int sfs_cli_number(uint64_t *out, const struct sfs_cli *cli, const char *name);
 const struct sfs_option *sfs_cli_find_option(const char **near, const struct sfs_cli *cli,
 					     struct sfs_str word);
 
-/* Gives the place of the option's value among `words`, which end with NULL. */
-int sfs_cli_choice(int *out, const struct sfs_cli *cli, const char *name, const char *const *words);
+/* The place of the option's value among its choices, or 0 if it was not given. */
+int sfs_cli_choice(const struct sfs_cli *cli, const char *name);
 
 /* Prints a mistake in the command line, and gives SFS_EXIT_USAGE. */
 #define sfs_cli_misuse(cli, ...) (sfs_say(__VA_ARGS__), sfs_cli_suggest_help(cli), SFS_EXIT_USAGE)
@@ -103,7 +104,8 @@ void sfs_cli_suggest_help(const struct sfs_cli *cli);
 	}
 
 int sfs_cli_period(struct sfs_period *out, const struct sfs_cli *cli);
-const char *sfs_cli_project(struct sfs_cli *cli); /* or NULL */
+const char *sfs_cli_project(struct sfs_cli *cli);     /* or NULL */
+const char *sfs_cli_agent(const struct sfs_cli *cli); /* or NULL. Warns of an unknown one */
 
 /* help.c */
 void sfs_print_overview(void);

@@ -114,6 +114,8 @@ static void offer_values(const struct sfs_cli *cli, const char *typed, const cha
 {
 	struct sfs_strings formats = { 0 };
 
+	for (const char *const *choice = option->choices; choice && *choice; choice++)
+		offer(typed, before, *choice, "");
 	if (sfs_str_starts(sfs_str(option->value), "FORMAT"))
 		list_formats(&formats, cli->command, option);
 	SFS_EACH (name, &formats)

@@ -174,30 +174,23 @@ static int print(const struct sfs_cli *cli, const struct sfs_list *list, size_t 
 
 static int run(struct sfs_cli *cli)
 {
-	static const char *const orders[] = {
-		[SFS_BY_UPDATED] = "updated",	[SFS_BY_CREATED] = "created",
-		[SFS_BY_MESSAGES] = "messages", [SFS_BY_TITLE] = "title",
-		[SFS_BY_NAME] = "name",		NULL
-	};
 	struct sfs_list list = { 0 };
-	int order = SFS_BY_UPDATED;
 	struct sfs_period period = { 0 };
 	uint64_t limit = 0;
 
-	if (sfs_cli_choice(&order, cli, "sort", orders) || sfs_cli_number(&limit, cli, "limit") ||
-	    sfs_cli_period(&period, cli))
+	if (sfs_cli_number(&limit, cli, "limit") || sfs_cli_period(&period, cli))
 		return SFS_EXIT_USAGE;
 
 	const struct sfs_list_query query = {
 		.text = sfs_cli_operand(cli, 0),
-		.agent = sfs_cli_option(cli, "agent"),
+		.agent = sfs_cli_agent(cli),
 		.tag = sfs_cli_option(cli, "tag"),
 		.project = sfs_cli_project(cli),
 		.period = period,
 		.kind = sfs_cli_option(cli, "kind"),
 		.all = sfs_cli_option(cli, "all"),
 		.trash = sfs_cli_option(cli, "trash"),
-		.order = (enum sfs_list_order)order,
+		.order = (enum sfs_list_order)sfs_cli_choice(cli, "sort"),
 	};
 	int err = sfs_cli_complete(cli);
 
@@ -209,6 +202,11 @@ static int run(struct sfs_cli *cli)
 	return err;
 }
 
+static const char *const orders[] = {
+	[SFS_BY_UPDATED] = "updated", [SFS_BY_CREATED] = "created", [SFS_BY_MESSAGES] = "messages",
+	[SFS_BY_TITLE] = "title",     [SFS_BY_NAME] = "name",	    NULL
+};
+
 const struct sfs_command sfs_list_command = {
 	.name = "list",
 	.operands = { "[TEXT]", 0, 1 },
@@ -216,7 +214,7 @@ const struct sfs_command sfs_list_command = {
 	.example = "sesfs list --sort messages --limit 10",
 	.options = {
 		{ "json", 0, NULL, "print a JSON array" },
-		{ "sort", 0, "KEY", "updated (the default), created, messages, title or name" },
+		{ "sort", 0, "KEY", "updated (the default), created, messages, title or name", orders },
 		{ "reverse", 'r', NULL, "in the opposite order" },
 		{ "limit", 'n', "N", "only the first N; 0 for all" },
 		SFS_SCOPE_OPTIONS,

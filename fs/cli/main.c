@@ -50,7 +50,9 @@ static const struct sfs_command *find_command(const char *name)
 		if (!near && sfs_is_near(name, (*command)->name))
 			near = (*command)->name;
 	}
-	if (near)
+	if (name[0] == '-')
+		sfs_say("the command comes first, and then options such as %s", name);
+	else if (near)
 		sfs_say("there is no command \"%s\"; did you mean \"%s\"?", name, near);
 	else
 		sfs_say("there is no command \"%s\"; `sesfs --help` lists them", name);

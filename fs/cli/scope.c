@@ -82,3 +82,15 @@ const char *sfs_cli_project(struct sfs_cli *cli)
 
 	return is_relative ? sfs_cli_path_option(cli, "project") : given;
 }
+
+const char *sfs_cli_agent(const struct sfs_cli *cli)
+{
+	const char *given = sfs_cli_option(cli, "agent");
+
+	/* Not an error, since a synced store may hold sessions of an agent that a later sesfs
+	 * reads. */
+	if (given && !sfs_same(given, SFS_OWN_AGENT) && !sfs_agent_find(sfs_str(given)))
+		sfs_say("no format is called \"%s\"; `sesfs stats --by agent` lists those in use",
+			given);
+	return given;
+}

@@ -184,12 +184,12 @@ static int run(struct sfs_cli *cli)
 	const char *by = sfs_cli_option(cli, "by");
 	struct sfs_buf out = { 0 };
 	struct sfs_stats_scope scope = { .project = sfs_cli_project(cli),
-					 .agent = sfs_cli_option(cli, "agent"),
+					 .agent = sfs_cli_agent(cli),
 					 .progress = sfs_show_progress,
 					 .context = (void *)"Counting" };
 	struct sfs_stats stats;
 
-	if (sfs_cli_choice(&(int){ 0 }, cli, "by", groupings) || sfs_cli_period(&scope.period, cli))
+	if (sfs_cli_period(&scope.period, cli))
 		return SFS_EXIT_USAGE;
 
 	const int err = sfs_cli_complete(cli);
@@ -212,7 +212,7 @@ const struct sfs_command sfs_stats_command = {
 	.example = "sesfs stats --by week --since 2026-01-01",
 	.options = {
 		{ "json", 0, NULL, "print a JSON object, with exact counts" },
-		{ "by", 0, "WHAT", "one table, whole: day, week, month, project, agent, model or session" },
+		{ "by", 0, "WHAT", "one table, whole: day, week, month, project, agent, model or session", groupings },
 		SFS_SCOPE_OPTIONS,
 	},
 	.run = run,

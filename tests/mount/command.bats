@@ -53,6 +53,9 @@ commands() {
 	expect 2 'did you mean --json' list --jsno
 	expect 2 'usage: sesfs fork PATH NAME' fork last
 	expect 2 'there are claude-code, ' list --source claude=x
+	expect 2 'the command comes first' --store x list
+	expect 2 'takes updated, created, messages, title or name' list --sort size
+	expect 0 'no format is called "claude"' list --agent claude
 	expect 2 'takes a whole number' list --limit ten
 	expect 1 'there is no session "nobody"' cat nobody
 	expect 1 'no such slice' cat last/slices/x.md

@@ -70,6 +70,12 @@ formats_of() {
 	all_offer codex= list --source cod
 }
 
+@test "the choices of an option" {
+	all_offer "updated created messages title name" list --sort ""
+	all_offer "month model" stats --by mo
+	all_offer assistant append last --role a
+}
+
 @test "a value that is joined to its option" {
 	equal "$(in_zsh export --format=ht) $(in_fish export --format=ht)" "--format=html --format=html"
 	equal "$(in_bash export --format = ht)" html

@@ -249,7 +249,7 @@ TEST(only_the_last_run_resumes)
 {
 	struct sfs_launch launch;
 
-	write_file("p/" FILE_NAME, HEADER "#### one  \n" HEADER "#### two  \n");
+	write_file("p/" FILE_NAME, HEADER "#### one  \n" HEADER "#### two  \n" HEADER);
 	assert_fails(plan(&launch, 0), ENOTSUP, "last run");
 	sfs_launch_release(&launch);
 	assert_ok(plan(&launch, 1));

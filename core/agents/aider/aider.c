@@ -164,13 +164,16 @@ static int read_session(struct sfs_conversation *conversation, const struct sfs_
 	return err;
 }
 
-/* Aider restores the whole file, and so can go on only from its end. */
+/* Aider restores the whole file, and so can go on only from the last run that has a prompt. */
 static int refuse_earlier_run(struct sfs_launch *launch)
 {
 	struct history history = { 0 };
-	const bool is_last = !load_history(&history, NULL, launch->path) && history.runs.count &&
-			     sfs_same(history.runs.items[history.runs.count - 1].id, launch->id);
+	bool is_last = false;
 
+	if (!load_history(&history, NULL, launch->path))
+		SFS_EACH (run, &history.runs)
+			is_last = sfs_same(run->id, launch->id) ||
+				  (is_last && !sfs_str_contains(run->text, "\n####"));
 	release_history(&history);
 	return is_last ? 0 : sfs_fail(ENOTSUP, "Aider can go on only from a history's last run");
 }
