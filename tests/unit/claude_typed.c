@@ -278,9 +278,11 @@ TEST(a_type_that_nobody_knows_is_counted_if_it_holds_text)
 	append_json(FILE_PATH,
 		    "{'type':'call-started','name':'Write','input':{'content':'a copy'}}\n");
 	reply_line("a1", "h3", "m1", 1, "{'type':'song','verse':'la la'}");
+	reply_line("a2", "a1", "m2", 1, "{'type':'tool_reference','tool_name':'Fetch'}");
 
 	struct reading reading = read_s1();
 
+	assert_contains(active_path(&reading), "Fetch");
 	assert_string_equal(unknown_types_of(&reading), "attachment/memo=1 song=1 whisper=2");
 	reading_release(&reading);
 }

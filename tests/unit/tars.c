@@ -132,14 +132,13 @@ TEST(an_exit_code_marks_a_failure_and_an_unknown_block_is_counted)
 	write_json(LOG, "{'role':'tool','tool_name':'exec','content':'{\\'exit_code\\':0,'}\n"
 			"{'role':'tool','tool_name':'exec','content':'{\\'exit_code\\':2,'}\n"
 			"{'role':'assistant','content':'a','reasoning_blocks':[{'type':'plan','"
-			"steps':'a b'},{'type':'tool_reference','tool_name':'Fetch'}]}\n");
+			"steps':'a b'}]}\n");
 
 	struct reading reading = read_session("tars", "ws", "a");
 
 	assert_contains(
 		active_path(&reading),
 		json("tool: {'exit_code':0, | assistant: {exec {}} | tool!: {'exit_code':2,"));
-	assert_contains(active_path(&reading), "Fetch");
 	assert_string_equal(unknown_types_of(&reading), "plan=1");
 	reading_release(&reading);
 }
