@@ -27,12 +27,18 @@ static int make_row(struct sfs_file **out, struct sfs_file *dir, const struct sf
 	return err;
 }
 
+/* An editor's backup holds a transcript's plain text. */
+static bool shows_scratch(const struct sfs_file *dir)
+{
+	return (dir->type->flags & SFS_TAKES_SCRATCH) && !dir->tree->config->redacts;
+}
+
 /* A released sesfs had no such names, so a user may have a file of their own there. */
 static bool is_users(struct sfs_file *dir, const char *name)
 {
 	struct sfs_file *own = NULL;
 
-	if ((dir->type->flags & SFS_TAKES_SCRATCH) &&
+	if (shows_scratch(dir) &&
 	    (sfs_same(name, sfs_changes_type.name) || sfs_same(name, sfs_written_type.name)))
 		sfs_scratch_lookup(&own, dir, name);
 
@@ -83,12 +89,6 @@ static int find_left_behind(struct sfs_file **out, struct sfs_file *dir, const c
 
 	sfs_file_drop(former);
 	return err;
-}
-
-/* An editor's backup holds a transcript's plain text. */
-static bool shows_scratch(const struct sfs_file *dir)
-{
-	return (dir->type->flags & SFS_TAKES_SCRATCH) && !dir->tree->config->redacts;
 }
 
 int sfs_dir_lookup(struct sfs_file **out, struct sfs_file *dir, const char *name)

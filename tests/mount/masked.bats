@@ -79,6 +79,20 @@ found_in() {
 	[ -d "$MASKED/by-file/shop/@root/~/.profile/x-${SESSION:0:8}" ]
 }
 
+@test "a user's own file of a generated name is left out, and does not hide the generated one" {
+	plant
+	mount_sesfs
+	echo "$TOKEN" >"$MNT/by-id/$SESSION/mine"
+	folder=$(echo "$STORE/scratch/$SESSION"/*)
+	cp "$folder/mine" "$folder/changes.diff"
+	mv "$folder/mine" "$folder/written"
+	mount_sesfs --redact "$MASKED"
+	cd "$MASKED/by-id/$SESSION"
+	equal "$(find . -maxdepth 1 -type l \( -name changes.diff -o -name written \) | wc -l)" 2
+	grep -Fx '+mode=live' changes.diff
+	equal "$(cat "written/@root/~/.profile")" "[redacted:github-token]"
+}
+
 @test "a project there is still the repository on the disk" {
 	git init -q shop
 	mkdir shop/src
