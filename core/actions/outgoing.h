@@ -1,4 +1,4 @@
-/* Exporting one position of a session: as a new session of an agent's, or as a document. */
+/* One position of a session, to be resumed or written as a new session of an agent's. */
 #ifndef SFS_ACTIONS_OUTGOING_H
 #define SFS_ACTIONS_OUTGOING_H
 
@@ -22,13 +22,9 @@ struct sfs_outgoing {
 int sfs_outgoing_open(struct sfs_outgoing *out, struct sfs_card *card, const char *position);
 void sfs_outgoing_release(struct sfs_outgoing *outgoing);
 
-/* `root` is NULL for sfs_chosen_root(), and `cwd` for the session's own working directory. */
+/* `outgoing` borrows `root` and `cwd`. */
 int sfs_outgoing_to_agent(struct sfs_outgoing *outgoing, const struct sfs_agent *agent,
 			  const char *root, const char *cwd);
-
-/* Puts the document in `out`, and in a new file in `dir` too unless that is NULL. */
-int sfs_outgoing_to_document(struct sfs_buf *out, struct sfs_outgoing *outgoing,
-			     const struct sfs_document_format *format, const char *dir);
 
 /*
  * Where an agent that is started in `cwd` looks for sessions by itself; and the directory that the
