@@ -4,11 +4,15 @@
 
 #include "core/base/file.h"
 #include "core/base/mounts.h"
+#include "core/base/path.h"
 
 /* A note is the path_hash() of the session's `main` in hex, and then the session's id. */
 enum {
 	HASH_DIGITS = 16
 };
+
+#define NOTES "exports"
+#define LIFETIME (30 * SFS_DAY)
 
 static uint64_t path_hash(const struct sfs_node *tip)
 {
@@ -30,7 +34,7 @@ uint64_t sfs_export_note_key(const struct sfs_outgoing *from, const struct sfs_a
 
 static char *note_path(const struct sfs_catalog *catalog, uint64_t key)
 {
-	return sfs_sprintf("%s/exports/%s", sfs_catalog_config(catalog)->cache,
+	return sfs_sprintf("%s/" NOTES "/%s", sfs_catalog_config(catalog)->cache,
 			   sfs_hex(key, HASH_DIGITS).text);
 }
 
@@ -54,10 +58,30 @@ static struct sfs_word open_session(struct sfs_outgoing *out, struct sfs_catalog
 	return sfs_hex(path_hash(last_said(out->tip)), HASH_DIGITS);
 }
 
+static void remove_old_notes(const struct sfs_catalog *catalog)
+{
+	char *dir = sfs_path_join(sfs_catalog_config(catalog)->cache, NOTES);
+	struct sfs_strings paths = { 0 };
+	struct stat st;
+
+	sfs_list_matching(&paths, dir, "*");
+	SFS_EACH (path, &paths)
+		if (!lstat(*path, &st) && sfs_now() - sfs_time_from_timespec(st.st_mtim) > LIFETIME)
+			sfs_remove_tree(*path);
+	sfs_strings_release(&paths);
+	free(dir);
+}
+
+int sfs_export_notes_remove(const struct sfs_config *config)
+{
+	return sfs_remove_matching(config->cache, NOTES);
+}
+
 void sfs_export_note_write(struct sfs_catalog *catalog, uint64_t key, const char *id)
 {
 	struct sfs_outgoing written = { 0 };
 
+	remove_old_notes(catalog);
 	sfs_catalog_rescan(catalog);
 
 	const struct sfs_word hash = open_session(&written, catalog, id);

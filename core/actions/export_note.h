@@ -11,7 +11,10 @@
 uint64_t sfs_export_note_key(const struct sfs_outgoing *from, const struct sfs_agent *agent,
 			     const char *root, const char *cwd);
 
-/* Notes the session `id`, which has just been written, if it lies in a source of the catalog's. */
+/*
+ * Notes the session `id`, which has just been written, if it lies in a source of the catalog's.
+ * Notes that are a month old go.
+ */
 void sfs_export_note_write(struct sfs_catalog *catalog, uint64_t key, const char *id);
 
 /*
@@ -19,5 +22,8 @@ void sfs_export_note_write(struct sfs_catalog *catalog, uint64_t key, const char
  * written with and no turn since. Release `out` either way.
  */
 bool sfs_export_note_open(struct sfs_outgoing *out, struct sfs_catalog *catalog, uint64_t key);
+
+/* All of them, since a key does not tell whose text it is a hash of. */
+int sfs_export_notes_remove(const struct sfs_config *config);
 
 #endif

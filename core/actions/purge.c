@@ -1,5 +1,6 @@
 #include "core/actions/purge.h"
 
+#include "core/actions/export_note.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
@@ -171,6 +172,8 @@ static int remove_derived(struct sfs_catalog *catalog, const struct sfs_strings 
 
 	if (!err)
 		err = sfs_index_purge(config);
+	if (!err)
+		err = sfs_export_notes_remove(config);
 	return err ? err : sfs_history_remove(config->store, ids);
 }
 

@@ -140,6 +140,18 @@ remarks() {
 	done
 }
 
+@test "a note of an export goes when it is old and another is written, or with a purge" {
+	contains "$(remarks aaaa/@1)" "wrote a new"
+	touch -d '31 days ago' .cache/sesfs/exports/*
+	contains "$(remarks aaaa/@2)" "wrote a new"
+	touch -d '29 days ago' .cache/sesfs/exports/*
+	contains "$(remarks aaaa --in pi)" "wrote a new"
+	equal "$(find .cache/sesfs/exports -type f | wc -l)" 2
+	contains "$(remarks aaaa/@2)" "an earlier resume"
+	sesfs purge --yes aaaa
+	is_absent .cache/sesfs/exports
+}
+
 @test "TARS and Logician are started on a session that they can find" {
 	local command id
 	command=$(sesfs resume aaaa --in tars --print --source tars=second 2>said)
