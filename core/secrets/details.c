@@ -9,25 +9,33 @@
 #include "core/message/place.h"
 #include "core/message/renaming.h"
 
+/* Up to the first ASCII character of the last word, since some scripts have no blanks. */
+static struct sfs_str without_last_word(struct sfs_str text)
+{
+	const char *blank = memrchr(text.data, ' ', text.len);
+	size_t len = blank ? (size_t)(blank - text.data) + 1 : 0;
+
+	while (len < text.len && !isascii(text.data[len]))
+		len++;
+	return sfs_str_trim_end(sfs_str_head(text, len));
+}
+
 /* Drops the word that an ellipsis has cut, and masks the rest. */
 static void mask_cut_line(char **line, const struct sfs_mask *mask, struct sfs_findings *found)
 {
 	struct sfs_str text = sfs_str(*line);
+	struct sfs_buf masked = { 0 };
+
+	if (!text.len)
+		return;
+
 	const bool is_cut = sfs_str_take_end(&text, "…") || sfs_str_take_end(&text, "...");
 
-	if (!is_cut) {
-		sfs_mask_string(line, mask, found);
-		return;
-	}
-	while (text.len && isgraph((unsigned char)text.data[text.len - 1]))
-		text.len--;
-
-	char *start = sfs_strndup(text.data, sfs_str_trim_end(text).len);
-
-	sfs_mask_string(&start, mask, found);
+	sfs_buf_add_str(&masked, is_cut ? without_last_word(text) : text);
+	sfs_mask_joined(&masked, mask, found);
+	sfs_buf_puts(&masked, is_cut ? "…" : "");
 	free(*line);
-	*line = sfs_sprintf("%s…", start);
-	free(start);
+	*line = sfs_buf_detach(&masked);
 }
 
 /* Whether each word of the topic can be read in the masked title or first prompt anyway. */
@@ -48,9 +56,10 @@ static bool is_topic_shown(const struct sfs_meta *meta)
 
 void sfs_mask_meta(struct sfs_meta *meta, const struct sfs_mask *mask, struct sfs_findings *found)
 {
-	char **const texts[] = { &meta->source,	    &meta->cwd,	 &meta->resume_dir,
-				 &meta->git_branch, &meta->user, &meta->model,
-				 &meta->provider,   &meta->kind, &meta->fork_reason };
+	char **const texts[] = { &meta->source,	    &meta->cwd,	       &meta->resume_dir,
+				 &meta->git_branch, &meta->git_commit, &meta->user,
+				 &meta->model,	    &meta->provider,   &meta->kind,
+				 &meta->fork_reason };
 
 	for (size_t i = 0; i < SFS_COUNT(texts); i++)
 		sfs_mask_string(texts[i], mask, found);

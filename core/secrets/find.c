@@ -8,13 +8,15 @@
 #include <stdatomic.h>
 #include <strings.h>
 
+#include "core/base/utf8.h"
 #include "core/secrets/rules.h"
 
 enum {
 	GRAM_LEN = 3,
 	BYTE_BITS = 5, /* which leaves out a letter's case */
 	GRAMS = 1 << (GRAM_LEN * BYTE_BITS),
-	TRIGGERS_MAX = UINT8_MAX
+	TRIGGERS_MAX = UINT8_MAX,
+	JOINED_MAX = 512 /* bytes of a joined line, over which the work is quadratic */
 };
 
 struct trigger {
@@ -33,6 +35,7 @@ static struct sfs_regex *_Atomic harmless[SFS_RULES_MAX];
 struct own_rule {
 	const char *kind;
 	struct sfs_regex *regex;
+	bool may_be_anchored;
 };
 
 struct sfs_finder {
@@ -97,11 +100,13 @@ struct sfs_finder *sfs_finder_new(const json_object *settings)
 	struct sfs_finder *finder = sfs_alloc(sizeof(*finder));
 
 	pthread_once(&once, index_triggers);
-	SFS_JSON_MEMBERS (member, sfs_json_get(own, "patterns"))
+	SFS_JSON_MEMBERS (member, sfs_json_get(own, "patterns")) {
+		const struct sfs_str pattern = sfs_json_as_str(sfs_json_value(member));
+
 		SFS_PUSH(&finder->rules,
-			 ((struct own_rule){ sfs_json_key(member),
-					     compile(sfs_json_as_str(sfs_json_value(member)),
-						     SFS_REGEX_UTF8) }));
+			 ((struct own_rule){ sfs_json_key(member), compile(pattern, SFS_REGEX_UTF8),
+					     strpbrk(pattern.data, "^$") != NULL }));
+	}
 	SFS_JSON_EACH (pattern, sfs_json_get(own, "exceptions"))
 		SFS_PUSH(&finder->exceptions,
 			 compile(sfs_json_as_str(pattern), SFS_REGEX_UTF8 | SFS_REGEX_WHOLE));
@@ -225,4 +230,33 @@ void sfs_find_secrets(struct sfs_matches *out, const struct sfs_finder *finder, 
 		     span.end < text.len && next_match(&span, &search, rule->regex, span.end);)
 			add_match(&search, (struct sfs_match){ span, rule->kind });
 	join_overlaps(out);
+}
+
+/* Tries `rule` on each run of words that starts at `from`, as if that were a line. */
+static void try_runs(struct search *search, const struct own_rule *rule, size_t from)
+{
+	const struct sfs_str text = search->text;
+
+	for (size_t to = from + 1; to <= text.len; to++) {
+		const struct search run = { .text = sfs_str_skip(sfs_str_head(text, to), from) };
+		struct sfs_span span;
+
+		if ((to == text.len || text.data[to] == ' ') &&
+		    next_match(&span, &run, rule->regex, 0))
+			add_match(search,
+				  (struct sfs_match){ { from + span.start, from + span.end },
+						      rule->kind });
+	}
+}
+
+void sfs_find_secrets_in_joined(struct sfs_matches *out, const struct sfs_finder *finder,
+				struct sfs_str line)
+{
+	struct search search = { finder, sfs_utf8_clip(line, JOINED_MAX), out };
+
+	SFS_EACH (rule, &finder->rules)
+		for (size_t from = 0; rule->may_be_anchored && from < search.text.len; from++)
+			if (!from || line.data[from - 1] == ' ')
+				try_runs(&search, rule, from);
+	sfs_find_secrets(out, finder, line);
 }

@@ -22,10 +22,14 @@ struct sfs_match {
 SFS_NAMED_ARRAY(sfs_matches, struct sfs_match);
 
 /*
- * Fills the empty `out`, in order and without overlaps. Where a pattern is too costly for PCRE2,
- * the rest of the text counts as its match, since nobody knows that it is safe.
+ * Adds to `out`, which is then in order and without overlaps. Where a pattern is too costly for
+ * PCRE2, the rest of the text counts as its match, since nobody knows that it is safe.
  */
 void sfs_find_secrets(struct sfs_matches *out, const struct sfs_finder *finder,
 		      struct sfs_str text);
+
+/* For a title made by joining lines: the user's ^ and $ hold at each of its blanks too. */
+void sfs_find_secrets_in_joined(struct sfs_matches *out, const struct sfs_finder *finder,
+				struct sfs_str line);
 
 #endif

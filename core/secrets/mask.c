@@ -201,6 +201,8 @@ static bool mask_part(struct sfs_buf *part, size_t at, const struct searched *se
 		const size_t from = SFS_MAX(match->span.start, at);
 		const size_t to = SFS_MIN(match->span.end, end);
 
+		if (from >= end)
+			break;
 		if (from >= to)
 			continue;
 		sfs_buf_add(&masked, searched->whole.data + at, from - at);
@@ -233,6 +235,15 @@ bool sfs_mask_text(struct sfs_buf *text, const struct sfs_mask *mask, struct sfs
 
 	free(searched.matches.items);
 	return changed;
+}
+
+void sfs_mask_joined(struct sfs_buf *line, const struct sfs_mask *mask, struct sfs_findings *found)
+{
+	struct searched searched = { sfs_buf_str(line) };
+
+	sfs_find_secrets_in_joined(&searched.matches, mask->finder, searched.whole);
+	mask_part(line, 0, &searched, mask, found);
+	free(searched.matches.items);
 }
 
 bool sfs_mask_string(char **text, const struct sfs_mask *mask, struct sfs_findings *found)
@@ -283,6 +294,47 @@ static bool mask_leaf(json_object *value, struct context context, const struct s
 	return changed;
 }
 
+/* An array may be the lines of a file, and a private key has many. */
+static bool mask_lines(json_object *array, const struct sfs_mask *mask, struct sfs_findings *found)
+{
+	struct sfs_buf whole = { 0 };
+	size_t at = 0;
+
+	SFS_JSON_EACH (element, array) {
+		sfs_buf_add_str(&whole, sfs_json_as_str(element));
+		sfs_buf_putc(&whole, '\n');
+	}
+
+	const struct searched all = search(sfs_buf_str(&whole), mask);
+	struct searched rest = all; /* with the matches that reach beyond `at` */
+	bool changed = false;
+
+	SFS_JSON_EACH (element, array) {
+		const struct sfs_str own = sfs_json_as_str(element);
+		const size_t next = at + own.len + 1;
+		struct sfs_buf line = { 0 };
+
+		sfs_buf_add_str(&line, own);
+		if (mask_part(&line, at, &rest, mask, NULL)) {
+			json_object_set_string_len(element, line.data, (int)line.len);
+			changed = true;
+		}
+		at = next;
+		for (; rest.matches.count && rest.matches.items->span.end <= at;
+		     rest.matches.count--)
+			rest.matches.items++;
+		sfs_buf_release(&line);
+	}
+	SFS_EACH (match, &all.matches)
+		if (found)
+			note_finding(found, match->kind,
+				     sfs_str_skip(sfs_str_head(all.whole, match->span.end),
+						  match->span.start));
+	free(all.matches.items);
+	sfs_buf_release(&whole);
+	return changed;
+}
+
 static bool mask_value(json_object *value, struct context context, const struct sfs_mask *mask,
 		       struct sfs_findings *found);
 
@@ -290,7 +342,7 @@ static bool mask_elements(json_object *array, struct context context, const stru
 			  struct sfs_findings *found)
 {
 	struct sfs_buf words = { 0 };
-	bool changed = false;
+	bool changed = mask_lines(array, mask, found);
 
 	SFS_JSON_EACH (element, array) {
 		if (words.len)
@@ -308,6 +360,24 @@ static bool mask_elements(json_object *array, struct context context, const stru
 	return changed;
 }
 
+/* A password of digits may be written as a number. Masked, it is a string. */
+static bool mask_member(json_object *object, const char *key, struct context context,
+			const struct sfs_mask *mask, struct sfs_findings *found)
+{
+	json_object *value = sfs_json_get(object, key);
+
+	if (!json_object_is_type(value, json_type_int))
+		return mask_value(value, context, mask, found);
+
+	json_object *digits = json_object_new_string(json_object_get_string(value));
+	const bool changed = mask_leaf(digits, context, mask, found);
+
+	if (changed)
+		json_object_object_add(object, key, json_object_get(digits));
+	json_object_put(digits);
+	return changed;
+}
+
 static bool mask_members(json_object *object, const struct sfs_mask *mask,
 			 struct sfs_findings *found)
 {
@@ -322,9 +392,9 @@ static bool mask_members(json_object *object, const struct sfs_mask *mask,
 
 		sfs_buf_clear(&before);
 		sfs_buf_printf(&before, "\"%s\": %s", key, quote);
-		changed |= mask_value(sfs_json_value(member),
-				      (struct context){ sfs_buf_str(&before), sfs_str(quote) },
-				      mask, found);
+		changed |= mask_member(object, key,
+				       (struct context){ sfs_buf_str(&before), sfs_str(quote) },
+				       mask, found);
 		if (sfs_mask_string(&key, mask, found)) {
 			sfs_strings_add(&renames, sfs_json_key(member));
 			sfs_strings_add(&renames, key);
@@ -409,8 +479,11 @@ static bool mask_attachment(struct sfs_attachment *attachment, const struct sfs_
 			    struct sfs_findings *found)
 {
 	const struct sfs_str bytes = sfs_buf_str(&attachment->data);
+	/* Text need not be UTF-8: it may be Latin-1, or cut inside a character. */
+	const bool is_text =
+		!memchr(bytes.data, '\0', bytes.len) || sfs_utf8_valid_len(bytes) == bytes.len;
 
-	if (sfs_utf8_valid_len(bytes) < bytes.len || !sfs_mask_text(&attachment->data, mask, found))
+	if (!is_text || !sfs_mask_text(&attachment->data, mask, found))
 		return false;
 	attachment->digest = sfs_digest(sfs_buf_str(&attachment->data));
 	attachment->size = attachment->data.len;

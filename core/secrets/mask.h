@@ -39,6 +39,9 @@ bool sfs_mask_text(struct sfs_buf *text, const struct sfs_mask *mask, struct sfs
 bool sfs_mask_string(char **text, const struct sfs_mask *mask, struct sfs_findings *found);
 bool sfs_mask_json(char **text, const struct sfs_mask *mask, struct sfs_findings *found);
 
+/* For a title, whose blanks may have been the ends of lines. */
+void sfs_mask_joined(struct sfs_buf *line, const struct sfs_mask *mask, struct sfs_findings *found);
+
 /* An attachment counts if its bytes are loaded, and are text. Its digest changes with them. */
 bool sfs_mask_message(struct sfs_message *message, const struct sfs_mask *mask,
 		      struct sfs_findings *found);

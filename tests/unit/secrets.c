@@ -232,6 +232,57 @@ TEST(json_stays_json_and_its_keys_and_arguments_are_context)
 		     "'-p[redacted:command-line]'],'text':'x\\ny','[redacted:npm-token]':null}"));
 }
 
+TEST(a_private_key_in_an_array_of_lines_goes_whole_and_counts_once)
+{
+	struct sfs_mask *mask = sfs_mask_new(NULL, NULL);
+	struct sfs_findings found = { 0 };
+	struct sfs_buf lines = { 0 };
+	struct sfs_buf expected = { 0 };
+	const char *shape = "['a',7,'-----BEGIN "
+			    "RSA PRIVATE KEY-----',@@'-----END RSA PRIVATE KEY-----','b']";
+
+	for (size_t i = 0; i < 26; i++) {
+		sfs_buf_printf(&lines, "'%s',", i < 25 ? invented(64, ALNUM "+/") : "ab==");
+		sfs_buf_puts(&expected, "'[redacted:private-key]',");
+	}
+
+	char *text = sfs_strdup(json(filled(shape, lines.data)));
+
+	assert_true(sfs_mask_json(&text, mask, &found));
+	assert_string_equal(keep(text), json(filled(shape, expected.data)));
+	assert_int_equal(found.count, 1);
+	free(found.items);
+	sfs_buf_release(&lines);
+	sfs_buf_release(&expected);
+	sfs_mask_drop(mask);
+}
+
+TEST(a_password_may_be_a_number_in_json)
+{
+	assert_string_equal(
+		masked_by(sfs_mask_json, NULL,
+			  json("{'password':88877766,'token':123456789,'max_tokens':4096}")),
+		json("{'password':'[redacted:password]','token':123456789,'max_tokens':4096}"));
+}
+
+TEST(an_attachment_is_masked_if_it_is_text_in_any_encoding_that_has_ascii)
+{
+	struct sfs_mask *mask = sfs_mask_new(NULL, NULL);
+	const struct sfs_str binary = SFS_STR("\xff\0 PASSWORD=hunter22");
+	struct sfs_message message = { 0 };
+
+	SFS_PUSH(&message.attachments, (struct sfs_attachment){ 0 });
+	SFS_PUSH(&message.attachments, (struct sfs_attachment){ 0 });
+	sfs_buf_puts(&message.attachments.items[0].data, "caf\xe9 PASSWORD=hunter22");
+	sfs_buf_add_str(&message.attachments.items[1].data, binary);
+	assert_true(sfs_mask_message(&message, mask, NULL));
+	assert_string_equal(message.attachments.items[0].data.data,
+			    "caf\xe9 PASSWORD=[redacted:password]");
+	assert_memory_equal(message.attachments.items[1].data.data, binary.data, binary.len);
+	sfs_message_release(&message);
+	sfs_mask_drop(mask);
+}
+
 TEST(the_parts_of_a_result_are_masked_as_they_are_in_the_whole)
 {
 	struct sfs_mask *mask = sfs_mask_new(NULL, NULL);
@@ -251,9 +302,9 @@ TEST(the_parts_of_a_result_are_masked_as_they_are_in_the_whole)
 }
 
 /* The masked name and first prompt of a session that starts with `prompt`. */
-static const char *details_after(const char *prompt)
+static const char *details_after(const char *prompt, const json_object *settings)
 {
-	struct sfs_mask *mask = sfs_mask_new(NULL, NULL);
+	struct sfs_mask *mask = sfs_mask_new(settings, NULL);
 	struct sfs_meta meta = { .id = sfs_strdup("0123abcd-0000-4000-8000-000000000000") };
 
 	sfs_meta_note_words(&meta, sfs_str(prompt));
@@ -269,14 +320,15 @@ static const char *details_after(const char *prompt)
 
 TEST(a_name_and_a_cut_prompt_keep_no_piece_of_a_secret)
 {
-	assert_string_equal(details_after("Mend the login page"),
+	assert_string_equal(details_after("Mend the login page", NULL),
 			    "1970-01-01-mend-the-login-page-0123abcd Mend the login page");
-	assert_string_equal(details_after("Try password=Hunter22"),
+	assert_string_equal(details_after("Try password=Hunter22", NULL),
 			    "1970-01-01-try-password-redacted-password-0123abcd "
 			    "Try password=[redacted:password]");
 	for (size_t len = 80; len < 125; len++)
-		assert_lacks(details_after(keep(sfs_sprintf("%s ftp://me:zzzzzzzz9@host",
-							    invented(len, "a")))),
+		assert_lacks(details_after(keep(sfs_sprintf("%s ftp://me:zzzzäzzz9@host",
+							    invented(len, "a"))),
+					   NULL),
 			     "z");
 }
 
@@ -302,6 +354,17 @@ TEST(the_settings_add_patterns_and_exceptions)
 		     "\"secrets.patterns.acme\": missing closing parenthesis");
 	assert_fails(load_settings(&config, "{'exceptions':['*']}"), EINVAL, "secrets.exceptions");
 	assert_fails(load_settings(&config, "{'patterns':{'a b':'x'}}"), EINVAL, "needs a name");
+	sfs_config_release(&config);
+}
+
+TEST(a_pattern_for_a_line_holds_where_a_prompts_lines_are_joined)
+{
+	struct sfs_config config = { 0 };
+
+	assert_ok(load_settings(&config, "{'patterns':{'code':'^Code: \\\\K[a-z]+$'}}"));
+	assert_string_equal(details_after("Use\nCode: tangerine\nthere", config.settings),
+			    "1970-01-01-use-code-redacted-code-there-0123abcd "
+			    "Use Code: [redacted:code] there");
 	sfs_config_release(&config);
 }
 
@@ -331,9 +394,13 @@ int main(void)
 		TEST_ENTRY(what_only_looks_random_or_only_names_a_secret_is_left),
 		TEST_ENTRY(the_home_directory_becomes_a_tilde_only_where_it_is_one),
 		TEST_ENTRY(json_stays_json_and_its_keys_and_arguments_are_context),
+		TEST_ENTRY(a_private_key_in_an_array_of_lines_goes_whole_and_counts_once),
+		TEST_ENTRY(a_password_may_be_a_number_in_json),
+		TEST_ENTRY(an_attachment_is_masked_if_it_is_text_in_any_encoding_that_has_ascii),
 		TEST_ENTRY(the_parts_of_a_result_are_masked_as_they_are_in_the_whole),
 		TEST_ENTRY(a_name_and_a_cut_prompt_keep_no_piece_of_a_secret),
 		TEST_ENTRY(the_settings_add_patterns_and_exceptions),
+		TEST_ENTRY(a_pattern_for_a_line_holds_where_a_prompts_lines_are_joined),
 		TEST_ENTRY(a_pattern_that_pcre_gives_up_on_hides_the_text),
 	};
 
