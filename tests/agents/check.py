@@ -18,7 +18,7 @@ from rig import Rig, Session, make_project
 from scratch import Home, load, new_home
 from talk import Fault
 
-STEPS = ["followed", "in-place", "elsewhere", "project-gone", "changed", "twice", "from-others", "from-chatgpt", "compacted", "edits", "records"]
+STEPS = ["followed", "in-place", "elsewhere", "project-gone", "changed", "twice", "from-others", "from-chatgpt", "compacted", "masked", "edits", "records"]
 FAILED = "NO"
 
 
@@ -81,6 +81,7 @@ def run_steps(rigs: list[Rig], results: Results) -> None:
             results.attempt(rig, "twice", partial(steps.resume_twice, session=session))
         results.attempt(rig, "from-chatgpt", partial(steps.resume_changed, session=imported))
         results.attempt(rig, "compacted", steps.resume_compacted)
+        results.attempt(rig, "masked", steps.resume_masked)
         results.attempt(rig, "edits", steps.edit)
     for rig in rigs:
         for name, session in own.items():

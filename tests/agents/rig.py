@@ -111,6 +111,13 @@ class Rig:
         self.home.run("vim", "-esNu", "NONE", f"+%s/^\\V{old}/{new}/", "+wq", self.directory(session) / "transcript.md")
         return new
 
+    def only_child(self, parent: Session) -> Session:
+        """Without its talk."""
+        children = list((self.directory(parent) / "children").glob("*"))
+        if len(children) != 1:
+            raise Fault(f"children/ has {len(children)} sessions")
+        return Session(load(children[0] / "meta.json")["id"], [])
+
     def check_child(self, child: Session, parent: Session) -> None:
         directory = self.directory(parent)
         meta = load(self.directory(child) / "meta.json")

@@ -1,6 +1,8 @@
 """What is asked of each agent: the columns of the table."""
 
+import secrets
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from rig import SECONDS_TO_SHOW, Rig, Session
@@ -118,6 +120,24 @@ def resume_compacted(rig: Rig) -> None:
     check_same("the request", from_prompt(history, changed)[1:], last_turn[1:])
     child = Session(load(eventually(lambda: rig.holder(turn.prompt), SECONDS_TO_SHOW) / "meta.json")["id"], [])
     rig.check_child(child, session)
+
+
+def resume_masked(rig: Rig) -> None:
+    """A call and its result hold an invented token. The agent goes on in a masked export."""
+    value, run = secrets.token_hex(18), rig.agent.tools.run
+    with rig.running(rig.agent.command, rig.project) as screen:
+        plain = rig.ask(screen, [], rig.project, [run(f"cat {NOTES}"), run(f"echo ghp_{value} {rig.project}")])
+    if sum(value in entry.text for entry in plain.talk) != 2:
+        raise Fault("the call and its result do not both have the token")
+    earlier = set(rig.model.log.iterdir())
+    rig.home.run("sesfs", "export", rig.directory(plain), "--format", rig.agent.format, "--redact")
+    exported = eventually(lambda: rig.only_child(plain), SECONDS_TO_SHOW)
+    for entry in plain.talk:
+        text = entry.text.replace(f"ghp_{value}", "[redacted:github-token]").replace(str(rig.home.path), "~")
+        exported.talk.append(replace(entry, text=text))
+    go_on(rig, exported, rig.resume_command(exported), rig.home.path, rig.project)
+    if any(value in request.read_text() for request in set(rig.model.log.iterdir()) - earlier):
+        raise Fault("a request has the token")
 
 
 def texts_in(folder: Path) -> dict[str, str]:
