@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/file.h"
 #include "core/base/limits.h"
+#include "core/base/mounts.h"
 #include "core/base/os.h"
 #include "core/base/path.h"
 #include "core/base/utf8.h"
@@ -34,6 +35,20 @@ static int splice_row(struct sfs_buf *out, struct sfs_str old, const char *brack
 	return 0;
 }
 
+/* The file is the agent's, so a symlink to it stays one, and its mode stays as it is. */
+static int replace(const char *path, struct sfs_str text)
+{
+	char *real = sfs_path_resolve(path);
+	struct stat st;
+	const bool existed = !stat(real, &st);
+	const int err = sfs_file_write(real, text, SFS_WRITE_DURABLE);
+
+	if (!err && existed) /* the row is in, even where modes cannot be set */
+		chmod(real, st.st_mode & ACCESSPERMS);
+	free(real);
+	return err;
+}
+
 static int rewrite(const char *path, const char *brackets, struct sfs_str row)
 {
 	struct sfs_buf old = { 0 };
@@ -42,8 +57,7 @@ static int rewrite(const char *path, const char *brackets, struct sfs_str row)
 
 	if (!err || err == -ENOENT) {
 		err = splice_row(&new, sfs_buf_str(&old), brackets, row);
-		err = err ? sfs_fail_within(err, "%s", path)
-			  : sfs_file_write(path, sfs_buf_str(&new), SFS_WRITE_DURABLE);
+		err = err ? sfs_fail_within(err, "%s", path) : replace(path, sfs_buf_str(&new));
 	}
 	sfs_buf_release(&old);
 	sfs_buf_release(&new);

@@ -168,6 +168,19 @@ remarks() {
 	equal "$command" "cd $HOME/second && logician --session $(ls second/.logician/sessions/sessions)"
 }
 
+@test "an agent's list of sessions gains a row, and keeps its other rows, its mode and its symlink" {
+	local list=.tars/workspace/sessions/sessions.json
+	sesfs resume aaaa/@1 --in tars --print
+	mv "$list" first/list
+	chmod 640 first/list
+	ln -s "$HOME/first/list" "$list"
+	cp "$list" before
+	sesfs resume aaaa --in tars --print
+	[ -L "$list" ]
+	equal "$(stat -c %a first/list) $(gojq length first/list)" "640 2"
+	cmp -n $(($(wc -c <before) - 3)) before first/list
+}
+
 @test "an export for Codex names the provider that Codex is set to use" {
 	provider_of() {
 		rm -rf .codex/sessions/*/*/*/*
