@@ -140,6 +140,18 @@ remarks() {
 	done
 }
 
+@test "a note of an export goes when it is old and another is written, or with a purge" {
+	contains "$(remarks aaaa/@1)" "wrote a new"
+	touch -d '31 days ago' .cache/sesfs/exports/*
+	contains "$(remarks aaaa/@2)" "wrote a new"
+	touch -d '29 days ago' .cache/sesfs/exports/*
+	contains "$(remarks aaaa --in pi)" "wrote a new"
+	equal "$(find .cache/sesfs/exports -type f | wc -l)" 2
+	contains "$(remarks aaaa/@2)" "an earlier resume"
+	sesfs purge --yes aaaa
+	is_absent .cache/sesfs/exports
+}
+
 @test "TARS and Logician are started on a session that they can find" {
 	local command id
 	command=$(sesfs resume aaaa --in tars --print --source tars=second 2>said)
@@ -154,6 +166,19 @@ remarks() {
 	equal "$(sesfs resume "$id" --print)" "$command"
 	command=$(sesfs resume "$id" --print --cwd second)
 	equal "$command" "cd $HOME/second && logician --session $(ls second/.logician/sessions/sessions)"
+}
+
+@test "an agent's list of sessions gains a row, and keeps its other rows, its mode and its symlink" {
+	local list=.tars/workspace/sessions/sessions.json
+	sesfs resume aaaa/@1 --in tars --print
+	mv "$list" first/list
+	chmod 640 first/list
+	ln -s "$HOME/first/list" "$list"
+	cp "$list" before
+	sesfs resume aaaa --in tars --print
+	[ -L "$list" ]
+	equal "$(stat -c %a first/list) $(gojq length first/list)" "640 2"
+	cmp -n $(($(wc -c <before) - 3)) before first/list
 }
 
 @test "an export for Codex names the provider that Codex is set to use" {
