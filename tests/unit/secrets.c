@@ -218,6 +218,27 @@ TEST(the_home_directory_becomes_a_tilde_only_where_it_is_one)
 			    "/Users/anne /Users/ann.b /backup/Users/ann");
 }
 
+TEST(a_home_that_is_a_common_word_stays_in_a_tag_and_a_relative_path)
+{
+	const char *home = keep(sfs_strdup(getenv("HOME")));
+
+	setenv("HOME", "/root", 1);
+
+	const char *shown = masked("<root>/root/a</root> ../root </root/b");
+
+	setenv("HOME", home, 1);
+	assert_string_equal(shown, "<root>~/a</root> ../root <~/b");
+}
+
+TEST(keys_that_are_masked_alike_both_keep_their_values)
+{
+	const char *first = filled("{'npm_@@':1,", invented(36, ALNUM));
+	const char *both = keep(sfs_sprintf("%s'npm_%s':2}", first, invented(37, ALNUM) + 1));
+
+	assert_string_equal(masked_by(sfs_mask_json, NULL, json(both)),
+			    json("{'[redacted:npm-token]':1,'[redacted:npm-token] 2':2}"));
+}
+
 TEST(json_stays_json_and_its_keys_and_arguments_are_context)
 {
 	const char *token = filled("npm_@@", invented(36, ALNUM));
@@ -393,6 +414,8 @@ int main(void)
 		TEST_ENTRY(a_private_key_goes_whole_also_when_it_is_cut_short_or_numbered),
 		TEST_ENTRY(what_only_looks_random_or_only_names_a_secret_is_left),
 		TEST_ENTRY(the_home_directory_becomes_a_tilde_only_where_it_is_one),
+		TEST_ENTRY(a_home_that_is_a_common_word_stays_in_a_tag_and_a_relative_path),
+		TEST_ENTRY(keys_that_are_masked_alike_both_keep_their_values),
 		TEST_ENTRY(json_stays_json_and_its_keys_and_arguments_are_context),
 		TEST_ENTRY(a_private_key_in_an_array_of_lines_goes_whole_and_counts_once),
 		TEST_ENTRY(a_password_may_be_a_number_in_json),
