@@ -93,10 +93,11 @@ static int open_git(struct sfs_repo *repo)
 
 	pthread_once(&once, ask_for_syncs);
 
-	int result = git_repository_open_bare(&repo->git, repo->path);
+	/* The settings come first, since libgit2 1.9 leaks a repository whose settings are bad. */
+	int result = git_config_open_ondisk(&config, config_path);
 
 	if (!result)
-		result = git_config_open_ondisk(&config, config_path);
+		result = git_repository_open_bare(&repo->git, repo->path);
 	if (!result)
 		result = git_repository_set_config(repo->git, config);
 	if (!result)

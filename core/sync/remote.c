@@ -6,6 +6,7 @@
 
 #include <git2/sys/repository.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include "core/base/file.h"
 #include "core/base/path.h"
@@ -14,6 +15,8 @@
 /* In a mirror. git fetches into the first; earlier releases leave the second if a push fails. */
 #define FETCHED_REFS "refs/fetched/"
 #define UNSENT_REFS "refs/sesfs/unsent/"
+
+#define STAND_IN "sync/stand-in" /* in the store, during one sync */
 
 enum {
 	DEAD_LOCK_MS = 500
@@ -66,7 +69,7 @@ static int require_bare_repository(const struct sfs_sync *sync, const char *path
 				  path);
 }
 
-/* What a repository's settings say of its format. libgit2 opens a bare one without looking. */
+/* What a repository's settings say of its format. libgit2 1.5 opens a bare one without looking. */
 struct format {
 	bool is_extended; /* in any way */
 	bool has_other_hash, has_other_refs;
@@ -155,6 +158,30 @@ static int spare_deltas(struct sfs_sync *sync)
 	return err;
 }
 
+/* Later versions of libgit2 refuse the remote for its settings, so link to all else of it. */
+static int open_stand_in(struct sfs_sync *sync, const char *remote)
+{
+	static const char *const parts[] = { "HEAD", "objects", "refs", "packed-refs" };
+	char *path = sfs_path_join(sync->config->store, STAND_IN);
+	int err = sfs_remove_tree(path);
+
+	if (!err)
+		err = sfs_make_dirs(path, false);
+	for (size_t i = 0; !err && i < SFS_COUNT(parts); i++) {
+		char *target = sfs_path_join(remote, parts[i]);
+		char *link = sfs_path_join(path, parts[i]);
+
+		if (symlink(target, link))
+			err = sfs_fail_errno("%s", link);
+		free(link);
+		free(target);
+	}
+	if (!err)
+		err = sfs_repo_open(&sync->repo, path, SFS_REPO_READ);
+	free(path);
+	return err;
+}
+
 int sfs_remote_open(struct sfs_sync *sync)
 {
 	const char *remote = sync->options->remote;
@@ -163,9 +190,10 @@ int sfs_remote_open(struct sfs_sync *sync)
 
 	if (!err && remote[0] == '/')
 		err = examine_path(sync, remote);
-	if (!err && sync->is_in_place)
-		err = sfs_repo_open(&sync->repo, remote,
-				    sync->only_receives ? SFS_REPO_READ : SFS_REPO_WRITE);
+	if (!err && sync->only_receives)
+		err = open_stand_in(sync, remote);
+	else if (!err && sync->is_in_place)
+		err = sfs_repo_open(&sync->repo, remote, SFS_REPO_WRITE);
 	else if (!err)
 		err = sfs_repo_open(&sync->repo, mirror, SFS_REPO_CREATE);
 	sync->transport.mirror = sync->repo;
@@ -263,6 +291,11 @@ int sfs_remote_prune_mirror(struct sfs_sync *sync)
 
 void sfs_remote_close(struct sfs_sync *sync)
 {
+	char *stand_in = sfs_path_join(sync->config->store, STAND_IN);
+
 	sfs_repo_close(sync->repo);
 	sync->repo = sync->transport.mirror = NULL;
+	if (sync->only_receives)
+		sfs_remove_tree(stand_in);
+	free(stand_in);
 }

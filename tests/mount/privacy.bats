@@ -53,7 +53,7 @@ two_users() {
 
 hostile_sources() {
 	# shellcheck disable=SC2016 # no shell may ever expand these
-	local text=$'../../../escaped\e]0;title\a\e[2J\r\u009b1m$(touch ~/ran)`touch ~/ran`\n;touch ~/ran'
+	local text=$'../../../escaped\e]0;title\a\e[2J\r\xc2\x9b1m$(touch ~/ran)`touch ~/ran`\n;touch ~/ran'
 	mkdir -p .pi/agent/sessions/x ".claude/projects/"$'\e[2J'
 	jq -cn --arg t "$text" '
 		{type: "session", version: 3, id: $t, cwd: ("/srv/" + $t), parentSession: $t, timestamp: "2026-03-04T05:06:07Z"},

@@ -84,7 +84,7 @@ contents() {
 @test "bytes that are not UTF-8 are shown as U+FFFD, and errors.log names the line" {
 	claude_session aaaa one PLACE
 	LC_ALL=C sed -i 's/PLACE/a\xcf\xf0z/' "$(claude_file aaaa)"
-	equal "$(contents aaaa/messages.jsonl)" $'one|a\ufffd\ufffdz'
+	equal "$(contents aaaa/messages.jsonl)" $'one|a\xef\xbf\xbd\xef\xbf\xbdz'
 	contains "$(sesfs cat errors.log)" "aaaa.jsonl: line 2: bytes that are not UTF-8"
 }
 

@@ -253,5 +253,6 @@ contents() {
 		contains "$output" "sync with a new remote"
 		equal "$(heard "$machine" abcd)" one
 		equal "$(contents "$machine.git")" "$before"
+		prints_nothing find "$(store_of "$machine")/sync" -type l
 	done
 }
